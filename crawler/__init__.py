@@ -1,0 +1,1 @@
+"""The web as page records: URLs, fetching, robots.txt, HTML, mirrors and archives."""

@@ -1,0 +1,131 @@
+"""Check one URL: follow its redirects, and read the body unless it is known."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from ada_url import join_url
+
+from crawler.content import disguises, formats
+from crawler.errors import UncheckedError
+from crawler.readers import Readers
+from crawler.records import Guide, Known, Previous, Reading, Response, Source, Status
+from crawler.urls import host_of, is_web
+
+MAX_REDIRECTS = 20
+REDIRECTS = (301, 302, 303, 307, 308)
+_PERMANENT = (301, 308)
+_EMPTY = Status("unknown", 200, "empty body")  # a change only if it stays so
+
+
+@dataclass(slots=True)
+class Check:
+    """`page` differs from `asked` after a permanent redirect.
+
+    A `response` with no `reading` confirms the last version. With neither and no `status`, what was
+    found is no page of this watch: unwanted media, or something out of scope.
+    """
+
+    asked: str
+    page: str
+    code: int = 0  # of the first redirect
+    destination: str = ""  # where the redirects ended, if that is not the URL asked for
+    status: Status | None = None
+    response: Response | None = None
+    reading: Reading | None = None
+
+
+class Checker:
+    def __init__(self, source: Source, guide: Guide, previous: Previous, readers: Readers) -> None:
+        self._source = source
+        self._guide = guide
+        self._previous = previous
+        self._readers = readers
+        self._urls = guide.urls
+
+    def check(self, linked: str) -> Check:
+        asked = self._urls.canonical(linked)
+        check = Check(asked, asked)
+        try:
+            response = self._follow(linked, check)
+            if response:
+                self._interpret(response, check)
+        except UncheckedError as error:
+            check.status = Status("unknown", reason=str(error))
+        # A redirect that ends in an error tells nothing lasting about where the page is.
+        return Check(asked, asked, status=check.status) if check.status else check
+
+    def _follow(self, url: str, check: Check) -> Response | None:
+        permanent = True
+        times: Counter[str] = Counter()
+        while True:
+            # A second request is no loop: the first may have set a cookie.
+            times[url] += 1
+            if times[url] > 2 or times.total() > MAX_REDIRECTS + 1:
+                raise UncheckedError("redirect loop")
+            location = self._urls.resolve(url, url) or url
+            response = self._source.get(url, self._validators(check.page, location))
+            if response.code not in REDIRECTS:
+                response.location = self._urls.resolve(url, response.location) or location
+                return response
+            url = _target(url, response.redirect)
+            target = self._urls.canonical(url)
+            permanent &= response.code in _PERMANENT
+            check.code = check.code or response.code
+            check.destination = "" if target == check.asked else target
+            check.page = target if permanent else check.page
+            if not self._source.covers(url):
+                if permanent:
+                    return None
+                raise UncheckedError(f"redirects to {host_of(url)}, which is out of scope")
+
+    def _validators(self, page: str, location: str) -> Response | None:
+        known = self._previous.pages.get(page) if self._previous.conditional else None
+        return (
+            known.response
+            if known and known.response.location == location and known.response.settled
+            else None
+        )
+
+    def _interpret(self, response: Response, check: Check) -> None:
+        known = self._previous.pages.get(check.page)
+        if response.code in (404, 410):
+            check.status = Status("gone", response.code)
+        elif known and response.code == 304 and self._validators(check.page, response.location):
+            check.response = known.response
+        elif response.code not in (200, 203):
+            name = next((f" {status.phrase}" for status in HTTPStatus if status == response.code), "")
+            check.status = Status("unknown", response.code, f"HTTP {response.code}{name}")
+        elif self._guide.wants(check.page, formats.declared_format(response.location, response.content_type)):
+            check.response = response
+            if not (known and self._previous.current and self._same(known, response)):
+                check.reading = self._readers.read(check.page, response)
+                check.status = self._disguised(check.page, response, check.reading)
+
+    def _disguised(self, page: str, response: Response, reading: Reading) -> Status | None:
+        known, last = self._previous.pages.get(page), self._previous.statuses.get(page)
+        if known and not response.body and self._previous.current and last != _EMPTY:
+            return _EMPTY
+        last_title = known.summary.title if known else "" if last and last.state == "gone" else None
+        missing = disguises.says_missing(reading, last_title)
+        return Status("gone", 200, "says that it is not found") if missing else None
+
+    def _same(self, known: Known, response: Response) -> bool:
+        last = known.response
+        return (
+            (last.location, last.content_type) == (response.location, response.content_type)
+            and (last.last_modified == response.last_modified or not self._guide.dated)
+            and known.digest == hashlib.sha256(response.body).hexdigest()
+        )
+
+
+def _target(url: str, location: str) -> str:
+    try:
+        target: str = join_url(url, location) if location else ""
+    except ValueError:
+        target = ""
+    if not is_web(target):
+        raise UncheckedError("redirects to something that is not a web address")
+    scheme, _, authority, rest = target.partition("#")[0].split("/", 3)
+    return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"

@@ -1,0 +1,1 @@
+"""What a page says: its title, text and links, whatever its format."""

@@ -1,0 +1,141 @@
+"""Title, visible text and links of an HTML page, as a browser finds them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.content.text import BREAK, HEADING, PREFORMATTED, words
+
+_BLOCKS = """
+    address article aside blockquote body br caption center dd details dialog dir div dl dt fieldset
+    figcaption figure footer form header hgroup hr legend li main menu nav ol optgroup option p search
+    section summary table tr ul
+"""
+# What goes before an element's text, and what goes after it.
+MARKS = dict.fromkeys(_BLOCKS.split(), (BREAK, BREAK))
+MARKS |= {f"h{level}": (BREAK + HEADING * level, BREAK) for level in range(1, 7)}
+MARKS |= dict.fromkeys(("pre", "textarea", "listing", "xmp", "plaintext"), (BREAK + PREFORMATTED, BREAK))
+MARKS |= dict.fromkeys(("td", "th", "button", "select"), (" ", " "))
+NEVER_SHOWN = frozenset(["script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist"])
+# Tab panels, and the parts of a page that React streams, are hidden only until a script shows them.
+HIDDEN = (
+    ':is([hidden]:not([hidden="until-found"]), [style*="display:none" i], [style*="display: none" i])'
+    ':not(html, body, [role="tabpanel"], [id^="S:"])'
+)
+_LINKS = "a[href], area[href], frame[src], iframe[src], meta[http-equiv][content]"
+_REFRESH = re.compile(r"""(?is)\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""")
+
+RawLink = tuple[str, str, str]  # href as written, label, rel
+
+
+@dataclass
+class Extract:
+    """What one body says. Select and ignore rules narrow it to `region`, if there are any."""
+
+    title: str = ""
+    text: str = ""
+    links: list[RawLink] = field(default_factory=list)
+    base: str = ""
+    region: "Extract | None" = None
+    has_password: bool = False
+    has_scripts: bool = False
+
+
+def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] = ()) -> Extract:
+    tree = LexborHTMLParser(markup)
+    root = tree.root
+    assert root is not None
+    title, base = tree.css_first("title:not(svg *)"), tree.css_first("base[href]")
+    page = Extract(words(title.text()) if title else "", base=(base and base.attributes["href"]) or "")
+    page.has_password = tree.css_first('input[type="password" i]') is not None
+    page.has_scripts = tree.css_first("script") is not None
+    # Selectors are matched first, against the tree as it was parsed.
+    anchors, hidden = tree.css(_LINKS), tree.css(HIDDEN)
+    selected = _matching(root, select) if select else [root]
+    ignored = _matching(root, ignore) if ignore else []
+    compared = _links_within(selected) - _links_within(ignored) if select or ignore else None
+    selected = [node for node in selected if not _inside(node, ignored)]
+    _mark_structure(root)
+    links = {node.mem_id: link for node in anchors if (link := _link(node))}
+    page.links = list(links.values())
+    _unlink(hidden)
+    page.text = root.text()
+    if compared is not None:
+        _unlink(node for node in ignored if node.mem_id != root.mem_id)
+        kept_title = "" if title and title.mem_id in {node.mem_id for node in ignored} else page.title
+        text = BREAK.join(MARKS.get(str(node.tag), ("",))[0] + node.text() for node in selected)
+        page.region = Extract(kept_title, text, [link for key, link in links.items() if key in compared])
+    return page
+
+
+def element_texts(markup: str, selector: str) -> list[str]:
+    root = LexborHTMLParser(markup).root
+    assert root is not None
+    nodes = root.css(selector)
+    _mark_structure(root)
+    return [words(node.text()) for node in nodes]
+
+
+def attribute_values(markup: str, selector: str) -> Iterator[str]:
+    """Of the selected elements and of those inside them."""
+    root = LexborHTMLParser(markup).root
+    assert root is not None
+    for node in _matching(root, [selector]):
+        for element in node.traverse():
+            yield from (value for value in element.attributes.values() if value)
+
+
+def _mark_structure(root: LexborNode) -> None:
+    unseen = []
+    for node in list(root.traverse()):
+        tag = node.tag
+        if marks := MARKS.get(tag):  # type: ignore[arg-type]
+            node.insert_before(marks[0])
+            node.insert_after(marks[1])
+        elif tag in NEVER_SHOWN:
+            unseen.append(node)
+    _unlink(unseen)
+
+
+def _link(node: LexborNode) -> RawLink | None:
+    attributes, tag = node.attributes, node.tag
+    if tag == "meta":
+        refresh = (attributes["http-equiv"] or "").lower() == "refresh"
+        found = _REFRESH.match(attributes["content"] or "") if refresh else None
+        return (found[1] or found[2] or found[3] or "", "", "") if found else None
+    if tag in ("frame", "iframe"):
+        return attributes["src"] or "", "", ""
+    label = words(node.text())
+    if not label:
+        image = node.css_first("img[alt]") or node
+        label = words(image.attributes.get("alt") or "")
+    rel = attributes.get("rel")
+    return attributes["href"] or "", label, " ".join(sorted(rel.lower().split())) if rel else ""
+
+
+def _matching(root: LexborNode, selectors: Iterable[str]) -> list[LexborNode]:
+    """The outermost elements that match, each once, in the order of the page."""
+    nodes = {node.mem_id: node for node in root.css(", ".join(selectors))}
+    return [node for node in nodes.values() if not any(above.mem_id in nodes for above in _ancestors(node))]
+
+
+def _inside(node: LexborNode, containers: list[LexborNode]) -> bool:
+    lineage = {node.mem_id, *(above.mem_id for above in _ancestors(node))} if containers else set()
+    return any(container.mem_id in lineage for container in containers)
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    while node.parent is not None:
+        node = node.parent
+        yield node
+
+
+def _links_within(nodes: list[LexborNode]) -> set[int]:
+    return {link.mem_id for node in nodes for link in (node, *node.css(_LINKS))}
+
+
+def _unlink(nodes: Iterable[LexborNode]) -> None:
+    for node in nodes:
+        node.decompose(recursive=False)

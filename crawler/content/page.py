@@ -1,0 +1,141 @@
+"""One body, parsed: everything that it says, and the part that a watch's rules compare."""
+
+import gzip
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from io import BytesIO
+from typing import Any
+
+import re2
+from w3lib.encoding import html_to_unicode
+
+from crawler.content import documents, formats
+from crawler.content.html import Extract, RawLink, extract_html
+from crawler.content.text import Line, lines, words
+from crawler.errors import UncheckedError
+from crawler.records import Anchor, Response
+from crawler.urls import Urls, is_web, page_url
+
+MAX_LINKS = 100_000
+MAX_UNPACKED = 50 * 2**20  # the most that the sitemap protocol allows
+
+
+@dataclass(frozen=True)
+class Rules:
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    ignore_text: tuple[str, ...] = ()
+    ignore_order: bool = False
+
+
+class Page:
+    def __init__(self, url: str, response: Response, urls: Urls, rules: Rules) -> None:
+        self.url = url
+        self.response = response
+        self._urls = urls
+        self.rules = rules
+        self._body = response.body
+        self.format = formats.declared_format(response.location, response.content_type)
+        if self._body.startswith(b"\x1f\x8b") and not formats.is_media(self.format):
+            self._body, self.format = gzip.GzipFile(fileobj=BytesIO(self._body)).read(MAX_UNPACKED + 1), ""
+            if len(self._body) > MAX_UNPACKED:
+                raise UncheckedError(f"unpacks to more than {MAX_UNPACKED // 2**20} MiB")
+        sniffed = formats.sniffed_format(self._body)
+        # Feeds and PDFs are often served as text or HTML.
+        mislabelled = sniffed in ("application/pdf", "text/xml") and self.format in (
+            "text/html",
+            "text/plain",
+        )
+        self.format = sniffed if mislabelled or not self.format else self.format
+        self.is_html = self.format in ("text/html", "application/xhtml+xml")
+        self.extract = self._extract()
+        self.title = self.extract.title
+        self.text = words(self.extract.text)
+        self.base = (self.extract.base and urls.resolve(response.location, self.extract.base)) or ""
+        self.base = self.base if is_web(self.base) else response.location
+        self.linked = self._resolve(self.extract.links)
+        if len(self.linked) > MAX_LINKS:
+            raise UncheckedError(f"has more than {MAX_LINKS:,} links")
+
+    @cached_property
+    def markup(self) -> str:
+        return html_to_unicode(self.response.content_type, self._body, url=self.response.location)[1]
+
+    @property
+    def has_text(self) -> bool:
+        return self.is_html or bool(self.text or self.title)
+
+    @property
+    def has_region(self) -> bool:
+        """Whether the select rules found text or a link."""
+        region = self.extract.region
+        return bool(self.rules.select and region and (region.links or words(region.text)))
+
+    @cached_property
+    def compared_title(self) -> str:
+        return _without(self.rules.ignore_text, (self.extract.region or self.extract).title)
+
+    @cached_property
+    def compared_lines(self) -> list[Line]:
+        found = lines((self.extract.region or self.extract).text)
+        if self.rules.ignore_text and found:
+            text = "\n".join(line.text for line in found)
+            for pattern in self.rules.ignore_text:
+                text = _regex(pattern).sub(lambda match: "\n" * match[0].count("\n"), text)
+            pairs = zip(map(words, text.split("\n")), found, strict=True)
+            found = [Line(text, line.level) for text, line in pairs if text]
+        return found
+
+    @cached_property
+    def compared_text(self) -> str:
+        if self.rules.ignore_text or self.rules.ignore_order:
+            texts = [line.text for line in self.compared_lines]
+            return " ".join(sorted(texts) if self.rules.ignore_order else texts)
+        return words(self.extract.region.text) if self.extract.region else self.text
+
+    @cached_property
+    def compared_links(self) -> set[tuple[str, str]]:
+        """(target, label) pairs."""
+        anchors = self._resolve(self.extract.region.links) if self.extract.region else self.linked
+        if patterns := self.rules.ignore_text:
+            return {(anchor.href, _without(patterns, anchor.label)) for anchor in anchors}
+        return {anchor[:2] for anchor in anchors}
+
+    def _extract(self) -> Extract:
+        if self.is_html:
+            return extract_html(self.markup, self.rules.select, self.rules.ignore)
+        if self.format == "application/pdf":
+            return documents.extract_pdf(self._body)
+        if self.format.endswith("json"):
+            return documents.extract_json(self.markup)
+        if self.format.endswith(("/xml", "+xml")) and not formats.is_media(self.format):
+            return documents.extract_xml(self._body)
+        if self.format.startswith("text/") or self.format.endswith(("javascript", "yaml")):
+            return documents.extract_plain(self.markup)
+        return Extract()
+
+    def _resolve(self, links: list[RawLink]) -> dict[Anchor, str]:
+        """Each distinct anchor, with its target as it was linked."""
+        found: dict[Anchor, str] = {}
+        here = page_url(self.response.location)
+        resolve, base = self._urls.resolve, self.base
+        for href, label, rel in dict.fromkeys(links):
+            if target := resolve(base, href):
+                canonical = page_url(target)
+                # After a temporary redirect, a link within the page still leads to this page.
+                if canonical == here != self.url:
+                    canonical = target = self.url
+                found.setdefault(Anchor(canonical, label, rel), target)
+        return found
+
+
+@cache
+def _regex(pattern: str) -> Any:
+    return re2.compile(f"(?m){pattern}")
+
+
+@lru_cache(50_000)
+def _without(patterns: tuple[str, ...], text: str) -> str:
+    for pattern in patterns:
+        text = _regex(pattern).sub("", text)
+    return words(text)

@@ -1,0 +1,1 @@
+"""The live web as a source of pages."""

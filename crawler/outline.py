@@ -1,0 +1,15 @@
+"""A page's followable links, packed small: a crawl holds one for every page, and the store keeps it."""
+
+import zlib
+from collections.abc import Iterator, Mapping
+
+
+def pack(links: Mapping[str, tuple[str, ...]]) -> bytes:
+    """`links` maps each URL, as it was linked, to the link variables that all of its anchors fail."""
+    return zlib.compress("\n".join(" ".join((url, *fails)) for url, fails in links.items()).encode(), 3)
+
+
+def unpack(outline: bytes) -> Iterator[tuple[str, list[str]]]:
+    for line in zlib.decompress(outline).decode().splitlines():
+        url, *fails = line.split(" ")
+        yield url, fails

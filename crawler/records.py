@@ -1,0 +1,132 @@
+"""The records that a crawl takes and yields, and the three protocols that it works through."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from crawler.urls import Urls
+
+
+class Anchor(NamedTuple):
+    href: str  # canonical, before any redirect
+    label: str
+    rel: str
+
+
+@dataclass(slots=True)
+class Response:
+    """One exchange. `location` is where it came from, which links are resolved against."""
+
+    location: str
+    code: int = 200
+    body: bytes = b""
+    content_type: str = ""
+    last_modified: str = ""
+    etag: str = ""
+    redirect: str = ""
+    payload: str = ""  # an archive's digest of the body, which revisit records refer to
+    settled: bool = True  # False if the page could change again within its Last-Modified second
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    state: Literal["gone", "unknown", "redirected"]
+    code: int = 0
+    reason: str = ""
+    redirects_to: str = ""
+
+
+@dataclass(slots=True)
+class Summary:
+    """What a crawl needs of a page to go on from it, and to judge its next version."""
+
+    title: str
+    holds: tuple[str, ...]  # the labels of the predicates that it satisfies
+    outline: bytes  # the links worth following, packed by `crawler.outline`
+    version: str  # differs exactly when a new Document is due
+    shape: str  # of a short page: equal for copies that differ only in ids and times
+    region: bool  # whether the select rules found anything
+    wall: bool  # whether it looks like a sign-in form or a challenge
+
+
+@dataclass(slots=True)
+class Reading:
+    """A body as read under one query and its rules."""
+
+    summary: Summary
+    format: str
+    identity: str
+    fingerprint: str  # of the title, text and links before any rule
+    text_digest: str
+    links_digest: str
+    anchors: dict[Anchor, tuple[str, ...]]  # each with the link variables that it fails
+    length: int  # of the visible text
+    shell: bool  # whether it is empty until its scripts run
+
+
+@dataclass(slots=True)
+class Known:
+    """A page of the last snapshot. `response` has its validators but no body."""
+
+    summary: Summary
+    response: Response
+    digest: str
+
+
+@dataclass(slots=True)
+class Visit:
+    """What a crawl found at one URL. A page with no new `reading` keeps its last version if `kept`."""
+
+    url: str
+    status: Status | None = None
+    response: Response | None = None
+    reading: Reading | None = None
+    kept: bool = False
+
+
+class Source(Protocol):
+    """Where pages come from."""
+
+    workers: int
+
+    def scheme(self, address: str) -> str:
+        """`https` or `http`, for a start URL that was written without one."""
+
+    def covers(self, url: str) -> bool: ...
+
+    def get(self, url: str, validators: Response | None) -> Response:
+        """One exchange, following no redirect. Raises UncheckedError."""
+
+
+class Guide(Protocol):
+    """What to follow. States are bits that only the guide interprets."""
+
+    urls: Urls
+    max_pages: int
+    dated: bool  # whether a reading depends on the Last-Modified date
+
+    def starts(self) -> Iterable[tuple[str, str, int]]:
+        """(variable, URL with or without a scheme, states)."""
+
+    def wants(self, url: str, format: str) -> bool:
+        """False for media that the query does not ask for."""
+
+    def read(self, url: str, response: Response) -> Reading: ...
+
+    def moves(self, states: int, holds: Collection[str]) -> list[tuple[str, int, bool]]:
+        """(link variable, states at the far end, whether a link to the page itself counts)."""
+
+
+class Previous(Protocol):
+    """What the last snapshot held."""
+
+    pages: dict[str, Known]
+    statuses: dict[str, Status]
+    current: bool  # whether its summaries hold under the query as it is now
+    conditional: bool  # whether to send its validators
+
+    def stored(self, url: str) -> Response:
+        """The last version of a page, with its body."""
+
+    def original(self, url: str, payload: str) -> Response | None:
+        """The stored version that an archive's revisit record refers to."""

@@ -1,0 +1,1 @@
+"""Mirror folders and web archives as sources of pages."""

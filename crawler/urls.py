@@ -1,0 +1,100 @@
+"""Canonical URLs. Two pages are the same page when theirs are equal."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import translate
+from functools import lru_cache
+
+from ada_url import join_url
+
+_TRACKING = """
+    utm_* gclid gclsrc gad_source gbraid wbraid dclid fbclid msclkid yclid twclid ttclid igshid srsltid
+    mc_cid mc_eid _ga _gl _hsenc _hsmi __hstc __hssc __hsfp mkt_tok pk_campaign pk_kwd mtm_* __cf_chl_*
+"""
+_SESSION = "jsessionid phpsessid aspsessionid* sessionid session_id sessid cfid cftoken oscsid zenid"
+# Only with a long hexadecimal value: as often, `sid` numbers a story.
+_SID = r"sid=[0-9a-f]{26,}\Z"
+_UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+_NOT_LINKS = ("javascript:", "data:", "blob:", "about:", "vbscript:", "file:")
+
+
+class Urls:
+    """The URL rules of one watch: the built-in noise parameters, and those that it names."""
+
+    def __init__(self, ignored: Iterable[str] = ()) -> None:
+        self._ignored = tuple(ignored)
+        names = [*_TRACKING.split(), *_SESSION.split(), *(name.replace("[", "[[]") for name in self._ignored)]
+        self._noise = re.compile("|".join(map(translate, names)), re.IGNORECASE)
+        self._cached = lru_cache(100_000)(self._resolve)
+
+    def __reduce__(self) -> tuple[type["Urls"], tuple[tuple[str, ...]]]:
+        return Urls, (self._ignored,)
+
+    def resolve(self, base: str, href: str) -> str | None:
+        """The URL to request for a link, or None if it leads to no page. `base` has no fragment."""
+        href, mark, _ = href.partition("#")
+        if mark and href.endswith(" "):
+            href = href[:-1] + "%20"
+        if href[:1] > " " and href[0] != "?" and ":" not in href[:7]:
+            # The pages of one folder resolve such a link alike, so they can share the cache.
+            base = base[: base.partition("?")[0].rfind("/") + 1]
+        return self._cached(base, href)
+
+    def canonical(self, url: str) -> str:
+        return page_url(self._cached("http://invalid/", url) or url)
+
+    def _resolve(self, base: str, href: str) -> str | None:
+        try:
+            url: str = join_url(base, href).partition("#")[0]
+        except ValueError:
+            return None
+        if not is_web(url):
+            return None if url.startswith(_NOT_LINKS) else url
+        if "@" in url:
+            url = re.sub(r"^(https?://)[^/]*@", r"\1", url)
+        if "%" in url:
+            url = re.sub("%[0-9A-Fa-f]{2}", _normal_escape, url)
+        path, _, query = url.partition("?")
+        if ";" in path:
+            path = re.sub(r";[^;/]*", lambda found: "" if self._is_noise(found[0][1:]) else found[0], path)
+        if query:
+            query = "&".join(pair for pair in query.split("&") if pair and not self._is_noise(pair))
+        return f"{path}?{query}" if query else path
+
+    def _is_noise(self, pair: str) -> bool:
+        name = pair.partition("=")[0].replace("%5B", "[").replace("%5D", "]")
+        return bool(self._noise.match(name) or re.match(_SID, pair, re.IGNORECASE))
+
+
+def page_url(url: str) -> str:
+    """The canonical form of a resolved URL: `/d/index.html` is the page `/d/`."""
+    if "/index.html" not in url:
+        return url
+    path, mark, query = url.partition("?")
+    return path[:-10] + mark + query if path.endswith("/index.html") and path.count("/") > 2 else url
+
+
+def is_web(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
+
+
+def host_of(url: str) -> str:
+    """The host of a resolved web URL, with its port unless that is the default."""
+    return url.split("/", 3)[2]
+
+
+def origin_of(url: str) -> str:
+    return "/".join(url.split("/", 3)[:3])
+
+
+def path_of(url: str) -> str:
+    return url.partition("?")[0][len(origin_of(url)) :]
+
+
+def without_port(host: str) -> str:
+    return re.sub(r":\d+$", "", host)
+
+
+def _normal_escape(found: re.Match[str]) -> str:
+    character = chr(int(found[0][1:], 16))
+    return character if _UNRESERVED.match(character) else found[0].upper()

@@ -1,0 +1,212 @@
+"""The one walk that the live web, a mirror and an archive share."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+
+from crawler import outline
+from crawler.checking import Check, Checker
+from crawler.errors import UncheckedError
+from crawler.pipeline import Pipeline
+from crawler.readers import Readers
+from crawler.records import Guide, Previous, Source, Status, Summary, Visit
+from crawler.suspicion import Suspicion
+from crawler.urls import host_of, is_web, page_url
+
+OVER_BUDGET = Status("unknown", reason="page budget: raise max_pages to reach it")
+
+
+@contextmanager
+def crawl(source: Source, guide: Guide, previous: Previous) -> Iterator["Walk"]:
+    with closing(Readers(guide.read)) as readers:
+        checker = Checker(source, guide, previous, readers)
+        with closing(Pipeline(checker.check, source.workers)) as pipeline:
+            yield Walk(source, guide, previous, readers, pipeline)
+
+
+class Walk:
+    def __init__(
+        self, source: Source, guide: Guide, previous: Previous, readers: Readers, pipeline: Pipeline
+    ) -> None:
+        self._source = source
+        self._guide = guide
+        self._previous = previous
+        self._readers = readers
+        self._pipeline = pipeline
+        self._suspicion = Suspicion(previous)
+        self._starts: list[tuple[str, str]] = []
+        self._states: dict[str, int] = {}  # of every URL met, in scope
+        self._summaries: dict[str, Summary] = {}
+        self._aliases: dict[str, str] = {}
+        self._to_expand: deque[str] = deque()
+        self._refused: deque[Check] = deque()
+        self._outside: set[str] = set()
+        self.statuses: dict[str, Status] = {}
+        self.requested = 0
+
+    @property
+    def waiting(self) -> int:
+        return len(self._pipeline)
+
+    @property
+    def starts(self) -> list[tuple[str, str]]:
+        """(variable, the page that its start URL leads to)."""
+        return list(dict.fromkeys((variable, self._resolved(url)) for variable, url in self._starts))
+
+    @property
+    def left_out(self) -> Counter[str]:
+        """The links that the query would have followed but the scope did not cover, by host."""
+        return Counter(map(host_of, self._outside))
+
+    @property
+    def starts_failed(self) -> bool:
+        """Whether it is already certain that no start page can be checked."""
+        found = (self.statuses.get(self._resolved(url)) for _, url in self._starts)
+        return all(status and status.state == "unknown" for status in found)
+
+    def has(self, url: str) -> bool:
+        return url in self._summaries
+
+    def visits(self) -> Iterator[Visit]:
+        for variable, address, states in self._guide.starts():
+            url = self._start_url(address)
+            self._starts.append((variable, page_url(url)))
+            self._reach(url, states, start=True)
+        while True:
+            while self._to_expand or self._refused or self._pipeline:
+                if self._to_expand:
+                    self._expand(self._to_expand.popleft())
+                elif self._refused:
+                    yield from self._settle(self._refused.popleft())
+                elif not self._suspicion.hold(check := self._pipeline.get()):
+                    yield from self._settle(check)
+                elif self._cuts_off(check):
+                    # Whether the whole site is affected shows only if the pages behind are checked too.
+                    self._adopt(check.asked, self._previous.pages[check.asked].summary)
+            for check in self._suspicion.release(self._homes()):
+                self._summaries.pop(check.asked, None)
+                yield from self._settle(check)
+            if not (self._to_expand or self._refused or self._pipeline):
+                return
+
+    def ask_again(self, urls: Iterable[str]) -> Iterator[Visit]:
+        """Learn which of the pages that the walk no longer reached are gone, or have moved."""
+        known = self._previous.pages
+        dropped = [
+            url for url in urls if url in known and url not in self._states and self._source.covers(url)
+        ]
+        for url in dropped[: self._guide.max_pages]:
+            location = known[url].response.location
+            self._pipeline.put(location if page_url(location) == url else url)
+        homes = self._homes()
+        while self._pipeline:
+            check = self._pipeline.get()
+            status = check.status or self._suspicion.judge_alone(check, homes)
+            if status and status.state == "gone":
+                yield Visit(check.asked, status)
+            elif check.page != check.asked:
+                yield Visit(check.asked, Status("redirected", check.code, redirects_to=check.page))
+
+    def _start_url(self, address: str) -> str:
+        """Without a scheme, keep to the one that worked last, so that an outage is not a move."""
+        resolve = self._guide.urls.resolve
+        if is_web(address.lower()):
+            return resolve(address, address) or address
+        options = {scheme: resolve(f"{scheme}://_/", f"//{address}") or "" for scheme in ("https", "http")}
+        for url in options.values():
+            if page_url(url) in self._previous.pages or page_url(url) in self._previous.statuses:
+                return url
+        return options[self._source.scheme(options["https"].removeprefix("https://"))]
+
+    def _cuts_off(self, check: Check) -> bool:
+        known = self._previous.pages.get(check.asked)
+        if not known or not self._previous.current:
+            return False
+        if check.destination or not check.reading:
+            return True
+        before, after = (dict(outline.unpack(s.outline)) for s in (known.summary, check.reading.summary))
+        return before.keys().isdisjoint(after)
+
+    def _homes(self) -> set[str]:
+        return {url for _, url in self.starts}
+
+    def _resolved(self, url: str) -> str:
+        while url in self._aliases:
+            url = self._aliases[url]
+        return url
+
+    def _reach(self, linked: str, states: int, start: bool = False) -> None:
+        url = page_url(linked)
+        if url in self._aliases:
+            url = linked = self._resolved(url)
+        had = self._states.get(url)
+        if had is not None:
+            self._states[url] = had | states
+            if states & ~had and url in self._summaries:
+                self._to_expand.append(url)
+        elif not start and not self._source.covers(url):
+            self._outside.add(url)
+        else:
+            self._states[url] = states
+            if self.requested < self._guide.max_pages:
+                self.requested += 1
+                self._pipeline.put(linked)
+            else:
+                self._refused.append(Check(url, url, status=OVER_BUDGET))
+
+    def _expand(self, url: str) -> None:
+        summary = self._summaries.get(url)
+        moves = self._guide.moves(self._states[url], summary.holds) if summary else []
+        if not summary or not moves:
+            return
+        for target, fails in outline.unpack(summary.outline):
+            states = 0
+            for link, reached, loops in moves:
+                if link not in fails and (loops or page_url(target) != url):
+                    states |= reached
+            if states & ~self._states.get(target, 0):
+                self._reach(target, states)
+
+    def _adopt(self, url: str, summary: Summary) -> None:
+        self._summaries[url] = summary
+        self._to_expand.append(url)
+
+    def _settle(self, check: Check) -> Iterator[Visit]:
+        url, status = check.asked, check.status
+        if check.page != url:
+            status = Status("redirected", check.code, redirects_to=check.page)
+        last = self._previous.statuses.get(url)
+        if status and status.state == "unknown" and last and last.state != "unknown":
+            # Not knowing is not a change: what was gone stays gone, and a redirect still leads on.
+            self.statuses[url], status = status, last
+        if status and status.redirects_to and self._resolved(status.redirects_to) == url:
+            status = Status("unknown", reason="redirect loop")
+        if status:
+            self.statuses.setdefault(url, status)
+            yield self._keep(url, status) if status.state == "unknown" else Visit(url, status)
+            if not status.redirects_to:
+                return
+            self._aliases[url] = target = status.redirects_to
+            if target in self._states or not check.response:
+                self._reach(target, self._states[url])
+                return
+            self._states[target], url = self._states[url], target
+        if check.response:
+            self._adopt(url, check.reading.summary if check.reading else self._previous.pages[url].summary)
+        yield Visit(url, None, check.response, check.reading, kept=bool(check.response))
+
+    def _keep(self, url: str, status: Status) -> Visit:
+        """A page that could not be checked keeps its last version, and the walk goes on through it."""
+        known = self._previous.pages.get(url)
+        if known is None:
+            return Visit(url, status)
+        if self._previous.current:
+            self._adopt(url, known.summary)
+            return Visit(url, status, kept=True)
+        response = self._previous.stored(url)
+        try:
+            reading = self._readers.read(url, response)
+        except UncheckedError:
+            return Visit(url, status, kept=True)
+        self._adopt(url, reading.summary)
+        return Visit(url, status, response, reading, kept=True)

@@ -1,0 +1,81 @@
+"""A parsed and checked coupling query."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+from cypher.predicates import Predicate
+from cypher.settings import Settings
+
+
+@dataclass(frozen=True)
+class Connectivity:
+    """A chain of `least` to `most` links, each satisfying the link variable `link` if there is one."""
+
+    source: str
+    target: str
+    link: str
+    least: int
+    most: int
+
+    def __str__(self) -> str:
+        bounds = "" if self.least == self.most == 1 else f"{{{self.least},{self.most}}}"
+        return f"{self.source}<{self.link or '-'}{bounds}>{self.target}"
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """One conjunction of the normal form: a connected acyclic graph, listed from its starts down."""
+
+    variables: tuple[str, ...]
+    connectivities: tuple[Connectivity, ...]
+
+    @property
+    def starts(self) -> list[str]:
+        return [variable for variable in self.variables if not self.entering(variable)]
+
+    def entering(self, variable: str) -> list[Connectivity]:
+        return [c for c in self.connectivities if c.target == variable]
+
+    def leaving(self, variable: str) -> list[Connectivity]:
+        return [c for c in self.connectivities if c.source == variable]
+
+    def __str__(self) -> str:
+        return " AND ".join(map(str, self.connectivities)) or self.variables[0]
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    predicates: tuple[Predicate, ...]
+    alternatives: tuple[Alternative, ...]
+    settings: Settings
+
+    @cached_property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(v for alternative in self.alternatives for v in alternative.variables))
+
+    @cached_property
+    def links(self) -> list[str]:
+        """The link variables that have predicates."""
+        return sorted({p.variable for p in self.predicates} - set(self.variables))
+
+    @cached_property
+    def starts(self) -> dict[str, Predicate]:
+        """For each variable that starts an alternative, the predicate that names its URLs."""
+        variables = (v for alternative in self.alternatives for v in alternative.starts)
+        return {v: next(p for p in self.about(v) if p.names_start) for v in variables}
+
+    def about(self, variable: str) -> list[Predicate]:
+        return [p for p in self.predicates if p.variable == variable]
+
+    def required(self, alternative: Alternative, variable: str) -> list[Predicate]:
+        """What a page must satisfy. A start is where its URL leads, which may be another URL."""
+        start = self.starts[variable] if variable in alternative.starts else None
+        return [p for p in self.about(variable) if p is not start]
+
+    @cached_property
+    def meaning(self) -> str:
+        """Equal for two queries that see and compare the same things, however they are written."""
+        parts = [*(f"{p.label} {p}" for p in self.predicates), *map(str, self.alternatives)]
+        return hashlib.sha256("\n".join(parts + self.settings.lines(meaning=True)).encode()).hexdigest()[:32]

@@ -1,0 +1,118 @@
+"""What a predicate says, and whether it holds of the values read from a page or an anchor."""
+
+import operator
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+import re2
+
+from cypher.errors import SettingError
+from cypher.tokens import quote
+
+METADATA = (
+    *("url", "url.protocol", "url.host", "url.port", "url.path", "url.filename"),
+    *("format", "size", "date"),
+)
+LINK_ATTRIBUTES = ("label", "url", "rel", "type")
+LINK_TYPES = ("interior", "local", "global")
+KEEP_CASE = ("url", "url.path", "url.filename")
+
+ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    **ORDERINGS,
+    "EQUALS": operator.eq,
+    "IN": operator.eq,
+    "CONTAINS": operator.contains,
+    "ATTRCONT": operator.contains,
+    "STARTS WITH": str.startswith,
+    "ENDS WITH": str.endswith,
+}
+
+
+@dataclass(frozen=True)
+class Predicate:
+    label: str
+    variable: str
+    attribute: str  # one of METADATA or LINK_ATTRIBUTES, `title`, `text`, or `elements` of `selector`
+    selector: str
+    operator: str
+    values: tuple[str, ...]
+    negated: bool = False
+    numeric: bool = False  # the values are numbers, and are compared as such
+
+    @property
+    def names_start(self) -> bool:
+        return self.attribute == "url" and self.operator in ("EQUALS", "IN") and not self.negated
+
+    def holds(self, found: Iterable[str]) -> bool:
+        """`found` has one string for each element, or each spelling of the attribute; one is enough."""
+        return any(map(self._test, found)) != self.negated
+
+    def _test(self, found: str) -> bool:
+        if self.operator == "EXISTS":
+            return True
+        if self.operator == "MATCHES":
+            return bool(regex(self.values[0], self.attribute in KEEP_CASE).search(" ".join(found.split())))
+        compare = _COMPARISONS[self.operator]
+        if self.numeric:
+            number = _number(found)
+            return number is not None and any(compare(number, Decimal(value)) for value in self.values)
+        if self.attribute == "date":
+            return any(compare(*_instants(found, value)) for value in self.values)
+        if self.attribute not in KEEP_CASE:
+            found = _fold(found)
+            return any(compare(found, _fold(value)) for value in self.values)
+        return any(compare(found, value) for value in self.values)
+
+    def __str__(self) -> str:
+        values = ", ".join(self.values if self.numeric else map(quote, self.values))
+        attribute = quote(self.selector) if self.selector else self.attribute
+        operand = f"({values})" if self.operator == "IN" else values
+        return f"{self.variable}[{attribute}] {'NOT ' * self.negated}{self.operator} {operand}".rstrip()
+
+
+@cache
+def regex(pattern: str, keep_case: bool = True) -> Any:
+    """Compile with RE2, whose time is linear in the text whatever the pattern."""
+    options = re2.Options()
+    options.case_sensitive = keep_case
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except re2.error as error:
+        raise SettingError(
+            f"{quote(pattern)} is not a regular expression that RE2 takes: {error.args[0].decode()}. "
+            "(RE2 has no look-around and no back-references.)"
+        ) from None
+
+
+def _fold(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def _number(text: str) -> Decimal | None:
+    if re.fullmatch(r"-?\d+", text):
+        return Decimal(text)
+    from price_parser import Price  # slow to import, and few queries compare numbers in text
+
+    amount = Price.fromstring(text[:200]).amount
+    return -amount if amount and text.lstrip().startswith(("-", "−")) else amount
+
+
+def _instants(found: str, value: str) -> tuple[datetime, datetime]:
+    """A value with no time of day stands for the whole day, in UTC."""
+    moment, asked = datetime.fromisoformat(found), datetime.fromisoformat(value)
+    if len(value) <= len("2000-01-15"):
+        moment = moment.replace(hour=0, minute=0, second=0)
+    return moment, asked.replace(tzinfo=asked.tzinfo or UTC)

@@ -1,0 +1,128 @@
+"""Read and check the value of each kind of setting. `--help` loads this, so heavy imports wait."""
+
+import re
+from collections.abc import Callable
+
+from cypher.errors import SettingError, suggestion
+from cypher.schedule import parse_schedule
+
+MAX_HOPS = 100
+IDENTITIES = ("content", "last-modified", "bytes")
+SECRET = re.compile(r"\b(env|secret):([A-Za-z_][\w-]*)")
+
+_SIZE_UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+_SENSITIVE = re.compile("auth|cookie|token|key|secret|password|session", re.IGNORECASE)
+_NOT_HERE = "A secret does not belong in a query. Put it in an environment variable and write env:NAME."
+
+
+def text(value: str) -> str:
+    if not value.strip():
+        raise SettingError("The value is empty.")
+    return value.strip()
+
+
+def count(least: int, most: int = 10**9) -> Callable[[str], int]:
+    def read(value: str) -> int:
+        digits = re.sub(r"[,_ ](?=\d{3}\b)", "", value.strip())
+        if not re.fullmatch(r"\d{1,10}", digits) or not least <= int(digits) <= most:
+            raise SettingError(f"Expected a whole number from {least} to {most:,}, not {value[:40]}.")
+        return int(digits)
+
+    return read
+
+
+def seconds(least: float) -> Callable[[str], float]:
+    def read(value: str) -> float:
+        found = re.fullmatch(r"(\d*\.?\d+)\s*(?:s|seconds?)?", value.strip())
+        if not found or not least <= float(found[1]) <= 3600:
+            raise SettingError(f"Expected seconds, from {least} to 3600, not {value[:40]}.")
+        return float(found[1])
+
+    return read
+
+
+def size(value: str) -> int:
+    found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\s*([a-z]*)", value.strip().lower())
+    if not found or found[2] not in _SIZE_UNITS:
+        raise SettingError(f'Expected a size such as 5000 or "20 MB", not {value[:40]}.')
+    return int(float(found[1]) * _SIZE_UNITS[found[2]])
+
+
+def switch(value: str) -> bool:
+    word = value.strip().lower()
+    if word not in ("true", "yes", "on", "false", "no", "off"):
+        raise SettingError(f"Expected true or false, not {value[:40]}.")
+    return word in ("true", "yes", "on")
+
+
+def identity(value: str) -> str:
+    if (mode := value.strip().lower()) not in IDENTITIES:
+        raise SettingError(f"The identities are {', '.join(IDENTITIES)}.{suggestion(mode, IDENTITIES)}")
+    return mode
+
+
+def schedule(value: str) -> str:
+    parse_schedule(value)
+    return " ".join(value.split())
+
+
+def selector(value: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("").css(text(value))
+    except SelectolaxError:
+        raise SettingError(f'"{value}" is not a CSS selector.') from None
+    return value.strip()
+
+
+def pattern(value: str) -> str:
+    from cypher.predicates import regex
+
+    regex(value)
+    return value
+
+
+def host(value: str) -> str:
+    from ada_url import URL
+
+    name = re.sub(r"(?i)^https?://|/$", "", value.strip())
+    wildcard = "*." if name.startswith("*.") else ""
+    try:
+        url = URL("http://" + name.removeprefix(wildcard))
+        if url.href == f"http://{url.host}/" and (name == "*" or "*" not in url.host):
+            return wildcard + url.host
+    except ValueError:
+        pass
+    raise SettingError(f'"{value}" is not a host. Write example.com, example.com:8080 or *.example.com.')
+
+
+def header_value(value: str) -> str:
+    if not re.fullmatch(r"[ -~\xa0-\xff]*", value):
+        raise SettingError("A header holds only printable Latin-1 characters.")
+    return value.strip()
+
+
+def header(value: str) -> str:
+    name, colon, content = value.partition(":")
+    if not colon or not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name.strip()):
+        raise SettingError('Write a header as "Name: value".')
+    if _SENSITIVE.search(name) and not SECRET.search(content):
+        raise SettingError(_NOT_HERE)
+    return f"{name.strip()}: {header_value(content)}"
+
+
+def secret(value: str) -> str:
+    if not SECRET.search(value):
+        raise SettingError(_NOT_HERE)
+    return value.strip()
+
+
+def proxy(value: str) -> str:
+    if SECRET.fullmatch(value.strip()):
+        return value.strip()
+    if "@" in value:
+        raise SettingError(_NOT_HERE)
+    if not re.fullmatch(r"https?://[^\s/]+/?", value.strip()):
+        raise SettingError("Write a proxy as http://host:port, or as env:NAME.")
+    return value.strip()

@@ -1,0 +1,74 @@
+"""The `COUPLING_QUERY::` settings. This table also makes the flags of `add`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+from cypher import setting_values as read
+from cypher.tokens import quote
+
+
+class Setting(NamedTuple):
+    read: Callable[[str], Any]
+    placeholder: str  # empty for a switch
+    help: str
+    meaning: bool = False  # whether changing it changes what the watch sees or compares
+
+
+def _one(default: Any, read: Callable[[str], Any], placeholder: str, help: str, meaning: bool = False) -> Any:
+    return field(default=default, metadata={"setting": Setting(read, placeholder, help, meaning)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    depth: int | None = _one(None, read.count(0, read.MAX_HOPS), "N", "links to follow from the URL (5)")
+    whole_site: bool = _one(False, read.switch, "", "do not keep to the URL's folder")
+    host: tuple[str, ...] = _one((), read.host, "HOST", "crawl this host too; *.example.com", meaning=True)
+    max_pages: int = _one(
+        50_000, read.count(1), "N", "pages to request in one snapshot (50000)", meaning=True
+    )
+    identity: str = _one("content", read.identity, "MODE", "content, last-modified or bytes", meaning=True)
+    select: tuple[str, ...] = _one((), read.selector, "CSS", "compare only these elements", meaning=True)
+    ignore: tuple[str, ...] = _one((), read.selector, "CSS", "do not compare these elements", meaning=True)
+    ignore_text: tuple[str, ...] = _one((), read.pattern, "REGEX", "do not compare this text", meaning=True)
+    ignore_param: tuple[str, ...] = _one((), read.text, "NAME", "drop this URL parameter", meaning=True)
+    ignore_order: bool = _one(False, read.switch, "", "do not compare the order of the text", meaning=True)
+    javascript: bool = _one(False, read.switch, "", "render pages in Chromium", meaning=True)
+    connections: int = _one(4, read.count(1, 64), "N", "connections to one host (4)")
+    delay: float = _one(0.0, read.seconds(0), "SECONDS", "time between requests to one host (0)")
+    timeout: float = _one(30.0, read.seconds(0.1), "SECONDS", "time limit for one response (30)")
+    max_size: int = _one(20_000_000, read.size, "SIZE", "size limit for one response (20 MB)")
+    refetch_every: int = _one(10, read.count(1), "N", "make every Nth crawl unconditional (10); 1 for all")
+    ignore_robots: bool = _one(False, read.switch, "", "do not obey robots.txt")
+    user_agent: str = _one("", read.header_value, "TEXT", "the User-Agent header")
+    header: tuple[str, ...] = _one((), read.header, "'NAME: VALUE'", "send a header; VALUE may be env:NAME")
+    basic_auth: str = _one("", read.secret, "USER:PASSWORD", "sign in with this, or with env:NAME")
+    cookies: str = _one("", read.text, "FILE", "send the cookies of a cookies.txt")
+    proxy: str = _one("", read.proxy, "URL", "connect through this proxy, or env:NAME")
+    ca_file: str = _one("", read.text, "FILE", "trust the certificates in this PEM file")
+    insecure: bool = _one(False, read.switch, "", "accept invalid TLS certificates")
+    polling_frequency: str = _one("", read.schedule, "PERIOD", "'30 days', 'daily 08:00', 'monday 08:00 UTC'")
+    report: tuple[str, ...] = _one((), read.text, "VARIABLES", "only these variables set the exit status")
+
+    def lines(self, meaning: bool = False) -> list[str]:
+        """The settings that differ from the default, in the query language."""
+        return [
+            setting_line(name, value)
+            for name, setting in SETTINGS.items()
+            if (setting.meaning or not meaning) and getattr(self, name) != getattr(DEFAULTS, name)
+            for value in (getattr(self, name) if repeats(name) else [getattr(self, name)])
+        ]
+
+
+DEFAULTS = Settings()
+SETTINGS: dict[str, Setting] = {f.name: f.metadata["setting"] for f in fields(Settings)}
+ALIASES = {"every": "polling_frequency"}
+
+
+def repeats(name: str) -> bool:
+    return isinstance(getattr(DEFAULTS, name), tuple)
+
+
+def setting_line(name: str, value: object) -> str:
+    written = str(value).lower() if isinstance(value, bool) else str(value)
+    return f"COUPLING_QUERY::{name} EQUALS {quote(written)}"

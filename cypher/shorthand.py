@@ -1,0 +1,49 @@
+"""The query that `add NAME URL` writes."""
+
+import re
+from collections.abc import Sequence
+
+from ada_url import URL
+
+from cypher.attributes import has_scheme
+from cypher.settings import Settings
+from cypher.tokens import quote
+
+DEFAULT_DEPTH = 5
+
+_DOCUMENTS = r"\.(?i:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|csv|txt)(\?|$)"
+# The entries of a sitemap, a feed or a list of URLs lie anywhere on the site.
+_LISTING = re.compile(r"(?i)\.(xml|gz|rss|atom|txt)$|/(feed|rss|atom)/?$")
+
+
+def site_query(urls: Sequence[str], settings: Settings) -> str:
+    listed = "IN (\n  " + ",\n  ".join(map(quote, urls)) + "\n)"
+    start = f"EQUALS {quote(urls[0])}" if len(urls) == 1 else listed
+    return "\n".join([f"a[url] {start}", *site_pattern("a", urls, settings)]) + "\n"
+
+
+def site_pattern(start: str, urls: Sequence[str], settings: Settings) -> list[str]:
+    link, page = ("link", "page") if start in ("e", "p") else ("e", "p")
+    depth = DEFAULT_DEPTH if settings.depth is None else settings.depth
+    connectivity = f"{start}<{link}{{0,{depth}}}>{page}"
+    parsed = [URL(url if has_scheme(url) else f"https://{url}") for url in urls]
+    if settings.whole_site or not depth or any(_LISTING.search(url.pathname) for url in parsed):
+        return [connectivity]
+    places = sorted({*map(_folder, parsed), *map(_host, settings.host)})
+    inside = (places[0] if len(places) == 1 else f"({'|'.join(places)})").replace(r"\-", "-")
+    # A link to a folder may lack the last slash.
+    pattern = rf"^https?://{inside}(/|\?|$)|{_DOCUMENTS}"
+    return [
+        "# Keep to the folder, and to the documents that it links to.",
+        f"{link}[url] MATCHES {quote(pattern)}",
+        connectivity,
+    ]
+
+
+def _folder(url: URL) -> str:
+    """The port is left open, because a move to https changes it; the crawl's scope decides."""
+    return _host(url.hostname) + re.escape(url.pathname[: url.pathname.rindex("/")])
+
+
+def _host(name: str) -> str:
+    return r"(www\.)?" + re.escape(name.removeprefix("www.")).replace(r"\*", "[^/]+") + r"(:\d+)?"

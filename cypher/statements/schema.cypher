@@ -1,0 +1,20 @@
+// One property carries every uniqueness rule, so that no constraint binds another program's nodes.
+
+//: version
+MATCH (s:Webdelta {unique: 'schema'}) RETURN s.version AS version
+
+//: create
+CREATE CONSTRAINT webdelta_unique IF NOT EXISTS FOR (n:Webdelta) REQUIRE n.unique IS UNIQUE;
+CREATE INDEX webdelta_page IF NOT EXISTS FOR (n:Page) ON (n.key);
+CREATE INDEX webdelta_body IF NOT EXISTS FOR (n:Body) ON (n.digest);
+CREATE INDEX webdelta_snapshot IF NOT EXISTS FOR (n:Snapshot) ON (n.watch, n.number);
+CREATE INDEX webdelta_document IF NOT EXISTS FOR (n:Document) ON (n.watch, n.since);
+CREATE INDEX webdelta_status IF NOT EXISTS FOR (n:Status) ON (n.watch, n.since);
+CREATE INDEX webdelta_tuple IF NOT EXISTS FOR (n:Tuple) ON (n.watch, n.since)
+
+//: wait
+CALL db.awaitIndexes(300)
+
+//: mark
+MERGE (s:Webdelta {unique: 'schema'})
+ON CREATE SET s:Schema, s.version = $version, s.watch = ''

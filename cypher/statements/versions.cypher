@@ -1,0 +1,48 @@
+// What one snapshot holds.
+
+//: documents
+MATCH (d:Document:Webdelta {watch: $watch}) WHERE CURRENT(d, $n)
+
+//: known
+//+ documents
+MATCH (d)-[:HAS_VALIDATOR]->(v)
+RETURN d.url AS url, elementId(d) AS id, elementId(v) AS validator, d.title AS title, d.holds AS holds,
+  d.fingerprint AS fingerprint, properties(v) AS seen
+
+//: statuses
+MATCH (s:Status:Webdelta {watch: $watch}) WHERE CURRENT(s, $n)
+RETURN s.url AS url, elementId(s) AS id, s.state AS state, s.code AS code, s.reason AS reason,
+  s.redirects_to AS redirects_to
+
+//: bodies
+UNWIND $keys AS key
+MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)-[:HAS_BODY]->(b)
+USING INDEX p:Page(key)
+WHERE CURRENT(d, $n)
+RETURN d.url AS url, d.location AS location, d.content_type AS content_type, d.last_modified AS last_modified,
+  b.data AS data
+
+//: original
+MATCH (p:Page {key: $key})-[:HAS_VERSION]->(d)-[:HAS_BODY]->(b), (d)-[:HAS_VALIDATOR]->(v)
+WHERE d.since <= $n AND ($payload = '' OR $payload IN [v.payload, b.payload])
+RETURN d.url AS url, d.location AS location, d.content_type AS content_type, d.last_modified AS last_modified,
+  b.data AS data
+ORDER BY d.since DESC LIMIT 1
+
+//: starts
+MATCH (:Snapshot:Webdelta {watch: $watch, number: $n})-[r:STARTS_AT]->(p)
+RETURN r.variable AS variable, p.url AS url
+
+//: labels
+UNWIND $pairs AS pair
+MATCH (source:Page {key: pair[0]}), (target:Page {key: pair[1]})
+USING INDEX source:Page(key) USING INDEX target:Page(key)
+MATCH (source)-[l:LINKS_TO]->(target) WHERE CURRENT(l, $n)
+RETURN source.url AS source, target.url AS target, l.label AS label
+
+//: titles
+UNWIND $keys AS key
+MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)
+USING INDEX p:Page(key)
+WHERE CURRENT(d, $n)
+RETURN d.url AS url, d.title AS title

@@ -1,0 +1,70 @@
+//: watch
+MATCH (w:Webdelta {unique: $unique}) WHERE w.name = $watch
+
+//: all
+MATCH (w:Webdelta:Watch)-[:HAS_REVISION]->(r {number: w.revision})
+WHERE w.removing IS NULL
+RETURN w.name AS name, r.query AS query, r.number AS revision, w.published AS published
+ORDER BY name
+
+//: one
+//+ watch
+  AND w.removing IS NULL
+MATCH (w)-[:HAS_REVISION]->(r {number: w.revision})
+RETURN w.name AS name, r.query AS query, r.number AS revision, w.published AS published
+
+//: claim
+MERGE (w:Webdelta {unique: $unique})
+ON CREATE SET w:Watch, w.name = $watch, w.watch = $watch, w.published = 0, w.revision = 0
+// Writing takes the node's lock, so the values below cannot change before this transaction ends.
+SET w.touched = datetime()
+WITH w
+OPTIONAL MATCH (w)-[:HAS_REVISION]->(r {number: w.revision})
+RETURN w.name AS name, r.query AS query, w.removing AS removing
+
+//: revise
+//+ watch
+SET w.revision = w.revision + 1
+CREATE (w)-[:HAS_REVISION]->(:Revision:Webdelta {
+  watch: $watch, number: w.revision, query: $text, meaning: $meaning, created_at: datetime()
+})
+
+//: snapshots
+//+ watch
+MATCH (s:Snapshot {watch: $watch})-[:USED]->(r)
+WHERE $first <= s.number <= w.published AND s.number <= coalesce($last, s.number) AND s:Webdelta
+RETURN s {.*, revision: r.number} AS snapshot
+ORDER BY s.number
+
+//: revision
+//+ watch
+MATCH (w)-[:HAS_REVISION]->(r) WHERE r.number = coalesce($number, r.number)
+RETURN r.query AS query
+
+//: lease
+//+ watch
+SET w.touched = datetime()
+RETURN w.lease AS token, w.lease_machine AS machine, w.lease_process AS process,
+  w.lease_until > datetime() AS held, w.writing AS writing
+
+//: acquire
+//+ watch
+SET w += {lease: $token, lease_machine: $machine, lease_process: $process, lease_batch: 0},
+  w.lease_until = datetime() + duration({seconds: $seconds})
+
+//: renew
+//+ watch
+SET w.touched = datetime()
+WITH w, w.lease_batch AS done WHERE w.lease = $token
+SET w.lease_until = datetime() + duration({seconds: $seconds}), w.lease_batch = coalesce($batch, done)
+RETURN done
+
+//: release
+//+ watch
+SET w.touched = datetime()
+WITH w WHERE w.lease = $token
+REMOVE w.lease, w.lease_machine, w.lease_process, w.lease_until, w.lease_batch
+
+//: set
+//+ watch
+SET w += $properties

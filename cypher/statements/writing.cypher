@@ -1,0 +1,106 @@
+// Everything here is written for snapshot $n, and so is invisible until that is published.
+
+//: pages
+UNWIND $rows AS row
+MERGE (p:Page:Webdelta {key: row[0]})
+ON CREATE SET p.url = row[1], p.watch = $watch
+RETURN row[1] AS url, elementId(p) AS id
+
+//: close
+UNWIND $rows AS id
+MATCH (x) WHERE elementId(x) = id
+SET x.until = $n
+
+//: documents
+UNWIND $rows AS row
+MATCH (p) WHERE elementId(p) = row.page
+SET p.first_seen = coalesce(p.first_seen, $n)
+MERGE (b:Body:Webdelta {digest: row.validator.digest, watch: $watch})
+ON CREATE SET b.data = row.data, b.payload = row.payload
+CREATE (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: $watch, since: $n})-[:HAS_BODY]->(b),
+  (d)-[:HAS_VALIDATOR]->(v:Validator:Webdelta {watch: $watch})
+SET d += row.document, v += row.validator
+
+//: validators
+// A validator vouches only for the Document that it hangs on, so it can never run ahead of it.
+UNWIND $rows AS row
+MATCH (v) WHERE elementId(v) = row[0]
+SET v += row[1]
+
+//: statuses
+UNWIND $rows AS row
+MATCH (p) WHERE elementId(p) = row[0]
+CREATE (p)-[:HAS_STATUS]->(s:Status:Webdelta {watch: $watch, url: p.url, since: $n})
+SET s += row[1]
+
+//: links_of
+UNWIND $keys AS key
+MATCH (p:Page {key: key})-[l:LINKS_TO]->(t)
+USING INDEX p:Page(key)
+WHERE l.until IS NULL
+RETURN p.url AS source, t.url AS target, elementId(l) AS id, l.hrefs AS hrefs, l.labels AS labels,
+  l.rels AS rels, l.fails AS fails
+
+//: linking_to
+UNWIND $rows AS row
+MATCH (p)-[l:LINKS_TO]->(t:Page {key: row[0]})
+USING INDEX t:Page(key)
+WHERE l.until IS NULL AND row[1] IN l.hrefs
+RETURN DISTINCT p.url AS url
+
+//: close_links
+UNWIND $rows AS id
+MATCH ()-[l]->() WHERE elementId(l) = id
+SET l.until = $n
+WITH l WHERE l.since = $n
+DELETE l
+
+//: links
+UNWIND $rows AS row
+MATCH (p) WHERE elementId(p) = row[0]
+UNWIND row[1] AS link
+MATCH (t) WHERE elementId(t) = link[0]
+CREATE (p)-[:LINKS_TO {
+  since: $n, label: link[1], hrefs: link[2], labels: link[3], rels: link[4], fails: link[5]
+}]->(t)
+
+//: snapshot
+MATCH (:Webdelta {unique: $unique})-[:HAS_REVISION]->(r {number: $revision})
+CREATE (s:Snapshot:Webdelta {watch: $watch, number: $n})-[:USED]->(r)
+WITH s
+UNWIND $starts AS start
+MATCH (p:Page {key: start[1]})
+CREATE (s)-[:STARTS_AT {variable: start[0]}]->(p)
+
+//: tuple_keys
+MATCH (t:Tuple:Webdelta {watch: $watch}) WHERE t.since <= $n AND t.until IS NULL
+RETURN t.key AS key, elementId(t) AS id
+
+//: tuples
+UNWIND $rows AS row
+CREATE (t:Tuple:Webdelta {watch: $watch, since: $n})
+SET t += row
+
+//: changes
+MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n})
+UNWIND $rows AS row
+OPTIONAL MATCH (p:Page {key: row.key})
+USING INDEX p:Page(key)
+CREATE (s)-[:FOUND]->(c:Change:Webdelta {watch: $watch, snapshot: $n})
+SET c += row.change, c:$(row.label)
+WITH p, c
+CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $old) CREATE (c)-[:OLD]->(d) }
+CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $n) CREATE (c)-[:NEW]->(d) }
+RETURN c.url AS url, elementId(c) AS id
+
+//: leads_to
+UNWIND $rows AS row
+MATCH (source) WHERE elementId(source) = row[0]
+MATCH (target) WHERE elementId(target) = row[1]
+CREATE (source)-[:LEADS_TO {label: row[2]}]->(target)
+
+//: publish
+MATCH (w:Webdelta {unique: $unique}), (s:Snapshot:Webdelta {watch: $watch, number: $n})
+SET s += $properties, w.published = $n
+REMOVE w.writing
+CREATE (w)-[:HAS_SNAPSHOT]->(s)

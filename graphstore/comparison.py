@@ -1,0 +1,121 @@
+"""Two web tables compared in Cypher: the changed pages, the joins, and Delta+, Delta- and Delta-M."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import tee
+from typing import Any
+
+from neo4j import Record
+
+from cypher.statements import statement
+from graphstore.records import BrokenLink, LinkChange, PageChange, TuplePair, UnknownPage, WebTuple
+from graphstore.schema import key
+from graphstore.tables import StoredSide
+from graphstore.versions import redirects, statuses
+
+
+class Comparison:
+    def __init__(self, old: StoredSide, new: StoredSide, identity: str, edited: bool) -> None:
+        self.old = old
+        self.new = new
+        self.edited = edited
+        self._identity = identity
+        self._db = new.db
+        self._sides = {"watch": new.watch, **old.parameters("old"), **new.parameters("new")}
+        self._statuses = statuses(new.db, new.watch, new.number)[0]
+        self.redirects = redirects(self._statuses)
+
+    @cached_property
+    def pages(self) -> list[PageChange]:
+        return [page for page in self._found if page.reason != "baseline"]
+
+    @cached_property
+    def baseline(self) -> list[str]:
+        return [page.url for page in self._found if page.reason == "baseline"]
+
+    @property
+    def unknown(self) -> list[UnknownPage]:
+        return [
+            UnknownPage(url, s.reason) for url, s in sorted(self._statuses.items()) if s.state == "unknown"
+        ]
+
+    def urls(self, change: str) -> list[str]:
+        return [page.url for page in self.pages if page.change == change]
+
+    def broken_links(self) -> list[BrokenLink]:
+        if not any(status.state == "gone" for status in self._statuses.values()):
+            return []
+        rows = self._read("broken", blind=self._blind, baseline=self.baseline, added=self.urls("added"))
+        return [BrokenLink(*row) for row in rows]
+
+    def stored_link_changes(self, urls: Iterable[str]) -> list[LinkChange]:
+        return self._link_changes([key(self.new.watch, url) for url in urls], [])
+
+    def given_link_changes(self, anchors: list[tuple[str, str, str, bool]]) -> list[LinkChange]:
+        """Each anchor is (source, target, label, whether it is on the new side)."""
+        return self._link_changes([], anchors)
+
+    def delta_plus(self) -> Iterator[WebTuple]:
+        return self._tuples("holding", "new", urls=urls) if (urls := self.urls("added")) else iter(())
+
+    def delta_minus(self) -> Iterator[WebTuple]:
+        return self._tuples("holding", "old", urls=urls) if (urls := self.urls("removed")) else iter(())
+
+    def delta_modified(self) -> Iterator[TuplePair]:
+        modified = self.urls("modified")
+        unshown = set(modified)
+        for pair in self._pairs("modified_pairs", modified=modified) if modified else ():
+            assert pair.old and pair.new
+            unshown -= set(pair.old.pages) & set(pair.new.pages)
+            yield pair
+        if unshown:
+            yield from self._pairs("modified_elsewhere", urls=sorted(unshown))
+
+    def join(self, kind: str) -> Iterator[TuplePair]:
+        modified = self.urls("modified")
+        if kind == "inner":
+            return self._pairs("join", modified=modified)
+        if kind == "left":
+            return (TuplePair(one, None) for one in self._tuples("outer_join", "old", modified=modified))
+        return (TuplePair(None, one) for one in self._tuples("outer_join", "new", modified=modified))
+
+    @cached_property
+    def _blind(self) -> list[str]:
+        """A page that could not be read is as unknown at the URL that it now redirects to."""
+        blind = self.old.blind()
+        return [*blind, *(self.redirects[url] for url in blind & self.redirects.keys())]
+
+    @cached_property
+    def _found(self) -> list[PageChange]:
+        rows = self._read("changed", edited=self.edited, identity=self._identity)
+        changed = {row["url"]: {**row, "key": key(self.new.watch, row["url"])} for row in rows}
+        if not changed:
+            return []
+        one_sided = any(row["change"] != "modified" for row in rows)
+        rows = self._read(
+            "reasons", changed=changed, one_sided=one_sided, blind=self._blind if one_sided else []
+        )
+        return [
+            PageChange(url, changed[url]["title"], changed[url]["change"], reason, sorted(variables), route)
+            for url, route, variables, reason in rows
+        ]
+
+    def _link_changes(self, keys: list[int], anchors: list[tuple[str, str, str, bool]]) -> list[LinkChange]:
+        return (
+            [LinkChange(*row) for row in self._read("links", keys=keys, anchors=anchors)]
+            if keys or anchors
+            else []
+        )
+
+    def _read(self, name: str, **parameters: Any) -> list[Record]:
+        return self._db.read(statement(f"tables.{name}"), **self._sides, **parameters)
+
+    def _tuples(self, name: str, side: str, **parameters: Any) -> Iterator[WebTuple]:
+        rows = self._db.stream(statement(f"tables.{name}"), side=side, **self._sides, **parameters)
+        return (self.old if side == "old" else self.new).shown(row["tuple"] for row in rows)
+
+    def _pairs(self, name: str, **parameters: Any) -> Iterator[TuplePair]:
+        olds, news = tee(self._db.stream(statement(f"tables.{name}"), **self._sides, **parameters))
+        return map(
+            TuplePair, self.old.shown(row["old"] for row in olds), self.new.shown(row["new"] for row in news)
+        )

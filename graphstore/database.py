@@ -1,0 +1,127 @@
+"""The connection to Neo4j. Every driver error leaves here as one that names a remedy."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j import exceptions
+
+from graphstore.errors import DatabaseError, UnreachableError
+
+T = TypeVar("T")
+Run = Callable[..., list[neo4j.Record]]
+"""Runs a statement with keyword parameters inside one transaction."""
+
+_OUT_OF_MEMORY = (
+    "Neo4j ran out of memory. Give it more: for the local server set WEBDELTA_HEAP (such as 4g) and run "
+    "`webdelta db stop`; on another, raise server.memory.heap.max_size."
+)
+
+
+@dataclass(frozen=True)
+class Address:
+    uri: str
+    username: str
+    password: str = field(repr=False)
+    database: str | None = None
+    local: bool = False
+
+    @staticmethod
+    def from_environment() -> "Address | None":
+        get = os.environ.get
+        if not (uri := get("NEO4J_URI", "").strip()):
+            return None
+        if "@" in uri:
+            raise DatabaseError("NEO4J_URI holds a user name. Move it to NEO4J_USERNAME and NEO4J_PASSWORD.")
+        return Address(
+            uri, get("NEO4J_USERNAME") or "neo4j", get("NEO4J_PASSWORD", ""), get("NEO4J_DATABASE") or None
+        )
+
+
+class Database:
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                address.uri,
+                auth=(address.username, address.password),
+                connection_timeout=10,
+                max_transaction_retry_time=15,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (exceptions.ConfigurationError, ValueError):
+            raise DatabaseError(
+                f"NEO4J_URI is {address.uri!r}. It takes a URI such as bolt://host:7687 or neo4j+s://host."
+            ) from None
+        # With bookmarks, a read on any member of a cluster sees this process's earlier writes.
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+
+    def verify(self) -> None:
+        """Fail at once, where a transaction would go on trying."""
+        with self._session(neo4j.READ_ACCESS) as session:
+            session.run("CALL () { RETURN 1 AS one } RETURN one").consume()
+
+    def read(self, text: str, /, **parameters: Any) -> list[neo4j.Record]:
+        with self._session(neo4j.READ_ACCESS) as session:
+            return session.execute_read(lambda tx: _runner(tx)(text, **parameters))
+
+    def stream(self, text: str, /, **parameters: Any) -> Iterator[neo4j.Record]:
+        with self._session(neo4j.READ_ACCESS, fetch_size=1000) as session, session.begin_transaction() as tx:
+            yield from tx.run(text, parameters)
+
+    def write(self, work: Callable[[Run], T]) -> T:
+        """Run `work` in one transaction. It is run again after a transient failure."""
+        with self._session(neo4j.WRITE_ACCESS) as session:
+            return session.execute_write(lambda tx: work(_runner(tx)))
+
+    def close(self) -> None:
+        self._driver.close()
+
+    @contextmanager
+    def _session(self, mode: str, fetch_size: int = -1) -> Iterator[neo4j.Session]:
+        try:
+            with self._driver.session(
+                database="neo4j" if self.address.local else self.address.database,
+                default_access_mode=mode,
+                bookmark_manager=self._bookmarks,
+                fetch_size=fetch_size,
+            ) as session:
+                yield session
+        except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
+            remedy = "Check NEO4J_URI and that the server runs, or unset it to use the local one."
+            remedy = "Run `webdelta db start`." if self.address.local else remedy
+            raise UnreachableError(f"Cannot reach Neo4j at {self.address.uri}. {remedy}") from error
+        except (exceptions.Neo4jError, exceptions.DriverError) as error:
+            raise DatabaseError(self._explain(error)) from error
+
+    def _explain(self, error: Exception) -> str:
+        uri, local = self.address.uri, self.address.local
+        code = getattr(error, "code", None) or ""
+        if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
+            remedy = "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            if local:
+                remedy = "If you changed it, write the new one into the file that `webdelta db status` names."
+            return f"Neo4j at {uri} refused the user name or password. {remedy}"
+        if "DatabaseNotFound" in code:
+            return f"Neo4j at {uri} has no database {self.address.database}. Check NEO4J_DATABASE."
+        if "OutOfMemory" in code:
+            return _OUT_OF_MEMORY
+        hint = " webdelta needs Neo4j 5.26 or later." if "SyntaxError" in code else ""
+        return f"Neo4j at {uri} failed: {getattr(error, 'message', None) or error}{hint}"
+
+
+def _runner(tx: neo4j.ManagedTransaction) -> Run:
+    def run(text: str, /, **parameters: Any) -> list[neo4j.Record]:
+        try:
+            return list(tx.run(text, parameters))
+        except exceptions.TransientError as error:
+            # The driver takes this for transient, and would try again in vain.
+            if "OutOfMemory" in (error.code or ""):
+                raise DatabaseError(_OUT_OF_MEMORY) from error
+            raise
+
+    return run

@@ -1,0 +1,33 @@
+"""Snapshot labels: `drugs_2`, `drugs_latest` and `drugs_previous` mark the documents of web tables."""
+
+from collections.abc import Iterable
+
+from cypher.statements import statement
+from graphstore.database import Run
+from graphstore.lease import Lease
+from graphstore.schema import key, label_stem
+
+# Keeping them all would slow every write, and Browser would list each one.
+KEPT = 3
+
+
+def label(watch: str, suffix: int | str) -> str:
+    """Safe in a statement's text, because a watch's name is checked when it is added."""
+    return f"{label_stem(watch)}_{suffix}"
+
+
+def mark(lease: Lease, number: int, urls: Iterable[str]) -> None:
+    keys = (key(lease.watch, url) for url in urls)
+    lease.write_rows("labels.mark", keys, n=number, label=label(lease.watch, number))
+
+
+def clear(run: Run, watch: str, number: int) -> None:
+    if number > 0:
+        run(statement("labels.clear").replace("LABEL", label(watch, number)))
+
+
+def point_at(run: Run, watch: str, latest: int) -> None:
+    """Move `latest` and `previous` along."""
+    for suffix, number in (("latest", latest), ("previous", max(latest - 1, 0))):
+        text = statement("labels.move").replace("LABEL", label(watch, suffix))
+        run(text.replace("FROM", label(watch, number)))

@@ -1,0 +1,106 @@
+"""One writer to a watch. Every batch checks the token, so a stalled writer cannot harm its successor."""
+
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any, TypeVar
+
+from neo4j import Record
+
+from cypher.statements import statement
+from graphstore import watches
+from graphstore.database import Database, Run
+from graphstore.errors import BusyError, DatabaseError
+from graphstore.processes import find_process, process_stamp
+from graphstore.schema import naming
+
+SECONDS = 60
+BATCH = 5000
+
+T = TypeVar("T")
+
+
+def batches(rows: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+class Lease:
+    def __init__(self, db: Database, watch: str) -> None:
+        self.db = db
+        self.watch = watch
+        self.unfinished: int | None = None  # the number of a snapshot that was left half written
+        self._token = secrets.token_hex(8)
+        self._batch = 0
+
+    def write(self, work: Callable[[Run], object]) -> None:
+        """One transaction, whose statements are given `$watch` and `$unique`."""
+        self._batch += 1
+
+        def guarded(run: Run) -> None:
+            # The driver tries again when a commit's answer is lost, although it may have gone through.
+            if self._renew(run, self._batch) < self._batch:
+                work(lambda text, **parameters: run(text, **naming(self.watch), **parameters))
+
+        self.db.write(guarded)
+
+    def write_rows(self, name: str, rows: Iterable[Any], /, **parameters: Any) -> list[Record]:
+        """Run a statement on `$rows`, a batch at a time."""
+        answers: dict[int, list[Record]] = {}
+        for index, batch in enumerate(batches(rows)):
+            self.write(lambda run: answers.update({index: run(statement(name), rows=batch, **parameters)}))  # noqa: B023
+        return [record for answer in answers.values() for record in answer]
+
+    def set(self, **properties: object) -> None:
+        self.write(lambda run: run(statement("watches.set"), properties=properties))
+
+    def _renew(self, run: Run, batch: int | None) -> int:
+        rows = run(
+            statement("watches.renew"), token=self._token, seconds=SECONDS, batch=batch, **naming(self.watch)
+        )
+        if not rows:
+            raise BusyError(
+                f"This process stalled, and another has taken over {self.watch}. It wrote nothing more."
+            )
+        return int(rows[0]["done"])
+
+    def _acquire(self, run: Run) -> None:
+        rows = run(statement("watches.lease"), **naming(self.watch))
+        if not rows:
+            raise watches.missing(self.db, self.watch)
+        holder, machine = rows[0], socket.gethostname()
+        dead = holder["machine"] == machine and find_process(holder["process"]) is None
+        if holder["held"] and holder["token"] != self._token and not dead:
+            raise BusyError(
+                f"Another process ({holder['process'].partition(':')[0]} on {holder['machine']}) is already "
+                f"writing to {self.watch}. Try again when it has finished."
+            )
+        self.unfinished = holder["writing"]
+        holding = {"token": self._token, "machine": machine, "process": process_stamp(os.getpid())}
+        run(statement("watches.acquire"), seconds=SECONDS, **holding, **naming(self.watch))
+
+    def _keep_alive(self, released: threading.Event) -> None:
+        while not released.wait(SECONDS / 4):
+            # If the lease is lost, the next batch says so.
+            with suppress(BusyError, DatabaseError):
+                self.db.write(lambda run: self._renew(run, None))
+
+    @contextmanager
+    def held(self) -> Iterator["Lease"]:
+        watches.check_name(self.watch)
+        self.db.write(self._acquire)
+        released = threading.Event()
+        threading.Thread(target=self._keep_alive, args=[released], daemon=True, name="webdelta-lease").start()
+        try:
+            yield self
+        finally:
+            released.set()
+            with suppress(DatabaseError):
+                self.db.write(
+                    lambda run: run(statement("watches.release"), token=self._token, **naming(self.watch))
+                )

@@ -1,0 +1,56 @@
+"""Write a page's links: one relationship to each page, and only those that differ from the stored ones."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from crawler.records import Anchor
+from cypher.statements import statement
+from graphstore.database import Database
+from graphstore.schema import key
+
+Anchors = Mapping[Anchor, tuple[str, ...]]
+
+
+@dataclass(slots=True)
+class StoredLink:
+    id: str
+    anchors: list[Anchor]
+    fails: list[str]
+
+
+@dataclass
+class LinkEdits:
+    closed: list[str] = field(default_factory=list)
+    created: dict[str, list[list[Any]]] = field(
+        default_factory=dict
+    )  # by source; the target's URL comes first
+
+    def add(
+        self, source: str, anchors: Anchors, stored: dict[str, StoredLink], ends: Mapping[str, str]
+    ) -> None:
+        """`ends` maps a URL that redirects to where it leads."""
+        by_target: dict[str, list[Anchor]] = defaultdict(list)
+        for anchor in anchors:
+            by_target[ends.get(anchor.href, anchor.href)].append(anchor)
+        for target, group in by_target.items():
+            fails = [name for name in anchors[group[0]] if all(name in anchors[anchor] for anchor in group)]
+            if (old := stored.get(target)) and set(old.anchors) == set(group) and old.fails == fails:
+                del stored[target]
+                continue
+            hrefs, labels, rels = zip(*group, strict=True)
+            label = next(filter(None, labels), "")
+            self.created.setdefault(source, []).append([target, label, hrefs, labels, rels, fails or None])
+        self.closed += [link.id for link in stored.values()]
+
+
+def stored_links(db: Database, watch: str, urls: Iterable[str]) -> dict[str, dict[str, StoredLink]]:
+    """The open links of these pages, by source and target."""
+    found: dict[str, dict[str, StoredLink]] = defaultdict(dict)
+    if keys := [key(watch, url) for url in urls]:
+        for source, target, id, hrefs, labels, rels, fails in db.read(
+            statement("writing.links_of"), keys=keys
+        ):
+            found[source][target] = StoredLink(id, list(map(Anchor, hrefs, labels, rels)), fails or [])
+    return found

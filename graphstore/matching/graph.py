@@ -1,0 +1,70 @@
+"""A snapshot's pages and links, as the matching statements take them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from cypher.statements import statement
+from graphstore.database import Database
+from graphstore.schema import key
+
+
+class Graph(Protocol):
+    db: Database
+    starts: list[tuple[str, str]]
+
+    def satisfying(self, predicates: list[str]) -> set[str]: ...
+
+    def step(self, ends: Sequence[str], link: str | None, backward: bool) -> tuple[str, dict[str, Any]]:
+        """The statement for one hop from these pages, and the parameters of its head."""
+
+
+class StoredGraph:
+    def __init__(self, db: Database, watch: str, number: int) -> None:
+        self.db = db
+        self.starts = [
+            (row[0], row[1]) for row in db.read(statement("versions.starts"), watch=watch, n=number)
+        ]
+        self._watch = watch
+        self._number = number
+
+    def satisfying(self, predicates: list[str]) -> set[str]:
+        return _satisfying(self.db, predicates, watch=self._watch, n=self._number, pages=[])
+
+    def step(self, ends: Sequence[str], link: str | None, backward: bool) -> tuple[str, dict[str, Any]]:
+        keys = [key(self._watch, url) for url in ends]
+        text = statement("matching.backward" if backward else "matching.forward")
+        return text, {"keys": keys, "n": self._number, "link": link}
+
+
+class RereadGraph:
+    """A snapshot whose bodies were read again under another query or rule. Nothing of it is stored."""
+
+    def __init__(
+        self,
+        db: Database,
+        starts: list[tuple[str, str]],
+        pages: list[dict[str, object]],
+        links: dict[str, dict[str, tuple[str, ...]]],
+    ) -> None:
+        """`links` gives, by source and target, the link variables that the link fails."""
+        self.db = db
+        self.starts = starts
+        self.pages = pages
+        self._forward = links
+        self._backward: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+        for source, targets in links.items():
+            for target, fails in targets.items():
+                self._backward[target][source] = fails
+
+    def satisfying(self, predicates: list[str]) -> set[str]:
+        return _satisfying(self.db, predicates, watch="", n=0, pages=self.pages)
+
+    def step(self, ends: Sequence[str], link: str | None, backward: bool) -> tuple[str, dict[str, Any]]:
+        links = self._backward if backward else self._forward
+        neighbours = [[url for url, fails in links.get(end, {}).items() if link not in fails] for end in ends]
+        return statement("matching.given"), {"next": neighbours, "backward": backward}
+
+
+def _satisfying(db: Database, predicates: list[str], **source: Any) -> set[str]:
+    return set(db.read(statement("matching.candidates"), predicates=predicates, **source)[0]["urls"])

@@ -1,0 +1,60 @@
+"""The last steps of a snapshot: its web table, its Change nodes, and the transaction that shows it."""
+
+from dataclasses import asdict
+from itertools import pairwise
+
+from cypher.statements import statement
+from graphstore import labels
+from graphstore.comparison import Comparison
+from graphstore.database import Run
+from graphstore.lease import Lease
+from graphstore.matching.table import Match
+from graphstore.records import Snapshot
+from graphstore.schema import key
+
+
+def create_snapshot(lease: Lease, number: int, revision: int, starts: list[tuple[str, str]]) -> None:
+    rows = [[variable, key(lease.watch, url)] for variable, url in starts]
+    lease.write(lambda run: run(statement("writing.snapshot"), n=number, revision=revision, starts=rows))
+
+
+def store_table(lease: Lease, number: int, matches: list[Match]) -> None:
+    """Tuples that the last table had too stay as they are."""
+    rows = lease.db.stream(statement("writing.tuple_keys"), watch=lease.watch, n=number)
+    stored = {row["key"]: row["id"] for row in rows}
+    lease.write_rows(
+        "writing.tuples", (m.row() for m in matches if stored.pop(m.key, None) is None), n=number
+    )
+    lease.write_rows("writing.close", stored.values(), n=number)
+
+
+def store_changes(lease: Lease, comparison: Comparison) -> None:
+    """The delta as a small graph: the changed pages and, as Unchanged, the pages on their routes."""
+    nodes, links = {}, {}
+    for side, removed in ((comparison.old, True), (comparison.new, False)):
+        routes = [page.route for page in comparison.pages if (page.change == "removed") == removed]
+        pairs = {pair for route in routes for pair in pairwise(route)}
+        found = side.labels(pairs)
+        links |= {pair: found[pair] for pair in pairs}
+        for url, title in side.titles({source for source, _ in pairs}).items():
+            nodes[url] = {"url": url, "title": title, "change": "unchanged"}
+    nodes |= {page.url: asdict(page) | {"route": None} for page in comparison.pages}
+    rows = (
+        {"key": key(lease.watch, url), "label": str(node["change"]).title(), "change": node}
+        for url, node in nodes.items()
+    )
+    written = lease.write_rows("writing.changes", rows, n=comparison.new.number, old=comparison.old.number)
+    ids = {row["url"]: row["id"] for row in written}
+    lease.write_rows("writing.leads_to", ([ids[a], ids[b], label] for (a, b), label in links.items()))
+
+
+def publish(lease: Lease, snapshot: Snapshot, relevant: list[str]) -> None:
+    labels.mark(lease, snapshot.number, relevant)
+
+    def work(run: Run) -> None:
+        run(statement("writing.publish"), n=snapshot.number, properties=asdict(snapshot) | {"revision": None})
+        labels.point_at(run, lease.watch, snapshot.number)
+        labels.clear(run, lease.watch, snapshot.number - labels.KEPT)
+
+    lease.write(work)
+    lease.unfinished = None

@@ -1,0 +1,83 @@
+"""What the store answers with. The field names are those of the JSON output."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class WatchInfo:
+    name: str
+    query: str
+    revision: int
+    published: int
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    number: int
+    taken_at: datetime
+    revision: int
+    live: bool  # crawled, not imported
+    pages: int = 0  # that are relevant
+    tuples: int = 0
+    added: int = 0
+    removed: int = 0
+    modified: int = 0
+    unknown: int = 0
+    baseline: int = 0
+    broken: int = 0
+    tag: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    source: str
+    target: str
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class WebTuple:
+    bindings: dict[str, str]
+    pages: list[str]
+    links: list[Link]
+
+
+@dataclass(frozen=True, slots=True)
+class TuplePair:
+    old: WebTuple | None
+    new: WebTuple | None
+
+
+@dataclass(slots=True)
+class PageChange:
+    url: str
+    title: str
+    change: str
+    reason: str
+    variables: list[str]
+    route: list[str]  # from a start page to this one
+    moved_from: str | None = None
+    moved_to: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class LinkChange:
+    source: str
+    target: str
+    change: str
+    old_label: str | None
+    new_label: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class UnknownPage:
+    url: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class BrokenLink:
+    source: str
+    target: str
+    status: int

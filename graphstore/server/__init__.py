@@ -1,0 +1,1 @@
+"""The Neo4j server that webdelta fetches, configures and starts itself."""

@@ -1,0 +1,79 @@
+"""The local server's settings and ports."""
+
+import logging
+import os
+import re
+import socket
+from contextlib import ExitStack
+
+from graphstore.errors import DatabaseError
+
+log = logging.getLogger("webdelta")
+
+_LOOPBACK = "http://127.0.0.1:* http://localhost:* ws://127.0.0.1:* ws://localhost:*"
+
+
+def neo4j_conf(bolt: int, http: int) -> str:
+    settings = {
+        "server.bolt.listen_address": f"127.0.0.1:{bolt}",
+        "server.bolt.advertised_address": f"127.0.0.1:{bolt}",
+        "server.http.listen_address": f"127.0.0.1:{http}",
+        "server.http.advertised_address": f"127.0.0.1:{http}",
+        "server.memory.pagecache.size": _size("WEBDELTA_PAGE_CACHE", "512m"),
+        "dbms.security.auth_enabled": "true",
+        # Both report to the maker by default.
+        "dbms.usage_report.enabled": "false",
+        "client.allow_telemetry": "false",
+        "dbms.security.allow_csv_import_from_file_urls": "false",
+        # Keeps Browser from loading scripts and fonts from outside hosts.
+        "dbms.security.http_static_content_security_policy_header": (
+            f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: {_LOOPBACK}"
+        ),
+        # Without these the transaction logs outgrow the data many times over.
+        "db.tx_log.preallocate": "false",
+        "db.tx_log.rotation.size": "16m",
+        "db.tx_log.rotation.retention_policy": "keep_none",
+        "db.checkpoint": "VOLUME",
+        "db.checkpoint.interval.volume": "32m",
+        "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
+    }
+    return "".join(f"{name}={value}\n" for name, value in settings.items())
+
+
+def jvm_options() -> list[str]:
+    return [
+        f"-Xmx{_size('WEBDELTA_HEAP', '2g')}",
+        "-XX:+ExitOnOutOfMemoryError",
+        "-Dfile.encoding=UTF-8",
+        *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),
+    ]
+
+
+def _size(variable: str, default: str) -> str:
+    value = os.environ.get(variable) or default
+    if not re.fullmatch(r"\d+[mMgG]", value):
+        raise DatabaseError(f"{variable} is {value!r}; it takes a size such as 512m or 4g.")
+    return value
+
+
+def choose_ports(last_bolt: int, last_http: int) -> tuple[int, int]:
+    """Keep the ports of the last run where they are free, so that Browser bookmarks last."""
+    with ExitStack() as held:
+        return _port("WEBDELTA_BOLT_PORT", last_bolt, held), _port("WEBDELTA_HTTP_PORT", last_http, held)
+
+
+def _port(variable: str, last: int, held: ExitStack) -> int:
+    asked = os.environ.get(variable)
+    try:
+        listener = socket.create_server(("127.0.0.1", int(asked) if asked else last))
+    except (ValueError, OverflowError):
+        raise DatabaseError(f"{variable} is {asked!r}; it takes a port number.") from None
+    except OSError as error:
+        if asked:
+            raise DatabaseError(
+                f"Port {asked} is in use or not allowed. Free it, or set {variable} to another port, "
+                "or unset it and webdelta will pick one."
+            ) from error
+        listener = socket.create_server(("127.0.0.1", 0))
+        log.warning("Port %d is in use, so Neo4j moves to port %d.", last, listener.getsockname()[1])
+    return int(held.enter_context(listener).getsockname()[1])

@@ -1,0 +1,180 @@
+"""Start, find and stop the server of one data folder."""
+
+import json
+import logging
+import os
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+
+from graphstore.errors import DatabaseError
+from graphstore.processes import find_process, process_stamp
+from graphstore.server import config
+from graphstore.server.java import find_java
+
+log = logging.getLogger("webdelta")
+
+USERNAME = "neo4j"
+START_SECONDS = 300
+STOP_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class _State:
+    process: str = ""
+    bolt: int = 0
+    http: int = 0
+    ready: bool = False
+
+
+class LocalServer:
+    def __init__(self, home: Path) -> None:
+        self.folder = home.absolute() / "neo4j"
+        self.password_file = self.folder / "password"
+        self._state_file = self.folder / "server.json"
+        self._console = self.folder / "console.log"
+
+    @property
+    def running(self) -> bool:
+        state = self._state()
+        return state.ready and find_process(state.process) is not None
+
+    @property
+    def bolt_uri(self) -> str | None:
+        return f"bolt://127.0.0.1:{port}" if (port := self._state().bolt) else None
+
+    @property
+    def browser_url(self) -> str | None:
+        return f"http://127.0.0.1:{port}/browser/" if (port := self._state().http) else None
+
+    def password(self) -> str:
+        try:
+            return self.password_file.read_text("utf-8").strip()
+        except FileNotFoundError:
+            raise DatabaseError(
+                f"{self.password_file} is missing. Write the local server's password back into it."
+            ) from None
+
+    def start(self, progress: Callable[[str, int, int | None], None]) -> None:
+        """Start the server unless it runs. It outlives this process."""
+        if self.running:
+            return
+        with self._lock():
+            # A command that was interrupted may have left a server that is still starting.
+            if find_process(self._state().process) is None:
+                self._launch(progress)
+            if not self._state().ready:
+                self._wait_until_ready(progress)
+                log.info(
+                    "Neo4j started, and stays running for the next command (`webdelta db stop` ends it)."
+                )
+
+    def stop(self) -> bool:
+        """Stop the server; say whether it was running."""
+        with self._lock():
+            process = find_process(stamp := self._state().process)
+            if process is None:
+                return False
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+            deadline = time.monotonic() + STOP_SECONDS
+            while find_process(stamp):
+                if time.monotonic() > deadline:
+                    raise DatabaseError(
+                        f"Neo4j (process {process.pid}) has not stopped. See {self._console}."
+                    )
+                time.sleep(0.05)
+            return True
+
+    def _launch(self, progress: Callable[[str, int, int | None], None]) -> None:
+        from graphstore.server import jars  # slow to import, and a running server needs none of it
+
+        java = find_java()
+        last = self._state()
+        paths = jars.fetch(jars.pinned(), progress)
+        progress("Starting Neo4j", 0, None)
+        bolt, http = config.choose_ports(last.bolt, last.http)
+        # Browser is served from the class path only if `web` exists.
+        for name in ("conf", "web"):
+            (self.folder / name).mkdir(exist_ok=True)
+        (self.folder / "conf" / "neo4j.conf").write_text(config.neo4j_conf(bolt, http), "utf-8")
+        # The class path is longer than a Windows command line may be.
+        class_path = json.dumps(os.pathsep.join(map(str, paths)), ensure_ascii=False)
+        (self.folder / "classpath").write_text(f"-cp {class_path}", "locale")
+        command = [java, *config.jvm_options(), "@classpath"]
+        if not (self.folder / "data" / "databases").exists():
+            self._set_password(command)
+        command += ["org.neo4j.server.CommunityEntryPoint", "--console-mode"]
+        command += [f"--home-dir={self.folder}", f"--config-dir={self.folder / 'conf'}"]
+        detached = 0
+        if sys.platform == "win32":
+            detached = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+        with self._console.open("wb") as console:
+            self._child = subprocess.Popen(
+                command,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=console,
+                stderr=console,
+                start_new_session=True,
+                creationflags=detached,
+            )
+        self._save(_State(process_stamp(self._child.pid), bolt, http))
+
+    def _set_password(self, java: list[str]) -> None:
+        with open(self.password_file, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(secrets.token_hex(16))
+        # `@password` names the file, which keeps the password out of the process list.
+        done = subprocess.run(
+            [*java, "org.neo4j.cli.AdminTool", "dbms", "set-initial-password", "@password"],
+            cwd=self.folder,
+            env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+        if done.returncode:
+            raise DatabaseError(f"Neo4j could not be set up in {self.folder}: {_cause(done.stdout)}")
+
+    def _wait_until_ready(self, progress: Callable[[str, int, int | None], None]) -> None:
+        # Bolt opens before the web server, which can still fail, so wait for the server's own word.
+        state = self._state()
+        deadline = time.monotonic() + START_SECONDS
+        while " Started." not in (output := self._console.read_text("utf-8", "replace")):
+            if find_process(state.process) is None:
+                raise DatabaseError(f"Neo4j stopped while starting: {_cause(output)} See {self._console}.")
+            if time.monotonic() > deadline:
+                raise DatabaseError(f"Neo4j has not started in {START_SECONDS} s. See {self._console}.")
+            progress("Starting Neo4j", 0, None)
+            time.sleep(0.1)
+        self._save(replace(state, ready=True))
+
+    def _lock(self) -> FileLock:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return FileLock(self.folder / "server.lock")
+
+    def _state(self) -> _State:
+        try:
+            return _State(**json.loads(self._state_file.read_bytes()))
+        except FileNotFoundError:
+            return _State()
+
+    def _save(self, state: _State) -> None:
+        draft = self._state_file.with_suffix(".new")
+        draft.write_text(json.dumps(asdict(state)), "utf-8")
+        draft.replace(self._state_file)
+
+
+def _cause(output: str) -> str:
+    """The most telling line of a Java program's output."""
+    lines = [line.strip() for line in output.splitlines() if line.strip() and not line[0].isspace()]
+    causes = [line for line in lines if line.startswith("Caused by") or " ERROR " in line]
+    return (causes or lines or ["it printed nothing."])[-1]

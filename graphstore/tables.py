@@ -1,0 +1,114 @@
+"""One web table, stored or read again, as a side of a comparison."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from cypher.statements import statement
+from graphstore.database import Database
+from graphstore.lease import batches
+from graphstore.records import Link, WebTuple
+from graphstore.schema import key
+from graphstore.versions import statuses
+
+Pair = tuple[str, str]
+
+
+class StoredSide:
+    def __init__(self, db: Database, watch: str, number: int) -> None:
+        self.db = db
+        self.watch = watch
+        self.number = number
+        self._labels: dict[Pair, str] = {}
+
+    def parameters(self, side: str) -> dict[str, Any]:
+        return {side: self.number, f"{side}_tuples": [], f"{side}_pages": [], f"{side}_number": self.number}
+
+    def stored_url(self, url: str) -> str:
+        """The URL under which a page's body is stored."""
+        return url
+
+    def blind(self) -> set[str]:
+        """The pages that the query wanted, but that have no version because they could not be checked."""
+        unknown = [
+            url for url, s in statuses(self.db, self.watch, self.number)[0].items() if s.state == "unknown"
+        ]
+        keys = [key(self.watch, url) for url in unknown]
+        return set(unknown) - self.titles_of(keys).keys()
+
+    def titles(self, urls: Iterable[str]) -> dict[str, str]:
+        stored = {self.stored_url(url): url for url in urls}
+        return {
+            stored[url]: title for url, title in self.titles_of([key(self.watch, u) for u in stored]).items()
+        }
+
+    def titles_of(self, keys: list[int]) -> dict[str, str]:
+        rows = self.db.read(statement("versions.titles"), keys=keys, n=self.number) if keys else []
+        return {row[0]: row[1] for row in rows}
+
+    def labels(self, pairs: Iterable[Pair]) -> dict[Pair, str]:
+        """Holds at least the labels of these links."""
+        if missing := set(pairs) - self._labels.keys():
+            keys = [[key(self.watch, source), key(self.watch, target)] for source, target in missing]
+            rows = self.db.read(statement("versions.labels"), pairs=keys, n=self.number)
+            self._labels.update(((row[0], row[1]), row[2]) for row in rows)
+        return self._labels
+
+    def relevant(self) -> list[str]:
+        return list(self.db.read(statement("tables.relevant"), **self._alone())[0]["urls"])
+
+    def tuples(self) -> Iterator[WebTuple]:
+        rows = self.db.stream(statement("tables.holding"), side="new", urls=None, **self._alone())
+        return self.shown(row["tuple"] for row in rows)
+
+    def shown(self, rows: Iterable[dict[str, Any]]) -> Iterator[WebTuple]:
+        """Tuples store no labels, so that relabelling a link does not rewrite them."""
+        for batch in batches(rows, 1000):
+            links = [
+                list(
+                    dict.fromkeys(
+                        (row["pages"][a], row["pages"][b])
+                        for a, b in zip(row["sources"], row["targets"], strict=True)
+                    )
+                )
+                for row in batch
+            ]
+            labels = self.labels(pair for pairs in links for pair in pairs)
+            for row, pairs in zip(batch, links, strict=True):
+                bindings = dict(zip(row["variables"], row["bindings"], strict=True))
+                yield WebTuple(bindings, sorted(row["pages"]), [Link(*pair, labels[pair]) for pair in pairs])
+
+    def _alone(self) -> dict[str, Any]:
+        return {"watch": self.watch, "old": 0, "old_tuples": [], **self.parameters("new")}
+
+
+class RereadSide(StoredSide):
+    """A snapshot under a query or rule that it was not taken with."""
+
+    def __init__(
+        self,
+        stored: StoredSide,
+        tuples: list[dict[str, Any]],
+        pages: list[dict[str, object]],
+        labels: dict[Pair, str],
+        blind: set[str],
+        stored_urls: dict[str, str],
+    ) -> None:
+        super().__init__(stored.db, stored.watch, stored.number)
+        self._tuples = tuples
+        self._pages = pages
+        self._labels = labels
+        self._blind = blind
+        self._stored_urls = stored_urls
+
+    def parameters(self, side: str) -> dict[str, Any]:
+        return super().parameters(side) | {
+            side: 0,
+            f"{side}_tuples": self._tuples,
+            f"{side}_pages": self._pages,
+        }
+
+    def stored_url(self, url: str) -> str:
+        return self._stored_urls.get(url, url)
+
+    def blind(self) -> set[str]:
+        return self._blind

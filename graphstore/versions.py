@@ -1,0 +1,128 @@
+"""What a stored snapshot holds, in the crawler's records."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import zstandard
+
+from crawler.records import Known, Response, Status, Summary
+from cypher.statements import statement
+from graphstore.database import Database
+from graphstore.lease import batches
+from graphstore.schema import key
+
+
+@dataclass(slots=True)
+class Stored:
+    document: str  # element ids
+    validator: str
+    fingerprint: str
+
+
+class Versions:
+    """The pages and statuses of one snapshot. To a crawl, this is what the last snapshot held."""
+
+    def __init__(
+        self, db: Database, watch: str, number: int, current: bool = False, conditional: bool = False
+    ) -> None:
+        self.current = current
+        self.conditional = conditional
+        self._db = db
+        self._watch = watch
+        self._number = number
+        self.pages: dict[str, Known] = {}
+        self.nodes: dict[str, Stored] = {}
+        for url, node, validator, title, holds, fingerprint, seen in db.stream(
+            statement("versions.known"), watch=watch, n=number
+        ):
+            self.pages[url] = _known(url, title, holds, seen)
+            self.nodes[url] = Stored(node, validator, fingerprint)
+        self.statuses, self.status_nodes = statuses(db, watch, number)
+
+    def stored(self, url: str) -> Response:
+        return next(bodies(self._db, self._watch, self._number, [url]))[1]
+
+    def original(self, url: str, payload: str) -> Response | None:
+        rows = self._db.read(
+            statement("versions.original"), key=key(self._watch, url), n=self._number, payload=payload
+        )
+        return _response(rows[0]) if rows else None
+
+
+def statuses(db: Database, watch: str, number: int) -> tuple[dict[str, Status], dict[str, str]]:
+    """By URL: each status, and the id of its node."""
+    rows = db.read(statement("versions.statuses"), watch=watch, n=number)
+    found = {
+        r["url"]: Status(r["state"], r["code"] or 0, r["reason"] or "", r["redirects_to"] or "") for r in rows
+    }
+    return found, {row["url"]: row["id"] for row in rows}
+
+
+def redirects(found: dict[str, Status]) -> dict[str, str]:
+    """Where each redirecting URL ends up. Redirects from different snapshots can form a circle."""
+    ends = {}
+    for url in found:
+        chain = [url]
+        while (status := found.get(chain[-1])) and status.redirects_to and status.redirects_to not in chain:
+            chain.append(status.redirects_to)
+        if len(chain) > 1:
+            ends[url] = chain[-1]
+    return ends
+
+
+def bodies(db: Database, watch: str, number: int, urls: Iterable[str]) -> Iterator[tuple[str, Response]]:
+    """The versions of these pages at one snapshot, in the order asked. Pages with none are left out."""
+    for batch in batches(urls, 50):
+        rows = db.read(statement("versions.bodies"), keys=[key(watch, url) for url in batch], n=number)
+        found = {row["url"]: row for row in rows}
+        yield from ((url, _response(found[url])) for url in batch if url in found)
+
+
+def validator_properties(url: str, summary: Summary, response: Response, digest: str) -> dict[str, object]:
+    """What lets the next crawl skip a page. Null, which Neo4j does not store, stands for the usual value."""
+    return {
+        "digest": digest,
+        "version": summary.version,
+        "outline": summary.outline,
+        "shape": summary.shape or None,
+        "region": summary.region or None,
+        "wall": summary.wall or None,
+        "etag": response.etag or None,
+        "payload": response.payload or None,
+        "unsettled": not response.settled or None,
+        **response_properties(url, response),
+    }
+
+
+def response_properties(url: str, response: Response) -> dict[str, object]:
+    return {
+        "location": None if response.location == url else response.location,
+        "content_type": response.content_type or None,
+        "last_modified": response.last_modified or None,
+    }
+
+
+def _known(url: str, title: str, holds: list[str], seen: dict[str, Any]) -> Known:
+    get = seen.get
+    summary = Summary(
+        title,
+        tuple(holds),
+        seen["outline"],
+        seen["version"],
+        get("shape", ""),
+        "region" in seen,
+        "wall" in seen,
+    )
+    headers = (get("content_type", ""), get("last_modified", ""), get("etag", ""))
+    response = Response(
+        get("location", url), 200, b"", *headers, "", get("payload", ""), "unsettled" not in seen
+    )
+    return Known(summary, response, seen["digest"])
+
+
+def _response(row: Any) -> Response:
+    body = zstandard.decompress(row["data"])
+    return Response(
+        row["location"] or row["url"], 200, body, row["content_type"] or "", row["last_modified"] or ""
+    )

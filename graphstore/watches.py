@@ -1,0 +1,85 @@
+"""Watches, their revisions and their lists of snapshots."""
+
+import re
+from dataclasses import fields
+
+from cypher.errors import suggestion
+from cypher.model import Query
+from cypher.statements import statement
+from graphstore.database import Database, Run
+from graphstore.errors import NotFoundError
+from graphstore.records import Snapshot, WatchInfo
+from graphstore.schema import naming
+from webdelta_errors import WebdeltaError
+
+MAX_NAME = 64
+
+
+def is_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[a-z][a-z0-9_-]*", name)) and len(name) <= MAX_NAME
+
+
+def check_name(name: str) -> None:
+    if not is_name(name):
+        raise WebdeltaError(
+            f"{name[:80]!r} cannot name a watch. Start with a lower-case letter, and go on with lower-case "
+            f"letters, digits, - and _, up to {MAX_NAME} in all."
+        )
+
+
+def save(db: Database, name: str, query: Query, replace: bool) -> None:
+    check_name(name)
+
+    def work(run: Run) -> None:
+        (found,) = run(statement("watches.claim"), **naming(name))
+        if found["name"] != name:
+            raise WebdeltaError(
+                f"{name} would have the same Neo4j labels as {found['name']}. Pick another name."
+            )
+        if found["removing"]:
+            raise WebdeltaError(f"The removal of {name} was interrupted. Run `webdelta remove {name}` again.")
+        if found["query"] is not None and not replace:
+            raise WebdeltaError(
+                f"There is already a watch {name}. Use --replace to edit it; its history stays."
+            )
+        if found["query"] != query.text:
+            run(statement("watches.revise"), text=query.text, meaning=query.meaning, **naming(name))
+
+    db.write(work)
+
+
+def all_watches(db: Database) -> list[WatchInfo]:
+    return [WatchInfo(*row) for row in db.read(statement("watches.all"))]
+
+
+def find(db: Database, name: str) -> WatchInfo:
+    check_name(name)
+    rows = db.read(statement("watches.one"), **naming(name))
+    if not rows:
+        raise missing(db, name)
+    return WatchInfo(*rows[0])
+
+
+def missing(db: Database, name: str) -> NotFoundError:
+    near = suggestion(name, (watch.name for watch in all_watches(db)))
+    return NotFoundError(
+        f"There is no watch {name}.{near or ' `webdelta list` shows them; `webdelta add` makes one.'}"
+    )
+
+
+def snapshots(db: Database, name: str, first: int = 1, last: int | None = None) -> list[Snapshot]:
+    rows = db.read(statement("watches.snapshots"), first=first, last=last, **naming(name))
+    names = {field.name for field in fields(Snapshot)}
+    found = [row["snapshot"] | {"taken_at": row["snapshot"]["taken_at"].to_native()} for row in rows]
+    return [Snapshot(**{name: one[name] for name in names & one.keys()}) for one in found]
+
+
+def revision_text(db: Database, name: str, number: int) -> str:
+    return str(db.read(statement("watches.revision"), number=number, **naming(name))[0]["query"])
+
+
+def revision_texts(db: Database, name: str) -> str:
+    """Every query that the watch has had, as one text."""
+    return "\n".join(
+        row["query"] for row in db.read(statement("watches.revision"), number=None, **naming(name))
+    )

@@ -1,0 +1,189 @@
+"""Write a crawl's pages, links and statuses while it goes on. None of it shows until it is published."""
+
+import hashlib
+from base64 import b32encode
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import zstandard
+
+from crawler.records import Anchor, Reading, Response, Status, Visit
+from cypher.statements import statement
+from graphstore.database import Run
+from graphstore.lease import Lease, batches
+from graphstore.links import Anchors, LinkEdits, stored_links
+from graphstore.schema import key
+from graphstore.versions import Versions, redirects, response_properties, validator_properties
+
+# A batch is full at this weight: an anchor counts 1, a page 30 and a kilobyte of body 2.
+BATCH_WEIGHT = 25_000
+
+
+@dataclass
+class _Batch:
+    documents: dict[str, dict[str, Any]] = field(default_factory=dict)
+    links: dict[str, Anchors] = field(default_factory=dict)
+    validators: list[tuple[str, dict[str, object]]] = field(default_factory=list)
+    statuses: dict[str, Status] = field(default_factory=dict)
+    closed: list[str] = field(default_factory=list)
+    weight: int = 0
+
+
+class PageWriter:
+    def __init__(self, lease: Lease, number: int, previous: Versions) -> None:
+        self.same_graph = previous.current  # whether the last web table still holds
+        self.statuses = {
+            url: status for url, status in previous.statuses.items() if status.state != "unknown"
+        }
+        self._lease = lease
+        self._number = number
+        self._previous = previous
+        # Links are written as they come, on the guess that redirects are as they were.
+        self._ends = redirects(previous.statuses)
+        self._kept: set[str] = set()
+        self._page_ids: dict[str, str] = {}
+        self._batch = _Batch()
+        self._thread = ThreadPoolExecutor(1, "webdelta-writer")
+        self._writing: Future[None] | None = None
+
+    def add(self, visit: Visit) -> None:
+        url = visit.url
+        if visit.status:
+            self.statuses[url] = visit.status
+        else:
+            self.statuses.pop(url, None)
+        if visit.kept:
+            self._kept.add(url)
+        if visit.response:
+            self._add_version(url, visit.response, visit.reading)
+
+    def finish(self, fails: Callable[[str, Anchor], tuple[str, ...]]) -> None:
+        """Close what the crawl no longer found, write the statuses, and mend links whose redirects changed."""
+        previous = self._previous
+        for url in previous.pages.keys() - self._kept:
+            self.same_graph = False
+            self._batch.closed.append(previous.nodes[url].document)
+            self._batch.links[url] = {}
+            self._weigh(300)
+        for url in previous.statuses.keys() | self.statuses.keys():
+            if previous.statuses.get(url) != self.statuses.get(url):
+                self._batch.closed += [previous.status_nodes[url]] if url in previous.statuses else []
+                self._batch.statuses |= {url: self.statuses[url]} if url in self.statuses else {}
+                self._weigh(10)
+        self._send()
+        self._wait()
+        guessed, self._ends = self._ends, redirects(self.statuses)
+        moved = [url for url in guessed.keys() | self._ends.keys() if guessed.get(url) != self._ends.get(url)]
+        rows = [[key(self._lease.watch, guessed.get(url, url)), url] for url in moved]
+        sources = (
+            [row["url"] for row in self._lease.db.read(statement("writing.linking_to"), rows=rows)]
+            if rows
+            else []
+        )
+        for urls in batches(sources, 100):
+            stored = stored_links(self._lease.db, self._lease.watch, urls)
+            anchors = {url: [a for link in stored[url].values() for a in link.anchors] for url in urls}
+            self._write(_Batch(links={url: {a: fails(url, a) for a in anchors[url]} for url in urls}), urls)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def _add_version(self, url: str, response: Response, reading: Reading | None) -> None:
+        batch, known = self._batch, self._previous.pages.get(url)
+        if known and response is known.response:
+            return
+        summary = reading.summary if reading else self._previous.pages[url].summary
+        digest = hashlib.sha256(response.body).hexdigest()
+        validator = validator_properties(url, summary, response, digest)
+        if reading and not (known and known.summary.version == summary.version):
+            batch.closed += [self._previous.nodes[url].document] if known else []
+            batch.documents[url] = _document_row(url, response, reading, validator)
+            batch.links[url] = reading.anchors
+            self._weigh(30 + len(reading.anchors) + len(response.body) // 500)
+            if not known or known.summary.holds != summary.holds:
+                self.same_graph = False
+        elif known and validator != validator_properties(url, known.summary, known.response, known.digest):
+            batch.validators.append((self._previous.nodes[url].validator, validator))
+            self._weigh(30)
+
+    def _weigh(self, weight: int) -> None:
+        self._batch.weight += weight
+        if self._batch.weight >= BATCH_WEIGHT:
+            self._send()
+
+    def _send(self) -> None:
+        """Hand the batch to the writing thread, once that has finished the one before."""
+        self._wait()
+        batch, self._batch = self._batch, _Batch()
+        self._writing = self._thread.submit(
+            self._write, batch, batch.links.keys() & self._previous.pages.keys()
+        )
+
+    def _wait(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+    def _write(self, batch: _Batch, with_links: Iterable[str]) -> None:
+        stored = stored_links(self._lease.db, self._lease.watch, with_links)
+        edits = LinkEdits()
+        for url, anchors in batch.links.items():
+            edits.add(url, anchors, stored[url], self._ends)
+        if edits.closed or edits.created:
+            self.same_graph = False
+        targets = (link[0] for links in edits.created.values() for link in links)
+        needed = {*batch.documents, *batch.statuses, *edits.created, *targets} - self._page_ids.keys()
+        pages = [[key(self._lease.watch, url), url] for url in sorted(needed)]
+        if self._lease.unfinished is None:
+            self._lease.set(writing=self._number)
+            self._lease.unfinished = self._number
+
+        def work(run: Run) -> None:
+            ids = self._page_ids
+            ids.update(
+                (row[0], row[1]) for row in (run(statement("writing.pages"), rows=pages) if pages else [])
+            )
+            statuses = {
+                url: {k: v or None for k, v in asdict(s).items()} for url, s in batch.statuses.items()
+            }
+            rows: dict[str, list[Any]] = {
+                "close": batch.closed,
+                "close_links": edits.closed,
+                "documents": [row | {"page": ids[url]} for url, row in batch.documents.items()],
+                "validators": batch.validators,
+                "statuses": [[ids[url], status] for url, status in statuses.items()],
+                "links": [
+                    [ids[url], [[ids[to], *rest] for to, *rest in new]] for url, new in edits.created.items()
+                ],
+            }
+            for name in filter(rows.get, rows):
+                run(statement(f"writing.{name}"), rows=rows[name], n=self._number)
+
+        self._lease.write(work)
+
+
+def document_properties(url: str, reading: Reading) -> dict[str, object]:
+    return {
+        "url": url,
+        "title": reading.summary.title,
+        "holds": reading.summary.holds,
+        "identity": reading.identity,
+        "fingerprint": reading.fingerprint,
+        "text_digest": reading.text_digest,
+        "links_digest": reading.links_digest,
+    }
+
+
+def _document_row(
+    url: str, response: Response, reading: Reading, validator: dict[str, object]
+) -> dict[str, Any]:
+    document = document_properties(url, reading) | response_properties(url, response)
+    # The digest by which an archive's revisit record would name this body.
+    payload = response.payload or f"sha1:{b32encode(hashlib.sha1(response.body).digest()).decode()}"
+    return {
+        "document": document | {"format": reading.format, "size": len(response.body)},
+        "validator": validator,
+        "payload": payload,
+        "data": zstandard.compress(response.body, 6),
+    }

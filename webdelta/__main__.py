@@ -1,0 +1,3 @@
+from webdelta.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,45 @@
+"""The `webdelta` command. Nothing outside this package prints or picks an exit status."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from webdelta.cli.arguments import parser
+from webdelta.cli.console import Console
+from webdelta.output.terminal import safe
+from webdelta_errors import WebdeltaError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    options = parser().parse_args(arguments)
+    from webdelta.cli import commands  # after parsing, so that --help is quick
+
+    console = Console()
+    log = logging.getLogger("webdelta")
+    log.setLevel(logging.INFO)
+    log.addHandler(console)
+    # The driver logs each retry, and the error that follows says it better.
+    logging.getLogger("neo4j").setLevel(logging.CRITICAL)
+    try:
+        return commands.run(options, console)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (WebdeltaError, OSError) as error:
+        console.tell(f"webdelta: {safe(str(error))}")
+        return 2
+    except KeyboardInterrupt:
+        console.tell("webdelta: interrupted. Nothing half done was kept.")
+        return 2
+    except Exception:
+        # Python's own status would be 1, which here means that changes were found.
+        log.exception("This is a bug in webdelta.")
+        return 2
+    finally:
+        console.clear()
+        log.removeHandler(console)

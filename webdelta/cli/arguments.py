@@ -1,0 +1,117 @@
+"""The commands and their flags."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+from cypher.settings import ALIASES, SETTINGS, repeats
+
+FAIL_KINDS = ("added", "removed", "modified", "broken", "unknown")
+TRIAL_RULES = ("select", "ignore", "ignore_text")
+_SNAPSHOT = "a number, a date or a tag"
+
+
+def parser() -> ArgumentParser:
+    root = ArgumentParser(
+        prog="webdelta",
+        description="Watch a pattern of web pages and links, and see what changed.",
+        epilog="Start with `webdelta demo`. Exit status: 0, 1 for changes under --exit-code, 2 for an error.",
+    )
+    commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(
+        name: str, help: str, watch: bool = True, formats: tuple[str, ...] = ("text", "json")
+    ) -> ArgumentParser:
+        sub = commands.add_parser(
+            name, help=help, description=f"{help[0].upper()}{help[1:]}.", allow_abbrev=False
+        )
+        if watch:
+            sub.add_argument("name", metavar="NAME", help="the watch")
+        sub.add_argument("--format", choices=formats, default="text")
+        return sub
+
+    command("demo", "load the drug-site example and print its delta", watch=False)
+
+    add = command("add", "watch a site, or the pattern in a query file")
+    add.add_argument("target", metavar="URL|FILE", help="a URL, a query file, or a file of URLs")
+    add.add_argument(
+        "--replace", action="store_true", help="give an existing watch this query; its history stays"
+    )
+    for name in SETTINGS:
+        _setting_flag(add, name)
+
+    snapshot = command("snapshot", "crawl or import, and store what is there now")
+    snapshot.add_argument(
+        "--from",
+        dest="source",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="PATH",
+        help="mirror folders or web archives",
+    )
+    snapshot.add_argument("--base-url", metavar="URL", help="where the folder's root stands on the web")
+    snapshot.add_argument("--at", metavar="DATE", help="when it was captured")
+    snapshot.add_argument("--tag", help="a name to refer to it by")
+    snapshot.add_argument("--refetch", action="store_true", help="make no conditional request this time")
+    snapshot.add_argument("--undo", action="store_true", help="take back the newest snapshot instead")
+
+    table = command("table", "print a snapshot's web table")
+    table.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help=f"{_SNAPSHOT} (the newest)")
+    table.add_argument("--all", action="store_true", help="every match, not only the nearest tuples")
+
+    join = command("join", "join two snapshots' web tables")
+    _two_snapshots(join)
+    join.add_argument("--kind", choices=("inner", "left", "right"), default="inner")
+
+    diff = command("diff", "print the delta of two snapshots")
+    _two_snapshots(diff)
+    diff.add_argument("--all", action="store_true", help="fold nothing in the text")
+    diff.add_argument("--output", type=Path, metavar="FILE", help="write it here")
+    diff.add_argument("--exit-code", action="store_true", help="exit with 1 if pages changed")
+    diff.add_argument(
+        "--fail-on", type=_kinds, default=[], metavar="KINDS", help=f"exit with 1 on: {','.join(FAIL_KINDS)}"
+    )
+    for name in TRIAL_RULES:
+        _setting_flag(diff, name, "try: ")
+
+    show = command("show", "print what changed inside one page", formats=("text", "json", "html"))
+    show.add_argument("url", metavar="URL", help="the page's URL or path")
+    _two_snapshots(show)
+    show.add_argument("--output", type=Path, metavar="FILE", help="write it here")
+
+    explain = command(
+        "explain", "show a query's normal form, its crawl and its Cypher", False, ("text", "json", "cypher")
+    )
+    explain.add_argument("target", metavar="NAME|QUERY_FILE")
+
+    command("list", "list the watches", watch=False)
+    command("log", "list a watch's snapshots")
+    command("remove", "delete a watch and its history")
+    command("db", "start, stop or describe the local Neo4j", watch=False).add_argument(
+        "action", choices=("start", "stop", "status")
+    )
+    return root
+
+
+def _two_snapshots(sub: ArgumentParser) -> None:
+    sub.add_argument("old", nargs="?", metavar="OLD", help=f"{_SNAPSHOT} (the one before NEW)")
+    sub.add_argument("new", nargs="?", metavar="NEW", help=f"{_SNAPSHOT} (the newest)")
+
+
+def _setting_flag(sub: ArgumentParser, name: str, prefix: str = "") -> None:
+    setting = SETTINGS[name]
+    flag = "--" + next((alias for alias, meant in ALIASES.items() if meant == name), name).replace("_", "-")
+    if setting.placeholder:
+        action = "append" if repeats(name) else "store"
+        sub.add_argument(
+            flag, dest=name, action=action, metavar=setting.placeholder, help=prefix + setting.help
+        )
+    else:
+        sub.add_argument(flag, dest=name, action="store_const", const=True, help=setting.help)
+
+
+def _kinds(text: str) -> list[str]:
+    kinds = text.lower().replace(",", " ").split()
+    if not kinds or set(kinds) - set(FAIL_KINDS):
+        raise ArgumentTypeError(f"choose from {', '.join(FAIL_KINDS)}")
+    return kinds

@@ -1,0 +1,70 @@
+"""Results go to standard output; progress and warnings go to standard error."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from webdelta.output.terminal import Paint, safe
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+class Console(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar: Progress | None = None
+        self._task = ""
+
+    def paint(self, output: Path | None = None) -> Paint:
+        return Paint(output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+
+    def result(self, lines: Iterable[str], output: Path | None = None) -> None:
+        lines = iter(lines)
+        first = list(islice(lines, 1))
+        self.clear()
+        ended = (f"{line}\n" for line in chain(first, lines))
+        if output is None:
+            sys.stdout.writelines(ended)
+            sys.stdout.flush()
+        else:
+            # Made in full first, so that a failure leaves an earlier file as it was.
+            output.write_text("".join(ended), "utf-8")
+
+    def tell(self, message: str) -> None:
+        self.clear()
+        print(message, file=sys.stderr)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.tell(safe(("Warning: " if record.levelno == logging.WARNING else "") + self.format(record)))
+
+    def progress(self, task: str, done: int, total: int | None) -> None:
+        if not sys.stderr.isatty():
+            # In a log or a mail from cron, only the slow first start is worth a line.
+            if task != self._task and task.endswith("Neo4j"):
+                self.tell(f"{task}…")
+            self._task = task
+            return
+        if self._bar is None or task != self._task:
+            from rich.console import Console as RichConsole
+            from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+            self.clear()
+            columns = (TextColumn(task), BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
+            self._bar = Progress(
+                *columns, console=RichConsole(stderr=True), transient=True, redirect_stdout=False
+            )
+            self._bar.add_task("", total=total)
+            self._bar.start()
+            self._task = task
+        count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
+        self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=count)
+
+    def clear(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None

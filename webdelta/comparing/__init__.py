@@ -1,0 +1,1 @@
+"""Comparing snapshots: the delta, and what changed inside its pages."""

@@ -1,0 +1,123 @@
+"""A snapshot as a side of a comparison, read again if the query or its rules have changed since."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+
+from crawler.errors import UncheckedError
+from crawler.records import Known, Reading, Response, Status
+from crawler.urls import is_web
+from crawler.walk import crawl
+from cypher.model import Query
+from cypher.parser import parse
+from graphstore import watches
+from graphstore.database import Database
+from graphstore.matching.graph import RereadGraph
+from graphstore.matching.table import web_table
+from graphstore.records import Snapshot
+from graphstore.tables import RereadSide, StoredSide
+from graphstore.versions import Versions, redirects
+from graphstore.writer import document_properties
+from webdelta.taking.guide import QueryGuide
+
+
+class Sides:
+    def __init__(self, db: Database, watch: str, guide: QueryGuide, live: bool) -> None:
+        """`live` is whether the new side was crawled, and so keeps to the watch's hosts."""
+        self._db = db
+        self._watch = watch
+        self._guide = guide
+        self._live = live
+        self.query_of: Callable[[int], Query] = cache(
+            lambda revision: parse(watches.revision_text(db, watch, revision))
+        )
+
+    def edited(self, snapshot: Snapshot) -> bool:
+        return self.query_of(snapshot.revision).meaning != self._guide.query.meaning
+
+    def of(self, snapshot: Snapshot, newer: StoredSide | None = None) -> StoredSide:
+        stored = StoredSide(self._db, self._watch, snapshot.number)
+        if not self.edited(snapshot) and snapshot.live == self._live:
+            return stored
+        guide = self._guide
+        fresher = Versions(self._db, self._watch, newer.number) if newer else None
+        source = _Replay(Versions(self._db, self._watch, snapshot.number), fresher, guide, self._live)
+        # What a page's scripts would have shown cannot be read from its markup.
+        source.readable = (
+            self.query_of(snapshot.revision).settings.javascript == guide.query.settings.javascript
+        )
+        readings: dict[str, Reading] = {}
+        with crawl(source, _Unbudgeted(guide.query), _Nothing()) as walk:
+            readings = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
+        ends = redirects(walk.statuses)
+        links: dict[str, dict[str, tuple[str, ...]]] = {url: {} for url in readings}
+        labels: dict[tuple[str, str], str] = {}
+        for url, reading in readings.items():
+            for anchor, fails in reading.anchors.items():
+                target = ends.get(anchor.href, anchor.href)
+                links[url][target] = tuple(name for name in links[url].get(target, fails) if name in fails)
+                labels[url, target] = labels.get((url, target)) or anchor.label
+        pages = [document_properties(url, reading) for url, reading in readings.items()]
+        table = web_table(RereadGraph(self._db, walk.starts, pages, links), guide.query)
+        blind = {url for url, status in walk.statuses.items() if status.state == "unknown"}
+        return RereadSide(
+            stored, [match.row() for match in table.matches], pages, labels, blind, source.stored_urls
+        )
+
+
+class _Unbudgeted(QueryGuide):
+    """The page budget has already had its say in what was stored."""
+
+    def __init__(self, query: Query) -> None:
+        super().__init__(query)
+        self.max_pages = 10**9
+
+
+@dataclass
+class _Nothing:
+    """A replay has no earlier snapshot."""
+
+    pages: dict[str, Known] = field(default_factory=dict)
+    statuses: dict[str, Status] = field(default_factory=dict)
+    current: bool = False
+    conditional: bool = False
+
+    def stored(self, url: str) -> Response:
+        raise KeyError(url)
+
+    def original(self, url: str, payload: str) -> None:
+        return None
+
+
+class _Replay:
+    """A stored snapshot as a source of pages. What it lacks is what the watch could not have seen."""
+
+    workers = 3
+
+    def __init__(self, versions: Versions, fresher: Versions | None, guide: QueryGuide, live: bool) -> None:
+        self.covers = guide.scope.covers if live else is_web
+        self.readable = True
+        self._versions = versions
+        self._fresher = fresher
+        self._canonical = guide.urls.canonical
+        # A newly ignored parameter makes several stored pages one; the shortest URL speaks for them.
+        self.stored_urls = {
+            self._canonical(url): url for url in sorted(versions.pages, key=lambda u: (-len(u), u))
+        }
+        self._statuses = {self._canonical(url): status for url, status in versions.statuses.items()}
+
+    def scheme(self, address: str) -> str:
+        secure = self._canonical(f"https://{address}")
+        return "https" if secure in self.stored_urls or secure in self._statuses else "http"
+
+    def get(self, url: str, validators: Response | None) -> Response:
+        page = self._canonical(url)
+        stored, status = self.stored_urls.get(page), self._statuses.get(page)
+        if stored and self.readable:
+            # Markup that changed nothing was not stored, so a later copy of the same page is the truer one.
+            later = self._fresher.nodes.get(stored) if self._fresher else None
+            same = later and later.fingerprint == self._versions.nodes[stored].fingerprint
+            return (self._fresher if self._fresher and same else self._versions).stored(stored)
+        if status and status.state != "unknown":
+            return Response(url, 301 if status.redirects_to else 404, redirect=status.redirects_to)
+        raise UncheckedError("not in the snapshot")

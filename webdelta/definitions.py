@@ -1,0 +1,109 @@
+"""From what a user gives `add` (a URL, a list of URLs or a query, and settings) to a query."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from w3lib.encoding import html_to_unicode
+
+from cypher import setting_values
+from cypher.attributes import check_url, has_scheme
+from cypher.editing import checked, with_settings
+from cypher.errors import SettingError, suggestion
+from cypher.model import Query
+from cypher.parser import parse
+from cypher.settings import ALIASES, SETTINGS, Settings
+from cypher.shorthand import site_query
+from cypher.tokens import MAX_QUERY_LENGTH, quote
+from webdelta.secrets import Secrets
+from webdelta_errors import WebdeltaError
+
+_SIGN_IN = re.compile(r"(?i)^(https?://)?([^/@\s]+:[^/\s]*)@")
+# As the last part of a bare name, these are a file's ending and not a top-level domain.
+_FILE_ENDINGS = (".cq", ".txt", ".query", ".cypher", ".csv")
+_PATTERN_SETTINGS = ("depth", "whole_site")
+
+
+def definition(target: str | Path, options: Mapping[str, object], secrets: Secrets) -> Query:
+    """`target` is a URL, the path of a file, or a query's text. `options` are settings by name."""
+    settings = _settings(options, secrets)
+    text = read_file(Path(target)) if isinstance(target, Path) or _is_file_name(target) else target
+    lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
+    if not lines or any(re.search(r"\[.*\]\s|\s.*[\[\"“'=]|^[^/]*[\[<=]", line) for line in lines):
+        return parse(with_settings(text, settings))
+    if signed_in := len(lines) == 1 and _SIGN_IN.match(lines[0]):
+        settings["basic_auth"] = [secrets.name(unquote(signed_in[2]))]
+        lines = [(signed_in[1] or "") + lines[0][signed_in.end() :]]
+    urls = list(dict.fromkeys(map(check_url, lines)))
+    if len(urls) > 1:
+        settings.setdefault("depth", [0])
+    start = parse(with_settings(f"a[url] EQUALS {quote(urls[0])}", settings | {"report": []}))
+    rest = {name: values for name, values in settings.items() if name not in _PATTERN_SETTINGS}
+    return parse(with_settings(site_query(urls, start.settings), rest))
+
+
+def with_rules(settings: Settings, rules: Mapping[str, object]) -> Settings:
+    added: dict[str, Any] = {
+        name: (*getattr(settings, name), *(checked(name, rule) for rule in _listed(value)))
+        for name, value in rules.items()
+    }
+    return replace(settings, **added)
+
+
+def read_file(path: Path) -> str:
+    try:
+        with path.expanduser().open("rb") as file:
+            data = file.read(4 * MAX_QUERY_LENGTH + 1)
+    except OSError as error:
+        raise WebdeltaError(
+            f"Cannot read {path}: {error.strerror}. A URL needs its host, as in https://example.com/."
+        ) from None
+    return html_to_unicode(None, data)[1]
+
+
+def _is_file_name(target: str) -> bool:
+    if "\n" in target or len(target) > 1000 or "\0" in target:
+        return False
+    try:
+        if Path(target).is_file():
+            return True
+    except OSError:
+        return False
+    if re.match(r"[A-Za-z]:[\\/]|\.{0,2}[\\/](?!/)|~", target):
+        return True
+    first = target.partition("/")[0]
+    is_host = has_scheme(target) or first == "localhost" or re.search(r"[.:\[\s]", first)
+    return not is_host or first.lower().endswith(_FILE_ENDINGS)
+
+
+def _settings(options: Mapping[str, object], secrets: Secrets) -> dict[str, list[object]]:
+    settings: dict[str, list[object]] = {}
+    for given, value in options.items():
+        name = ALIASES.get(given, given)
+        if name not in SETTINGS:
+            raise SettingError(f"There is no setting {given}.{suggestion(given, [*SETTINGS, *ALIASES])}")
+        if values := _listed(value):
+            settings[name] = [_as_written(name, one, secrets) for one in values]
+    return settings
+
+
+def _listed(value: object) -> list[object]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _as_written(name: str, value: object, secrets: Secrets) -> object:
+    text = str(value)
+    if name in ("cookies", "ca_file"):
+        if not (path := Path(text).expanduser().absolute()).is_file():
+            raise SettingError(f"{name}: there is no file {path}.")
+        return path
+    if name == "header" and ":" in text:
+        # Any header could be a secret, whatever its name.
+        header, _, content = text.partition(":")
+        return f"{header}: {secrets.name(setting_values.header_value(content))}"
+    if name == "basic_auth" and ":" not in text:
+        raise SettingError("basic_auth: write USER:PASSWORD, USER:env:NAME or env:NAME.")
+    return secrets.name(text) if name == "basic_auth" or (name == "proxy" and "@" in text) else value

@@ -1,0 +1,73 @@
+"""Tables, joins, logs and explanations, as text."""
+
+from collections.abc import Iterable, Iterator
+
+from cypher.parser import parse
+from graphstore.records import Snapshot, TuplePair, WatchInfo, WebTuple
+from webdelta.explanation import Explanation
+from webdelta.output.terminal import clipped, columns, counted, safe, when
+
+
+def tuple_lines(tuples: Iterable[WebTuple]) -> Iterator[str]:
+    number = 0
+    for number, one in enumerate(tuples, 1):
+        yield f"Tuple {number}"
+        yield from _one_tuple(one, "  ")
+    yield f"{counted(number, 'tuple')}."
+
+
+def pair_lines(pairs: Iterable[TuplePair]) -> Iterator[str]:
+    number = 0
+    for number, pair in enumerate(pairs, 1):
+        yield f"Tuple {number}"
+        for name, one in (("old", pair.old), ("new", pair.new)):
+            if one:
+                yield f"  {name}"
+                yield from _one_tuple(one, "    ")
+    yield f"{counted(number, 'tuple')}."
+
+
+def _one_tuple(one: WebTuple, indent: str) -> Iterator[str]:
+    passed = [("via", url) for url in one.pages if url not in one.bindings.values()]
+    yield from (indent + line for line in columns([*one.bindings.items(), *passed]))
+
+
+def snapshot_line(watch: str, snapshot: Snapshot) -> str:
+    counts = {
+        name: getattr(snapshot, name) for name in ("added", "removed", "modified", "unknown", "baseline")
+    }
+    found = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
+    found = found or ("the first, so nothing to compare" if snapshot.number == 1 else "no changes")
+    return f"Snapshot {snapshot.number} of {watch}: {counted(snapshot.pages, 'relevant page')}; {found}."
+
+
+def log_lines(watch: str, snapshots: list[Snapshot]) -> list[str]:
+    if not snapshots:
+        return [f"No snapshots yet. Take one with `webdelta snapshot {watch}`."]
+    counts = ("pages", "added", "removed", "modified", "unknown")
+    rows = (
+        [s.number, when(s.taken_at), *(getattr(s, name) for name in counts), s.tag or ""] for s in snapshots
+    )
+    return columns([("snapshot", "taken (UTC)", *counts, "tag"), *rows])
+
+
+def watch_lines(watches: list[WatchInfo]) -> list[str]:
+    if not watches:
+        return ["No watches yet. Try `webdelta demo`, or `webdelta add NAME URL`."]
+    rows = []
+    for watch in watches:
+        query = parse(watch.query)
+        starts = ", ".join(url for start in query.starts.values() for url in start.values)
+        rows.append((watch.name, watch.published, query.settings.polling_frequency, clipped(starts, 70)))
+    return columns([("watch", "snapshots", "every", "start"), *rows])
+
+
+def explanation_lines(explanation: Explanation) -> Iterator[str]:
+    yield "Normal form"
+    yield from (safe(f"  {label} = {text}") for label, text in explanation.predicates.items())
+    yield from (f"  {'OR ' * (index > 0)}{text}" for index, text in enumerate(explanation.alternatives))
+    yield from (safe(f"  {line}") for line in explanation.settings)
+    yield "\nWhat is crawled"
+    yield from (safe(f"  {line}") for line in explanation.crawl)
+    yield "\nCypher (paste into Neo4j Browser, once there is a snapshot)\n"
+    yield explanation.cypher

@@ -1,0 +1,49 @@
+"""Text from the web, made safe and short for a terminal."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2028\u2029]")
+_COLOURS = {"added": "32", "removed": "31", "modified": "33", "moved": "36", "dim": "2", "bold": "1"}
+
+
+def safe(text: str) -> str:
+    """No escape sequence, and nothing that reverses the text around it."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def clipped(text: str, width: int, keep_end: bool = False) -> str:
+    if len(text) <= width:
+        return text
+    return f"…{text[-width + 1 :]}" if keep_end else f"{text[: width - 1]}…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def when(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+
+
+def columns(rows: Iterable[Iterable[object]]) -> list[str]:
+    cells = [[safe(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    ]
+
+
+class Paint:
+    def __init__(self, enabled: bool) -> None:
+        self._enabled = enabled
+
+    def __call__(self, text: str, colour: str = "") -> str:
+        text = safe(text)
+        return (
+            f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
+            if self._enabled and colour in _COLOURS and text
+            else text
+        )

@@ -1,0 +1,59 @@
+"""A query names its secrets: `env:NAME`, or `secret:NAME` for one that was typed on the command line."""
+
+import os
+import re
+import secrets
+from pathlib import Path
+
+from cypher.setting_values import SECRET
+from webdelta_errors import WebdeltaError
+
+
+class Secrets:
+    """One file for each typed secret, readable only by its owner."""
+
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "secrets"
+        self._typed: dict[str, str] = {}
+
+    def name(self, value: str) -> str:
+        """What stands for `value` in a query. Nothing is written until `save`."""
+        if SECRET.search(value):
+            return value
+        name = f"s{secrets.token_hex(6)}"
+        self._typed[name] = value
+        return f"secret:{name}"
+
+    def save(self) -> None:
+        for name, value in self._typed.items():
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with open(
+                self._folder / name, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)
+            ) as file:
+                file.write(value.encode())
+
+    def discard(self) -> None:
+        for name in self._typed:
+            (self._folder / name).unlink(missing_ok=True)
+
+    def forget(self, query_text: str, still_used: str) -> None:
+        for kind, name in set(SECRET.findall(query_text)) - set(SECRET.findall(still_used)):
+            if kind == "secret":
+                (self._folder / name).unlink(missing_ok=True)
+
+    def reveal(self, text: str) -> str:
+        return SECRET.sub(self._value, text)
+
+    def _value(self, reference: re.Match[str]) -> str:
+        kind, name = reference.groups()
+        if kind == "env":
+            if not os.environ.get(name):
+                raise WebdeltaError(f"The watch needs the environment variable {name}, which is not set.")
+            return os.environ[name].strip()
+        try:
+            return (self._folder / name).read_text("utf-8").strip()
+        except OSError:
+            raise WebdeltaError(
+                f"The watch needs {self._folder / name}, which cannot be read. Write the secret into that "
+                "file, or give it again with `add --replace`."
+            ) from None

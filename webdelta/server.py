@@ -1,0 +1,90 @@
+"""Which Neo4j a data folder uses: its local server, or the one that the environment names."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from graphstore import schema
+from graphstore.database import Address, Database
+from graphstore.errors import DatabaseError, UnreachableError
+from graphstore.server.local import USERNAME, LocalServer
+
+Progress = Callable[[str, int, int | None], None]
+"""Is told what is being done, how much is done, and how much there is if that is known."""
+
+
+def no_progress(task: str, done: int, total: int | None) -> None:
+    """The default: the library prints nothing."""
+
+
+@dataclass(frozen=True)
+class ServerStatus:
+    running: bool
+    bolt_uri: str | None
+    browser_url: str | None
+    username: str
+    password_file: str | None
+
+
+class Server:
+    def __init__(self, home: str | Path | None = None, progress: Progress = no_progress) -> None:
+        self.home = (
+            Path(home or os.environ.get("WEBDELTA_HOME") or user_data_path("webdelta"))
+            .expanduser()
+            .absolute()
+        )
+        self._progress = progress
+        self._named = Address.from_environment()
+        self._local = LocalServer(self.home)
+
+    def start(self) -> ServerStatus:
+        """Start the local server unless it runs, and check that it can be used."""
+        self.connect().close()
+        return self.status()
+
+    def stop(self) -> bool:
+        """Stop the local server, and say whether it was running."""
+        if self._named:
+            raise DatabaseError(
+                "NEO4J_URI names a server that webdelta does not run. Unset it to stop the local one."
+            )
+        return self._local.stop()
+
+    def status(self) -> ServerStatus:
+        local = self._local
+        if not self._named:
+            return ServerStatus(
+                local.running, local.bolt_uri, local.browser_url, USERNAME, str(local.password_file)
+            )
+        db = Database(self._named)
+        try:
+            db.verify()
+            running = True
+        except UnreachableError:
+            running = False
+        finally:
+            db.close()
+        return ServerStatus(running, self._named.uri, None, self._named.username, None)
+
+    def connect(self) -> Database:
+        db = Database(self._named or self._started())
+        try:
+            db.verify()
+            schema.prepare(db)
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+    def _started(self) -> Address:
+        try:
+            self._local.start(self._progress)
+            return Address(str(self._local.bolt_uri), USERNAME, self._local.password(), local=True)
+        except OSError as error:
+            raise DatabaseError(
+                f"Cannot use {error.filename or self.home}: {error.strerror or error}. "
+                "WEBDELTA_HOME moves the data folder, and WEBDELTA_CACHE the jars."
+            ) from error

@@ -1,0 +1,1 @@
+"""Taking a snapshot: the query, the crawler and the store, coupled."""

@@ -1,0 +1,79 @@
+"""What predicates look at: the attributes of a page or of an anchor, in each spelling that should match."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from urllib.parse import unquote, urlsplit
+
+from crawler.content import formats, html
+from crawler.content.page import Page
+from crawler.content.reading import modified_at
+from crawler.records import Anchor
+from crawler.urls import Urls, host_of, is_web
+from cypher.attributes import has_scheme
+from cypher.predicates import Predicate
+
+
+def spelled_canonically(predicate: Predicate, urls: Urls) -> Predicate:
+    """A URL in a predicate stands for the page that it would name as a link."""
+    if predicate.attribute != "url" or predicate.operator == "MATCHES" or predicate.numeric:
+        return predicate
+    if predicate.operator in ("EQUALS", "IN"):
+        values = [urls.canonical(url) for value in predicate.values for url in with_schemes(value)]
+    else:
+        values = [
+            re.sub(r"^(\w+://[^/]*|[^/]+\.[^/]+/)", lambda host: host[0].lower(), v) for v in predicate.values
+        ]
+    return replace(predicate, values=tuple(values))
+
+
+def with_schemes(address: str) -> list[str]:
+    return [address] if has_scheme(address) else [f"https://{address}", f"http://{address}"]
+
+
+def of_page(page: Page, predicate: Predicate) -> Iterable[str]:
+    match predicate.attribute:
+        case "title":
+            return [page.title]
+        case "text":
+            return [page.text]
+        case "size":
+            return [str(len(page.response.body))]
+        case "date":
+            date = modified_at(page.response.last_modified)
+            return [date.isoformat()] if date else []
+        case "elements":
+            read = html.attribute_values if predicate.operator == "ATTRCONT" else html.element_texts
+            return read(page.markup, predicate.selector) if page.is_html else []
+    return of_name(page.url, page.format, predicate.attribute)
+
+
+def of_name(url: str, format: str, attribute: str) -> list[str]:
+    """The attributes that are known before a page is fetched."""
+    if attribute == "format":
+        return formats.spellings(format)
+    if attribute == "url":
+        return [url, unquote(url), url.partition("://")[2] or url]
+    parts = urlsplit(url)
+    name = parts.path.rpartition("/")[2]
+    return {
+        "url.protocol": [parts.scheme],
+        "url.host": [parts.hostname or ""],
+        "url.port": [str(parts.port or (443 if parts.scheme == "https" else 80))],
+        "url.path": [parts.path, unquote(parts.path)],
+        "url.filename": [name, unquote(name)],
+    }[attribute]
+
+
+def anchor_value(source: str, anchor: Anchor, attribute: str) -> str:
+    if attribute != "type":
+        return anchor.href if attribute == "url" else anchor.label if attribute == "label" else anchor.rel
+    if anchor.href == source:
+        return "interior"
+    return "local" if is_web(anchor.href) and host_of(anchor.href) == host_of(source) else "global"
+
+
+def of_anchor(value: str, attribute: str) -> list[str]:
+    if attribute == "url":
+        return of_name(value, "", "url")
+    return [value, *value.split()] if attribute == "rel" else [value]

@@ -1,0 +1,83 @@
+"""A coupling query as the crawler's guide. Predicates are evaluated here, once, as pages are read."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from crawler.content.formats import format_by_name, is_media
+from crawler.content.page import Page, Rules
+from crawler.content.reading import read_page
+from crawler.records import Anchor, Reading, Response
+from crawler.scope import Scope
+from crawler.urls import Urls
+from cypher.automaton import Automaton
+from cypher.model import Query
+from cypher.predicates import Predicate
+from webdelta.taking import facts
+
+_CACHED = 100_000
+
+
+class QueryGuide:
+    def __init__(self, query: Query) -> None:
+        settings = query.settings
+        self.query = query
+        self.urls = Urls(settings.ignore_param)
+        self.max_pages = settings.max_pages
+        self.dated = settings.identity == "last-modified" or any(
+            p.attribute == "date" for p in query.predicates
+        )
+        addresses = [address for start in query.starts.values() for address in start.values]
+        self.start_urls = [
+            self.urls.canonical(url) for address in addresses for url in facts.with_schemes(address)
+        ]
+        self.scope = Scope(self.start_urls, settings.host)
+        self._rules = Rules(settings.select, settings.ignore, settings.ignore_text, settings.ignore_order)
+        self._automaton = Automaton(query)
+        self.moves = self._automaton.moves
+        predicates = [facts.spelled_canonically(predicate, self.urls) for predicate in query.predicates]
+        self._of_pages = [p for p in predicates if p.variable not in query.links]
+        self._of_links = [p for p in predicates if p.variable in query.links]
+        self._asking = [p for p in predicates if _asks_for_files(p)]
+        self._link_holds = lru_cache(_CACHED)(self._test_link)
+        self._follows = lru_cache(_CACHED)(lambda url: self.wants(url, format_by_name(url)))
+
+    def __reduce__(self) -> tuple[type["QueryGuide"], tuple[Query]]:
+        return QueryGuide, (self.query,)
+
+    def starts(self) -> Iterator[tuple[str, str, int]]:
+        for variable, predicate in self.query.starts.items():
+            yield from ((variable, address, self._automaton.start(variable)) for address in predicate.values)
+
+    def wants(self, url: str, format: str) -> bool:
+        return not is_media(format) or any(
+            p.holds(facts.of_name(url, format, p.attribute)) for p in self._asking
+        )
+
+    def page(self, url: str, response: Response) -> Page:
+        return Page(url, response, self.urls, self._rules)
+
+    def read(self, url: str, response: Response) -> Reading:
+        page = self.page(url, response)
+        holds = tuple(p.label for p in self._of_pages if p.holds(facts.of_page(page, p)))
+        return read_page(page, self.query.settings.identity, holds, self.fails, self._follows)
+
+    def fails(self, source: str, anchor: Anchor) -> tuple[str, ...]:
+        """The link variables that this anchor does not satisfy."""
+        failed: tuple[str, ...] = ()
+        for index, predicate in enumerate(self._of_links):
+            if not self._link_holds(index, facts.anchor_value(source, anchor, predicate.attribute)):
+                failed = tuple(sorted({*failed, predicate.variable}))
+        return failed
+
+    def _test_link(self, index: int, value: str) -> bool:
+        predicate = self._of_links[index]
+        return predicate.holds(facts.of_anchor(value, predicate.attribute))
+
+
+def _asks_for_files(predicate: Predicate) -> bool:
+    by_ending = predicate.attribute in ("url", "url.path") and predicate.operator in (
+        "ENDS WITH",
+        "EQUALS",
+        "IN",
+    )
+    return not predicate.negated and (by_ending or predicate.attribute in ("format", "url.filename"))
