@@ -43,7 +43,10 @@ def link_key(link: LinkChange) -> tuple[str, str, str, str]:
 
 
 def site_wide(
-    edits: dict[str, list[Edit]], links: list[LinkChange], relevant: int, written_href: Callable[[LinkChange], str]
+    edits: dict[str, list[Edit]],
+    links: list[LinkChange],
+    relevant: int,
+    written_href: Callable[[LinkChange], str],
 ) -> list[SiteWideEdit]:
     def widespread(pages: int, small: bool) -> bool:
         return pages >= min(max(FEW, relevant / 2), SOME if small else MANY)

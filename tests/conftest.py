@@ -1,0 +1,147 @@
+import itertools
+import json
+import os
+import subprocess
+import tarfile
+from pathlib import Path
+
+import neo4j
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.site import Site
+from tests.support.watching import Watching
+from webdelta import Server, Tracker
+from webdelta.cli import main
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# The tests never touch a database, a data folder or a proxy that the environment names.
+for variable in list(os.environ):
+    if variable.startswith("NEO4J_") or variable in (
+        "WEBDELTA_HOME",
+        "WEBDELTA_BOLT_PORT",
+        "WEBDELTA_HTTP_PORT",
+    ):
+        del os.environ[variable]
+os.environ["no_proxy"] = "127.0.0.1,127.0.0.2,localhost,.localhost"
+
+_numbers = itertools.count(1)
+
+
+def _docker_answers():
+    try:
+        return subprocess.run(["docker", "info"], capture_output=True, timeout=20).returncode == 0
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A real Neo4j for the whole run, named in the environment: (Bolt URI, password)."""
+    with pytest.MonkeyPatch.context() as patch:
+        keep = os.environ.get("WEBDELTA_TEST_KEEP")
+        home = ROOT / ".pytest_cache" / "home" if keep else tmp_path_factory.mktemp("home")
+        patch.setenv("WEBDELTA_HOME", str(home))
+        if _docker_answers():
+            from testcontainers.neo4j import Neo4jContainer
+
+            with Neo4jContainer("neo4j:5.26") as container:
+                patch.setenv("NEO4J_URI", container.get_connection_url())
+                patch.setenv("NEO4J_PASSWORD", container.password)
+                yield container.get_connection_url(), container.password
+            return
+        local = Server()
+        try:
+            status = local.start()
+            yield status.bolt_uri, Path(status.password_file).read_text()
+        finally:
+            if not keep:
+                local.stop()
+
+
+@pytest.fixture(scope="session")
+def tracker(server):
+    with Tracker() as tracker:
+        for left_over in tracker.watches():
+            tracker.remove(left_over.name)
+        yield tracker
+
+
+@pytest.fixture(scope="session")
+def cypher(server):
+    """Run a statement through a plain driver, as a user would."""
+    uri, password = server
+    with neo4j.GraphDatabase.driver(
+        uri, auth=("neo4j", password), notifications_min_severity="OFF"
+    ) as driver:
+        yield lambda text, **parameters: [
+            tuple(row) for row in driver.execute_query(text, parameters).records
+        ]
+
+
+@pytest.fixture
+def name():
+    return f"w{next(_numbers)}"
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def watch(tracker, name, site):
+    return Watching(tracker, name, site)
+
+
+@pytest.fixture
+def cli(tracker, capsys):
+    """Run a command in this process: (exit status, standard output, standard error)."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    def as_json(*arguments):
+        status, out, err = run(*arguments, "--format", "json")
+        assert status == 0, err
+        return json.loads(out)
+
+    run.json = as_json
+    return run
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the real sites and conformance files in ../shared, which belong to other people")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def real_site(shared, tmp_path_factory):
+    """Unpack one version of a real site, and give its root folder."""
+    folder = tmp_path_factory.mktemp("sites")
+
+    def unpack(project, version):
+        if not (folder / version).exists():
+            with tarfile.open(shared / "sites" / f"{project}-{version}.tar.xz") as archive:
+                archive.extractall(folder, filter="data")
+        return folder / version
+
+    return unpack
+
+
+@pytest.fixture(scope="session")
+def drugs(tracker):
+    """The published example, as the watch `drugs`."""
+    return tracker.demo()
