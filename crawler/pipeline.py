@@ -11,7 +11,7 @@ from crawler.checking import Check
 
 # How far the other connections may run ahead of one slow response.
 WINDOW = 256
-WINDOW_BYTES = 64 * 2**20
+WINDOW_BYTES = 16 * 2**20
 
 
 class Pipeline:

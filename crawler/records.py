@@ -1,16 +1,17 @@
 """The records that a crawl takes and yields, and the three protocols that it works through."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 from crawler.urls import Urls
 
 
-class Anchor(NamedTuple):
-    href: str  # canonical, before any redirect
-    label: str
-    rel: str
+# Its canonical target before any redirect, its label, and its rel. A site can have millions, and a
+# plain tuple is several times quicker to make and to pickle than a named one.
+Anchor = tuple[str, str, str]
+Anchors = dict[Anchor, tuple[str, ...]]  # each with the link variables that it fails
+LinkTest = Callable[[str, Collection[Anchor]], Anchors]  # of one page's anchors, given its URL
 
 
 @dataclass(slots=True)
@@ -59,7 +60,7 @@ class Reading:
     fingerprint: str  # of the title, text and links before any rule
     text_digest: str
     links_digest: str
-    anchors: dict[Anchor, tuple[str, ...]]  # each with the link variables that it fails
+    anchors: Anchors
     length: int  # of the visible text
     shell: bool  # whether it is empty until its scripts run
 

@@ -25,7 +25,7 @@ class Urls:
         self._ignored = tuple(ignored)
         names = [*_TRACKING.split(), *_SESSION.split(), *(name.replace("[", "[[]") for name in self._ignored)]
         self._noise = re.compile("|".join(map(translate, names)), re.IGNORECASE)
-        self._cached = lru_cache(100_000)(self._resolve)
+        self._cached = lru_cache(30_000)(self._resolve)
 
     def __reduce__(self) -> tuple[type["Urls"], tuple[tuple[str, ...]]]:
         return Urls, (self._ignored,)

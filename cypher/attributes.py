@@ -120,7 +120,7 @@ def has_scheme(url: str) -> bool:
 
 
 def check_url(value: str) -> str:
-    value = value.strip()
+    value = re.sub(r"[\t\n\r]", "", value).strip()  # as a browser does
     try:
         url = URL(value if has_scheme(value) else f"https://{value.removeprefix('//')}")
     except ValueError:

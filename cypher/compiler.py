@@ -52,19 +52,21 @@ def all_matches(query: Query, option: Alternative, watch: str, number: int) -> C
     snapshot = f"watch: {builder.pass_(watch)}, number: {builder.pass_(number)}"
     lines = [f"MATCH (s:Webdelta:Snapshot {{{snapshot}}})", "WITH s, s.number AS n"]
     for name in option.variables:
-        entering = option.entering(name)
-        first = builder.step(option, entering[0]) if entering else builder.start(option, name)
+        entering, node = option.entering(name), _node(name)
+        first = builder.step(entering[0]) if entering else builder.start(name)
         # DISTINCT inside the subquery holds one page's ends in memory, not the whole product.
-        body = f"{first}\nRETURN DISTINCT {_node(name)} ORDER BY {_node(name)}.url"
-        lines += ["CALL (*) {", indent(body, "  "), "}"]
-        lines += [
-            f"WITH * WHERE {_exists(builder.step(option, other, bound=True))}" for other in entering[1:]
-        ]
+        lines += ["CALL (*) {", indent(f"{first}\nRETURN DISTINCT {node} ORDER BY {node}.url", "  "), "}"]
+        lines.append("WITH * " + _where([builder.fits(option, name), *map(builder.closes, entering[1:])]))
     lines.append(f"RETURN [{', '.join(f'{_node(name)}.url' for name in option.variables)}] AS urls")
     return Compiled("\n".join(lines), builder.parameters)
 
 
 class _Builder:
+    """Every path pattern is followed at once by DISTINCT, and only then by the tests of its end.
+
+    In that form Neo4j visits each page once. In any other it lists every path.
+    """
+
     def __init__(self, query: Query) -> None:
         self.query = query
         self.parameters: dict[str, object] = {}
@@ -76,56 +78,66 @@ class _Builder:
 
     def pages(self, option: Alternative, wanted: str) -> str:
         """Bind variables from the starts down, keeping only those that are still needed."""
-        needed = _core(option, wanted)
-        pending = [c for c in option.connectivities if c.target in needed]
+        core = _core(option, wanted)
+        pending = [c for c in option.connectivities if c.target in core]
         lines = []
         bound: list[str] = []
-        for name in (name for name in option.variables if name in needed):
-            for index, connectivity in enumerate(option.entering(name)):
-                lines.append(self.step(option, connectivity, bound=index > 0))
-                pending.remove(connectivity)
-                bound = [v for v in bound if v == wanted or any(c.source == v for c in pending)]
-                lines.append(f"WITH DISTINCT {_scope([*bound, name])}")
-            if name in option.starts:
-                lines.append(self.start(option, name))
+        for name in (name for name in option.variables if name in core):
+            first, *others = option.entering(name) or [None]
+            pending = [c for c in pending if c is not first]
+            bound = [v for v in bound if v == wanted or any(c.source == v for c in pending)]
+            pending = [c for c in pending if c.target != name]
+            tests = [self.fits(option, name), *(self.closes(c) for c in others if c)]
+            tests += [self._branch(option, c) for c in option.leaving(name) if c.target not in core]
+            if first and not bound and first.source not in option.starts and first.most > 1:
+                # A search from each of many sources is slow. One back from a target ends at the first source.
+                lines.append(f"WITH s, n, collect({_node(first.source)}) AS sources")
+                lines.append(f"MATCH ({_node(name)})-[:HAS_VERSION]->(:Document {{watch: s.watch}})")
+                lines.append(f"WITH DISTINCT s, n, sources, {_node(name)} WHERE {tests.pop(0)}")
+                back = _subquery(
+                    self.step(first, back=True), _node(first.source), f"{_node(first.source)} IN sources"
+                )
+                lines.append(f"WITH DISTINCT s, n, sources, {_node(name)} {_where([back, *tests])}")
+            else:
+                lines.append(self.step(first) if first else self.start(name))
+                lines.append(
+                    f"WITH DISTINCT {', '.join(['s', 'n', *map(_node, [*bound, name])])} {_where(tests)}"
+                )
             bound.append(name)
-            for branch in (c for c in option.leaving(name) if c.target not in needed):
-                lines.append(f"WITH {_scope(bound)} WHERE {self._branch(option, branch)}")
         lines.append(f"RETURN {self.pass_(wanted)} AS variable, {_node(wanted)} AS page")
         return "\n".join(lines)
 
-    def start(self, option: Alternative, name: str) -> str:
-        pattern = f"MATCH (s)-[:STARTS_AT {{variable: {self.pass_(name)}}}]->({_node(name)})"
-        return f"{pattern}\nWHERE {self._fits(option, name)}"
+    def start(self, name: str) -> str:
+        return f"MATCH (s)-[:STARTS_AT {{variable: {self.pass_(name)}}}]->({_node(name)})"
 
-    def step(self, option: Alternative, connectivity: Connectivity, bound: bool = False) -> str:
+    def step(self, connectivity: Connectivity, back: bool = False, end: str = "") -> str:
         """Each connectivity has a MATCH of its own, because one MATCH uses a link only once."""
-        source, target = _node(connectivity.source), _node(connectivity.target)
+        source, target = _node(connectivity.source), end or _node(connectivity.target)
+        if not connectivity.most:
+            return f"WITH *, {source} AS {target}"
         usable = _current("l")
         if connectivity.link in self.query.links:
             usable += f" AND NOT {self.pass_(connectivity.link)} IN coalesce(l.fails, [])"
-        bounds = f"*{connectivity.least}..{connectivity.most}"
-        path = f"path{len(self.parameters)}_{option.connectivities.index(connectivity)}"
-        lines = [f"MATCH {path} = ({source})-[:LINKS_TO{bounds}]->({target})"]
-        lines.append(f"WHERE all(l IN relationships({path}) WHERE {usable})")
-        if connectivity.least:
-            lines.append(f"  AND {source} <> {target}")
-        if not bound:
-            lines.append(f"  AND {self._fits(option, connectivity.target)}")
-        return "\n".join(lines)
+        link, bounds = f"[l:LINKS_TO WHERE {usable}]", f"{{{connectivity.least},{connectivity.most}}}"
+        pattern = (
+            f"({target})<-{link}-{bounds}({source})" if back else f"({source})-{link}->{bounds}({target})"
+        )
+        return f"MATCH {pattern}" + (f"\nWHERE {source} <> {target}" if connectivity.least else "")
 
-    def _branch(self, option: Alternative, connectivity: Connectivity) -> str:
-        lines = [self.step(option, connectivity)]
-        for deeper in option.leaving(connectivity.target):
-            lines.append(
-                f"WITH DISTINCT {_scope([connectivity.target])} WHERE {self._branch(option, deeper)}"
-            )
-        return _exists("\n".join([*lines, "RETURN 1 AS found"]))
+    def closes(self, connectivity: Connectivity) -> str:
+        """The test of a connectivity whose ends are both bound already."""
+        search = self.step(connectivity, end="reached")
+        return _subquery(search, "reached", f"reached = {_node(connectivity.target)}")
 
-    def _fits(self, option: Alternative, name: str) -> str:
+    def fits(self, option: Alternative, name: str) -> str:
         tests = [_current("doc")]
         tests += [f"{self.pass_(p.label)} IN doc.holds" for p in self.query.required(option, name)]
         return f"EXISTS {{ ({_node(name)})-[:HAS_VERSION]->(doc) WHERE {' AND '.join(tests)} }}"
+
+    def _branch(self, option: Alternative, connectivity: Connectivity) -> str:
+        name = connectivity.target
+        deeper = [self._branch(option, further) for further in option.leaving(name)]
+        return _subquery(self.step(connectivity), _node(name), self.fits(option, name), *deeper)
 
 
 def _core(option: Alternative, wanted: str) -> set[str]:
@@ -142,11 +154,12 @@ def _node(variable: str) -> str:
     return f"`page_{variable}`" if not variable.isascii() or "-" in variable else f"page_{variable}"
 
 
-def _scope(variables: Iterable[str]) -> str:
-    return ", ".join(["s", "n", *map(_node, variables)])
+def _where(tests: Iterable[str]) -> str:
+    return "WHERE " + "\nAND ".join(tests)
 
 
-def _exists(body: str) -> str:
+def _subquery(search: str, end: str, *tests: str) -> str:
+    body = f"{search}\nWITH DISTINCT {end} {_where(tests)}\nRETURN {end}"
     return f"EXISTS {{\n{indent(body, '  ')}\n}}"
 
 

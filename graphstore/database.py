@@ -71,7 +71,7 @@ class Database:
 
     def stream(self, text: str, /, **parameters: Any) -> Iterator[neo4j.Record]:
         with self._session(neo4j.READ_ACCESS, fetch_size=1000) as session, session.begin_transaction() as tx:
-            yield from tx.run(text, parameters)
+            yield from tx.run(text, _unlogged(parameters))
 
     def write(self, work: Callable[[Run], T]) -> T:
         """Run `work` in one transaction. It is run again after a transient failure."""
@@ -117,7 +117,7 @@ class Database:
 def _runner(tx: neo4j.ManagedTransaction) -> Run:
     def run(text: str, /, **parameters: Any) -> list[neo4j.Record]:
         try:
-            return list(tx.run(text, parameters))
+            return list(tx.run(text, _unlogged(parameters)))
         except exceptions.TransientError as error:
             # The driver takes this for transient, and would try again in vain.
             if "OutOfMemory" in (error.code or ""):
@@ -125,3 +125,15 @@ def _runner(tx: neo4j.ManagedTransaction) -> Run:
             raise
 
     return run
+
+
+class _Rows(list[Any]):
+    def __repr__(self) -> str:
+        return f"<{len(self)} rows>"
+
+
+def _unlogged(parameters: dict[str, Any]) -> dict[str, Any]:
+    """The driver formats every parameter for its debug log, even when that is off: a tenth of a crawl's time."""
+    return {
+        name: _Rows(value) if type(value) in (list, tuple) else value for name, value in parameters.items()
+    }

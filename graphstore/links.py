@@ -5,12 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from crawler.records import Anchor
+from crawler.records import Anchor, Anchors
 from cypher.statements import statement
 from graphstore.database import Database
 from graphstore.schema import key
-
-Anchors = Mapping[Anchor, tuple[str, ...]]
 
 
 @dataclass(slots=True)
@@ -33,13 +31,13 @@ class LinkEdits:
         """`ends` maps a URL that redirects to where it leads."""
         by_target: dict[str, list[Anchor]] = defaultdict(list)
         for anchor in anchors:
-            by_target[ends.get(anchor.href, anchor.href)].append(anchor)
+            by_target[ends.get(anchor[0], anchor[0])].append(anchor)
         for target, group in by_target.items():
             fails = [name for name in anchors[group[0]] if all(name in anchors[anchor] for anchor in group)]
             if (old := stored.get(target)) and set(old.anchors) == set(group) and old.fails == fails:
                 del stored[target]
                 continue
-            hrefs, labels, rels = zip(*group, strict=True)
+            hrefs, labels, rels = map(list, zip(*group, strict=True))
             label = next(filter(None, labels), "")
             self.created.setdefault(source, []).append([target, label, hrefs, labels, rels, fails or None])
         self.closed += [link.id for link in stored.values()]
@@ -52,5 +50,5 @@ def stored_links(db: Database, watch: str, urls: Iterable[str]) -> dict[str, dic
         for source, target, id, hrefs, labels, rels, fails in db.read(
             statement("writing.links_of"), keys=keys
         ):
-            found[source][target] = StoredLink(id, list(map(Anchor, hrefs, labels, rels)), fails or [])
+            found[source][target] = StoredLink(id, list(zip(hrefs, labels, rels, strict=True)), fails or [])
     return found

@@ -2,18 +2,18 @@
 
 import hashlib
 from base64 import b32encode
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import zstandard
 
-from crawler.records import Anchor, Reading, Response, Status, Visit
+from crawler.records import Anchors, LinkTest, Reading, Response, Status, Visit
 from cypher.statements import statement
 from graphstore.database import Run
 from graphstore.lease import Lease, batches
-from graphstore.links import Anchors, LinkEdits, stored_links
+from graphstore.links import LinkEdits, stored_links
 from graphstore.schema import key
 from graphstore.versions import Versions, redirects, response_properties, validator_properties
 
@@ -59,7 +59,7 @@ class PageWriter:
         if visit.response:
             self._add_version(url, visit.response, visit.reading)
 
-    def finish(self, fails: Callable[[str, Anchor], tuple[str, ...]]) -> None:
+    def finish(self, fails: LinkTest) -> None:
         """Close what the crawl no longer found, write the statuses, and mend links whose redirects changed."""
         previous = self._previous
         for url in previous.pages.keys() - self._kept:
@@ -85,7 +85,7 @@ class PageWriter:
         for urls in batches(sources, 100):
             stored = stored_links(self._lease.db, self._lease.watch, urls)
             anchors = {url: [a for link in stored[url].values() for a in link.anchors] for url in urls}
-            self._write(_Batch(links={url: {a: fails(url, a) for a in anchors[url]} for url in urls}), urls)
+            self._write(_Batch(links={url: fails(url, anchors[url]) for url in urls}), urls)
 
     def close(self) -> None:
         self._thread.shutdown()
@@ -185,5 +185,5 @@ def _document_row(
         "document": document | {"format": reading.format, "size": len(response.body)},
         "validator": validator,
         "payload": payload,
-        "data": zstandard.compress(response.body, 6),
+        "data": zstandard.compress(response.body),
     }

@@ -67,16 +67,15 @@ def _extract_feed(body: bytes) -> Extract:
     feed = feedparser.parse(BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
     if feed.bozo and not feed.entries:
         raise ValueError(feed.bozo_exception)
-    page = Extract(words(_encodable(feed.feed.get("title", ""))))
+    links = []
     blocks = [feed.feed.get("subtitle", "")]
     for entry in feed.entries:
         title = words(_encodable(entry.get("title", "")))
         parts = dict.fromkeys([entry.get("summary", ""), *(part.value for part in entry.get("content", []))])
         blocks += [HEADING + title, *(extract_html(_encodable(part)).text for part in parts)]
         if entry.get("link"):
-            page.links.append((_encodable(entry.link), title, ""))
-    page.text = _encodable(BREAK.join(blocks))
-    return page
+            links.append((_encodable(entry.link), title, ""))
+    return Extract(words(_encodable(feed.feed.get("title", ""))), _encodable(BREAK.join(blocks)), links)
 
 
 def _encodable(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -19,6 +19,7 @@ MARKS |= {f"h{level}": (BREAK + HEADING * level, BREAK) for level in range(1, 7)
 MARKS |= dict.fromkeys(("pre", "textarea", "listing", "xmp", "plaintext"), (BREAK + PREFORMATTED, BREAK))
 MARKS |= dict.fromkeys(("td", "th", "button", "select"), (" ", " "))
 NEVER_SHOWN = frozenset(["script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist"])
+_STRUCTURAL = NEVER_SHOWN.union(MARKS)
 # Tab panels, and the parts of a page that React streams, are hidden only until a script shows them.
 HIDDEN = (
     ':is([hidden]:not([hidden="until-found"]), [style*="display:none" i], [style*="display: none" i])'
@@ -36,11 +37,21 @@ class Extract:
 
     title: str = ""
     text: str = ""
-    links: list[RawLink] = field(default_factory=list)
+    links: Iterable[RawLink] = ()
     base: str = ""
     region: "Extract | None" = None
     has_password: bool = False
     has_scripts: bool = False
+
+
+@dataclass
+class _Links:
+    """Read only when asked for: they are a third of the work, and a diff of the text needs none."""
+
+    nodes: list[LexborNode]
+
+    def __iter__(self) -> Iterator[RawLink]:
+        return filter(None, map(_link, self.nodes))
 
 
 def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] = ()) -> Extract:
@@ -58,15 +69,16 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
     compared = _links_within(selected) - _links_within(ignored) if select or ignore else None
     selected = [node for node in selected if not _inside(node, ignored)]
     _mark_structure(root)
-    links = {node.mem_id: link for node in anchors if (link := _link(node))}
-    page.links = list(links.values())
     _unlink(hidden)
-    page.text = root.text()
+    page.text, page.links = root.text(), _Links(anchors)
     if compared is not None:
+        page.links = list(page.links)
         _unlink(node for node in ignored if node.mem_id != root.mem_id)
         kept_title = "" if title and title.mem_id in {node.mem_id for node in ignored} else page.title
         text = BREAK.join(MARKS.get(str(node.tag), ("",))[0] + node.text() for node in selected)
-        page.region = Extract(kept_title, text, [link for key, link in links.items() if key in compared])
+        page.region = Extract(
+            kept_title, text, list(_Links([node for node in anchors if node.mem_id in compared]))
+        )
     return page
 
 
@@ -88,15 +100,12 @@ def attribute_values(markup: str, selector: str) -> Iterator[str]:
 
 
 def _mark_structure(root: LexborNode) -> None:
-    unseen = []
-    for node in list(root.traverse()):
-        tag = node.tag
-        if marks := MARKS.get(tag):  # type: ignore[arg-type]
+    for node in [node for node in root.traverse() if node.tag in _STRUCTURAL]:
+        if marks := MARKS.get(str(node.tag)):
             node.insert_before(marks[0])
             node.insert_after(marks[1])
-        elif tag in NEVER_SHOWN:
-            unseen.append(node)
-    _unlink(unseen)
+        else:
+            node.decompose(recursive=False)
 
 
 def _link(node: LexborNode) -> RawLink | None:

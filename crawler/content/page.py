@@ -1,6 +1,7 @@
 """One body, parsed: everything that it says, and the part that a watch's rules compare."""
 
 import gzip
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from io import BytesIO
@@ -16,7 +17,6 @@ from crawler.errors import UncheckedError
 from crawler.records import Anchor, Response
 from crawler.urls import Urls, is_web, page_url
 
-MAX_LINKS = 100_000
 MAX_UNPACKED = 50 * 2**20  # the most that the sitemap protocol allows
 
 
@@ -50,12 +50,16 @@ class Page:
         self.is_html = self.format in ("text/html", "application/xhtml+xml")
         self.extract = self._extract()
         self.title = self.extract.title
-        self.text = words(self.extract.text)
         self.base = (self.extract.base and urls.resolve(response.location, self.extract.base)) or ""
         self.base = self.base if is_web(self.base) else response.location
-        self.linked = self._resolve(self.extract.links)
-        if len(self.linked) > MAX_LINKS:
-            raise UncheckedError(f"has more than {MAX_LINKS:,} links")
+
+    @cached_property
+    def text(self) -> str:
+        return words(self.extract.text)
+
+    @cached_property
+    def linked(self) -> dict[Anchor, str]:
+        return self._resolve(self.extract.links)
 
     @cached_property
     def markup(self) -> str:
@@ -98,7 +102,7 @@ class Page:
         """(target, label) pairs."""
         anchors = self._resolve(self.extract.region.links) if self.extract.region else self.linked
         if patterns := self.rules.ignore_text:
-            return {(anchor.href, _without(patterns, anchor.label)) for anchor in anchors}
+            return {(href, _without(patterns, label)) for href, label, _ in anchors}
         return {anchor[:2] for anchor in anchors}
 
     def _extract(self) -> Extract:
@@ -114,18 +118,22 @@ class Page:
             return documents.extract_plain(self.markup)
         return Extract()
 
-    def _resolve(self, links: list[RawLink]) -> dict[Anchor, str]:
+    def _resolve(self, links: Iterable[RawLink]) -> dict[Anchor, str]:
         """Each distinct anchor, with its target as it was linked."""
         found: dict[Anchor, str] = {}
         here = page_url(self.response.location)
-        resolve, base = self._urls.resolve, self.base
-        for href, label, rel in dict.fromkeys(links):
-            if target := resolve(base, href):
-                canonical = page_url(target)
+        # Most anchors of a page differ only after the `#`.
+        targets: dict[str, tuple[str, str] | None] = {}
+        for href, label, rel in links:
+            href = href[: href.find("#") + 1] or href
+            if href not in targets:
+                linked = self._urls.resolve(self.base, href)
+                targets[href] = (page_url(linked), linked) if linked else None
                 # After a temporary redirect, a link within the page still leads to this page.
-                if canonical == here != self.url:
-                    canonical = target = self.url
-                found.setdefault(Anchor(canonical, label, rel), target)
+                if linked and page_url(linked) == here != self.url:
+                    targets[href] = self.url, self.url
+            if target := targets[href]:
+                found.setdefault((target[0], label, rel), target[1])
         return found
 
 

@@ -7,10 +7,12 @@ from email.utils import parsedate_to_datetime
 
 from crawler import outline
 from crawler.content import disguises
-from crawler.content.page import Page
-from crawler.records import Anchor, Reading, Summary
+from crawler.content.page import Page, Rules
+from crawler.errors import UncheckedError
+from crawler.records import LinkTest, Reading, Summary
 from crawler.urls import is_web
 
+MAX_LINKS = 100_000
 MAX_LABEL = 1000  # characters stored of a title or label; all of it is compared
 
 
@@ -18,15 +20,18 @@ def read_page(
     page: Page,
     identity: str,
     holds: tuple[str, ...],
-    fails: Callable[[str, Anchor], tuple[str, ...]],
+    fails: LinkTest,
     follows: Callable[[str], bool],
 ) -> Reading:
-    """`fails` gives the link variables that an anchor fails, and `follows` which targets may be asked."""
-    anchors = {anchor: fails(page.url, anchor) for anchor in page.linked}
+    """`holds` are the predicates that the page satisfies, and `follows` says which targets may be asked."""
+    if len(page.linked) > MAX_LINKS:
+        raise UncheckedError(f"has more than {MAX_LINKS:,} links")
+    anchors = fails(page.url, page.linked)
     onward: dict[str, tuple[str, ...]] = {}
-    for anchor, target in page.linked.items():
-        failed = anchors[anchor]
-        onward[target] = tuple(v for v in onward[target] if v in failed) if target in onward else failed
+    for target, failed in zip(page.linked.values(), anchors.values(), strict=True):
+        earlier = onward.setdefault(target, failed)
+        if earlier != failed:
+            onward[target] = tuple(name for name in earlier if name in failed)
     # Cloudflare rewrites mail addresses to links under this path, which lead to no page.
     onward = {
         url: f for url, f in onward.items() if is_web(url) and "/cdn-cgi/l/" not in url and follows(url)
@@ -38,12 +43,11 @@ def read_page(
     content = _digest([text_digest, links_digest]) if page.has_text else body
     date = modified_at(page.response.last_modified)
     chosen = {"bytes": body, "last-modified": date.isoformat() if date else content}.get(identity, content)
-    fingerprint = body
-    if page.has_text:
-        fingerprint = _digest([page.title, page.text, *sorted({f"{a.href} {a.label}" for a in anchors})])
-    marked = sorted(
-        " ".join((*anchor, *failed)) for anchor, failed in anchors.items() if failed or anchor.rel
-    )
+    fingerprint = content
+    if page.has_text and page.rules != Rules():
+        every_link = _digest(sorted({f"{href} {label}" for href, label, _ in anchors}))
+        fingerprint = _digest([_digest([page.title, page.text]), every_link])
+    marked = sorted(" ".join((*anchor, *failed)) for anchor, failed in anchors.items() if failed or anchor[2])
     summary = Summary(
         title=page.title[:MAX_LABEL],
         holds=holds,
@@ -53,8 +57,8 @@ def read_page(
         region=page.has_region,
         wall=disguises.is_wall(page),
     )
-    if any(len(anchor.label) > MAX_LABEL for anchor in anchors):
-        anchors = {anchor._replace(label=anchor.label[:MAX_LABEL]): f for anchor, f in anchors.items()}
+    if any(len(label) > MAX_LABEL for _, label, _ in anchors):
+        anchors = {(href, label[:MAX_LABEL], rel): failed for (href, label, rel), failed in anchors.items()}
     digests = (chosen, fingerprint, text_digest, links_digest)
     return Reading(summary, page.format, *digests, anchors, len(page.text), disguises.is_shell(page))
 

@@ -19,18 +19,22 @@ class Line(NamedTuple):
 
 
 def words(text: str) -> str:
-    if not text.isascii() or "\x00" in text:
-        for character in _INVISIBLE:
-            text = text.replace(character, "")
-        text = unicodedata.normalize("NFC", text)
-    return " ".join(text.split())
+    return " ".join(_as_shown(text).split())
 
 
 def lines(text: str) -> list[Line]:
     found = []
-    for block in text.split(BREAK):
-        level = len(block) - len(block.lstrip(HEADING))
-        for part in block.split("\n") if block.startswith(PREFORMATTED) else [block]:
-            if line := words(part):
-                found.append(Line(line, level))
+    for block in filter(str.strip, _as_shown(text).split(BREAK)):
+        if block[0] == PREFORMATTED:
+            found += [Line(" ".join(part.split())) for part in filter(str.strip, block.split("\n"))]
+        else:
+            found.append(Line(" ".join(block.split()), len(block) - len(block.lstrip(HEADING))))
     return found
+
+
+def _as_shown(text: str) -> str:
+    if text.isascii() and "\x00" not in text:
+        return text
+    for character in _INVISIBLE:
+        text = text.replace(character, "")
+    return unicodedata.normalize("NFC", text)

@@ -44,6 +44,8 @@ def jvm_options() -> list[str]:
     return [
         f"-Xmx{_size('WEBDELTA_HEAP', '2g')}",
         "-XX:+ExitOnOutOfMemoryError",
+        # The default collector's own threads and barriers cost more than its short pauses are worth here.
+        "-XX:+UseSerialGC",
         "-Dfile.encoding=UTF-8",
         *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),
     ]

@@ -1,5 +1,6 @@
 """The `webdelta` command. Nothing outside this package prints or picks an exit status."""
 
+import gc
 import io
 import logging
 import os
@@ -19,6 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     from webdelta.cli import commands  # after parsing, so that --help is quick
 
+    # A crawl makes millions of small objects and next to no cycles.
+    gc.set_threshold(100_000)
     console = Console()
     log = logging.getLogger("webdelta")
     log.setLevel(logging.INFO)

@@ -53,10 +53,10 @@ class Sides:
         links: dict[str, dict[str, tuple[str, ...]]] = {url: {} for url in readings}
         labels: dict[tuple[str, str], str] = {}
         for url, reading in readings.items():
-            for anchor, fails in reading.anchors.items():
-                target = ends.get(anchor.href, anchor.href)
+            for (href, label, _), fails in reading.anchors.items():
+                target = ends.get(href, href)
                 links[url][target] = tuple(name for name in links[url].get(target, fails) if name in fails)
-                labels[url, target] = labels.get((url, target)) or anchor.label
+                labels[url, target] = labels.get((url, target)) or label
         pages = [document_properties(url, reading) for url, reading in readings.items()]
         table = web_table(RereadGraph(self._db, walk.starts, pages, links), guide.query)
         blind = {url for url, status in walk.statuses.items() if status.state == "unknown"}

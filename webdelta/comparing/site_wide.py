@@ -88,7 +88,7 @@ def _text_rule(old: str, new: str, edits: list[Edit]) -> str:
         lead, count = next(iter(leads.most_common(1)), ("", 0))
         if lead and count == len(edits):
             pattern = rf"{_escaped(lead)}\s+" + re.sub(r"\d+", r"\\d+", _escaped(old))
-        elif any(a == b and a.strip(".:,-/ ") for a, b in parts):
+        elif sum(a == b and bool(a.strip(".:,-/ ")) for a, b in parts) >= 2:
             pattern = general
     return (
         f"--ignore-text {shlex.quote(pattern)}"

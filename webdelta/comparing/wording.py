@@ -102,7 +102,7 @@ def _in_order_of(old: list[Line], new: list[Line]) -> list[Line]:
 class _Words:
     def __init__(self, lines: list[Line]) -> None:
         self.texts = [line.text for line in lines]
-        self.words = " ".join(self.texts).split()
+        self.words = " ".join(self.texts).split(" ") if lines else []
         self.starts = [0, *accumulate(text.count(" ") + 1 for text in self.texts)]
         self._heading_starts: list[int] = []
         self._paths: list[tuple[str, ...]] = [()]

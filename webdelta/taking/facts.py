@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from operator import itemgetter
 from urllib.parse import unquote, urlsplit
 
 from crawler.content import formats, html
@@ -65,12 +66,16 @@ def of_name(url: str, format: str, attribute: str) -> list[str]:
     }[attribute]
 
 
-def anchor_value(source: str, anchor: Anchor, attribute: str) -> str:
-    if attribute != "type":
-        return anchor.href if attribute == "url" else anchor.label if attribute == "label" else anchor.rel
-    if anchor.href == source:
+def anchor_values(source: str, anchors: Iterable[Anchor], attribute: str) -> list[str]:
+    if attribute == "type":
+        return [_link_type(source, href) for href, _, _ in anchors]
+    return list(map(itemgetter(("url", "label", "rel").index(attribute)), anchors))
+
+
+def _link_type(source: str, href: str) -> str:
+    if href == source:
         return "interior"
-    return "local" if is_web(anchor.href) and host_of(anchor.href) == host_of(source) else "global"
+    return "local" if is_web(href) and host_of(href) == host_of(source) else "global"
 
 
 def of_anchor(value: str, attribute: str) -> list[str]:

@@ -1,12 +1,12 @@
 """A coupling query as the crawler's guide. Predicates are evaluated here, once, as pages are read."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from crawler.content.formats import format_by_name, is_media
 from crawler.content.page import Page, Rules
 from crawler.content.reading import read_page
-from crawler.records import Anchor, Reading, Response
+from crawler.records import Anchor, Anchors, Reading, Response
 from crawler.scope import Scope
 from crawler.urls import Urls
 from cypher.automaton import Automaton
@@ -14,7 +14,7 @@ from cypher.model import Query
 from cypher.predicates import Predicate
 from webdelta.taking import facts
 
-_CACHED = 100_000
+_CACHED = 20_000
 
 
 class QueryGuide:
@@ -61,12 +61,14 @@ class QueryGuide:
         holds = tuple(p.label for p in self._of_pages if p.holds(facts.of_page(page, p)))
         return read_page(page, self.query.settings.identity, holds, self.fails, self._follows)
 
-    def fails(self, source: str, anchor: Anchor) -> tuple[str, ...]:
-        """The link variables that this anchor does not satisfy."""
-        failed: tuple[str, ...] = ()
+    def fails(self, source: str, anchors: Collection[Anchor]) -> Anchors:
+        failed: Anchors = dict.fromkeys(anchors, ())
         for index, predicate in enumerate(self._of_links):
-            if not self._link_holds(index, facts.anchor_value(source, anchor, predicate.attribute)):
-                failed = tuple(sorted({*failed, predicate.variable}))
+            values = facts.anchor_values(source, anchors, predicate.attribute)
+            wrong = {value for value in set(values) if not self._link_holds(index, value)}
+            for anchor, value in zip(anchors, values, strict=True):
+                if value in wrong:
+                    failed[anchor] = tuple(sorted({*failed[anchor], predicate.variable}))
         return failed
 
     def _test_link(self, index: int, value: str) -> bool:

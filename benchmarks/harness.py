@@ -1,0 +1,109 @@
+"""What the benchmarks share: a data folder with its own Neo4j, nginx on loopback, and timed commands."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+SITES = Path(__file__).resolve().parents[2] / "shared" / "sites"
+
+
+@dataclass
+class Run:
+    seconds: float
+    megabytes: float  # the peak resident size of the command with its reader processes
+    out: str
+
+
+class Bench:
+    def __init__(self, folder):
+        self.folder = folder
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("NEO4J_", "PYTHONDONTWRITE"))}
+        self.environment = inherited | {"WEBDELTA_HOME": str(folder / "home")}
+        self.missed = 0
+
+    def timed(self, *command, ok=(0,)):
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            began, peak = time.perf_counter(), 0
+            process = psutil.Popen(
+                list(map(str, command)), stdout=out, stderr=err, env=self.environment, cwd=self.folder
+            )
+            while True:
+                with suppress(psutil.Error):
+                    peak = max(
+                        peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True)))
+                    )
+                with suppress(psutil.TimeoutExpired):
+                    status = process.wait(0.5)
+                    break
+            seconds = time.perf_counter() - began
+            out.seek(0), err.seek(0)
+            if status not in ok:
+                raise SystemExit(f"{command} failed:\n{err.read()}")
+            return Run(seconds, peak / 1e6, out.read())
+
+    def webdelta(self, *arguments):
+        return self.timed(sys.executable, "-m", "webdelta", *arguments)
+
+    def report(self, what, measured, unit, limit=None):
+        verdict = ""
+        if limit:
+            verdict = f"{measured / limit:5.2f} of the limit of {limit:g}" + (
+                "" if measured < limit else "  MISSED"
+            )
+            self.missed += measured >= limit
+        print(f"{what:<58}{measured:9.1f} {unit:<3}{verdict}", flush=True)
+
+    def site(self, project, version):
+        if not (self.folder / version).exists():
+            with tarfile.open(SITES / f"{project}-{version}.tar.xz") as archive:
+                archive.extractall(self.folder, filter="data")
+        return self.folder / version
+
+    @contextmanager
+    def nginx(self):
+        """Gives the URL, and a function that sets the folder to serve."""
+        program = shutil.which("nginx") or sys.exit("This benchmark needs nginx on PATH.")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        root, conf = self.folder / "served", self.folder / "nginx.conf"
+        temporary = "".join(
+            f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        conf.write_text(
+            f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {temporary}"
+            f"types {{ text/html html; }} server {{ listen 127.0.0.1:{port}; root {root}; }} }}"
+        )
+
+        def serve(folder):
+            root.unlink(missing_ok=True)
+            root.symlink_to(folder)
+
+        with subprocess.Popen([program, "-p", self.folder, "-e", "nginx.log", "-c", conf]) as process:
+            try:
+                time.sleep(0.5)
+                yield f"http://127.0.0.1:{port}/", serve
+            finally:
+                process.terminate()
+
+
+@contextmanager
+def bench():
+    """The database is running, and has run the demo, before anything is timed."""
+    with tempfile.TemporaryDirectory() as folder:
+        one = Bench(Path(folder))
+        try:
+            one.webdelta("demo")
+            yield one
+        finally:
+            one.webdelta("db", "stop")
+    sys.exit(bool(one.missed))
