@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import threading
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from pathlib import Path
 import psutil
 
 SITES = Path(__file__).resolve().parents[2] / "shared" / "sites"
+PATIENCE = 600  # seconds, after which a command is killed
 
 
 @dataclass
@@ -27,39 +29,36 @@ class Run:
 class Bench:
     def __init__(self, folder):
         self.folder = folder
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("NEO4J_", "PYTHONDONTWRITE"))}
-        self.environment = inherited | {"WEBDELTA_HOME": str(folder / "home")}
+        for name in [name for name in os.environ if name.startswith(("NEO4J_", "PYTHONDONTWRITE"))]:
+            del os.environ[name]
+        os.environ["WEBDELTA_HOME"] = str(folder / "home")
         self.missed = 0
 
-    def timed(self, *command, ok=(0,)):
+    def timed(self, *command, ok=(0,), **options):
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
             began, peak = time.perf_counter(), 0
-            process = psutil.Popen(
-                list(map(str, command)), stdout=out, stderr=err, env=self.environment, cwd=self.folder
-            )
-            while True:
+            process = psutil.Popen(list(map(str, command)), stdout=out, stderr=err, cwd=self.folder, **options)
+            waiting = threading.Thread(target=process.wait)
+            waiting.start()
+            while waiting.is_alive():
                 with suppress(psutil.Error):
-                    peak = max(
-                        peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True)))
-                    )
-                with suppress(psutil.TimeoutExpired):
-                    status = process.wait(0.5)
-                    break
-            seconds = time.perf_counter() - began
+                    peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children())))
+                if time.perf_counter() - began > PATIENCE:
+                    process.kill()
+                waiting.join(0.25)
+            seconds, status = time.perf_counter() - began, process.returncode
             out.seek(0), err.seek(0)
             if status not in ok:
                 raise SystemExit(f"{command} failed:\n{err.read()}")
             return Run(seconds, peak / 1e6, out.read())
 
-    def webdelta(self, *arguments):
-        return self.timed(sys.executable, "-m", "webdelta", *arguments)
+    def webdelta(self, *arguments, **options):
+        return self.timed(sys.executable, "-m", "webdelta", *arguments, **options)
 
     def report(self, what, measured, unit, limit=None):
         verdict = ""
         if limit:
-            verdict = f"{measured / limit:5.2f} of the limit of {limit:g}" + (
-                "" if measured < limit else "  MISSED"
-            )
+            verdict = f"{measured / limit:5.2f} of the limit of {limit:g}" + ("" if measured < limit else "  MISSED")
             self.missed += measured >= limit
         print(f"{what:<58}{measured:9.1f} {unit:<3}{verdict}", flush=True)
 
@@ -76,9 +75,7 @@ class Bench:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         root, conf = self.folder / "served", self.folder / "nginx.conf"
-        temporary = "".join(
-            f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        )
+        temporary = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         conf.write_text(
             f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {temporary}"
             f"types {{ text/html html; }} server {{ listen 127.0.0.1:{port}; root {root}; }} }}"

@@ -1,7 +1,6 @@
 """Snapshots, a delta and a fork on the OpenJDK API documentation: 10,138 pages, 1.1 million anchors."""
 
 import json
-import os
 import time
 
 from harness import SITES, bench
@@ -25,8 +24,7 @@ RETURN COUNT { (:Document {watch: 'jdk'}) } AS documents, COUNT { (:Page {watch:
 
 with bench() as b, b.nginx() as (url, serve):
     expected = json.loads((SITES / "openjdk-17.0.19-17.0.21.json").read_text())
-    os.environ.pop("NEO4J_URI", None)
-    db = Server(b.environment["WEBDELTA_HOME"]).connect()
+    db = Server().connect()
     serve(b.site("openjdk", "17.0.19"))
     wget = b.timed("wget", "-q", "-r", "-l", "inf", "-P", "wget", url, ok=(0, 8))
     b.report("wget -r, which extracts and stores nothing", wget.seconds, "s")

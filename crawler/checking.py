@@ -82,11 +82,7 @@ class Checker:
 
     def _validators(self, page: str, location: str) -> Response | None:
         known = self._previous.pages.get(page) if self._previous.conditional else None
-        return (
-            known.response
-            if known and known.response.location == location and known.response.settled
-            else None
-        )
+        return known.response if known and known.response.location == location and known.response.settled else None
 
     def _interpret(self, response: Response, check: Check) -> None:
         known = self._previous.pages.get(check.page)

@@ -117,7 +117,7 @@ def _serve() -> None:
     gc.set_threshold(100_000)
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     read = pickle.load(sys.stdin.buffer)
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         pickle.dump(_attempt(read, *pickle.load(sys.stdin.buffer)), answers)
         answers.flush()
 

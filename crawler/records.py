@@ -6,7 +6,6 @@ from typing import Literal, Protocol
 
 from crawler.urls import Urls
 
-
 # Its canonical target before any redirect, its label, and its rel. A site can have millions, and a
 # plain tuple is several times quicker to make and to pickle than a named one.
 Anchor = tuple[str, str, str]

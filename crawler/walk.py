@@ -25,9 +25,7 @@ def crawl(source: Source, guide: Guide, previous: Previous) -> Iterator["Walk"]:
 
 
 class Walk:
-    def __init__(
-        self, source: Source, guide: Guide, previous: Previous, readers: Readers, pipeline: Pipeline
-    ) -> None:
+    def __init__(self, source: Source, guide: Guide, previous: Previous, readers: Readers, pipeline: Pipeline) -> None:
         self._source = source
         self._guide = guide
         self._previous = previous
@@ -92,9 +90,7 @@ class Walk:
     def ask_again(self, urls: Iterable[str]) -> Iterator[Visit]:
         """Learn which of the pages that the walk no longer reached are gone, or have moved."""
         known = self._previous.pages
-        dropped = [
-            url for url in urls if url in known and url not in self._states and self._source.covers(url)
-        ]
+        dropped = [url for url in urls if url in known and url not in self._states and self._source.covers(url)]
         for url in dropped[: self._guide.max_pages]:
             location = known[url].response.location
             self._pipeline.put(location if page_url(location) == url else url)

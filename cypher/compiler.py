@@ -83,26 +83,22 @@ class _Builder:
         lines = []
         bound: list[str] = []
         for name in (name for name in option.variables if name in core):
-            first, *others = option.entering(name) or [None]
+            first, others = next(iter(option.entering(name)), None), option.entering(name)[1:]
             pending = [c for c in pending if c is not first]
             bound = [v for v in bound if v == wanted or any(c.source == v for c in pending)]
             pending = [c for c in pending if c.target != name]
-            tests = [self.fits(option, name), *(self.closes(c) for c in others if c)]
+            tests = [self.fits(option, name), *map(self.closes, others)]
             tests += [self._branch(option, c) for c in option.leaving(name) if c.target not in core]
             if first and not bound and first.source not in option.starts and first.most > 1:
                 # A search from each of many sources is slow. One back from a target ends at the first source.
                 lines.append(f"WITH s, n, collect({_node(first.source)}) AS sources")
                 lines.append(f"MATCH ({_node(name)})-[:HAS_VERSION]->(:Document {{watch: s.watch}})")
                 lines.append(f"WITH DISTINCT s, n, sources, {_node(name)} WHERE {tests.pop(0)}")
-                back = _subquery(
-                    self.step(first, back=True), _node(first.source), f"{_node(first.source)} IN sources"
-                )
+                back = _subquery(self.step(first, back=True), _node(first.source), f"{_node(first.source)} IN sources")
                 lines.append(f"WITH DISTINCT s, n, sources, {_node(name)} {_where([back, *tests])}")
             else:
                 lines.append(self.step(first) if first else self.start(name))
-                lines.append(
-                    f"WITH DISTINCT {', '.join(['s', 'n', *map(_node, [*bound, name])])} {_where(tests)}"
-                )
+                lines.append(f"WITH DISTINCT {', '.join(['s', 'n', *map(_node, [*bound, name])])} {_where(tests)}")
             bound.append(name)
         lines.append(f"RETURN {self.pass_(wanted)} AS variable, {_node(wanted)} AS page")
         return "\n".join(lines)
@@ -119,9 +115,7 @@ class _Builder:
         if connectivity.link in self.query.links:
             usable += f" AND NOT {self.pass_(connectivity.link)} IN coalesce(l.fails, [])"
         link, bounds = f"[l:LINKS_TO WHERE {usable}]", f"{{{connectivity.least},{connectivity.most}}}"
-        pattern = (
-            f"({target})<-{link}-{bounds}({source})" if back else f"({source})-{link}->{bounds}({target})"
-        )
+        pattern = f"({target})<-{link}-{bounds}({source})" if back else f"({source})-{link}->{bounds}({target})"
         return f"MATCH {pattern}" + (f"\nWHERE {source} <> {target}" if connectivity.least else "")
 
     def closes(self, connectivity: Connectivity) -> str:

@@ -50,9 +50,7 @@ def _join(tokens: Tokens, operator: str, parts: list[list[Conjunction]]) -> list
         raise tokens.error(f"A query has at most {MAX_ALTERNATIVES} alternatives.", where)
     if operator == "OR":
         return [conjunction for part in parts for conjunction in part]
-    joined = [
-        list({w.connectivity: w for part in choice for w in part}.values()) for choice in product(*parts)
-    ]
+    joined = [list({w.connectivity: w for part in choice for w in part}.values()) for choice in product(*parts)]
     if max(map(len, joined)) > MAX_CONNECTIVITIES:
         raise tokens.error(f"An alternative has at most {MAX_CONNECTIVITIES} connectivities.", where)
     return joined
@@ -69,9 +67,7 @@ def alternative(tokens: Tokens, conjunction: Conjunction) -> Alternative:
     except CycleError as error:
         cycle = error.args[1]
         closing = [w for w in conjunction if {w.source.value, w.target.value} <= set(cycle)][-1]
-        raise tokens.error(
-            f"The connectivities form a cycle: {' to '.join(cycle)}.", closing.source
-        ) from None
+        raise tokens.error(f"The connectivities form a cycle: {' to '.join(cycle)}.", closing.source) from None
     joined = {connectivities[0].source}
     for _ in connectivities:
         joined.update(*({c.source, c.target} for c in connectivities if {c.source, c.target} & joined))

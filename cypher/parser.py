@@ -59,9 +59,7 @@ def setting_name(setting: WrittenSetting) -> str:
 def _expand_site(tokens: Tokens, query: Query, setting: WrittenSetting) -> Query:
     """`depth` and `whole_site` stand for the pattern that `add NAME URL` writes."""
     if query.alternatives[0].connectivities:
-        problem = (
-            f"{setting_name(setting)} is for a query with only a start. Bound the connectivities instead."
-        )
+        problem = f"{setting_name(setting)} is for a query with only a start. Bound the connectivities instead."
         raise tokens.error(problem, setting.name)
     (name, start), settings = *query.starts.items(), query.settings
     parts = [*map(str, query.predicates), *site_pattern(name, start.values, settings)]
@@ -103,9 +101,7 @@ def _check_labels(tokens: Tokens, written: Statements) -> None:
     predicates = [p.label for p in written.predicates if p.label]
     settings = [s.label for s in written.settings if s.label]
     seen = set()
-    for label in sorted(
-        [*predicates, *settings, *(f[0] for f in written.formulas if f[0])], key=lambda t: t.start
-    ):
+    for label in sorted([*predicates, *settings, *(f[0] for f in written.formulas if f[0])], key=lambda t: t.start):
         if label.value in seen:
             raise tokens.error(f"The label {label.value} is used twice.", label)
         seen.add(label.value)
@@ -113,9 +109,7 @@ def _check_labels(tokens: Tokens, written: Statements) -> None:
     _check_declared(tokens, written, "Q", settings)
 
 
-def _check_variables(
-    tokens: Tokens, written: Statements, pages: dict[str, Token], links: dict[str, Token]
-) -> None:
+def _check_variables(tokens: Tokens, written: Statements, pages: dict[str, Token], links: dict[str, Token]) -> None:
     for name, token in links.items():
         if name in pages:
             raise tokens.error(f"{name} is both a page and a link variable.", token)
@@ -133,9 +127,7 @@ def _check_declared(tokens: Tokens, written: Statements, name: str, used: list[T
     declared = {token.value for token in written.declarations[name]}
     for token in used:
         if token.value not in declared:
-            raise tokens.error(
-                f"{name} does not declare {token.value}.{suggestion(token.value, declared)}", token
-            )
+            raise tokens.error(f"{name} does not declare {token.value}.{suggestion(token.value, declared)}", token)
     present = {token.value for token in used}
     for token in written.declarations[name]:
         if token.value not in present:
@@ -146,6 +138,4 @@ def _check_report(tokens: Tokens, written: Statements, query: Query) -> None:
     for name in query.settings.report:
         if name not in query.variables:
             where = next(s for s in written.settings if setting_name(s) == "report").values[0]
-            raise tokens.error(
-                f"There is no variable {name}. Choose from {', '.join(query.variables)}.", where
-            )
+            raise tokens.error(f"There is no variable {name}. Choose from {', '.join(query.variables)}.", where)

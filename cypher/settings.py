@@ -24,9 +24,7 @@ class Settings:
     depth: int | None = _one(None, read.count(0, read.MAX_HOPS), "N", "links to follow from the URL (5)")
     whole_site: bool = _one(False, read.switch, "", "do not keep to the URL's folder")
     host: tuple[str, ...] = _one((), read.host, "HOST", "crawl this host too; *.example.com", meaning=True)
-    max_pages: int = _one(
-        50_000, read.count(1), "N", "pages to request in one snapshot (50000)", meaning=True
-    )
+    max_pages: int = _one(50_000, read.count(1), "N", "pages to request in one snapshot (50000)", meaning=True)
     identity: str = _one("content", read.identity, "MODE", "content, last-modified or bytes", meaning=True)
     select: tuple[str, ...] = _one((), read.selector, "CSS", "compare only these elements", meaning=True)
     ignore: tuple[str, ...] = _one((), read.selector, "CSS", "do not compare these elements", meaning=True)

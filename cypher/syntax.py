@@ -12,9 +12,7 @@ from cypher.tokens import Token, Tokens
 MAX_NESTING = 50
 _DECLARATIONS = {"XN": "Xn", "XL": "Xl", "P": "P", "Q": "Q"}
 _QUALIFIERS = ("METADATA", "CONTENT", "STRUCTURE", "COUPLING_QUERY")
-_OPERATORS = {
-    name: name for name in ("EQUALS", "CONTAINS", "ATTRCONT", "IN", "MATCHES", "EXISTS", *ORDERINGS)
-}
+_OPERATORS = {name: name for name in ("EQUALS", "CONTAINS", "ATTRCONT", "IN", "MATCHES", "EXISTS", *ORDERINGS)}
 _OPERATORS |= {
     "STARTS WITH": "STARTS WITH",
     "ENDS WITH": "ENDS WITH",
@@ -75,9 +73,7 @@ def _statement(tokens: Tokens, found: Statements) -> None:
     if tokens.at("VALUE") and tokens.peek(1).kind == "word":
         raise tokens.error("This version of webdelta does not read VALUE.", tokens.peek())
     label = subject = None
-    if tokens.at("=", ahead=1) or (
-        tokens.at("(", ahead=1) and tokens.peek().kind == "word" and not tokens.at("NOT")
-    ):
+    if tokens.at("=", ahead=1) or (tokens.at("(", ahead=1) and tokens.peek().kind == "word" and not tokens.at("NOT")):
         label = tokens.take("a label", "word")
         if tokens.accept("("):
             subject = tokens.take("a variable", "word")

@@ -35,9 +35,7 @@ class Comparison:
 
     @property
     def unknown(self) -> list[UnknownPage]:
-        return [
-            UnknownPage(url, s.reason) for url, s in sorted(self._statuses.items()) if s.state == "unknown"
-        ]
+        return [UnknownPage(url, s.reason) for url, s in sorted(self._statuses.items()) if s.state == "unknown"]
 
     def urls(self, change: str) -> list[str]:
         return [page.url for page in self.pages if page.change == change]
@@ -92,20 +90,14 @@ class Comparison:
         if not changed:
             return []
         one_sided = any(row["change"] != "modified" for row in rows)
-        rows = self._read(
-            "reasons", changed=changed, one_sided=one_sided, blind=self._blind if one_sided else []
-        )
+        rows = self._read("reasons", changed=changed, one_sided=one_sided, blind=self._blind if one_sided else [])
         return [
             PageChange(url, changed[url]["title"], changed[url]["change"], reason, sorted(variables), route)
             for url, route, variables, reason in rows
         ]
 
     def _link_changes(self, keys: list[int], anchors: list[tuple[str, str, str, bool]]) -> list[LinkChange]:
-        return (
-            [LinkChange(*row) for row in self._read("links", keys=keys, anchors=anchors)]
-            if keys or anchors
-            else []
-        )
+        return [LinkChange(*row) for row in self._read("links", keys=keys, anchors=anchors)] if keys or anchors else []
 
     def _read(self, name: str, **parameters: Any) -> list[Record]:
         return self._db.read(statement(f"tables.{name}"), **self._sides, **parameters)
@@ -116,6 +108,4 @@ class Comparison:
 
     def _pairs(self, name: str, **parameters: Any) -> Iterator[TuplePair]:
         olds, news = tee(self._db.stream(statement(f"tables.{name}"), **self._sides, **parameters))
-        return map(
-            TuplePair, self.old.shown(row["old"] for row in olds), self.new.shown(row["new"] for row in news)
-        )
+        return map(TuplePair, self.old.shown(row["old"] for row in olds), self.new.shown(row["new"] for row in news))

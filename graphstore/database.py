@@ -1,6 +1,7 @@
 """The connection to Neo4j. Every driver error leaves here as one that names a remedy."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ T = TypeVar("T")
 Run = Callable[..., list[neo4j.Record]]
 """Runs a statement with keyword parameters inside one transaction."""
 
+_NOT_A_URI = "NEO4J_URI takes a URI such as bolt://host:7687 or neo4j+s://host."
 _OUT_OF_MEMORY = (
     "Neo4j ran out of memory. Give it more: for the local server set WEBDELTA_HEAP (such as 4g) and run "
     "`webdelta db stop`; on another, raise server.memory.heap.max_size."
@@ -34,11 +36,11 @@ class Address:
         get = os.environ.get
         if not (uri := get("NEO4J_URI", "").strip()):
             return None
+        if not re.match(r"(bolt|neo4j)(\+ss?c?)?://", uri):
+            raise DatabaseError(_NOT_A_URI)
         if "@" in uri:
             raise DatabaseError("NEO4J_URI holds a user name. Move it to NEO4J_USERNAME and NEO4J_PASSWORD.")
-        return Address(
-            uri, get("NEO4J_USERNAME") or "neo4j", get("NEO4J_PASSWORD", ""), get("NEO4J_DATABASE") or None
-        )
+        return Address(uri, get("NEO4J_USERNAME") or "neo4j", get("NEO4J_PASSWORD", ""), get("NEO4J_DATABASE") or None)
 
 
 class Database:
@@ -48,15 +50,14 @@ class Database:
             self._driver = neo4j.GraphDatabase.driver(
                 address.uri,
                 auth=(address.username, address.password),
-                connection_timeout=10,
+                connection_timeout=5,
+                connection_acquisition_timeout=10,
                 max_transaction_retry_time=15,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )
         except (exceptions.ConfigurationError, ValueError):
-            raise DatabaseError(
-                f"NEO4J_URI is {address.uri!r}. It takes a URI such as bolt://host:7687 or neo4j+s://host."
-            ) from None
+            raise DatabaseError(_NOT_A_URI) from None
         # With bookmarks, a read on any member of a cluster sees this process's earlier writes.
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
 
@@ -134,6 +135,4 @@ class _Rows(list[Any]):
 
 def _unlogged(parameters: dict[str, Any]) -> dict[str, Any]:
     """The driver formats every parameter for its debug log, even when that is off: a tenth of a crawl's time."""
-    return {
-        name: _Rows(value) if type(value) in (list, tuple) else value for name, value in parameters.items()
-    }
+    return {name: _Rows(value) if type(value) in (list, tuple) else value for name, value in parameters.items()}

@@ -60,13 +60,9 @@ class Lease:
         self.write(lambda run: run(statement("watches.set"), properties=properties))
 
     def _renew(self, run: Run, batch: int | None) -> int:
-        rows = run(
-            statement("watches.renew"), token=self._token, seconds=SECONDS, batch=batch, **naming(self.watch)
-        )
+        rows = run(statement("watches.renew"), token=self._token, seconds=SECONDS, batch=batch, **naming(self.watch))
         if not rows:
-            raise BusyError(
-                f"This process stalled, and another has taken over {self.watch}. It wrote nothing more."
-            )
+            raise BusyError(f"This process stalled, and another has taken over {self.watch}. It wrote nothing more.")
         return int(rows[0]["done"])
 
     def _acquire(self, run: Run) -> None:
@@ -101,6 +97,4 @@ class Lease:
         finally:
             released.set()
             with suppress(DatabaseError):
-                self.db.write(
-                    lambda run: run(statement("watches.release"), token=self._token, **naming(self.watch))
-                )
+                self.db.write(lambda run: run(statement("watches.release"), token=self._token, **naming(self.watch)))

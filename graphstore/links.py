@@ -21,13 +21,9 @@ class StoredLink:
 @dataclass
 class LinkEdits:
     closed: list[str] = field(default_factory=list)
-    created: dict[str, list[list[Any]]] = field(
-        default_factory=dict
-    )  # by source; the target's URL comes first
+    created: dict[str, list[list[Any]]] = field(default_factory=dict)  # by source; the target's URL comes first
 
-    def add(
-        self, source: str, anchors: Anchors, stored: dict[str, StoredLink], ends: Mapping[str, str]
-    ) -> None:
+    def add(self, source: str, anchors: Anchors, stored: dict[str, StoredLink], ends: Mapping[str, str]) -> None:
         """`ends` maps a URL that redirects to where it leads."""
         by_target: dict[str, list[Anchor]] = defaultdict(list)
         for anchor in anchors:
@@ -47,8 +43,6 @@ def stored_links(db: Database, watch: str, urls: Iterable[str]) -> dict[str, dic
     """The open links of these pages, by source and target."""
     found: dict[str, dict[str, StoredLink]] = defaultdict(dict)
     if keys := [key(watch, url) for url in urls]:
-        for source, target, id, hrefs, labels, rels, fails in db.read(
-            statement("writing.links_of"), keys=keys
-        ):
+        for source, target, id, hrefs, labels, rels, fails in db.read(statement("writing.links_of"), keys=keys):
             found[source][target] = StoredLink(id, list(zip(hrefs, labels, rels, strict=True)), fails or [])
     return found

@@ -22,15 +22,14 @@ def store_table(lease: Lease, number: int, matches: list[Match]) -> None:
     """Tuples that the last table had too stay as they are."""
     rows = lease.db.stream(statement("writing.tuple_keys"), watch=lease.watch, n=number)
     stored = {row["key"]: row["id"] for row in rows}
-    lease.write_rows(
-        "writing.tuples", (m.row() for m in matches if stored.pop(m.key, None) is None), n=number
-    )
+    lease.write_rows("writing.tuples", (m.row() for m in matches if stored.pop(m.key, None) is None), n=number)
     lease.write_rows("writing.close", stored.values(), n=number)
 
 
 def store_changes(lease: Lease, comparison: Comparison) -> None:
     """The delta as a small graph: the changed pages and, as Unchanged, the pages on their routes."""
-    nodes, links = {}, {}
+    nodes: dict[str, dict[str, object]] = {}
+    links: dict[tuple[str, str], str] = {}
     for side, removed in ((comparison.old, True), (comparison.new, False)):
         routes = [page.route for page in comparison.pages if (page.change == "removed") == removed]
         pairs = {pair for route in routes for pair in pairwise(route)}

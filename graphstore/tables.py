@@ -29,17 +29,13 @@ class StoredSide:
 
     def blind(self) -> set[str]:
         """The pages that the query wanted, but that have no version because they could not be checked."""
-        unknown = [
-            url for url, s in statuses(self.db, self.watch, self.number)[0].items() if s.state == "unknown"
-        ]
+        unknown = [url for url, s in statuses(self.db, self.watch, self.number)[0].items() if s.state == "unknown"]
         keys = [key(self.watch, url) for url in unknown]
         return set(unknown) - self.titles_of(keys).keys()
 
     def titles(self, urls: Iterable[str]) -> dict[str, str]:
         stored = {self.stored_url(url): url for url in urls}
-        return {
-            stored[url]: title for url, title in self.titles_of([key(self.watch, u) for u in stored]).items()
-        }
+        return {stored[url]: title for url, title in self.titles_of([key(self.watch, u) for u in stored]).items()}
 
     def titles_of(self, keys: list[int]) -> dict[str, str]:
         rows = self.db.read(statement("versions.titles"), keys=keys, n=self.number) if keys else []
@@ -66,8 +62,7 @@ class StoredSide:
             links = [
                 list(
                     dict.fromkeys(
-                        (row["pages"][a], row["pages"][b])
-                        for a, b in zip(row["sources"], row["targets"], strict=True)
+                        (row["pages"][a], row["pages"][b]) for a, b in zip(row["sources"], row["targets"], strict=True)
                     )
                 )
                 for row in batch

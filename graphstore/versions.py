@@ -23,9 +23,7 @@ class Stored:
 class Versions:
     """The pages and statuses of one snapshot. To a crawl, this is what the last snapshot held."""
 
-    def __init__(
-        self, db: Database, watch: str, number: int, current: bool = False, conditional: bool = False
-    ) -> None:
+    def __init__(self, db: Database, watch: str, number: int, current: bool = False, conditional: bool = False) -> None:
         self.current = current
         self.conditional = conditional
         self._db = db
@@ -44,18 +42,14 @@ class Versions:
         return next(bodies(self._db, self._watch, self._number, [url]))[1]
 
     def original(self, url: str, payload: str) -> Response | None:
-        rows = self._db.read(
-            statement("versions.original"), key=key(self._watch, url), n=self._number, payload=payload
-        )
+        rows = self._db.read(statement("versions.original"), key=key(self._watch, url), n=self._number, payload=payload)
         return _response(rows[0]) if rows else None
 
 
 def statuses(db: Database, watch: str, number: int) -> tuple[dict[str, Status], dict[str, str]]:
     """By URL: each status, and the id of its node."""
     rows = db.read(statement("versions.statuses"), watch=watch, n=number)
-    found = {
-        r["url"]: Status(r["state"], r["code"] or 0, r["reason"] or "", r["redirects_to"] or "") for r in rows
-    }
+    found = {r["url"]: Status(r["state"], r["code"] or 0, r["reason"] or "", r["redirects_to"] or "") for r in rows}
     return found, {row["url"]: row["id"] for row in rows}
 
 
@@ -115,14 +109,10 @@ def _known(url: str, title: str, holds: list[str], seen: dict[str, Any]) -> Know
         "wall" in seen,
     )
     headers = (get("content_type", ""), get("last_modified", ""), get("etag", ""))
-    response = Response(
-        get("location", url), 200, b"", *headers, "", get("payload", ""), "unsettled" not in seen
-    )
+    response = Response(get("location", url), 200, b"", *headers, "", get("payload", ""), "unsettled" not in seen)
     return Known(summary, response, seen["digest"])
 
 
 def _response(row: Any) -> Response:
     body = zstandard.decompress(row["data"])
-    return Response(
-        row["location"] or row["url"], 200, body, row["content_type"] or "", row["last_modified"] or ""
-    )
+    return Response(row["location"] or row["url"], 200, body, row["content_type"] or "", row["last_modified"] or "")

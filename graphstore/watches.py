@@ -33,15 +33,11 @@ def save(db: Database, name: str, query: Query, replace: bool) -> None:
     def work(run: Run) -> None:
         (found,) = run(statement("watches.claim"), **naming(name))
         if found["name"] != name:
-            raise WebdeltaError(
-                f"{name} would have the same Neo4j labels as {found['name']}. Pick another name."
-            )
+            raise WebdeltaError(f"{name} would have the same Neo4j labels as {found['name']}. Pick another name.")
         if found["removing"]:
             raise WebdeltaError(f"The removal of {name} was interrupted. Run `webdelta remove {name}` again.")
         if found["query"] is not None and not replace:
-            raise WebdeltaError(
-                f"There is already a watch {name}. Use --replace to edit it; its history stays."
-            )
+            raise WebdeltaError(f"There is already a watch {name}. Use --replace to edit it; its history stays.")
         if found["query"] != query.text:
             run(statement("watches.revise"), text=query.text, meaning=query.meaning, **naming(name))
 
@@ -62,9 +58,7 @@ def find(db: Database, name: str) -> WatchInfo:
 
 def missing(db: Database, name: str) -> NotFoundError:
     near = suggestion(name, (watch.name for watch in all_watches(db)))
-    return NotFoundError(
-        f"There is no watch {name}.{near or ' `webdelta list` shows them; `webdelta add` makes one.'}"
-    )
+    return NotFoundError(f"There is no watch {name}.{near or ' `webdelta list` shows them; `webdelta add` makes one.'}")
 
 
 def snapshots(db: Database, name: str, first: int = 1, last: int | None = None) -> list[Snapshot]:
@@ -80,6 +74,4 @@ def revision_text(db: Database, name: str, number: int) -> str:
 
 def revision_texts(db: Database, name: str) -> str:
     """Every query that the watch has had, as one text."""
-    return "\n".join(
-        row["query"] for row in db.read(statement("watches.revision"), number=None, **naming(name))
-    )
+    return "\n".join(row["query"] for row in db.read(statement("watches.revision"), number=None, **naming(name)))

@@ -34,9 +34,7 @@ class _Batch:
 class PageWriter:
     def __init__(self, lease: Lease, number: int, previous: Versions) -> None:
         self.same_graph = previous.current  # whether the last web table still holds
-        self.statuses = {
-            url: status for url, status in previous.statuses.items() if status.state != "unknown"
-        }
+        self.statuses = {url: status for url, status in previous.statuses.items() if status.state != "unknown"}
         self._lease = lease
         self._number = number
         self._previous = previous
@@ -78,9 +76,7 @@ class PageWriter:
         moved = [url for url in guessed.keys() | self._ends.keys() if guessed.get(url) != self._ends.get(url)]
         rows = [[key(self._lease.watch, guessed.get(url, url)), url] for url in moved]
         sources = (
-            [row["url"] for row in self._lease.db.read(statement("writing.linking_to"), rows=rows)]
-            if rows
-            else []
+            [row["url"] for row in self._lease.db.read(statement("writing.linking_to"), rows=rows)] if rows else []
         )
         for urls in batches(sources, 100):
             stored = stored_links(self._lease.db, self._lease.watch, urls)
@@ -117,9 +113,7 @@ class PageWriter:
         """Hand the batch to the writing thread, once that has finished the one before."""
         self._wait()
         batch, self._batch = self._batch, _Batch()
-        self._writing = self._thread.submit(
-            self._write, batch, batch.links.keys() & self._previous.pages.keys()
-        )
+        self._writing = self._thread.submit(self._write, batch, batch.links.keys() & self._previous.pages.keys())
 
     def _wait(self) -> None:
         if self._writing:
@@ -141,21 +135,15 @@ class PageWriter:
 
         def work(run: Run) -> None:
             ids = self._page_ids
-            ids.update(
-                (row[0], row[1]) for row in (run(statement("writing.pages"), rows=pages) if pages else [])
-            )
-            statuses = {
-                url: {k: v or None for k, v in asdict(s).items()} for url, s in batch.statuses.items()
-            }
+            ids.update((row[0], row[1]) for row in (run(statement("writing.pages"), rows=pages) if pages else []))
+            statuses = {url: {k: v or None for k, v in asdict(s).items()} for url, s in batch.statuses.items()}
             rows: dict[str, list[Any]] = {
                 "close": batch.closed,
                 "close_links": edits.closed,
                 "documents": [row | {"page": ids[url]} for url, row in batch.documents.items()],
                 "validators": batch.validators,
                 "statuses": [[ids[url], status] for url, status in statuses.items()],
-                "links": [
-                    [ids[url], [[ids[to], *rest] for to, *rest in new]] for url, new in edits.created.items()
-                ],
+                "links": [[ids[url], [[ids[to], *rest] for to, *rest in new]] for url, new in edits.created.items()],
             }
             for name in filter(rows.get, rows):
                 run(statement(f"writing.{name}"), rows=rows[name], n=self._number)
@@ -175,9 +163,7 @@ def document_properties(url: str, reading: Reading) -> dict[str, object]:
     }
 
 
-def _document_row(
-    url: str, response: Response, reading: Reading, validator: dict[str, object]
-) -> dict[str, Any]:
+def _document_row(url: str, response: Response, reading: Reading, validator: dict[str, object]) -> dict[str, Any]:
     document = document_properties(url, reading) | response_properties(url, response)
     # The digest by which an archive's revisit record would name this body.
     payload = response.payload or f"sha1:{b32encode(hashlib.sha1(response.body).digest()).decode()}"

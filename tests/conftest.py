@@ -78,12 +78,8 @@ def tracker(server):
 def cypher(server):
     """Run a statement through a plain driver, as a user would."""
     uri, password = server
-    with neo4j.GraphDatabase.driver(
-        uri, auth=("neo4j", password), notifications_min_severity="OFF"
-    ) as driver:
-        yield lambda text, **parameters: [
-            tuple(row) for row in driver.execute_query(text, parameters).records
-        ]
+    with neo4j.GraphDatabase.driver(uri, auth=("neo4j", password), notifications_min_severity="OFF") as driver:
+        yield lambda text, **parameters: [tuple(row) for row in driver.execute_query(text, parameters).records]
 
 
 @pytest.fixture

@@ -18,15 +18,14 @@ class Explanation:
 def explain(query: Query, watch: str | None) -> Explanation:
     settings = query.settings
     crawl = [f"Start {name} at {', '.join(start.values)}." for name, start in query.starts.items()]
-    edges = dict.fromkeys(
-        edge for option in query.alternatives for edge in option.connectivities if edge.most
-    )
+    edges = dict.fromkeys(edge for option in query.alternatives for edge in option.connectivities if edge.most)
     crawl += [_following(query, edge) for edge in edges]
     hosts = "".join(f", {host}" for host in settings.host)
     crawl.append(f"Live, stay on the start URLs' hosts and their www. twins{hosts}.")
     robots = "ignored" if settings.ignore_robots else "obeyed"
     crawl.append(
-        f"At most {settings.max_pages:,} pages and {settings.connections} connections to a host; robots.txt is {robots}."
+        f"At most {settings.max_pages:,} pages and {settings.connections} connections to a host; "
+        f"robots.txt is {robots}."
     )
     predicates = {predicate.label: str(predicate) for predicate in query.predicates}
     cypher = matched_pages(query, watch).inlined()

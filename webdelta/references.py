@@ -30,9 +30,7 @@ def moment(value: str | date, end_of_day: bool = False) -> datetime:
 
 def check_tag(tag: str, taken: list[Snapshot]) -> None:
     if not re.fullmatch(r"\w[\w.+/-]{0,99}", tag) or tag.isdecimal() or _DATE.match(tag):
-        raise WebdeltaError(
-            f"{tag!r} cannot be a tag. Use letters, digits and . + / - _, but no plain number or date."
-        )
+        raise WebdeltaError(f"{tag!r} cannot be a tag. Use letters, digits and . + / - _, but no plain number or date.")
     for snapshot in taken:
         if snapshot.tag == tag:
             raise WebdeltaError(f"Snapshot {snapshot.number} already has the tag {tag}.")
@@ -41,9 +39,7 @@ def check_tag(tag: str, taken: list[Snapshot]) -> None:
 def one(db: Database, watch: WatchInfo, reference: Reference) -> Snapshot:
     """A date names the last snapshot taken by then. None names the newest."""
     if not watch.published:
-        raise NotFoundError(
-            f"{watch.name} has no snapshot yet. Take one with `webdelta snapshot {watch.name}`."
-        )
+        raise NotFoundError(f"{watch.name} has no snapshot yet. Take one with `webdelta snapshot {watch.name}`.")
     text = str(watch.published if reference is None else reference).strip()
     hint = ""
     if re.fullmatch(r"[0-9]{1,15}", text):

@@ -27,9 +27,7 @@ class Secrets:
     def save(self) -> None:
         for name, value in self._typed.items():
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with open(
-                self._folder / name, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)
-            ) as file:
+            with open(self._folder / name, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 file.write(value.encode())
 
     def discard(self) -> None:

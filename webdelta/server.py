@@ -31,11 +31,7 @@ class ServerStatus:
 
 class Server:
     def __init__(self, home: str | Path | None = None, progress: Progress = no_progress) -> None:
-        self.home = (
-            Path(home or os.environ.get("WEBDELTA_HOME") or user_data_path("webdelta"))
-            .expanduser()
-            .absolute()
-        )
+        self.home = Path(home or os.environ.get("WEBDELTA_HOME") or user_data_path("webdelta")).expanduser().absolute()
         self._progress = progress
         self._named = Address.from_environment()
         self._local = LocalServer(self.home)
@@ -48,17 +44,13 @@ class Server:
     def stop(self) -> bool:
         """Stop the local server, and say whether it was running."""
         if self._named:
-            raise DatabaseError(
-                "NEO4J_URI names a server that webdelta does not run. Unset it to stop the local one."
-            )
+            raise DatabaseError("NEO4J_URI names a server that webdelta does not run. Unset it to stop the local one.")
         return self._local.stop()
 
     def status(self) -> ServerStatus:
         local = self._local
         if not self._named:
-            return ServerStatus(
-                local.running, local.bolt_uri, local.browser_url, USERNAME, str(local.password_file)
-            )
+            return ServerStatus(local.running, local.bolt_uri, local.browser_url, USERNAME, str(local.password_file))
         db = Database(self._named)
         try:
             db.verify()

@@ -118,14 +118,10 @@ class Tracker:
         guide = QueryGuide(query)
         sides = Sides(self._db, name, guide, later.live)
         new_side = sides.of(later)
-        comparison = Comparison(
-            sides.of(earlier, new_side), new_side, query.settings.identity, sides.edited(earlier)
-        )
+        comparison = Comparison(sides.of(earlier, new_side), new_side, query.settings.identity, sides.edited(earlier))
         return Delta(earlier, later, comparison, guide, edited)
 
-    def join(
-        self, name: str, old: Reference = None, new: Reference = None, kind: str = "inner"
-    ) -> Iterator[TuplePair]:
+    def join(self, name: str, old: Reference = None, new: Reference = None, kind: str = "inner") -> Iterator[TuplePair]:
         return self.diff(name, old, new).join(kind)
 
     def show(self, name: str, url: str, old: Reference = None, new: Reference = None) -> PageDiff:

@@ -26,9 +26,7 @@ def extract_json(text: str) -> Extract:
         value = json.loads(text)
     except ValueError:
         return extract_plain(text)
-    return Extract(
-        text=PREFORMATTED + _encodable(json.dumps(value, sort_keys=True, indent=0, ensure_ascii=False))
-    )
+    return Extract(text=PREFORMATTED + _encodable(json.dumps(value, sort_keys=True, indent=0, ensure_ascii=False)))
 
 
 def extract_pdf(body: bytes) -> Extract:
@@ -47,9 +45,7 @@ def extract_pdf(body: bytes) -> Extract:
 
 
 def extract_xml(body: bytes) -> Extract:
-    first_element = re.search(
-        rb"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]", re.sub(rb"(?s)<!--.*?-->", b"", body[:20_000])
-    )
+    first_element = re.search(rb"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]", re.sub(rb"(?s)<!--.*?-->", b"", body[:20_000]))
     if first_element and first_element[1] in (b"rss", b"feed", b"RDF"):
         return _extract_feed(body)
     root = fromstring(body.lstrip())

@@ -61,9 +61,7 @@ def declared_format(url: str, content_type: str) -> str:
 
 def sniffed_format(body: bytes) -> str:
     head = body[:1024].removeprefix(b"\xef\xbb\xbf").lstrip()
-    return next(
-        (name for signature, name in _SIGNATURES if signature.match(head)), "application/octet-stream"
-    )
+    return next((name for signature, name in _SIGNATURES if signature.match(head)), "application/octet-stream")
 
 
 def is_media(format: str) -> bool:

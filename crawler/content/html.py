@@ -76,9 +76,7 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
         _unlink(node for node in ignored if node.mem_id != root.mem_id)
         kept_title = "" if title and title.mem_id in {node.mem_id for node in ignored} else page.title
         text = BREAK.join(MARKS.get(str(node.tag), ("",))[0] + node.text() for node in selected)
-        page.region = Extract(
-            kept_title, text, list(_Links([node for node in anchors if node.mem_id in compared]))
-        )
+        page.region = Extract(kept_title, text, list(_Links([node for node in anchors if node.mem_id in compared])))
     return page
 
 

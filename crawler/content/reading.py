@@ -33,9 +33,7 @@ def read_page(
         if earlier != failed:
             onward[target] = tuple(name for name in earlier if name in failed)
     # Cloudflare rewrites mail addresses to links under this path, which lead to no page.
-    onward = {
-        url: f for url, f in onward.items() if is_web(url) and "/cdn-cgi/l/" not in url and follows(url)
-    }
+    onward = {url: f for url, f in onward.items() if is_web(url) and "/cdn-cgi/l/" not in url and follows(url)}
 
     body = hashlib.sha256(page.response.body).hexdigest()[:32]
     text_digest = _digest([page.compared_title, page.compared_text])

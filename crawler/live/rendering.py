@@ -29,6 +29,12 @@ _FLAGS = [
 _NEEDED = ("document", "script", "xhr", "fetch")
 
 
+def chromium_path() -> str | None:
+    """None leaves the choice to Playwright, which then needs a Chromium of its own."""
+    installed = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    return os.environ.get("WEBDELTA_CHROMIUM") or next(installed, None)
+
+
 class RenderedWeb:
     def __init__(self, web: LiveWeb, limits: Limits) -> None:
         self.workers = web.workers
@@ -59,10 +65,8 @@ class RenderedWeb:
 
     def _launch(self) -> Browser:
         playwright = self._open.enter_context(sync_playwright())
-        installed = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
         try:
-            path = os.environ.get("WEBDELTA_CHROMIUM") or next(installed, None)
-            return self._open.enter_context(playwright.chromium.launch(executable_path=path, args=_FLAGS))
+            return self._open.enter_context(playwright.chromium.launch(executable_path=chromium_path(), args=_FLAGS))
         except Error as error:
             raise CrawlError(
                 f"Chromium did not start ({error.message.splitlines()[0]}). Install it, run "
@@ -88,9 +92,7 @@ class RenderedWeb:
         body = markup.encode(errors="replace")
         if len(body) > self._limits.size:
             raise UncheckedError(f"larger than max_size ({self._limits.size:,} bytes)")
-        return replace(
-            response, body=body, content_type="text/html; charset=utf-8", last_modified="", etag=""
-        )
+        return replace(response, body=body, content_type="text/html; charset=utf-8", last_modified="", etag="")
 
     def _answer(self, route: Route, url: str, own: Response, failures: list[str]) -> None:
         request = route.request

@@ -9,7 +9,7 @@ MAX_SIZE = 500 * 1024
 
 class Robots:
     def __init__(self, body: bytes, user_agent: str) -> None:
-        self._rules = Protego.parse(body[:MAX_SIZE].decode("utf-8-sig", "replace"))
+        self._rules = Protego.parse(body[:MAX_SIZE].decode("utf-8-sig", "ignore"))
         self._agent = re.split(r"[^A-Za-z_-]", user_agent)[0]
 
     def allows(self, url: str) -> bool:

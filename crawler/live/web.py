@@ -145,9 +145,7 @@ class LiveWeb:
                 break
         return b""
 
-    def _exchange(
-        self, method: str, url: str, headers: dict[str, str], data: bytes | None, size: int
-    ) -> Response:
+    def _exchange(self, method: str, url: str, headers: dict[str, str], data: bytes | None, size: int) -> Response:
         origin = self._origin(url)
         address = None if self._scope.names(url) else self._public_address(url)
         request = requests.PreparedRequest()
@@ -204,6 +202,4 @@ def _response(url: str, answer: requests.Response, body: bytes) -> Response:
     # Browsers read this header as UTF-8; http.client has read it as Latin-1.
     redirect = header("Location", "").encode("latin-1").decode(errors="replace")
     settled = not modified or modified != header("Date")
-    return Response(
-        url, answer.status_code, body, header("Content-Type", ""), modified, etag, redirect, "", settled
-    )
+    return Response(url, answer.status_code, body, header("Content-Type", ""), modified, etag, redirect, "", settled)

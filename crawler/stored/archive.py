@@ -108,9 +108,7 @@ class Archive:
         if response.code == 206 or (target and self._urls.canonical(target) == url):
             return
         if record.kind == "revisit":
-            capture.refers_to = self._urls.canonical(
-                record.warc.get_header("WARC-Refers-To-Target-URI") or url
-            )
+            capture.refers_to = self._urls.canonical(record.warc.get_header("WARC-Refers-To-Target-URI") or url)
             if response.code == 304 or "not-modified" in record.warc.get_header("WARC-Profile", ""):
                 response.payload = ""
         elif response.code == 304:
@@ -142,17 +140,13 @@ def _response(url: str, record: Record) -> Response:
     if not record.http:
         return Response(url, content_type=record.warc.get_header("Content-Type", ""), payload=payload)
     code = record.http.get_statuscode()
-    headers = (
-        record.http.get_header(name, "") for name in ("Content-Type", "Last-Modified", "ETag", "Location")
-    )
+    headers = (record.http.get_header(name, "") for name in ("Content-Type", "Last-Modified", "ETag", "Location"))
     content_type, modified, etag, location = headers
-    return Response(
-        url, int(code) if code.isdecimal() else 0, b"", content_type, modified, etag, location, payload
-    )
+    return Response(url, int(code) if code.isdecimal() else 0, b"", content_type, modified, etag, location, payload)
 
 
 def _decoded(record: Record, max_size: int) -> bytes:
-    header = record.http.get_header if record.http else {}.get
+    header: Callable[[str, str], str] = record.http.get_header if record.http else lambda name, default: default
     body, coding, length = record.payload, header("Content-Encoding", ""), header("Content-Length", "")
     if "chunked" in header("Transfer-Encoding", "").lower():
         body = ChunkedDataReader(BytesIO(body)).read()

@@ -64,12 +64,10 @@ class Mirror:
         return self._read(url, path)
 
     def _read(self, url: str, path: Path) -> Response:
-        format = format_by_name(path.name if path.suffix == ".html" else url)
+        format = "text/html" if path.suffix == ".html" else format_by_name(url)
         # With --backup-converted, wget keeps the page as it was served.
         originals = [] if self._base else [path.with_name(f"{path.name}.orig"), path.with_suffix(".orig")]
-        original = next(
-            (p for p in originals if format == "text/html" and p.is_file() and not p.is_symlink()), None
-        )
+        original = next((p for p in originals if format == "text/html" and p.is_file() and not p.is_symlink()), None)
         try:
             with (original or path).open("rb") as file:
                 body = file.read(self._max_size + 1)
@@ -117,9 +115,7 @@ def _key(url: str) -> str:
 
 
 def _quoted(name: str) -> str:
-    return quote(
-        name, safe="/?&=:@!$'()*+,;[]%" if "?" in name else "/:@!$&'()*+,;=[]", errors="surrogateescape"
-    )
+    return quote(name, safe="/?&=:@!$'()*+,;[]%" if "?" in name else "/:@!$&'()*+,;=[]", errors="surrogateescape")
 
 
 def _host_name(path: str) -> str:
@@ -129,9 +125,7 @@ def _host_name(path: str) -> str:
 
 def _host_folders(folder: Path) -> list[tuple[Path, str]]:
     return [
-        (Path(e.path), f"{_host_name(e.name).lower()}/")
-        for e in _entries(folder)
-        if e.is_dir(follow_symlinks=False)
+        (Path(e.path), f"{_host_name(e.name).lower()}/") for e in _entries(folder) if e.is_dir(follow_symlinks=False)
     ]
 
 

@@ -47,18 +47,14 @@ def _from_wacz(file: IO[bytes], path: Path, max_size: int) -> Iterator[Record]:
     """Its index and page list may be incomplete, so every record is read."""
     try:
         with zipfile.ZipFile(file) as package:
-            names = sorted(
-                n for n in package.namelist() if n.endswith((".warc", ".warc.gz", ".arc", ".arc.gz"))
-            )
+            names = sorted(n for n in package.namelist() if n.endswith((".warc", ".warc.gz", ".arc", ".arc.gz")))
             if not names:
                 raise CrawlError(f"{path} holds no WARC file. If it is a zipped mirror, unpack it first.")
             for name in names:
                 with package.open(name) as member:
                     yield from _from_stream(member, f"{name} in {path}", max_size)
     except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
-        raise _damaged(
-            str(path), path.stat().st_size, f"its ZIP directory cannot be read ({error})"
-        ) from None
+        raise _damaged(str(path), path.stat().st_size, f"its ZIP directory cannot be read ({error})") from None
 
 
 def _from_stream(file: IO[bytes], name: str, max_size: int) -> Iterator[Record]:
@@ -93,7 +89,7 @@ def _from_stream(file: IO[bytes], name: str, max_size: int) -> Iterator[Record]:
     if not count:
         raise CrawlError(f"{name} is not a WARC, ARC or WACZ file: there is no record at offset 0.")
     if stream.cut or records.offset < stream.tell():
-        raise _damaged(name, offset, "the file is cut off")
+        raise _damaged(name, stream.member if stream.packed else offset, "the file is cut off")
 
 
 def _whole(record: Any, records: Any, max_size: int) -> Record | None:
@@ -105,9 +101,7 @@ def _whole(record: Any, records: Any, max_size: int) -> Record | None:
     if records.err_count:
         raise ValueError("the record there is longer than it says")
     # Writers disagree on what a payload digest covers, and on a revisit's block digest.
-    if record.rec_type == "response" and any(
-        "block digest failed" in p for p in record.digest_checker.problems
-    ):
+    if record.rec_type == "response" and any("block digest failed" in p for p in record.digest_checker.problems):
         raise ValueError("the record there does not match its digest")
     if not wanted:
         return None
@@ -124,9 +118,7 @@ def _whole(record: Any, records: Any, max_size: int) -> Record | None:
 
 
 def _damaged(name: str, offset: int, cause: str) -> CrawlError:
-    return CrawlError(
-        f"{name} is damaged at offset {offset}: {cause}. No snapshot was made; copy or capture it again."
-    )
+    return CrawlError(f"{name} is damaged at offset {offset}: {cause}. No snapshot was made; copy or capture it again.")
 
 
 class _Unpacked:

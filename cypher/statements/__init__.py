@@ -14,15 +14,12 @@ def statement(name: str) -> str:
     """The text of `file.name`."""
     file, _, part = name.partition(".")
     text = re.sub(r"//\+ (\w+)", lambda found: statement(f"{file}.{found[1]}"), _file(file)[part])
-    return re.sub(
-        r"CURRENT\((\w+), ([$\w.]+)\)", r"(\1.since <= \2 AND (\1.until IS NULL OR \2 < \1.until))", text
-    )
+    return re.sub(r"CURRENT\((\w+), ([$\w.]+)\)", r"(\1.since <= \2 AND (\1.until IS NULL OR \2 < \1.until))", text)
 
 
 @cache
 def _file(name: str) -> dict[str, str]:
     parts = re.split(r"(?m)^//: (\w+)$", Path(__file__).with_name(f"{name}.cypher").read_text("utf-8"))
     return {
-        name: re.sub(r"(?m)^ *// .*\n", "", text).strip()
-        for name, text in zip(parts[1::2], parts[2::2], strict=True)
+        name: re.sub(r"(?m)^ *// .*\n", "", text).strip() for name, text in zip(parts[1::2], parts[2::2], strict=True)
     }

@@ -22,9 +22,7 @@ class Graph(Protocol):
 class StoredGraph:
     def __init__(self, db: Database, watch: str, number: int) -> None:
         self.db = db
-        self.starts = [
-            (row[0], row[1]) for row in db.read(statement("versions.starts"), watch=watch, n=number)
-        ]
+        self.starts = [(row[0], row[1]) for row in db.read(statement("versions.starts"), watch=watch, n=number)]
         self._watch = watch
         self._number = number
 

@@ -14,9 +14,7 @@ PAIRING_BUDGET = 50_000
 
 
 class Nearest:
-    def __init__(
-        self, db: Database, search: Search, option: Alternative, solution: Solution, size: int
-    ) -> None:
+    def __init__(self, db: Database, search: Search, option: Alternative, solution: Solution, size: int) -> None:
         self._db = db
         self._search = search
         self._option = option

@@ -53,9 +53,7 @@ class Solver:
     def _down(self, solution: Solution, edge: Connectivity) -> None:
         sources, targets = solution.pages[edge.source], solution.pages[edge.target]
         # The best route among more pages is still the best, as long as both of its ends remain.
-        routes = {
-            url: r for url, r in solution.standing.get(edge, {}).items() if url in targets and r[0] in sources
-        }
+        routes = {url: r for url, r in solution.standing.get(edge, {}).items() if url in targets and r[0] in sources}
         if open_targets := targets - routes.keys():
             routes |= self._search.from_nearest(edge, sources, open_targets)
         solution.standing[edge], solution.pages[edge.target] = routes, set(routes)
@@ -64,11 +62,7 @@ class Solver:
         sources, targets = solution.pages[edge.source], solution.pages[edge.target]
         parents = {route[0] for url, route in solution.standing[edge].items() if url in targets} & sources
         childless = sources - parents
-        routes = {
-            url: r
-            for url, r in solution.borrowed.get(edge, {}).items()
-            if url in childless and r[-1] in targets
-        }
+        routes = {url: r for url, r in solution.borrowed.get(edge, {}).items() if url in childless and r[-1] in targets}
         if open_sources := childless - routes.keys():
             routes |= self._search.to_nearest(edge, open_sources, targets)
         solution.borrowed[edge], solution.pages[edge.source] = routes, parents | routes.keys()

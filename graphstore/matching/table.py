@@ -74,9 +74,7 @@ def web_table(graph: Graph, query: Query) -> Table:
             nearest = Nearest(graph.db, search, option, solution, len(everything))
             for name, url, match in _tuples(nearest, option, solution):
                 lengths = [len(route) for route in match.routes]
-                entering = [
-                    n for edge, n in zip(option.connectivities, lengths, strict=False) if edge.target == name
-                ]
+                entering = [n for edge, n in zip(option.connectivities, lengths, strict=False) if edge.target == name]
                 rank = (sum(entering), sum(lengths))
                 if (name, url) not in best or (rank, match.routes) < (
                     best[name, url][0],
@@ -101,20 +99,16 @@ def every_match(db: Database, watch: str, number: int, query: Query) -> Iterator
         return routes_from(edge, bound[edge.source]).get(bound[edge.target])
 
     for index, option in enumerate(query.alternatives):
-        twins = [
-            other for other in query.alternatives[:index] if set(other.variables) == set(option.variables)
-        ]
+        twins = [other for other in query.alternatives[:index] if set(other.variables) == set(option.variables)]
         compiled = all_matches(query, option, watch, number)
         for (urls,) in db.stream(compiled.text, **compiled.parameters):
             bound = dict(zip(option.variables, urls, strict=True))
             # A match that two alternatives allow is still one match.
             if not any(
-                twin.starts == option.starts and all(route(e, bound) for e in twin.connectivities)
-                for twin in twins
+                twin.starts == option.starts and all(route(e, bound) for e in twin.connectivities) for twin in twins
             ):
                 routes = tuple(
-                    routes_from(edge, bound[edge.source])[bound[edge.target]]
-                    for edge in option.connectivities
+                    routes_from(edge, bound[edge.source])[bound[edge.target]] for edge in option.connectivities
                 )
                 yield Match(option, routes or (tuple(urls),))
 
@@ -131,8 +125,7 @@ def _tuples(nearest: Nearest, option: Alternative, solution: Solution) -> Iterat
         urls = sorted(solution.pages[name] - shown[name].keys())
         if urls:
             shown[name] |= {
-                url: Match(option, routes)
-                for url, routes in zip(urls, nearest.around(name, urls), strict=True)
+                url: Match(option, routes) for url, routes in zip(urls, nearest.around(name, urls), strict=True)
             }
         shown[name] = dict(sorted(shown[name].items()))
         yield from ((name, url, match) for url, match in shown[name].items())

@@ -73,9 +73,7 @@ class LocalServer:
                 self._launch(progress)
             if not self._state().ready:
                 self._wait_until_ready(progress)
-                log.info(
-                    "Neo4j started, and stays running for the next command (`webdelta db stop` ends it)."
-                )
+                log.info("Neo4j started, and stays running for the next command (`webdelta db stop` ends it).")
 
     def stop(self) -> bool:
         """Stop the server; say whether it was running."""
@@ -88,9 +86,7 @@ class LocalServer:
             deadline = time.monotonic() + STOP_SECONDS
             while find_process(stamp):
                 if time.monotonic() > deadline:
-                    raise DatabaseError(
-                        f"Neo4j (process {process.pid}) has not stopped. See {self._console}."
-                    )
+                    raise DatabaseError(f"Neo4j (process {process.pid}) has not stopped. See {self._console}.")
                 time.sleep(0.05)
             return True
 

@@ -8,9 +8,7 @@ from tests.support.site import page, write_mirror
 @pytest.fixture
 def chain(site):
     site.pages |= {"/": page("Start", "<nav>menu</nav>", ["/1"])}
-    site.pages |= {
-        f"/{n}": page(f"Level {n}", "<nav>menu</nav> text", [f"/{n + 1}"] * (n < 4)) for n in range(1, 5)
-    }
+    site.pages |= {f"/{n}": page(f"Level {n}", "<nav>menu</nav> text", [f"/{n + 1}"] * (n < 4)) for n in range(1, 5)}
 
 
 @pytest.mark.parametrize(
@@ -76,9 +74,7 @@ def test_stored_markup_that_is_older_than_the_page_is_no_change(site, watch):
 def test_a_newly_ignored_parameter_merges_pages_and_keeps_their_real_changes(site, watch):
     def serve(token, text):
         site.pages |= {"/": page("Start", links=[(f"/a?t={token}", "A"), (f"/b?id=1&t={token}", "B")])}
-        site.pages["*"] = lambda request: page(
-            request.path[:2], text if request.path.startswith("/b") else ""
-        )
+        site.pages["*"] = lambda request: page(request.path[:2], text if request.path.startswith("/b") else "")
 
     serve(1, "old")
     watch.start()

@@ -122,9 +122,7 @@ def test_a_page_that_starts_to_redirect_home_is_removed(site, watch, status):
 def test_an_expired_login_is_no_mass_change(site, watch, target, status):
     good = tree(site)
     watch.start()
-    site.pages |= {path: redirect(target.format(path), status) for path in ("/list", "/a", "/b")} | {
-        "*": LOGIN
-    }
+    site.pages |= {path: redirect(target.format(path), status) for path in ("/list", "/a", "/b")} | {"*": LOGIN}
     for _ in range(2):
         assert watch.run() == dict.fromkeys(["/list", "/a", "/b"], "unknown")
     site.pages |= good
@@ -156,9 +154,7 @@ def test_a_challenge_page_after_five_requests_is_no_mass_change(site, watch, tit
 
     def guard(request):
         number = next(count)
-        return (
-            good[request.path] if number < 5 else page(title, f"Ray 7f3a90c1{number:04} for {request.path}")
-        )
+        return good[request.path] if number < 5 else page(title, f"Ray 7f3a90c1{number:04} for {request.path}")
 
     site.pages = {"*": guard}
     found = watch.run()

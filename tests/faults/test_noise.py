@@ -7,13 +7,9 @@ import pytest
 from tests.support.site import Reply, page
 
 
-@pytest.mark.parametrize(
-    "ending", [";jsessionid={}", "?PHPSESSID={}", "?utm_source={}&utm_medium=x", "?sid={}", "#{}"]
-)
+@pytest.mark.parametrize("ending", [";jsessionid={}", "?PHPSESSID={}", "?utm_source={}&utm_medium=x", "?sid={}", "#{}"])
 def test_fresh_session_and_tracking_values(site, watch, ending):
-    site.pages["/"] = lambda request: page(
-        "Start", links=[("/a" + ending.format(secrets.token_hex(16)), "A")]
-    )
+    site.pages["/"] = lambda request: page("Start", links=[("/a" + ending.format(secrets.token_hex(16)), "A")])
     site.pages["/a"] = page("A")
     watch.start()
     assert watch.run() == {}
@@ -21,9 +17,7 @@ def test_fresh_session_and_tracking_values(site, watch, ending):
 
 
 def test_a_protected_mail_address_is_no_change_and_is_not_crawled(site, watch):
-    site.pages["/"] = lambda r: page(
-        "Start", links=[(f"/cdn-cgi/l/email-protection#{secrets.token_hex()}", "mail")]
-    )
+    site.pages["/"] = lambda r: page("Start", links=[(f"/cdn-cgi/l/email-protection#{secrets.token_hex()}", "mail")])
     watch.start()
     assert watch.run() == {}
     assert site.asked() == ["/", "/"]
@@ -35,7 +29,8 @@ def test_markup_that_does_not_show_is_no_change_and_is_not_stored(site, watch, c
         return page(
             "Start",
             f'<script nonce="{fresh}">var t = "{fresh}"</script><style>#a{fresh} {{}}</style><!-- {fresh} -->'
-            f'<input type="hidden" value="{fresh}"><span hidden>{fresh}</span><i style="display: none">{fresh}</i>{text}',
+            f'<input type="hidden" value="{fresh}"><span hidden>{fresh}</span>'
+            f'<i style="display: none">{fresh}</i>{text}',
         )
 
     site.pages["/"] = noisy("one long line, here")
@@ -79,10 +74,8 @@ def test_history_has_every_flip(site, watch, tracker):
 )
 def test_what_a_rule_covers_is_absent_from_the_delta_and_the_page_diff(site, watch, tracker, rule, edited):
     def version(noise, text):
-        return page(
-            "Start",
-            f"{edited.format(f'{noise} <a href=/{noise}></a>' if 'ignore_text' not in rule else noise)}<main>{text}</main>",
-        )
+        noise = noise if "ignore_text" in rule else f"{noise} <a href=/{noise}></a>"
+        return page("Start", f"{edited.format(noise)}<main>{text}</main>")
 
     site.pages["/"] = version(1, "old")
     watch.start(depth=0, **rule)
@@ -137,9 +130,7 @@ def test_a_rule_can_be_tried_without_saving_it(site, watch, tracker, cypher):
 )
 def test_identities(site, watch, identity, markup, date, report):
     def dated(text, year):
-        return Reply(
-            page("Start", text), headers={"Last-Modified": date and f"Mon, 03 Jan {year} 00:00:00 GMT"}
-        )
+        return Reply(page("Start", text), headers={"Last-Modified": date and f"Mon, 03 Jan {year} 00:00:00 GMT"})
 
     site.pages["/"] = dated("", "2000")
     watch.start(identity=identity)

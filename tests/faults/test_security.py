@@ -45,10 +45,9 @@ def test_only_the_web_can_be_a_start(tracker, name, start):
 
 def test_a_link_a_redirect_or_an_entity_reads_no_file(site, watch, tmp_path):
     (file := tmp_path / "private.html").write_text(page("Private"))
-    entity = (
-        f'<!DOCTYPE urlset [<!ENTITY x SYSTEM "{file.as_uri()}">]><urlset><url><loc>&x;</loc></url></urlset>'
-    )
-    feed = f'<!DOCTYPE rss [<!ENTITY x SYSTEM "{file.as_uri()}">]><rss><channel><item><title>&x;</title></item></channel></rss>'
+    entity = f'<!DOCTYPE urlset [<!ENTITY x SYSTEM "{file.as_uri()}">]><urlset><url><loc>&x;</loc></url></urlset>'
+    feed = f'<!DOCTYPE rss [<!ENTITY x SYSTEM "{file.as_uri()}">]>'
+    feed += "<rss><channel><item><title>&x;</title></item></channel></rss>"
     site.pages["/"] = page("Start", links=[file.as_uri(), f"FiLe:{file}", "/go", "/map.xml", "/feed.xml"])
     site.pages |= {"/go": redirect(file.as_uri()), "/map.xml": Reply(entity, type="text/xml")}
     site.pages["/feed.xml"] = Reply(feed, type="text/xml")
@@ -100,9 +99,7 @@ def test_a_wildcard_does_not_reach_a_private_address(site):
     assert site.requests == []
 
 
-def test_credentials_stay_with_their_origin_and_out_of_the_graph(
-    site, watch, cli, cypher, tracker, monkeypatch
-):
+def test_credentials_stay_with_their_origin_and_out_of_the_graph(site, watch, cli, cypher, tracker, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "s3cr3t-env")
     with Site() as other:
         site.pages |= {"/": page("Start", links=["/away"]), "/away": redirect(f"{other.url}/", 302)}
@@ -124,9 +121,7 @@ def test_credentials_stay_with_their_origin_and_out_of_the_graph(
         expected,
         [None, None, None, "Mine/1"],
     )
-    assert "s3cr3t" not in repr(
-        [said, cypher("MATCH (n {watch: $name}) RETURN properties(n)", name=watch.name)]
-    )
+    assert "s3cr3t" not in repr([said, cypher("MATCH (n {watch: $name}) RETURN properties(n)", name=watch.name)])
 
     files = [file for file in (tracker.server.home / "secrets").iterdir() if "s3cr3t" in file.read_text()]
     assert len(files) == 2

@@ -34,7 +34,8 @@ def test_bytes_are_read_as_a_browser_would(site, watch, cypher, body, type, titl
 
 def test_every_kind_of_link_in_sloppy_markup_is_followed(site, watch):
     site.pages["/"] = (
-        "<svg><title>icon</title></svg><base href=/d/><table><a href=a>x<tr><td><A HREF=' b '>y<map><area href=c></table>"
+        "<svg><title>icon</title></svg><base href=/d/><table><a href=a>x<tr><td><A HREF=' b '>y"
+        "<map><area href=c></table>"
         "<iframe src=frames></iframe><meta http-equiv=Refresh content=\"5; URL='e'\"><a href='http://[bad'>z</a>"
         "<template><a href=never></a></template><a href='javascript:void(0)'>j</a><a href='mailto:a@b.test'>m</a>"
     )
@@ -45,9 +46,7 @@ def test_every_kind_of_link_in_sloppy_markup_is_followed(site, watch):
 
 def test_a_cookie_round_trip_is_fetched_and_a_true_loop_is_unknown(site, watch):
     site.pages |= {"/": page("Start", links=["/a", "/x"]), "/x": redirect("/y"), "/y": redirect("/x")}
-    site.pages["/a"] = lambda request: (
-        page("A") if request.headers["Cookie"] == "ok=1" else redirect("/set", 302)
-    )
+    site.pages["/a"] = lambda request: page("A") if request.headers["Cookie"] == "ok=1" else redirect("/set", 302)
     site.pages["/set"] = redirect("/a", 302, **{"Set-Cookie": "ok=1"})
     watch.start()
     assert (watch.pages(), watch.reasons()) == (["/", "/a"], {"/x": "redirect loop"})

@@ -90,9 +90,7 @@ def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, 
     was, now = ({url for one in table for url in one.pages} for table in (old, new))
     modified = {url for url in was & now if before.version(url) != after.version(url)}
     changes = (
-        dict.fromkeys(now - was, "added")
-        | dict.fromkeys(was - now, "removed")
-        | dict.fromkeys(modified, "modified")
+        dict.fromkeys(now - was, "added") | dict.fromkeys(was - now, "removed") | dict.fromkeys(modified, "modified")
     )
     assert {page.url: page.change for page in delta.pages} == changes
     assert {page.url for page in delta.pages if page.reason == "gone"} == was - after.titles.keys()
@@ -107,17 +105,10 @@ def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, 
     assert shapes(delta.delta_minus()) == shapes(one for one in old if set(one.pages) - now)
 
     pairs = [(pair.old, pair.new) for pair in delta.delta_modified()]
-    alike = [
-        (a, b)
-        for a in old
-        for b in new
-        if a.bindings == b.bindings and set(a.pages) & set(b.pages) & modified
-    ]
+    alike = [(a, b) for a in old for b in new if a.bindings == b.bindings and set(a.pages) & set(b.pages) & modified]
     assert all(pair in pairs for pair in alike)
     assert {url for a, b in pairs for url in set(a.pages) & set(b.pages) & modified} == modified
-    assert len(pairs) - len(alike) <= len(
-        modified - {url for a, b in alike for url in set(a.pages) & set(b.pages)}
-    )
+    assert len(pairs) - len(alike) <= len(modified - {url for a, b in alike for url in set(a.pages) & set(b.pages)})
 
 
 @pytest.mark.parametrize(("kind", "seed"), list(product(("fork", "diamond", "or"), (1, 2))))
@@ -138,6 +129,4 @@ def test_past_the_pairing_budget_the_table_keeps_its_promises(tracker, name, tmp
         take(tracker, name, tmp_path / str(seed), web)
         every, table = oracle.matches(web, pattern), list(tracker.table(name))
         assert shapes(table) <= oracle.shapes(every)
-        assert {pair for one in table for pair in one.bindings.items()} == {
-            p for b, _ in every for p in b.items()
-        }
+        assert {pair for one in table for pair in one.bindings.items()} == {p for b, _ in every for p in b.items()}

@@ -3,7 +3,6 @@
 import random
 from dataclasses import dataclass
 from itertools import pairwise, product
-from os.path import commonprefix
 
 from tests.support.site import page
 
@@ -21,10 +20,7 @@ class Web:
             url: [(t, label) for (s, t), labels in self.anchors.items() if s == url for label in labels]
             for url in self.titles
         }
-        return {
-            url.removeprefix(HOST): page(title, self.texts[url], links[url])
-            for url, title in self.titles.items()
-        }
+        return {url.removeprefix(HOST): page(title, self.texts[url], links[url]) for url, title in self.titles.items()}
 
     def version(self, url):
         return (
@@ -48,8 +44,7 @@ class Pattern:
         labels = {edge[2] for edges in self.alternatives for edge in edges} - {None}
         lines += [f'{label}[label] EQUALS "{label}"' for label in sorted(labels)]
         written = [
-            " AND ".join(f"{x}<{e or '-'}{{{m},{n}}}>{y}" for x, y, e, m, n in edges)
-            for edges in self.alternatives
+            " AND ".join(f"{x}<{e or '-'}{{{m},{n}}}>{y}" for x, y, e, m, n in edges) for edges in self.alternatives
         ]
         return "\n".join([*lines, " OR ".join(f"({edges})" for edges in written)])
 
@@ -58,8 +53,7 @@ def random_web(rng, size=7):
     urls = [f"{HOST}/p{i}.html" for i in range(size)]
     density = rng.choice([0.2, 0.3, 0.45])
     titles = {
-        url: " ".join([f"n{i}", *(w for w in ("red", "blue") if rng.random() < 0.55)])
-        for i, url in enumerate(urls)
+        url: " ".join([f"n{i}", *(w for w in ("red", "blue") if rng.random() < 0.55)]) for i, url in enumerate(urls)
     }
     pairs = [(s, t) for s in urls for t in urls if rng.random() < density or (s, t) == (urls[0], urls[1])]
     return Web(
@@ -97,9 +91,7 @@ def random_case(shape, seed):
     web = random_web(rng)
     bounds = [(1, 1), (1, 2), (1, 3), (1, 3), (0, 2), (2, 2), (2, 4), (3, 4)]
     edges = {
-        xy: (*xy, rng.choice([None, None, "go"]), *rng.choice(bounds))
-        for option in SHAPES[shape]
-        for xy in option
+        xy: (*xy, rng.choice([None, None, "go"]), *rng.choice(bounds)) for option in SHAPES[shape] for xy in option
     }
     variables = sorted({v for xy in edges for v in xy})
     urls = list(web.titles)
@@ -111,9 +103,7 @@ def random_case(shape, seed):
 def routes(web, edge):
     """By (source, target): the shortest chain, and of those the lowest."""
     _, _, label, least, most = edge
-    links = [
-        pair for pair, labels in web.anchors.items() if pair[1] in web.titles and label in (None, *labels)
-    ]
+    links = [pair for pair, labels in web.anchors.items() if pair[1] in web.titles and label in (None, *labels)]
     best, chains = {}, [(url,) for url in web.titles]
     for length in range(most + 1):
         for chain in sorted(chains):
@@ -149,10 +139,7 @@ def shape_of(bindings, links):
 
 
 def shapes(found):
-    return {
-        shape_of(bound, (pair for route in chains.values() for pair in pairwise(route)))
-        for bound, chains in found
-    }
+    return {shape_of(bound, (pair for route in chains.values() for pair in pairwise(route))) for bound, chains in found}
 
 
 def nearest_table(web, pattern):
@@ -161,9 +148,7 @@ def nearest_table(web, pattern):
     offers = {edge: {chains[edge] for _, chains in found} for edge in edges}
 
     def standing(edge, url):
-        return min(
-            (route for route in offers[edge] if route[-1] == url), key=lambda route: (len(route), route)
-        )
+        return min((route for route in offers[edge] if route[-1] == url), key=lambda route: (len(route), route))
 
     def around(variable, url):
         bound, chosen = {variable: url}, {}
@@ -174,7 +159,12 @@ def nearest_table(web, pattern):
             sibling = next((route for other, route in chosen.items() if other[0] == edge[0]), ())
             chosen[edge] = min(
                 (route for route in offers[edge] if route[0] == bound[edge[0]]),
-                key=lambda r: (r != standing(edge, r[-1]), -len(commonprefix([r, sibling])), len(r), r),  # noqa: B023
+                key=lambda r: (
+                    r != standing(edge, r[-1]),
+                    -sum(r[:n] == sibling[:n] for n in range(len(r) + 1)),
+                    len(r),
+                    r,
+                ),
             )
             bound[edge[1]] = chosen[edge][-1]
         return bound, chosen

@@ -50,9 +50,7 @@ class Site:
         self._server = _Server((host, 0), _Handler)
         self._server.site = self
         if tls:
-            self._server.socket = tls.wrap_socket(
-                self._server.socket, server_side=True, do_handshake_on_connect=False
-            )
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True, do_handshake_on_connect=False)
         self.port = self._server.server_port
         self.host = f"{host}:{self.port}"
         self.url = f"{'https' if tls else 'http'}://{self.host}"
@@ -77,11 +75,7 @@ class Site:
         found = self.pages.get(request.path) or self._file(request.path) or fallback
         found = found(request) if callable(found) else found
         return (
-            Reply(status=found)
-            if isinstance(found, int)
-            else Reply(found)
-            if isinstance(found, str | bytes)
-            else found
+            Reply(status=found) if isinstance(found, int) else Reply(found) if isinstance(found, str | bytes) else found
         )
 
     def _file(self, path):

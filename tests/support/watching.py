@@ -15,17 +15,14 @@ class Watching:
 
     def edit(self, path="/", query=None, **settings):
         url = self.site.url + path
-        self.tracker.add(
-            self.name, f'a[url] EQUALS "{url}"\n{query}' if query else url, replace=True, **settings
-        )
+        self.tracker.add(self.name, f'a[url] EQUALS "{url}"\n{query}' if query else url, replace=True, **settings)
 
     def run(self, *source, **options):
         """Take a snapshot, and give what it reports: {path: "added new"}, {path: "unknown"} and so on."""
         taken = self.tracker.snapshot(self.name, *source, **options)
         found = self.diff()
         counts = [
-            sum(page.change == change for page in self.delta.pages)
-            for change in ("added", "removed", "modified")
+            sum(page.change == change for page in self.delta.pages) for change in ("added", "removed", "modified")
         ]
         assert [taken.added, taken.removed, taken.modified] == counts
         return found
@@ -36,9 +33,7 @@ class Watching:
         return found | {self.path(page.url): f"{page.change} {page.reason}" for page in self.delta.pages}
 
     def pages(self, snapshot=None):
-        return sorted(
-            {self.path(url) for one in self.tracker.table(self.name, snapshot) for url in one.pages}
-        )
+        return sorted({self.path(url) for one in self.tracker.table(self.name, snapshot) for url in one.pages})
 
     def bound(self, variable):
         tuples = self.tracker.table(self.name)

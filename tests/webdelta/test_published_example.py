@@ -38,9 +38,7 @@ def test_deltas_and_reasons(cli):
     assert pages(delta["delta_minus"]) == sorted(EXPECTED["delta_minus"])
     assert pairs(delta["delta_modified"]) == sorted(EXPECTED["delta_modified"])
     for change in ("added", "removed", "modified"):
-        assert [page["url"] for page in delta["pages"] if page["change"] == change] == EXPECTED[
-            f"{change}_pages"
-        ]
+        assert [page["url"] for page in delta["pages"] if page["change"] == change] == EXPECTED[f"{change}_pages"]
     for reason, urls in EXPECTED["removed_reasons"].items():
         assert [page["url"] for page in delta["pages"] if page["reason"] == reason] == urls
     by_url = {page["url"].removeprefix(SITE): page for page in delta["pages"]}
@@ -68,13 +66,12 @@ def test_a_plain_driver_finds_the_modified_pages_across_two_labels(cypher):
 
 
 def test_change_nodes_hold_the_delta_as_a_graph(cypher):
-    rows = cypher(
-        "MATCH (:Watch {name: 'drugs'})-[:HAS_SNAPSHOT]->({number: 2})-[:FOUND]->(c:Change) RETURN labels(c)"
-    )
+    rows = cypher("MATCH (:Watch {name: 'drugs'})-[:HAS_SNAPSHOT]->({number: 2})-[:FOUND]->(c:Change) RETURN labels(c)")
     kinds = Counter(label for (labels,) in rows for label in set(labels) - {"Change", "Webdelta"})
     assert kinds == {"Added": 13, "Removed": 11, "Modified": 9, "Unchanged": 1}
     assert cypher(
-        "MATCH (:Modified {watch: 'drugs'})-[l:LEADS_TO]->(c:Added {url: $url})-[:NEW]->(d:Document) RETURN l.label, d.title",
+        "MATCH (:Modified {watch: 'drugs'})-[l:LEADS_TO]->(c:Added {url: $url})-[:NEW]->(d:Document) "
+        "RETURN l.label, d.title",
         url=f"{SITE}/impotence/viagra/",
     ) == [("Viagra", "Viagra")]
 

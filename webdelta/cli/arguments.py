@@ -21,9 +21,7 @@ def parser() -> ArgumentParser:
     def command(
         name: str, help: str, watch: bool = True, formats: tuple[str, ...] = ("text", "json")
     ) -> ArgumentParser:
-        sub = commands.add_parser(
-            name, help=help, description=f"{help[0].upper()}{help[1:]}.", allow_abbrev=False
-        )
+        sub = commands.add_parser(name, help=help, description=f"{help[0].upper()}{help[1:]}.", allow_abbrev=False)
         if watch:
             sub.add_argument("name", metavar="NAME", help="the watch")
         sub.add_argument("--format", choices=formats, default="text")
@@ -33,9 +31,7 @@ def parser() -> ArgumentParser:
 
     add = command("add", "watch a site, or the pattern in a query file")
     add.add_argument("target", metavar="URL|FILE", help="a URL, a query file, or a file of URLs")
-    add.add_argument(
-        "--replace", action="store_true", help="give an existing watch this query; its history stays"
-    )
+    add.add_argument("--replace", action="store_true", help="give an existing watch this query; its history stays")
     for name in SETTINGS:
         _setting_flag(add, name)
 
@@ -103,9 +99,7 @@ def _setting_flag(sub: ArgumentParser, name: str, prefix: str = "") -> None:
     flag = "--" + next((alias for alias, meant in ALIASES.items() if meant == name), name).replace("_", "-")
     if setting.placeholder:
         action = "append" if repeats(name) else "store"
-        sub.add_argument(
-            flag, dest=name, action=action, metavar=setting.placeholder, help=prefix + setting.help
-        )
+        sub.add_argument(flag, dest=name, action=action, metavar=setting.placeholder, help=prefix + setting.help)
     else:
         sub.add_argument(flag, dest=name, action="store_const", const=True, help=setting.help)
 

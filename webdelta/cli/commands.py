@@ -48,9 +48,7 @@ class _Commands:
         watch = self._tracker.add(options.name, options.target, options.replace, **settings)
         query = [f"  {safe(line)}" for line in watch.query.splitlines()]
         query = query if len(query) <= 20 else [*query[:19], "  …"]
-        self._print(
-            fields_of(watch), [f"Watching {watch.name}:", *query, f"Next: webdelta snapshot {watch.name}"]
-        )
+        self._print(fields_of(watch), [f"Watching {watch.name}:", *query, f"Next: webdelta snapshot {watch.name}"])
 
     def snapshot(self) -> None:
         options = self._options
@@ -89,11 +87,7 @@ class _Commands:
 
     def explain(self) -> None:
         explanation = self._tracker.explain(self._options.target)
-        text = (
-            [explanation.cypher]
-            if self._options.format == "cypher"
-            else listings.explanation_lines(explanation)
-        )
+        text = [explanation.cypher] if self._options.format == "cypher" else listings.explanation_lines(explanation)
         self._print(fields_of(explanation), text)
 
     def list(self) -> None:
@@ -116,9 +110,7 @@ class _Commands:
         where = [("Bolt", status.bolt_uri), ("Browser", status.browser_url), ("User", status.username)]
         where.append(("Password in", status.password_file))
         details = columns(row for row in where if row[1]) if status.running else []
-        self._print(
-            fields_of(status), [f"Neo4j is {'running' if status.running else 'not running'}.", *details]
-        )
+        self._print(fields_of(status), [f"Neo4j is {'running' if status.running else 'not running'}.", *details])
 
     def _delta(self, **rules: Any) -> Delta:
         delta = self._tracker.diff(self._options.name, self._options.old, self._options.new, **rules)
@@ -133,6 +125,4 @@ class _Commands:
         self._print(as_json.delta_parts(delta) if self._options.format == "json" else {}, text)
 
     def _print(self, parts: dict[str, Any], text: Iterable[str]) -> None:
-        self._console.result(
-            as_json.document(parts) if self._options.format == "json" else text, self._output
-        )
+        self._console.result(as_json.document(parts) if self._options.format == "json" else text, self._output)

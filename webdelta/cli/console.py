@@ -55,9 +55,7 @@ class Console(logging.Handler):
 
             self.clear()
             columns = (TextColumn(task), BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
-            self._bar = Progress(
-                *columns, console=RichConsole(stderr=True), transient=True, redirect_stdout=False
-            )
+            self._bar = Progress(*columns, console=RichConsole(stderr=True), transient=True, redirect_stdout=False)
             self._bar.add_task("", total=total)
             self._bar.start()
             self._task = task

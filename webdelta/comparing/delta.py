@@ -21,9 +21,7 @@ CHANGES = ("added", "removed", "modified")
 
 
 class Delta:
-    def __init__(
-        self, old: Snapshot, new: Snapshot, comparison: Comparison, guide: QueryGuide, edited: bool
-    ) -> None:
+    def __init__(self, old: Snapshot, new: Snapshot, comparison: Comparison, guide: QueryGuide, edited: bool) -> None:
         self.watch = comparison.new.watch
         self.old = old
         self.new = new
@@ -75,9 +73,7 @@ class Delta:
             relabelling = core(Edit((), "", link.old_label or "", link.new_label or "", ""))
             if link_key(link) not in anchors and not (link.change == "relabelled" and relabelling in texts):
                 links[link.source].append(link)
-        own = {
-            url: ([e for e in edits if core(e) not in texts], links[url]) for url, edits in self.edits.items()
-        }
+        own = {url: ([e for e in edits if core(e) not in texts], links[url]) for url, edits in self.edits.items()}
         return {url: changes for url, changes in own.items() if any(changes) or url not in shared}
 
     def delta_plus(self) -> Iterator[WebTuple]:
@@ -110,9 +106,7 @@ class Delta:
         pair = self._versions(url)
         shown = pair.new or pair.old
         assert shown
-        return PageDiff(
-            pair.url, shown.title, pair.edits(), self._comparison.given_link_changes(list(pair.anchors()))
-        )
+        return PageDiff(pair.url, shown.title, pair.edits(), self._comparison.given_link_changes(list(pair.anchors())))
 
     def marked(self, url: str) -> str:
         """One page's own markup as an HTML file, with insertions and deletions marked."""
@@ -168,6 +162,4 @@ class Delta:
         page = pair.old if link.change == "removed" else pair.new
         hrefs = [href for href, _, _ in page.extract.links] if page else []
         resolved = ((href, page and self._guide.urls.resolve(page.base, href)) for href in hrefs)
-        return next(
-            (href for href, target in resolved if target and page_url(target) == link.target), link.target
-        )
+        return next((href for href, target in resolved if target and page_url(target) == link.target), link.target)

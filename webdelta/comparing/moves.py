@@ -63,13 +63,9 @@ class _Texts:
             self.names[page.url] = set(re.findall(r"\w+", f"{page.title} {last_step}".casefold()))
         # Whole lines go first, or a long menu would fill the sketch.
         seen = Counter(line for lines in texts.values() for line in set(lines))
-        sketches = {
-            url: _sketch(line for line in lines if seen[line] <= COMMON) for url, lines in texts.items()
-        }
+        sketches = {url: _sketch(line for line in lines if seen[line] <= COMMON) for url, lines in texts.items()}
         self.common = {phrase for phrase, n in Counter(chain(*sketches.values())).items() if n > COMMON}
-        self.common_names = {
-            name for name, n in Counter(chain(*self.names.values())).items() if n > len(texts) / 2 + 1
-        }
+        self.common_names = {name for name, n in Counter(chain(*self.names.values())).items() if n > len(texts) / 2 + 1}
         self.sketches = {url: sketches[url] for url in urls if url in sketches}
         # A page whose text stays on the site under another URL is a copy, and no evidence of a move.
         self.elsewhere = set(chain(*(sketches[url] for url in background if url in sketches)))
@@ -81,9 +77,7 @@ def _sketch(lines: Iterable[str]) -> list[int]:
     for line in lines:
         words = list(map(crc32, line.casefold().encode().split()))
         phrases.update(
-            map(hash, zip(words, words[1:], words[2:], strict=False))
-            if len(words) > 2
-            else [hash(tuple(words))]
+            map(hash, zip(words, words[1:], words[2:], strict=False)) if len(words) > 2 else [hash(tuple(words))]
         )
     return heapq.nsmallest(SKETCH, phrases - {hash(())})
 
@@ -91,8 +85,7 @@ def _sketch(lines: Iterable[str]) -> list[int]:
 def _alike(old: _Texts, new: _Texts) -> Iterable[tuple[str, str]]:
     common = old.common | new.common | old.elsewhere | new.elsewhere
     before, after = (
-        {url: [p for p in sketch if p not in common] for url, sketch in side.sketches.items()}
-        for side in (old, new)
+        {url: [p for p in sketch if p not in common] for url, sketch in side.sketches.items()} for side in (old, new)
     )
     index: dict[int, list[str]] = defaultdict(list)
     for url, sketch in after.items():

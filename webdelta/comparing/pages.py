@@ -32,8 +32,7 @@ class PagePair:
 
     def edits(self) -> list[Edit]:
         old, new = (
-            [Line(page.compared_title)] if page and page.compared_title else []
-            for page in (self.old, self.new)
+            [Line(page.compared_title)] if page and page.compared_title else [] for page in (self.old, self.new)
         )
         title = [replace(edit, headings=TITLE) for edit in Wording(old, new).edits()]
         return title + self.wording.edits()
@@ -42,8 +41,7 @@ class PagePair:
         """The compared anchors, in the form that the statement for link changes takes."""
         for page, is_new in ((self.old, False), (self.new, True)):
             yield from (
-                (self.url, target, label, is_new)
-                for target, label in sorted(page.compared_links if page else ())
+                (self.url, target, label, is_new) for target, label in sorted(page.compared_links if page else ())
             )
 
 

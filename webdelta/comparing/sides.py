@@ -43,9 +43,7 @@ class Sides:
         fresher = Versions(self._db, self._watch, newer.number) if newer else None
         source = _Replay(Versions(self._db, self._watch, snapshot.number), fresher, guide, self._live)
         # What a page's scripts would have shown cannot be read from its markup.
-        source.readable = (
-            self.query_of(snapshot.revision).settings.javascript == guide.query.settings.javascript
-        )
+        source.readable = self.query_of(snapshot.revision).settings.javascript == guide.query.settings.javascript
         readings: dict[str, Reading] = {}
         with crawl(source, _Unbudgeted(guide.query), _Nothing()) as walk:
             readings = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
@@ -60,9 +58,7 @@ class Sides:
         pages = [document_properties(url, reading) for url, reading in readings.items()]
         table = web_table(RereadGraph(self._db, walk.starts, pages, links), guide.query)
         blind = {url for url, status in walk.statuses.items() if status.state == "unknown"}
-        return RereadSide(
-            stored, [match.row() for match in table.matches], pages, labels, blind, source.stored_urls
-        )
+        return RereadSide(stored, [match.row() for match in table.matches], pages, labels, blind, source.stored_urls)
 
 
 class _Unbudgeted(QueryGuide):
@@ -101,9 +97,7 @@ class _Replay:
         self._fresher = fresher
         self._canonical = guide.urls.canonical
         # A newly ignored parameter makes several stored pages one; the shortest URL speaks for them.
-        self.stored_urls = {
-            self._canonical(url): url for url in sorted(versions.pages, key=lambda u: (-len(u), u))
-        }
+        self.stored_urls = {self._canonical(url): url for url in sorted(versions.pages, key=lambda u: (-len(u), u))}
         self._statuses = {self._canonical(url): status for url, status in versions.statuses.items()}
 
     def scheme(self, address: str) -> str:

@@ -5,7 +5,8 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from graphstore.records import LinkChange
 from webdelta.comparing.wording import Edit
@@ -33,7 +34,7 @@ def core(edit: Edit) -> tuple[str, str]:
     """The edit without what both sides share, so that `npm@11.6.1` and `(11.6.1)` change alike."""
     old, new = _TOKEN.findall(edit.deleted), _TOKEN.findall(edit.inserted)
     for _ in ("front", "back"):
-        same = len(commonprefix([old, new]))
+        same = Prefix.similarity(old, new)
         old, new = old[same:][::-1], new[same:][::-1]
     return "".join(old).strip(), "".join(new).strip()
 
@@ -67,9 +68,7 @@ def site_wide(
     for (old, new), by_page in texts.items():
         if widespread(len(by_page), _same_but_for_digits(old, new)):
             found.append(
-                SiteWideEdit(
-                    "text", old, new, None, list(by_page), _text_rule(old, new, list(by_page.values()))
-                )
+                SiteWideEdit("text", old, new, None, list(by_page), _text_rule(old, new, list(by_page.values())))
             )
     return sorted(found, key=lambda edit: -len(edit.pages))
 
@@ -90,11 +89,7 @@ def _text_rule(old: str, new: str, edits: list[Edit]) -> str:
             pattern = rf"{_escaped(lead)}\s+" + re.sub(r"\d+", r"\\d+", _escaped(old))
         elif sum(a == b and bool(a.strip(".:,-/ ")) for a, b in parts) >= 2:
             pattern = general
-    return (
-        f"--ignore-text {shlex.quote(pattern)}"
-        if pattern[0] != "-"
-        else f"--ignore-text={shlex.quote(pattern)}"
-    )
+    return f"--ignore-text {shlex.quote(pattern)}" if pattern[0] != "-" else f"--ignore-text={shlex.quote(pattern)}"
 
 
 def _escaped(text: str) -> str:

@@ -39,9 +39,7 @@ class Wording:
             floor = self.spans[index - 1][3] if index else 0
             ceiling = self.spans[index + 1][2] if index + 1 < len(self.spans) else len(self.new.words)
             lead = max(min(i - self.old.line_start(i), CONTEXT), min(j - self.new.line_start(j), CONTEXT))
-            trail = max(
-                min(self.old.line_end(i_end) - i_end, CONTEXT), min(self.new.line_end(j_end) - j_end, CONTEXT)
-            )
+            trail = max(min(self.old.line_end(i_end) - i_end, CONTEXT), min(self.new.line_end(j_end) - j_end, CONTEXT))
             before = self.new.text(max(floor, j - lead), j)
             after = self.new.text(j_end, min(ceiling, j_end + trail))
             found.append(Edit(headings, before, self.old.text(i, i_end), self.new.text(j, j_end), after))
@@ -52,12 +50,9 @@ class Wording:
         for first, last, new_first, new_last in differences(old.texts, new.texts):
             blocks = [(first, last, new_first, new_last)]
             # Comparing line with line is quicker for a long run, unless the words have only moved between lines.
-            if last - first == new_last - new_first > 200 and old.slice(first, last) != new.slice(
-                new_first, new_last
-            ):
+            if last - first == new_last - new_first > 200 and old.slice(first, last) != new.slice(new_first, new_last):
                 blocks = [
-                    (x, x + 1, y, y + 1)
-                    for x, y in zip(range(first, last), range(new_first, new_last), strict=True)
+                    (x, x + 1, y, y + 1) for x, y in zip(range(first, last), range(new_first, new_last), strict=True)
                 ]
             for x, x_end, y, y_end in blocks:
                 i, j = old.starts[x], new.starts[y]

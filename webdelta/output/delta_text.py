@@ -34,26 +34,20 @@ class DeltaText:
 
     def lines(self) -> Iterator[str]:
         delta, paint = self._delta, self._paint
-        ends = (
-            f"{s.number} ({s.tag + ', ' if s.tag else ''}{when(s.taken_at)})" for s in (delta.old, delta.new)
-        )
+        ends = (f"{s.number} ({s.tag + ', ' if s.tag else ''}{when(s.taken_at)})" for s in (delta.old, delta.new))
         yield paint(f"{delta.watch}: snapshot {' → '.join(ends)}", "bold")
         yield self._summary()
         if delta.edited:
             yield "This delta crosses an edit of the watch. Both sides are compared under the newer query."
         # A move is shown once, where the page is now.
-        shown = [
-            p for p in delta.pages if not p.moved_to and (p.change != "modified" or p.url in delta.particular)
-        ]
+        shown = [p for p in delta.pages if not p.moved_to and (p.change != "modified" or p.url in delta.particular)]
         if shown:
             yield ""
             root = _tree(shown)
             self._origin = origin_of(root.children[0].url)
             yield from self._branches(root, "", len(shown) if self._everything else MAX_PAGES, top=True)
         yield from self._site_wide()
-        broken = [
-            f"{self._short(b.source)} → {self._short(b.target)} ({b.status})" for b in delta.broken_links
-        ]
+        broken = [f"{self._short(b.source)} → {self._short(b.target)} ({b.status})" for b in delta.broken_links]
         yield from self._section("Newly broken links", broken)
         unknown = [f"{self._short(page.url)}: {page.reason}" for page in delta.unknown]
         yield from self._section("Could not be checked, so kept as they were", unknown)
@@ -128,11 +122,7 @@ class DeltaText:
             yield paint(f"    to silence it: {edit.rule}", "dim")
         if len(shown) < len(delta.site_wide):
             yield paint(f"  … {len(delta.site_wide) - len(shown):,} more; --all shows them", "dim")
-        only = [
-            self._short(p.url)
-            for p in delta.pages
-            if p.change == "modified" and p.url not in delta.particular
-        ]
+        only = [self._short(p.url) for p in delta.pages if p.change == "modified" and p.url not in delta.particular]
         yield from self._section("Changed in nothing else", only)
 
     def _shared(self, edit: SiteWideEdit) -> str:

@@ -33,9 +33,7 @@ def _one_tuple(one: WebTuple, indent: str) -> Iterator[str]:
 
 
 def snapshot_line(watch: str, snapshot: Snapshot) -> str:
-    counts = {
-        name: getattr(snapshot, name) for name in ("added", "removed", "modified", "unknown", "baseline")
-    }
+    counts = {name: getattr(snapshot, name) for name in ("added", "removed", "modified", "unknown", "baseline")}
     found = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
     found = found or ("the first, so nothing to compare" if snapshot.number == 1 else "no changes")
     return f"Snapshot {snapshot.number} of {watch}: {counted(snapshot.pages, 'relevant page')}; {found}."
@@ -45,9 +43,7 @@ def log_lines(watch: str, snapshots: list[Snapshot]) -> list[str]:
     if not snapshots:
         return [f"No snapshots yet. Take one with `webdelta snapshot {watch}`."]
     counts = ("pages", "added", "removed", "modified", "unknown")
-    rows = (
-        [s.number, when(s.taken_at), *(getattr(s, name) for name in counts), s.tag or ""] for s in snapshots
-    )
+    rows = ([s.number, when(s.taken_at), *(getattr(s, name) for name in counts), s.tag or ""] for s in snapshots)
     return columns([("snapshot", "taken (UTC)", *counts, "tag"), *rows])
 
 

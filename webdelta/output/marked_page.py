@@ -61,18 +61,14 @@ def marked_page(pair: PagePair, links: list[LinkChange]) -> str:
 
 
 def _both(deleted: str, inserted: str) -> str:
-    return " ".join(
-        f"<{tag}>{escape(text)}</{tag}>" for tag, text in (("del", deleted), ("ins", inserted)) if text
-    )
+    return " ".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in (("del", deleted), ("ins", inserted)) if text)
 
 
 def _body(page: Page | None, wording: Wording) -> str:
     markup = ""
     if page:
         markup = (
-            page.markup
-            if page.is_html
-            else "".join(f"<div>{escape(line.text)}</div>" for line in page.compared_lines)
+            page.markup if page.is_html else "".join(f"<div>{escape(line.text)}</div>" for line in page.compared_lines)
         )
     tokens = list(_visible(html5lib.getTreeWalker("etree")(html5lib.parse(markup))))
     shown, places = _words_in(tokens)

@@ -30,10 +30,7 @@ def when(moment: datetime) -> str:
 def columns(rows: Iterable[Iterable[object]]) -> list[str]:
     cells = [[safe(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [
-        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        for row in cells
-    ]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in cells]
 
 
 class Paint:
@@ -42,8 +39,4 @@ class Paint:
 
     def __call__(self, text: str, colour: str = "") -> str:
         text = safe(text)
-        return (
-            f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
-            if self._enabled and colour in _COLOURS and text
-            else text
-        )
+        return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m" if self._enabled and colour in _COLOURS and text else text

@@ -22,9 +22,7 @@ def spelled_canonically(predicate: Predicate, urls: Urls) -> Predicate:
     if predicate.operator in ("EQUALS", "IN"):
         values = [urls.canonical(url) for value in predicate.values for url in with_schemes(value)]
     else:
-        values = [
-            re.sub(r"^(\w+://[^/]*|[^/]+\.[^/]+/)", lambda host: host[0].lower(), v) for v in predicate.values
-        ]
+        values = [re.sub(r"^(\w+://[^/]*|[^/]+\.[^/]+/)", lambda host: host[0].lower(), v) for v in predicate.values]
     return replace(predicate, values=tuple(values))
 
 
@@ -54,7 +52,7 @@ def of_name(url: str, format: str, attribute: str) -> list[str]:
     if attribute == "format":
         return formats.spellings(format)
     if attribute == "url":
-        return [url, unquote(url), url.partition("://")[2] or url]
+        return [spelling for form in (url, url.partition("://")[2] or url) for spelling in (form, unquote(form))]
     parts = urlsplit(url)
     name = parts.path.rpartition("/")[2]
     return {

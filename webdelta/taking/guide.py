@@ -23,13 +23,9 @@ class QueryGuide:
         self.query = query
         self.urls = Urls(settings.ignore_param)
         self.max_pages = settings.max_pages
-        self.dated = settings.identity == "last-modified" or any(
-            p.attribute == "date" for p in query.predicates
-        )
+        self.dated = settings.identity == "last-modified" or any(p.attribute == "date" for p in query.predicates)
         addresses = [address for start in query.starts.values() for address in start.values]
-        self.start_urls = [
-            self.urls.canonical(url) for address in addresses for url in facts.with_schemes(address)
-        ]
+        self.start_urls = [self.urls.canonical(url) for address in addresses for url in facts.with_schemes(address)]
         self.scope = Scope(self.start_urls, settings.host)
         self._rules = Rules(settings.select, settings.ignore, settings.ignore_text, settings.ignore_order)
         self._automaton = Automaton(query)
@@ -49,9 +45,7 @@ class QueryGuide:
             yield from ((variable, address, self._automaton.start(variable)) for address in predicate.values)
 
     def wants(self, url: str, format: str) -> bool:
-        return not is_media(format) or any(
-            p.holds(facts.of_name(url, format, p.attribute)) for p in self._asking
-        )
+        return not is_media(format) or any(p.holds(facts.of_name(url, format, p.attribute)) for p in self._asking)
 
     def page(self, url: str, response: Response) -> Page:
         return Page(url, response, self.urls, self._rules)

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from crawler.errors import CrawlError
 from crawler.walk import OVER_BUDGET, Walk, crawl
@@ -90,9 +91,7 @@ class _Taking:
             self._progress("Storing", 0, None)
             writer.finish(guide.fails)
         publishing.create_snapshot(lease, self._number, self._watch.revision, walk.starts)
-        same_starts = set(StoredGraph(lease.db, lease.watch, self._watch.published).starts) == set(
-            walk.starts
-        )
+        same_starts = set(StoredGraph(lease.db, lease.watch, self._watch.published).starts) == set(walk.starts)
         tuples = last.tuples if last and last.tuples and writer.same_graph and same_starts else self._match()
         return self._publish(taken_at, tuples)
 
@@ -123,9 +122,7 @@ class _Taking:
         if walk.left_out:
             hosts = ", ".join(host for host, _ in walk.left_out.most_common(3))
             remedy = "" if self._order.paths else " `add --host HOST --replace` takes one in."
-            log.info(
-                "Left out %d link(s) to other hosts, such as %s.%s", walk.left_out.total(), hosts, remedy
-            )
+            log.info("Left out %d link(s) to other hosts, such as %s.%s", walk.left_out.total(), hosts, remedy)
         if unreached := sum(status == OVER_BUDGET for status in walk.statuses.values()):
             budget = self._guide.max_pages
             log.warning(
@@ -158,9 +155,7 @@ class _Taking:
                 problems.append(
                     f"It leads to {url}, which is out of scope. Watch that URL, or name its host in --host."
                 )
-        raise CrawlError(
-            f"No snapshot was made, because the start page could not be checked. {' '.join(problems[:3])}"
-        )
+        raise CrawlError(f"No snapshot was made, because the start page could not be checked. {' '.join(problems[:3])}")
 
     def _match(self) -> int:
         self._progress("Matching", 0, None)
@@ -178,15 +173,13 @@ class _Taking:
         self._progress("Comparing", 0, None)
         new = StoredSide(self._lease.db, self._lease.watch, self._number)
         identity = self._guide.query.settings.identity
-        old, edited = (
-            (self._sides.of(self._last, new), self._sides.edited(self._last)) if self._last else (new, False)
-        )
+        old, edited = (self._sides.of(self._last, new), self._sides.edited(self._last)) if self._last else (new, False)
         comparison = Comparison(old, new, identity, edited)
-        counts = Counter(unknown=len(comparison.unknown))
+        counts: dict[str, Any] = {"unknown": len(comparison.unknown)}
         if self._last:
             mark_moves(comparison, self._guide)
             publishing.store_changes(self._lease, comparison)
-            counts.update(page.change for page in comparison.pages)
+            counts |= Counter(page.change for page in comparison.pages)
             counts.update(baseline=len(comparison.baseline), broken=len(comparison.broken_links()))
         relevant = new.relevant()
         facts = (self._number, taken_at, self._watch.revision, not self._order.paths, len(relevant), tuples)

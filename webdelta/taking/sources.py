@@ -20,14 +20,12 @@ from webdelta.taking.guide import QueryGuide
 
 
 @contextmanager
-def live(guide: QueryGuide, secrets: Secrets) -> Iterator[tuple[Source, None]]:
+def live(guide: QueryGuide, secrets: Secrets) -> Iterator[tuple[Source, datetime | None]]:
     settings = guide.query.settings
     limits = Limits(
         settings.connections, settings.delay, settings.timeout, settings.max_size, not settings.ignore_robots
     )
-    with closing(
-        LiveWeb(guide.start_urls, guide.scope, limits, _access(settings, secrets), guide.wants)
-    ) as web:
+    with closing(LiveWeb(guide.start_urls, guide.scope, limits, _access(settings, secrets), guide.wants)) as web:
         if not settings.javascript:
             yield web, None
             return

@@ -1,0 +1,206 @@
+"""The stored graph: what a snapshot writes, and what survives crashes and rivals."""
+
+import subprocess
+import sys
+import threading
+from collections import Counter
+
+import pytest
+
+from cypher.statements import statement
+from graphstore.errors import BusyError
+from graphstore.lease import Lease
+from tests.support.site import Reply, page, redirect
+from webdelta import Tracker, WebdeltaError
+
+
+@pytest.fixture
+def graph(cypher, name):
+    """Everything stored for the watch, as counted tuples. Validators and the lease are only bookkeeping."""
+
+    def read():
+        nodes = cypher(
+            "MATCH (n {watch: $name}) WHERE NOT n:Validator AND NOT n:Watch RETURN labels(n), properties(n)",
+            name=name,
+        )
+        links = cypher("MATCH (a {watch: $name})-[r]->(b) RETURN [a.url, type(r), b.url], properties(r)", name=name)
+        return Counter(repr((sorted(map(str, head)), sorted(properties.items()))) for head, properties in nodes + links)
+
+    return read
+
+
+def first_version(site):
+    site.pages = {
+        "/": page("Start", links=["/a", "/b", "/old"]),
+        "/a": page("A", links=["/b"]),
+        "/b": page("B"),
+    }
+    site.pages["/old"] = page("Old")
+
+
+def second_version(site):
+    site.pages |= {
+        "/a": page("A", "edited", ["/c", "/x"]),
+        "/b": 404,
+        "/c": page("C"),
+        "/x": 500,
+        "/old": redirect("/a"),
+    }
+
+
+def test_an_unchanged_snapshot_writes_only_its_own_node(site, watch, cypher):
+    first_version(site)
+    watch.start()
+    count = "MATCH (n {watch: $name}) RETURN count(n), sum(COUNT { (n)-[:LINKS_TO]->() })"
+    [(nodes, links)] = cypher(count, name=watch.name)
+    site.pages["/b"] = Reply(page("B") + "<!-- rebuilt -->", headers={"ETag": '"2"'})
+    watch.run()
+    assert cypher(count, name=watch.name) == [(nodes + 1, links)]
+
+
+def test_versions_links_and_statuses_have_intervals(site, watch, cypher):
+    first_version(site)
+    watch.start()
+    second_version(site)
+    watch.run()
+
+    def rows(pattern, fields):
+        found = cypher(f"MATCH (p:Page {{watch: $name}}){pattern} RETURN p.url, {fields}", name=watch.name)
+        return {tuple(watch.path(value) if isinstance(value, str) else value for value in row) for row in found}
+
+    assert rows("-[:HAS_VERSION]->(d:Document)-[:HAS_BODY]->(:Body)", "d.since, d.until, p.first_seen") == {
+        ("/", 1, None, 1), ("/a", 1, 2, 1), ("/a", 2, None, 1), ("/b", 1, 2, 1), ("/old", 1, 2, 1), ("/c", 2, None, 2),
+    }  # fmt: skip
+    assert rows("-[l:LINKS_TO]->(t)", "t.url, size(l.hrefs), l.since, l.until") == {
+        ("/", "/a", 1, 1, 2), ("/", "/old", 1, 1, 2), ("/", "/a", 2, 2, None), ("/", "/b", 1, 1, None),
+        ("/a", "/b", 1, 1, 2), ("/a", "/c", 1, 2, None), ("/a", "/x", 1, 2, None),
+    }  # fmt: skip
+    assert rows("-[:HAS_STATUS]->(s:Status)", "s.state, s.code, s.redirects_to") == {
+        ("/b", "gone", 404, None), ("/x", "unknown", 500, None), ("/old", "redirected", 301, "/a"),
+    }  # fmt: skip
+    assert cypher("MATCH (n) WHERE NOT n:Webdelta OR n.watch IS NULL RETURN count(n)") == [(0,)]
+
+
+def test_only_the_newest_snapshots_keep_labels_and_older_ones_still_compare(site, watch, cypher, graph):
+    site.pages["/"] = page("Start", "1")
+    watch.start()
+    for number in range(2, 6):
+        site.pages["/"] = page("Start", number)
+        watch.run()
+    labelled = cypher(
+        "MATCH (d:Document {watch: $name}) UNWIND labels(d) AS label RETURN label, d.since", name=watch.name
+    )
+    assert {label.partition("_")[2]: since for label, since in labelled if "_" in label} == {
+        "3": 3,
+        "4": 4,
+        "5": 5,
+        "previous": 4,
+        "latest": 5,
+    }
+    before = graph()
+    assert watch.diff(1, 2) == watch.diff(5, 1) == {"/": "modified content"}
+    assert graph() == before
+
+
+def test_undo_leaves_the_graph_as_it_was(site, watch, tracker, graph):
+    first_version(site)
+    for _ in range(4):
+        watch.start()
+    before = graph()
+    second_version(site)
+    report = watch.run(tag="v2")
+    assert tracker.undo(watch.name).tag == "v2"
+    assert graph() == before
+    assert watch.run(tag="v2") == report
+
+
+KILLED_AT_PUBLISH = """
+import os, sys, graphstore.labels, webdelta
+graphstore.labels.point_at = lambda *arguments: os._exit(9)
+webdelta.Tracker().snapshot(sys.argv[1])
+"""
+
+
+def test_a_killed_writer_shows_nothing_and_the_next_cleans_up(site, watch, tracker, graph):
+    first_version(site)
+    watch.start()
+    before, table = graph(), list(tracker.table(watch.name))
+    second_version(site)
+    assert subprocess.run([sys.executable, "-c", KILLED_AT_PUBLISH, watch.name], check=False).returncode == 9
+    assert graph() != before
+    assert (len(tracker.log(watch.name)), list(tracker.table(watch.name))) == (1, table)
+    first_version(site)
+    assert watch.run() == {}
+    tracker.undo(watch.name)
+    assert graph() == before
+
+
+def test_of_two_writers_one_runs_and_the_other_says_so(site, watch, tracker):
+    entered, go_on = threading.Event(), threading.Event()
+    site.pages["/"] = lambda request: (entered.set(), go_on.wait(20), page("Start"))[-1]
+    watch.edit()
+    first = threading.Thread(target=tracker.snapshot, args=[watch.name])
+    first.start()
+    entered.wait(20)
+    for attempt in (tracker.snapshot, tracker.remove):
+        with pytest.raises(BusyError, match="already writing"):
+            attempt(watch.name)
+    go_on.set()
+    first.join()
+    assert len(tracker.log(watch.name)) == 1
+
+
+def test_a_stalled_writer_cannot_harm_its_successor(site, watch, tracker, cypher):
+    first_version(site)
+    watch.edit()
+    db = tracker.server.connect()
+    with Lease(db, watch.name).held() as stalled:
+        cypher("MATCH (w:Watch {name: $name}) SET w.lease_until = datetime() - duration('PT1S')", name=watch.name)
+        tracker.snapshot(watch.name)
+        with pytest.raises(BusyError, match="taken over"):
+            stalled.set(published=0)
+    db.close()
+    assert len(tracker.log(watch.name)) == 1
+
+
+def test_remove_touches_only_its_own_watch(site, watch, tracker, cypher):
+    first_version(site)
+    tracker.add(f"{watch.name}-twin", site.url)
+    tracker.snapshot(f"{watch.name}-twin")
+    cypher("CREATE (:Page:Document:Watch:Foreign {watch: $name, name: $name, since: 1})", name=watch.name)
+    try:
+        total = cypher("MATCH (n) RETURN count(n)")
+        watch.start()
+        tracker.remove(watch.name)
+        assert cypher("MATCH (n) RETURN count(n)") == total
+    finally:
+        cypher("MATCH (n:Foreign) DELETE n")
+
+
+def test_a_name_that_would_share_labels_is_refused(tracker, name):
+    tracker.add(f"{name}-x", "site.test")
+    with pytest.raises(WebdeltaError, match=f"same Neo4j labels as {name}-x"):
+        tracker.add(f"{name}_x", "site.test", replace=True)
+
+
+@pytest.mark.usefixtures("tracker")
+def test_a_newer_storage_format_is_refused_untouched(cypher):
+    cypher("MATCH (s:Schema) SET s.version = s.version + 1")
+    try:
+        total = cypher("MATCH (n) RETURN count(n)")
+        with Tracker() as other, pytest.raises(WebdeltaError, match="Upgrade webdelta"):
+            other.add("newer", "site.test")
+        assert cypher("MATCH (n) RETURN count(n)") == total
+    finally:
+        cypher("MATCH (s:Schema) SET s.version = s.version - 1")
+
+
+def test_a_batch_whose_commit_went_through_is_not_written_twice(watch, tracker, cypher, monkeypatch):
+    watch.edit()
+    db = tracker.server.connect()
+    write = db.write
+    with Lease(db, watch.name).held() as lease:
+        monkeypatch.setattr(db, "write", lambda work: (write(work), write(work))[0])
+        lease.write(lambda run: run(statement("writing.tuples"), rows=[{}], n=1))
+    db.close()
+    assert cypher("MATCH (t:Tuple {watch: $name}) RETURN count(t)", name=watch.name) == [(1,)]
