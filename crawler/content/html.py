@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.content.text import BREAK, HEADING, PREFORMATTED, words
+from crawler.errors import UncheckedError
+
+MAX_LINKS = 100_000
 
 _BLOCKS = """
     address article aside blockquote body br caption center dd details dialog dir div dl dt fieldset
@@ -64,6 +67,7 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
     page.has_scripts = tree.css_first("script") is not None
     # Selectors are matched first, against the tree as it was parsed.
     anchors, hidden = tree.css(_LINKS), tree.css(HIDDEN)
+    check_link_count(len(anchors))
     selected = _matching(root, select) if select else [root]
     ignored = _matching(root, ignore) if ignore else []
     compared = _links_within(selected) - _links_within(ignored) if select or ignore else None
@@ -78,6 +82,11 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
         text = BREAK.join(MARKS.get(str(node.tag), ("",))[0] + node.text() for node in selected)
         page.region = Extract(kept_title, text, list(_Links([node for node in anchors if node.mem_id in compared])))
     return page
+
+
+def check_link_count(count: int) -> None:
+    if count > MAX_LINKS:
+        raise UncheckedError(f"has more than {MAX_LINKS:,} links")
 
 
 def element_texts(markup: str, selector: str) -> list[str]:

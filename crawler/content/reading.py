@@ -7,12 +7,11 @@ from email.utils import parsedate_to_datetime
 
 from crawler import outline
 from crawler.content import disguises
+from crawler.content.html import check_link_count
 from crawler.content.page import Page, Rules
-from crawler.errors import UncheckedError
 from crawler.records import LinkTest, Reading, Summary
 from crawler.urls import is_web
 
-MAX_LINKS = 100_000
 MAX_LABEL = 1000  # characters stored of a title or label; all of it is compared
 
 
@@ -24,8 +23,7 @@ def read_page(
     follows: Callable[[str], bool],
 ) -> Reading:
     """`holds` are the predicates that the page satisfies, and `follows` says which targets may be asked."""
-    if len(page.linked) > MAX_LINKS:
-        raise UncheckedError(f"has more than {MAX_LINKS:,} links")
+    check_link_count(len(page.linked))
     anchors = fails(page.url, page.linked)
     onward: dict[str, tuple[str, ...]] = {}
     for target, failed in zip(page.linked.values(), anchors.values(), strict=True):
