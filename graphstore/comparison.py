@@ -40,6 +40,12 @@ class Comparison:
     def urls(self, change: str) -> list[str]:
         return [page.url for page in self.pages if page.change == change]
 
+    def routes_to(self, urls: Iterable[str]) -> dict[str, list[str]]:
+        """For those of the pages that are in the new table."""
+        asked = {url: {"change": "modified", "as_before": False} for url in urls}
+        rows = self._read("reasons", changed=asked, one_sided=False, blind=[]) if asked else []
+        return {row["url"]: row["route"] for row in rows}
+
     def broken_links(self) -> list[BrokenLink]:
         if not any(status.state == "gone" for status in self._statuses.values()):
             return []

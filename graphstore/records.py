@@ -71,6 +71,16 @@ class LinkChange:
 
 
 @dataclass(frozen=True, slots=True)
+class Version:
+    """What a page was from snapshot `since` to just before `until`."""
+
+    since: int
+    until: int | None
+    state: str  # version, gone, unknown or redirected
+    detail: str  # its title, the reason, or where it leads
+
+
+@dataclass(frozen=True, slots=True)
 class UnknownPage:
     url: str
     reason: str

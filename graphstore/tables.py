@@ -52,6 +52,10 @@ class StoredSide:
     def relevant(self) -> list[str]:
         return list(self.db.read(statement("tables.relevant"), **self._alone())[0]["urls"])
 
+    def bound(self) -> dict[str, int]:
+        """How many pages each variable matches."""
+        return {row[0]: row[1] for row in self.db.read(statement("tables.bound"), **self._alone())}
+
     def tuples(self) -> Iterator[WebTuple]:
         rows = self.db.stream(statement("tables.holding"), side="new", urls=None, **self._alone())
         return self.shown(row["tuple"] for row in rows)

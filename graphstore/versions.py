@@ -10,6 +10,7 @@ from crawler.records import Known, Response, Status, Summary
 from cypher.statements import statement
 from graphstore.database import Database
 from graphstore.lease import batches
+from graphstore.records import Version
 from graphstore.schema import key
 
 
@@ -51,6 +52,10 @@ def statuses(db: Database, watch: str, number: int) -> tuple[dict[str, Status], 
     rows = db.read(statement("versions.statuses"), watch=watch, n=number)
     found = {r["url"]: Status(r["state"], r["code"] or 0, r["reason"] or "", r["redirects_to"] or "") for r in rows}
     return found, {row["url"]: row["id"] for row in rows}
+
+
+def versions_of(db: Database, watch: str, published: int, url: str) -> list[Version]:
+    return [Version(*row) for row in db.read(statement("versions.of_page"), key=key(watch, url), n=published)]
 
 
 def redirects(found: dict[str, Status]) -> dict[str, str]:

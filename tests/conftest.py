@@ -1,6 +1,7 @@
 import itertools
 import json
 import os
+import re
 import subprocess
 import tarfile
 from pathlib import Path
@@ -8,7 +9,9 @@ from pathlib import Path
 import neo4j
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import expect, sync_playwright
 
+from crawler.live.rendering import chromium_path
 from tests.support.site import Site
 from tests.support.watching import Watching
 from webdelta import Server, Tracker
@@ -21,6 +24,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+expect.set_options(timeout=30_000)
 
 # The tests never touch a database, a data folder or a proxy that the environment names.
 for variable in list(os.environ):
@@ -114,6 +118,26 @@ def cli(tracker, capsys):
 
     run.json = as_json
     return run
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium_path()) as browser:
+        yield browser
+
+
+@pytest.fixture
+def tab(chromium):
+    """A browser tab that fails its test if a script throws, a dialog opens or an outside host is asked."""
+    trouble = []
+    with chromium.new_context(viewport={"width": 1500, "height": 1000}) as context:
+        outside = re.compile(r"^https?://(?!(localhost|127\.0\.0\.[12]):)")
+        context.route(outside, lambda route: (trouble.append(route.request.url), route.abort()))
+        page = context.new_page()
+        page.on("pageerror", trouble.append)
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        yield page
+    assert trouble == []
 
 
 @pytest.fixture(scope="session")

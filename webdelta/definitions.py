@@ -34,6 +34,11 @@ def definition(target: str | Path, options: Mapping[str, object], secrets: Secre
     lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
     if not lines or any(re.search(r"\[.*\]\s|\s.*[\[\"“'=]|^[^/]*[\[<=]", line) for line in lines):
         return parse(with_settings(text, settings))
+    return site_definition(lines, settings, secrets)
+
+
+def site_definition(lines: list[str], settings: dict[str, list[object]], secrets: Secrets) -> Query:
+    """The query for some URLs. Nothing here is taken for a file's name."""
     if signed_in := len(lines) == 1 and _SIGN_IN.match(lines[0]):
         settings["basic_auth"] = [secrets.name(unquote(signed_in[2]))]
         lines = [(signed_in[1] or "") + lines[0][signed_in.end() :]]

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from cypher.compiler import matched_pages
 from cypher.model import Connectivity, Query
+from cypher.parser import parse
+from webdelta.viewing.picture import Picture, query_picture
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,10 @@ class Explanation:
     settings: list[str]
     crawl: list[str]
     cypher: str
+    query: str
+
+    def picture(self) -> Picture:
+        return query_picture(parse(self.query))
 
 
 def explain(query: Query, watch: str | None) -> Explanation:
@@ -29,7 +35,7 @@ def explain(query: Query, watch: str | None) -> Explanation:
     )
     predicates = {predicate.label: str(predicate) for predicate in query.predicates}
     cypher = matched_pages(query, watch).inlined()
-    return Explanation(predicates, list(map(str, query.alternatives)), settings.lines(), crawl, cypher)
+    return Explanation(predicates, list(map(str, query.alternatives)), settings.lines(), crawl, cypher, query.text)
 
 
 def _following(query: Query, edge: Connectivity) -> str:

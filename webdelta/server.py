@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote, urlencode
 
 from platformdirs import user_data_path
 
 from graphstore import schema
 from graphstore.database import Address, Database
 from graphstore.errors import DatabaseError, UnreachableError
+from graphstore.server.config import STYLE
 from graphstore.server.local import USERNAME, LocalServer
 
 Progress = Callable[[str, int, int | None], None]
@@ -60,6 +62,21 @@ class Server:
         finally:
             db.close()
         return ServerStatus(running, self._named.uri, None, self._named.username, None)
+
+    def browser_link(self, statement: str) -> str:
+        """The address of the local server's Neo4j Browser, with `statement` in its editor."""
+        if self._named:
+            raise DatabaseError(
+                "NEO4J_URI names a server whose Browser webdelta does not know. Open that yourself, load the style "
+                "that `webdelta db style` prints, and paste what `webdelta diff NAME --format cypher` prints."
+            )
+        status = self.start()
+        dbms = str(status.bolt_uri).replace("://", f"://{USERNAME}@")
+        return f"{status.browser_url}?{urlencode({'dbms': dbms, 'cmd': 'edit', 'arg': statement}, quote_via=quote)}"
+
+    def style(self) -> str:
+        """The GraSS style that colours changes in Neo4j Browser."""
+        return STYLE.read_text("utf-8")
 
     def connect(self) -> Database:
         db = Database(self._named or self._started())

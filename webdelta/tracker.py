@@ -1,20 +1,24 @@
 """The Python API. Each command is a thin layer over one of these methods."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from dataclasses import replace as changed
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from cypher.model import Query
 from cypher.parser import parse
 from graphstore import cleanup, watches
 from graphstore.comparison import Comparison
 from graphstore.database import Database
+from graphstore.errors import NotFoundError
 from graphstore.lease import Lease
 from graphstore.matching.table import every_match
-from graphstore.records import Snapshot, TuplePair, WatchInfo, WebTuple
+from graphstore.records import Snapshot, TuplePair, Version, WatchInfo, WebTuple
 from graphstore.tables import StoredSide
+from graphstore.versions import versions_of
 from webdelta import definitions, references
 from webdelta.comparing.delta import Delta
 from webdelta.comparing.pages import PageDiff
@@ -24,6 +28,7 @@ from webdelta.references import Reference
 from webdelta.secrets import Secrets
 from webdelta.server import Progress, Server, no_progress
 from webdelta.taking.guide import QueryGuide
+from webdelta.viewing.picture import Picture, table_picture
 from webdelta_errors import WebdeltaError
 
 DEMO = "drugs"
@@ -31,6 +36,12 @@ _EXAMPLE = Path(__file__).with_name("example")
 
 Paths = str | Path | Sequence[str | Path]
 Texts = str | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Preview:
+    pages: dict[str, int]  # by variable
+    unseen: int  # pages that the query would ask for, but that the snapshot does not have
 
 
 class Tracker:
@@ -50,11 +61,11 @@ class Tracker:
         if "_db" in vars(self):
             vars(self).pop("_db").close()
 
-    def add(self, name: str, target: str | Path, replace: bool = False, **settings: object) -> WatchInfo:
+    def add(self, name: str, target: str | Path | Query, replace: bool = False, **settings: object) -> WatchInfo:
         """Watch a URL, or a query given as text or as a file. `settings` are the flags of `webdelta add`."""
         watches.check_name(name)
         secrets = Secrets(self.server.home)
-        query = definitions.definition(target, settings, secrets)
+        query = target if isinstance(target, Query) else definitions.definition(target, settings, secrets)
         secrets.save()
         try:
             watches.save(self._db, name, query, replace)
@@ -126,6 +137,28 @@ class Tracker:
 
     def show(self, name: str, url: str, old: Reference = None, new: Reference = None) -> PageDiff:
         return self.diff(name, old, new).page(url)
+
+    def picture(self, name: str, snapshot: Reference = None) -> Picture:
+        """A web table as one graph."""
+        taken = references.one(self._db, watches.find(self._db, name), snapshot)
+        return table_picture(StoredSide(self._db, name, taken.number), taken)
+
+    def versions(self, name: str, url: str) -> tuple[str, list[Version]]:
+        """A page's URL in full, and its versions and statuses, newest first."""
+        watch = watches.find(self._db, name)
+        for page in QueryGuide(parse(watch.query)).pages_named(url):
+            if found := versions_of(self._db, name, watch.published, page):
+                return page, found
+        raise NotFoundError(f"{name} has never seen the page {url}.")
+
+    def preview(self, name: str, query: str) -> Preview:
+        """Try a query's text on a watch's newest snapshot, without crawling or saving."""
+        newest, guide = references.one(self._db, watches.find(self._db, name), None), QueryGuide(parse(query))
+        side = Sides(self._db, name, guide, newest.live).of(newest)
+        return Preview(dict.fromkeys(guide.query.variables, 0) | side.bound(), len(side.blind()))
+
+    def watch(self, name: str) -> WatchInfo:
+        return watches.find(self._db, name)
 
     def explain(self, target: str | Path) -> Explanation:
         """Explain a watch, or a query as `add` takes it. A query needs no database."""

@@ -4,7 +4,9 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from email.utils import formatdate
+from functools import cached_property
 from html import escape, unescape
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -54,7 +56,14 @@ class Mirror:
             # A folder serves both schemes, and a live site would send one to the other.
             return Response(url, 301, redirect=f"{own}:{rest}")
         key = _key(self._urls.canonical(url))
-        names = [key, f"{key}.html"]
+        names = [key]
+        # --adjust-extension, and hosts with pretty URLs, keep /about in about.html. Nothing links to that name then.
+        if (
+            key not in self._files
+            and f"{key}.html" in self._files
+            and (key in self._known or f"{key}.html" not in self._linked)
+        ):
+            names.append(f"{key}.html")
         if self._base:
             names.append(key.partition("?")[0])  # a file server pays no heed to a query
         path = next((self._files[name] for name in names if name in self._files), None)
@@ -62,6 +71,19 @@ class Mirror:
             is_folder = f"{key}/" in self._files
             return Response(url, 301, redirect=f"{url}/") if is_folder else Response(url, 404)
         return self._read(url, path)
+
+    @cached_property
+    def _linked(self) -> set[str]:
+        """The keys that some page links to."""
+        linked = set()
+        for key, path in self._files.items():
+            with suppress(OSError), path.open("rb") as file:
+                hrefs = set(_HREF.findall(file.read(self._max_size))) if path.suffix == ".html" else set()
+                targets = (
+                    self._urls.resolve(f"http://{_quoted(key)}", href.decode(errors="replace")) for _, href in hrefs
+                )
+                linked |= {_key(target) for target in targets if target}
+        return linked
 
     def _read(self, url: str, path: Path) -> Response:
         format = "text/html" if path.suffix == ".html" else format_by_name(url)

@@ -31,6 +31,11 @@ CALL () {
 UNWIND t.pages AS url
 RETURN collect(DISTINCT url) AS urls
 
+//: bound
+//+ tuples
+UNWIND range(0, size(t.variables) - 1) AS i
+RETURN t.variables[i] AS variable, count(DISTINCT t.bindings[i]) AS pages
+
 //: holding
 // The tuples of one side that hold any of $urls, or all of them if that is null.
 //+ tuples

@@ -46,3 +46,9 @@ MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)
 USING INDEX p:Page(key)
 WHERE CURRENT(d, $n)
 RETURN d.url AS url, d.title AS title
+
+//: of_page
+MATCH (:Page {key: $key})-[:HAS_VERSION|HAS_STATUS]->(x) WHERE x.since <= $n
+RETURN x.since AS since, CASE WHEN x.until <= $n THEN x.until END AS until, coalesce(x.state, 'version') AS state,
+  coalesce(x.title, x.redirects_to, x.reason, 'HTTP ' + toString(x.code)) AS detail
+ORDER BY since DESC, state

@@ -5,12 +5,21 @@ import os
 import re
 import socket
 from contextlib import ExitStack
+from pathlib import Path
 
 from graphstore.errors import DatabaseError
 
 log = logging.getLogger("webdelta")
 
 _LOOPBACK = "http://127.0.0.1:* http://localhost:* ws://127.0.0.1:* ws://localhost:*"
+
+
+STYLE = Path(__file__).with_name("webdelta.grass")
+
+
+def browser_url(http: int) -> str:
+    """By name, because Browser loads styles only from a short list of hosts."""
+    return f"http://localhost:{http}/browser/"
 
 
 def neo4j_conf(bolt: int, http: int) -> str:
@@ -29,6 +38,8 @@ def neo4j_conf(bolt: int, http: int) -> str:
         "dbms.security.http_static_content_security_policy_header": (
             f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: {_LOOPBACK}"
         ),
+        # With autoComplete on, Browser draws every link between the nodes shown.
+        "browser.post_connect_cmd": f'config {{"autoComplete":false}}; style {browser_url(http)}{STYLE.name}',
         # Without these the transaction logs outgrow the data many times over.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.size": "16m",

@@ -4,9 +4,11 @@ import json
 import logging
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -53,7 +55,7 @@ class LocalServer:
 
     @property
     def browser_url(self) -> str | None:
-        return f"http://127.0.0.1:{port}/browser/" if (port := self._state().http) else None
+        return config.browser_url(port) if (port := self._state().http) else None
 
     def password(self) -> str:
         try:
@@ -102,6 +104,7 @@ class LocalServer:
         for name in ("conf", "web"):
             (self.folder / name).mkdir(exist_ok=True)
         (self.folder / "conf" / "neo4j.conf").write_text(config.neo4j_conf(bolt, http), "utf-8")
+        paths = [self._styled(path) if path.name.startswith("neo4j-browser") else path for path in paths]
         # The class path is longer than a Windows command line may be.
         class_path = json.dumps(os.pathsep.join(map(str, paths)), ensure_ascii=False)
         (self.folder / "classpath").write_text(f"-cp {class_path}", "locale")
@@ -124,6 +127,13 @@ class LocalServer:
                 creationflags=detached,
             )
         self._save(_State(process_stamp(self._child.pid), bolt, http))
+
+    def _styled(self, browser: Path) -> Path:
+        """A copy of Browser's jar that also serves webdelta's style."""
+        copy = Path(shutil.copyfile(browser, self.folder / "browser.jar"))
+        with zipfile.ZipFile(copy, "a", strict_timestamps=False) as jar:
+            jar.write(config.STYLE, f"browser/{config.STYLE.name}")
+        return copy
 
     def _set_password(self, java: list[str]) -> None:
         with open(self.password_file, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:

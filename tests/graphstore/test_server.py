@@ -114,7 +114,5 @@ def test_a_named_server_that_is_not_there(cli, site, monkeypatch):
         monkeypatch.setenv("NEO4J_URI", f"bolt://127.0.0.1:{closed.getsockname()[1]}")
         assert "Cannot reach Neo4j" in refusal(cli, "list")
         assert cli.json("db", "status")["running"] is False
-    monkeypatch.setenv("NEO4J_URI", f"bolt://{site.host}")
-    assert "NEO4J_URI" in refusal(cli, "list")
     monkeypatch.setenv("NEO4J_URI", site.url)
     assert "takes a URI such as bolt://" in refusal(cli, "list")

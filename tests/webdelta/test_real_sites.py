@@ -68,6 +68,14 @@ def test_the_npm_delta_leads_with_its_real_edits_and_tells_the_version_once(shar
     assert {watch.path(page["url"]) for page in cli.json("diff", watch.name, *rule)["pages"]} == shown
 
 
+def test_a_root_folder_gives_what_the_live_site_gave(site, watch, real_site):
+    """The npm pages also have broken links that lack only their `.html`."""
+    site.folder = real_site("npm", "11.6.2")
+    watch.edit("/commands/npm.html", whole_site=True)
+    watch.run(site.folder, base_url=site.url)
+    assert (watch.run(), watch.delta.old.pages) == ({}, 60)
+
+
 def test_the_npm_archives(shared, tracker, name):
     folder = shared / "suites/archives/npm"
     with (folder / "npm-10.9.2.warc.gz").open("rb") as file:

@@ -7,6 +7,8 @@ from cypher.settings import ALIASES, SETTINGS, repeats
 
 FAIL_KINDS = ("added", "removed", "modified", "broken", "unknown")
 TRIAL_RULES = ("select", "ignore", "ignore_text")
+PICTURES = ("svg", "dot", "mermaid")
+_DRAWN = ("text", "json", *PICTURES, "markdown")
 _SNAPSHOT = "a number, a date or a tag"
 
 
@@ -51,7 +53,7 @@ def parser() -> ArgumentParser:
     snapshot.add_argument("--refetch", action="store_true", help="make no conditional request this time")
     snapshot.add_argument("--undo", action="store_true", help="take back the newest snapshot instead")
 
-    table = command("table", "print a snapshot's web table")
+    table = command("table", "print a snapshot's web table", formats=_DRAWN)
     table.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help=f"{_SNAPSHOT} (the newest)")
     table.add_argument("--all", action="store_true", help="every match, not only the nearest tuples")
 
@@ -59,7 +61,7 @@ def parser() -> ArgumentParser:
     _two_snapshots(join)
     join.add_argument("--kind", choices=("inner", "left", "right"), default="inner")
 
-    diff = command("diff", "print the delta of two snapshots")
+    diff = command("diff", "print the delta of two snapshots", formats=(*_DRAWN, "html", "cypher"))
     _two_snapshots(diff)
     diff.add_argument("--all", action="store_true", help="fold nothing in the text")
     diff.add_argument("--output", type=Path, metavar="FILE", help="write it here")
@@ -76,16 +78,20 @@ def parser() -> ArgumentParser:
     show.add_argument("--output", type=Path, metavar="FILE", help="write it here")
 
     explain = command(
-        "explain", "show a query's normal form, its crawl and its Cypher", False, ("text", "json", "cypher")
+        "explain", "show a query's normal form, its crawl and its Cypher", False, ("text", "json", "cypher", *PICTURES)
     )
     explain.add_argument("target", metavar="NAME|QUERY_FILE")
 
     command("list", "list the watches", watch=False)
     command("log", "list a watch's snapshots")
     command("remove", "delete a watch and its history")
-    command("db", "start, stop or describe the local Neo4j", watch=False).add_argument(
-        "action", choices=("start", "stop", "status")
-    )
+    db = command("db", "start, stop or describe the local Neo4j, or open its Browser", watch=False)
+    db.add_argument("action", choices=("start", "stop", "status", "open", "style"))
+    db.add_argument("name", nargs="?", metavar="NAME", help="with `open`: the watch whose latest delta to draw")
+
+    serve = command("serve", "run the web app", watch=False, formats=("text",))
+    serve.add_argument("--port", type=int, default=8470, metavar="N", help="(8470; 0 for any free one)")
+    serve.add_argument("--bind", default="127.0.0.1", metavar="ADDRESS", help="any but loopback needs WEBDELTA_TOKEN")
     return root
 
 

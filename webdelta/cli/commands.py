@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from cypher.settings import SETTINGS
-from webdelta.cli.arguments import TRIAL_RULES
+from webdelta.cli.arguments import PICTURES, TRIAL_RULES
 from webdelta.cli.console import Console
 from webdelta.comparing.delta import CHANGES, Delta
 from webdelta.output import as_json, listings
@@ -14,6 +14,9 @@ from webdelta.output.delta_text import DeltaText
 from webdelta.output.page_text import page_lines
 from webdelta.output.terminal import columns, safe
 from webdelta.tracker import Tracker
+from webdelta.viewing.browser import latest_changes
+from webdelta.viewing.markdown import table_markdown
+from webdelta.viewing.picture import Picture
 from webdelta_errors import WebdeltaError
 
 
@@ -37,7 +40,8 @@ class _Commands:
             (f"webdelta show {delta.watch} /cancer/", "what changed inside one page"),
             (f"webdelta table {delta.watch}", "the web tuples that the query matches"),
             (f"webdelta explain {delta.watch}", "the query, and the Cypher that it compiles to"),
-            ("webdelta db status", "where Neo4j Browser is"),
+            ("webdelta serve", "the delta as a graph, in the web app"),
+            (f"webdelta db open {delta.watch}", "the same in Neo4j Browser"),
             ("webdelta add mine https://example.com/", "a watch of your own; then `webdelta snapshot mine`"),
         ]
         self._console.tell("\nTry next:\n" + "\n".join(f"  {line}" for line in columns(steps)))
@@ -63,8 +67,15 @@ class _Commands:
             self._print(fields_of(taken), [listings.snapshot_line(options.name, taken)])
 
     def table(self) -> None:
-        tuples = self._tracker.table(self._options.name, self._options.snapshot, self._options.all)
-        self._print({"tuples": tuples}, listings.tuple_lines(tuples))
+        options = self._options
+        if options.format in PICTURES:
+            if options.all:
+                raise WebdeltaError("A picture shows the nearest tuples, so it does not go with --all.")
+            self._draw(self._tracker.picture(options.name, options.snapshot))
+            return
+        tuples = self._tracker.table(options.name, options.snapshot, options.all)
+        text = table_markdown(tuples) if options.format == "markdown" else listings.tuple_lines(tuples)
+        self._print({"tuples": tuples}, text)
 
     def join(self) -> None:
         pairs = self._delta().join(self._options.kind)
@@ -87,6 +98,9 @@ class _Commands:
 
     def explain(self) -> None:
         explanation = self._tracker.explain(self._options.target)
+        if self._options.format in PICTURES:
+            self._draw(explanation.picture())
+            return
         text = [explanation.cypher] if self._options.format == "cypher" else listings.explanation_lines(explanation)
         self._print(fields_of(explanation), text)
 
@@ -104,6 +118,12 @@ class _Commands:
 
     def db(self) -> None:
         server, action = self._tracker.server, self._options.action
+        if action == "open":
+            self._open_browser()
+            return
+        if action == "style":
+            self._console.result([server.style()])
+            return
         if action == "stop":
             server.stop()
         status = server.start() if action == "start" else server.status()
@@ -111,6 +131,28 @@ class _Commands:
         where.append(("Password in", status.password_file))
         details = columns(row for row in where if row[1]) if status.running else []
         self._print(fields_of(status), [f"Neo4j is {'running' if status.running else 'not running'}.", *details])
+
+    def serve(self) -> None:
+        from webdelta.app.serving import serve  # the web framework is slow to import
+
+        serve(self._tracker.server, self._options.bind, self._options.port, self._announce)
+
+    def _announce(self, url: str) -> None:
+        self._console.result([f"webdelta is at {url} (Ctrl-C ends it)"])
+
+    def _open_browser(self) -> None:
+        import webbrowser
+
+        name, server = self._options.name, self._tracker.server
+        watches = [self._tracker.watch(name)] if name else self._tracker.watches()
+        link = server.browser_link(latest_changes(watches[0].name if len(watches) == 1 else None))
+        status = server.status()
+        sign_in = f"Sign in as {status.username}, with the password in {status.password_file}, then run the query."
+        self._print({"url": link, **fields_of(status)}, [link, sign_in])
+        webbrowser.open(link)
+
+    def _draw(self, picture: Picture) -> None:
+        self._console.result([getattr(picture, self._options.format)()], self._output)
 
     def _delta(self, **rules: Any) -> Delta:
         delta = self._tracker.diff(self._options.name, self._options.old, self._options.new, **rules)
@@ -121,6 +163,13 @@ class _Commands:
         return delta
 
     def _print_delta(self, delta: Delta, everything: bool = False) -> None:
+        whole = {"html": delta.report, "markdown": delta.markdown, "cypher": delta.cypher}.get(self._options.format)
+        if whole:
+            self._console.result([whole()], self._output)
+            return
+        if self._options.format in PICTURES:
+            self._draw(delta.picture())
+            return
         text = DeltaText(delta, self._console.paint(self._output), everything).lines()
         self._print(as_json.delta_parts(delta) if self._options.format == "json" else {}, text)
 

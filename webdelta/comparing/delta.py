@@ -3,19 +3,24 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from crawler.urls import page_url
-from cypher.attributes import check_url
 from graphstore.comparison import Comparison
 from graphstore.errors import NotFoundError
 from graphstore.records import BrokenLink, LinkChange, PageChange, Snapshot, TuplePair, UnknownPage, WebTuple
+from graphstore.tables import RereadSide
 from webdelta.comparing.moves import mark_moves
 from webdelta.comparing.pages import PageDiff, PagePair, page_pairs
 from webdelta.comparing.site_wide import SiteWideEdit, core, link_key, site_wide
 from webdelta.comparing.wording import Edit
-from webdelta.taking.facts import with_schemes
 from webdelta.taking.guide import QueryGuide
 from webdelta_errors import WebdeltaError
+
+# The viewing modules read a Delta, and most commands need none of them, so they are imported on use.
+if TYPE_CHECKING:
+    from webdelta.viewing.model import DeltaView
+    from webdelta.viewing.picture import Picture
 
 CHANGES = ("added", "removed", "modified")
 
@@ -115,12 +120,41 @@ class Delta:
         pair = self._versions(url)
         return marked_page(pair, self._comparison.given_link_changes(list(pair.anchors())))
 
+    def picture(self) -> "Picture":
+        """The delta graph, folded if it is large."""
+        return self._view().picture()
+
+    def markdown(self) -> str:
+        from webdelta.viewing.markdown import delta_markdown
+
+        return delta_markdown(self, self._view())
+
+    def report(self) -> str:
+        """One HTML file that works offline."""
+        from webdelta.viewing.report import report
+
+        return report(self.report_data())
+
+    def report_data(self) -> dict[str, Any]:
+        from webdelta.viewing.report import report_data
+
+        return report_data(self, self._view())
+
+    def cypher(self) -> str:
+        """A statement that draws this delta in Neo4j Browser."""
+        from webdelta.viewing import browser
+
+        if self.new.number == self.old.number + 1 and not isinstance(self._comparison.new, RereadSide):
+            return browser.changes_of(self.watch, self.new.number)
+        return browser.pages_of(self.watch, self._view(), self.old.number, self.new.number)
+
+    def _view(self) -> "DeltaView":
+        from webdelta.viewing.model import DeltaView
+
+        return DeltaView(self, self._comparison, self._guide)
+
     def _versions(self, url: str) -> PagePair:
-        urls, starts = self._guide.urls, self._guide.start_urls
-        options = [urls.resolve(start, url) or "" for start in starts[:2]]
-        if not url.startswith("/"):
-            options = [*with_schemes(check_url(url)), *options]
-        for option in map(urls.canonical, options):
+        for option in self._guide.pages_named(url):
             pair = next(page_pairs(self._comparison, self._guide, [(option, option)]))
             if pair.old and pair.new:
                 return pair

@@ -55,7 +55,7 @@ class PageDiff:
 
 def page_pairs(comparison: Comparison, guide: QueryGuide, urls: list[tuple[str, str]]) -> Iterator[PagePair]:
     """`urls` has each page's old URL and its new one, which differ if it moved."""
-    for batch in batches(urls, 20):
+    for batch in batches(urls, 50):
         old = _pages(comparison.old, guide, [url for url, _ in batch])
         new = _pages(comparison.new, guide, [url for _, url in batch])
         yield from (PagePair(now, old.get(before), new.get(now)) for before, now in batch)

@@ -9,6 +9,7 @@ from crawler.content.reading import read_page
 from crawler.records import Anchor, Anchors, Reading, Response
 from crawler.scope import Scope
 from crawler.urls import Urls
+from cypher.attributes import check_url
 from cypher.automaton import Automaton
 from cypher.model import Query
 from cypher.predicates import Predicate
@@ -43,6 +44,13 @@ class QueryGuide:
     def starts(self) -> Iterator[tuple[str, str, int]]:
         for variable, predicate in self.query.starts.items():
             yield from ((variable, address, self._automaton.start(variable)) for address in predicate.values)
+
+    def pages_named(self, typed: str) -> list[str]:
+        """The pages that a user may mean by a URL, a URL without its scheme, or a path."""
+        options = [self.urls.resolve(start, typed) or "" for start in self.start_urls[:2]]
+        if not typed.startswith("/"):
+            options = [*facts.with_schemes(check_url(typed)), *options]
+        return list(dict.fromkeys(map(self.urls.canonical, options)))
 
     def wants(self, url: str, format: str) -> bool:
         return not is_media(format) or any(p.holds(facts.of_name(url, format, p.attribute)) for p in self._asking)

@@ -1,0 +1,91 @@
+"""A query as the editor draws it, and back to text. A drawing may be unfinished; its text then has an error."""
+
+from pydantic import BaseModel
+
+from cypher.model import Connectivity, Query
+from cypher.tokens import quote
+
+
+class Test(BaseModel):
+    attribute: str  # as it is written between the brackets
+    operator: str  # with NOT, if it is negated
+    values: list[str]
+    numeric: bool = False
+
+
+class Variable(BaseModel):
+    name: str
+    tests: list[Test] = []
+
+
+class Edge(BaseModel):
+    source: str
+    target: str
+    link: str = ""
+    least: int = 1
+    most: int = 1
+    alternative: int = 1
+
+
+class Drawing(BaseModel):
+    pages: list[Variable] = []
+    links: list[Variable] = []
+    edges: list[Edge] = []
+    settings: list[str] = []
+
+
+def drawing_of(query: Query) -> Drawing:
+    def variable(name: str) -> Variable:
+        tests = [
+            Test(
+                attribute=quote(p.selector) if p.selector else p.attribute,
+                operator="NOT " * p.negated + p.operator,
+                values=list(p.values),
+                numeric=p.numeric,
+            )
+            for p in query.about(name)
+        ]
+        return Variable(name=name, tests=tests)
+
+    edges = [
+        Edge(**vars(edge), alternative=number)
+        for number, option in enumerate(query.alternatives, 1)
+        for edge in option.connectivities
+    ]
+    # The drawing spells out the pattern that these two stand for.
+    settings = [
+        line for line in query.settings.lines() if line.split()[0].partition("::")[2] not in ("depth", "whole_site")
+    ]
+    return Drawing(
+        pages=list(map(variable, query.variables)),
+        links=list(map(variable, query.links)),
+        edges=edges,
+        settings=settings,
+    )
+
+
+def lines_of(drawing: Drawing) -> list[tuple[str, str]]:
+    """Each line of the query, with the id of the part of the drawing that it came from."""
+    used = {edge.link for edge in drawing.edges}
+    lines = [
+        (_test_line(variable.name, test), variable.name)
+        for variable in (*drawing.pages, *(link for link in drawing.links if link.name in used))
+        for test in variable.tests
+    ]
+    last = None
+    for index, edge in sorted(enumerate(drawing.edges), key=lambda item: item[1].alternative):
+        joint = "" if last is None else "AND " if last == edge.alternative else "OR "
+        lines.append(
+            (joint + str(Connectivity(edge.source, edge.target, edge.link, edge.least, edge.most)), f"edge {index}")
+        )
+        last = edge.alternative
+    return lines + [(line, "") for line in drawing.settings]
+
+
+def _test_line(name: str, test: Test) -> str:
+    ordered = test.numeric or test.operator.endswith(("<", ">", "="))
+    values = ", ".join(
+        v if ordered and v.replace(".", "", 1).lstrip("-").isdecimal() else quote(v) for v in test.values
+    )
+    operand = "" if test.operator.endswith("EXISTS") else f"({values})" if test.operator.endswith("IN") else values
+    return f"{name}[{test.attribute}] {test.operator} {operand}".rstrip()

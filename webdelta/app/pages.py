@@ -1,0 +1,89 @@
+"""The app's pages."""
+
+from datetime import UTC, datetime
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cypher.parser import parse
+from cypher.schedule import parse_schedule
+from graphstore.records import Snapshot, WatchInfo
+from webdelta.app.backend import App, Job
+from webdelta.output.terminal import counted, when
+
+TIMELINE = 60  # snapshots
+LISTED = 200
+
+router = APIRouter(include_in_schema=False)
+_templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
+_templates.filters |= {"when": when, "counted": counted}
+
+
+def render(template: str, status: int = 200, **values: object) -> HTMLResponse:
+    return HTMLResponse(_templates.get_template(template).render(values), status)
+
+
+@router.get("/")
+def watches(app: App) -> HTMLResponse:
+    return render("watches.html", watches=[_overview(app, watch) for watch in app.tracker.watches()])
+
+
+@router.get("/new")
+def new_watch(app: App) -> HTMLResponse:
+    return render("editor.html", watch=None, others=[watch.name for watch in app.tracker.watches() if watch.published])
+
+
+@router.get("/watches/{name}")
+def watch(app: App, name: str) -> HTMLResponse:
+    return render("watch.html", 200, **_overview(app, app.tracker.watch(name)), listed=LISTED)
+
+
+@router.get("/watches/{name}/edit")
+def edit_watch(app: App, name: str) -> HTMLResponse:
+    found = app.tracker.watch(name)
+    return render("editor.html", watch=found, others=[name] if found.published else [])
+
+
+@router.get("/watches/{name}/delta")
+def delta(app: App, name: str) -> HTMLResponse:
+    return render("delta.html", watch=app.tracker.watch(name))
+
+
+@router.get("/watches/{name}/versions")
+def versions(app: App, name: str, url: str) -> HTMLResponse:
+    page, found = app.tracker.versions(name, url)
+    dates = {snapshot.number: snapshot.taken_at for snapshot in app.tracker.log(name)}
+    return render("versions.html", watch=app.tracker.watch(name), url=page, versions=found, dates=dates)
+
+
+@router.get("/watches/{name}/marked")
+def marked(app: App, name: str, url: str, old: str | None = None, new: str | None = None) -> HTMLResponse:
+    policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+    return HTMLResponse(app.tracker.diff(name, old, new).marked(url), headers={"Content-Security-Policy": policy})
+
+
+def _overview(app: App, watch: WatchInfo) -> dict[str, object]:
+    snapshots, query = app.tracker.log(watch.name), parse(watch.query)
+    return {
+        "watch": watch,
+        "starts": [url for start in query.starts.values() for url in start.values],
+        "snapshots": snapshots,
+        "timeline": snapshots[-TIMELINE:],
+        "troubles": _troubles(snapshots, query.settings.polling_frequency, app.jobs.get(watch.name)),
+    }
+
+
+def _troubles(snapshots: list[Snapshot], frequency: str, job: Job | None) -> list[str]:
+    failed = [f"The last attempt failed. {job.error}"] if job and job.error else []
+    if not snapshots:
+        return failed or ["No snapshot yet"]
+    last = snapshots[-1]
+    overdue = bool(frequency) and datetime.now(UTC) - last.taken_at > 1.5 * parse_schedule(frequency).period
+    found = {
+        "Matches nothing": not last.pages,
+        f"{counted(last.unknown, 'page')} could not be checked": last.unknown,
+        counted(last.broken, "newly broken link"): last.broken,
+        f"Overdue ({frequency})": overdue,
+    }
+    return failed + [trouble for trouble, present in found.items() if present]

@@ -1,0 +1,68 @@
+"""Put the app together, and run it."""
+
+import ipaddress
+import os
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from graphstore.errors import BusyError, DatabaseError, NotFoundError
+from webdelta.app import api, pages
+from webdelta.app.backend import Backend
+from webdelta.app.guard import Guard
+from webdelta.server import Server
+from webdelta.viewing import report
+from webdelta_errors import WebdeltaError
+
+_STATUS = {NotFoundError: 404, BusyError: 409, DatabaseError: 503}
+
+
+def create_app(backend: Backend, token: str | None) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from an outside host.
+    app = FastAPI(title="webdelta", version="1", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
+    app.state.backend = backend
+    app.include_router(api.router)
+    app.include_router(pages.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.get("/viewer/dagre.js", include_in_schema=False)(
+        lambda: Response(report.asset("dagre.js"), media_type="text/javascript")
+    )
+    app.mount("/viewer", StaticFiles(directory=Path(report.__file__).with_name("assets")))
+    app.middleware("http")(Guard(token))
+
+    @app.exception_handler(WebdeltaError)
+    def refuse(request: Request, error: WebdeltaError) -> Response:
+        status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422)
+        if request.url.path.startswith("/api/"):
+            return JSONResponse({"error": api.problem(error).model_dump()}, status)
+        return pages.render("problem.html", status, message=str(error), stopped=status == 503)
+
+    return app
+
+
+def serve(server: Server, address: str, port: int, announce: Callable[[str], None]) -> None:
+    token = os.environ.get("WEBDELTA_TOKEN") or None
+    try:
+        where = ipaddress.ip_address("127.0.0.1" if address == "localhost" else address)
+    except ValueError:
+        raise WebdeltaError(f"--bind takes an IP address, not {address}.") from None
+    if not where.is_loopback and len(token or "") < 16:
+        raise WebdeltaError(f"Others could reach {address}. Set WEBDELTA_TOKEN to a secret of 16 characters or more.")
+    try:
+        listener = socket.create_server(
+            (str(where), port), family=socket.AF_INET6 if where.version == 6 else socket.AF_INET
+        )
+    except (OSError, OverflowError):
+        raise WebdeltaError(
+            f"Cannot listen on port {port} of {address}; it may be in use. Pick another with --port."
+        ) from None
+    with listener, suppress(KeyboardInterrupt):
+        server.start()
+        announce(f"http://{f'[{where}]' if where.version == 6 else where}:{listener.getsockname()[1]}/")
+        uvicorn.Server(uvicorn.Config(create_app(Backend(server.home), token), log_level="warning")).run([listener])

@@ -1,0 +1,1 @@
+"""Deltas, tables and queries as graphs to look at."""
