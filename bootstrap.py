@@ -48,7 +48,8 @@ def main(arguments: list[str]) -> int:
         return subprocess.call([PYTHON, "-m", "webdelta", *arguments])
     if not succeeds("from crawler.live.rendering import chromium_path; assert chromium_path()"):
         subprocess.call([PYTHON, "-m", "playwright", "install", "chromium"])
-    return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+    # Two workers, each with a Neo4j of its own: one alone mostly waits for its server.
+    return subprocess.call([PYTHON, "-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments[1:]], cwd=ROOT)
 
 
 if __name__ == "__main__":

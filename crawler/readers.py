@@ -53,6 +53,7 @@ class Readers:
 
     def close(self) -> None:
         for process in self._all:
+            process.closed = True
             process.stop()
 
 
@@ -61,9 +62,12 @@ class _Process:
 
     def __init__(self, read: Read) -> None:
         self._read = read
+        self.closed = False
         self._child: subprocess.Popen[bytes] | None = None
 
     def read(self, url: str, response: Response) -> Reading | str:
+        if self.closed:
+            return "the crawl has ended"
         message: list[object] = [(url, response)]
         if self._child is None:
             self._child = subprocess.Popen(

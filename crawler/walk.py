@@ -53,7 +53,7 @@ class Walk:
 
     @property
     def left_out(self) -> Counter[str]:
-        """The links that the query would have followed but the scope did not cover, by host."""
+        """The links that had hops left but led out of scope, by host."""
         return Counter(map(host_of, self._outside))
 
     @property
@@ -162,6 +162,8 @@ class Walk:
                     states |= reached
             if states & ~self._states.get(target, 0):
                 self._reach(target, states)
+            elif fails and not self._source.covers(target):
+                self._outside.add(page_url(target))
 
     def _adopt(self, url: str, summary: Summary) -> None:
         self._summaries[url] = summary

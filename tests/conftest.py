@@ -51,7 +51,11 @@ def server(tmp_path_factory):
     """A real Neo4j for the whole run, named in the environment: (Bolt URI, password)."""
     with pytest.MonkeyPatch.context() as patch:
         keep = os.environ.get("WEBDELTA_TEST_KEEP")
-        home = ROOT / ".pytest_cache" / "home" if keep else tmp_path_factory.mktemp("home")
+        home = (
+            ROOT / ".pytest_cache" / f"home{os.environ.get('PYTEST_XDIST_WORKER', '')}"
+            if keep
+            else tmp_path_factory.mktemp("home")
+        )
         patch.setenv("WEBDELTA_HOME", str(home))
         if _docker_answers():
             from testcontainers.neo4j import Neo4jContainer

@@ -32,7 +32,7 @@ def definition(target: str | Path, options: Mapping[str, object], secrets: Secre
     settings = _settings(options, secrets)
     text = read_file(Path(target)) if isinstance(target, Path) or _is_file_name(target) else target
     lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
-    if not lines or any(re.search(r"\[.*\]\s|\s.*[\[\"“'=]|^[^/]*[\[<=]", line) for line in lines):
+    if not lines or any(re.search(r"\[.*\]\s|\s.*[\[\"“'=]|^[^/?]*[\[<=]", line) for line in lines):
         return parse(with_settings(text, settings))
     return site_definition(lines, settings, secrets)
 

@@ -45,9 +45,9 @@ def test_a_page_whose_data_fails_or_whose_script_never_ends_is_unknown(site, wat
         "/data": 500,
     }
     site.pages |= {"/loop": page("Loop", "<script>for (;;);</script>"), "/fine": page("Fine")}
-    watch.start("/start", javascript=True, timeout=4)
+    watch.start("/start", javascript=True, timeout=8)
     assert watch.pages() == ["/fine", "/start"]
     assert watch.reasons() == {
         "/": f"could not be rendered: {site.url}/data: HTTP 500",
-        "/loop": "could not be rendered: timed out after 4 s",
+        "/loop": "could not be rendered: timed out after 8 s",
     }

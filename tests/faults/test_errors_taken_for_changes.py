@@ -28,10 +28,10 @@ def flat(site, count):
 
 def test_a_list_that_times_out_keeps_what_lies_behind_it(site, watch):
     good = tree(site)
-    watch.start(timeout=0.4)
+    watch.start(timeout=1.5)
     site.pages |= {"/list": lambda request: site.closed.wait(5) and None, "/b": page("B", "new text")}
     assert watch.run() == {"/list": "unknown", "/b": "modified content"}
-    assert watch.reasons() == {"/list": "timed out after 0.4 s"}
+    assert watch.reasons() == {"/list": "timed out after 1.5 s"}
     site.pages["/list"] = good["/list"]
     assert watch.run() == {}
 

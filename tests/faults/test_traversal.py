@@ -202,7 +202,7 @@ def dripping(start):
 )
 def test_one_bad_page_costs_only_itself(site, watch, fault, reason):
     site.pages |= {"/": page("Start", links=["/bad", "/good"]), "/bad": fault, "/good": page("Good")}
-    watch.start(max_size="1 MB", timeout=1)
+    watch.start(max_size="1 MB", timeout=2)
     assert watch.pages() == ["/", "/good"]
     assert watch.reasons()["/bad"].startswith(reason)
 

@@ -4,7 +4,7 @@ import pytest
 
 from crawler.records import Response
 from cypher.parser import parse
-from tests.support.site import Reply, page
+from tests.support.site import Reply, page, redirect
 from webdelta.taking.guide import QueryGuide
 
 URL = "https://shop.test/Caf%C3%A9/list.html?page=2"
@@ -96,6 +96,14 @@ def test_a_site_watch_keeps_to_its_folder_and_the_documents_that_it_links_to(sit
     watch.edit("/docs/start", whole_site=True)
     watch.run()
     assert {"/", "/docs-old/"} < set(watch.pages())
+
+
+def test_a_site_watch_says_what_it_left_out(site, watch, cli):
+    site.pages |= {"/docs/": redirect("/en/"), "/en/": page("Docs", links=["a", "https://elsewhere.test/"])}
+    watch.edit("/docs/")
+    err = cli("snapshot", watch.name)[2]
+    assert f"leads to {site.url}/en/, and none of its links was followed" in err
+    assert "Left out 1 link(s) to other hosts, such as elsewhere.test" in err
 
 
 def test_media_is_a_page_only_when_the_query_asks_for_it(site, watch):

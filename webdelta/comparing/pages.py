@@ -1,11 +1,14 @@
 """Two versions of one page, as the watch's rules compare them."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, pairwise
 
 from crawler.content.page import Page
 from crawler.content.text import Line
+from crawler.records import Response
 from graphstore.comparison import Comparison
 from graphstore.lease import batches
 from graphstore.records import LinkChange
@@ -55,13 +58,21 @@ class PageDiff:
 
 def page_pairs(comparison: Comparison, guide: QueryGuide, urls: list[tuple[str, str]]) -> Iterator[PagePair]:
     """`urls` has each page's old URL and its new one, which differ if it moved."""
-    for batch in batches(urls, 50):
-        old = _pages(comparison.old, guide, [url for url, _ in batch])
-        new = _pages(comparison.new, guide, [url for _, url in batch])
-        yield from (PagePair(now, old.get(before), new.get(now)) for before, now in batch)
+    sides = (comparison.old, comparison.new)
+    # The database fetches the next bodies while these are parsed.
+    with ThreadPoolExecutor(1, "webdelta-bodies") as thread:
+        fetching = (
+            (batch, [thread.submit(_bodies, side, [ends[i] for ends in batch]) for i, side in enumerate(sides)])
+            for batch in batches(urls, 50)
+        )
+        for current, _ in pairwise(chain(fetching, [None])):
+            assert current
+            batch, (old, new) = current
+            for before, now in batch:
+                found = ((before, old.result().get(before)), (now, new.result().get(now)))
+                yield PagePair(now, *(guide.page(url, response) if response else None for url, response in found))
 
 
-def _pages(side: StoredSide, guide: QueryGuide, urls: list[str]) -> dict[str, Page]:
+def _bodies(side: StoredSide, urls: list[str]) -> dict[str, Response]:
     wanted = {side.stored_url(url): url for url in urls}
-    found = bodies(side.db, side.watch, side.number, wanted)
-    return {wanted[stored]: guide.page(wanted[stored], response) for stored, response in found}
+    return {wanted[stored]: response for stored, response in bodies(side.db, side.watch, side.number, wanted)}

@@ -130,6 +130,15 @@ class _Taking:
                 budget,
                 unreached,
             )
+        if (
+            walk.requested == 1
+            and self._guide.query.links
+            and (start := walk.starts[0][1]) not in self._guide.start_urls
+        ):
+            log.warning(
+                "The start URL leads to %s, and none of its links was followed. Watch that URL, or use --whole-site.",
+                start,
+            )
         if shells and not self._guide.query.settings.javascript:
             log.warning(
                 "%s is empty until its JavaScript runs. Add the watch with --javascript to render it.",

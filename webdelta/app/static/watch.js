@@ -27,3 +27,5 @@ async function follow(job) {
 const failed = (problem) => tell(problem.message);
 button.addEventListener("click", () => api(`/watches/${WATCH}/snapshots`, {}).then(follow).catch(failed));
 api(`/watches/${WATCH}/progress`).then((job) => job?.running && follow(job)).catch(failed);
+// The latest delta is the likeliest next page, and the app keeps what it has worked out.
+if (document.querySelector(".timeline")) api(`/watches/${WATCH}/view`).catch(() => null);
