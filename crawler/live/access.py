@@ -70,7 +70,7 @@ class Access:
             if not line or line.startswith("#"):
                 continue
             try:
-                domain, _, path, secure, expires, name, value = [*line.split(None, 6), ""][:7]
+                domain, _, path, secure, expires, name, value = [*line.split("\t" if "\t" in line else None, 6), ""][:7]
                 ends = int(float(expires)) or None
             except (ValueError, OverflowError):
                 raise CrawlError(
@@ -79,5 +79,7 @@ class Access:
             # http.cookiejar files a host without a dot, such as localhost, under `.local`.
             domain = domain.lower() if "." in domain else f"{domain.lower()}.local"
             settings = {"domain": domain, "path": path, "secure": secure.upper() == "TRUE", "expires": ends}
+            # A browser sends these as UTF-8, and http.client writes headers as Latin-1.
+            name, value = (text.encode().decode("latin-1") for text in (name, value))
             jar.set_cookie(create_cookie(name, value, **settings))
         return jar

@@ -16,7 +16,7 @@ from webdelta_errors import WebdeltaError
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace")
     options = parser().parse_args(arguments)
     from webdelta.cli import commands  # after parsing, so that --help is quick
 
