@@ -13,6 +13,7 @@ from typing import Literal
 import zstandard
 
 from crawler.checking import Check
+from crawler.content.disguises import VERY_SHORT
 from crawler.records import Previous, Status
 from crawler.urls import page_url, path_of
 
@@ -99,7 +100,7 @@ class Suspicion:
         strangers = [check for check in walls if check.asked not in pages]
         if any(map(self._turned_wall, known)) or len(strangers) >= 3:
             return BLOCKED
-        if strangers and all(check.destination and check.page == check.asked for check in checks):
+        if strangers and all(map(_sent_to_form, checks)):
             return SENT_AWAY
         # With no telling words: pages that differed, and from some point on nearly all look the same.
         differed = len({pages[check.asked].summary.shape or check.asked for check in known}) >= 3
@@ -112,6 +113,12 @@ class Suspicion:
         arrived = self._previous.pages.get(check.page)
         now = check.reading.summary if check.reading else arrived.summary if arrived else last
         return now.wall and not last.wall and bool(check.destination or now.title != last.title)
+
+
+def _sent_to_form(check: Check) -> bool:
+    """A password field alone proves little: many sites have one in the corner of every page."""
+    bare = check.reading is not None and check.reading.length <= VERY_SHORT
+    return bool(check.destination) and check.page == check.asked and (bare or _turned_to_sign_in(check))
 
 
 def _turned_to_sign_in(check: Check) -> bool:

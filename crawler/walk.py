@@ -9,7 +9,7 @@ from crawler.checking import Check, Checker
 from crawler.errors import UncheckedError
 from crawler.pipeline import Pipeline
 from crawler.readers import Readers
-from crawler.records import Guide, Previous, Source, Status, Summary, Visit
+from crawler.records import Anchor, Guide, Previous, Source, Status, Summary, Visit
 from crawler.suspicion import Suspicion
 from crawler.urls import host_of, is_web, page_url
 
@@ -64,6 +64,14 @@ class Walk:
 
     def has(self, url: str) -> bool:
         return url in self._summaries
+
+    def in_page_order(self, url: str, anchors: Iterable[Anchor]) -> list[Anchor]:
+        """Sort a page's anchors by where it first links to their targets."""
+        targets = outline.unpack(self._summaries[url].outline) if url in self._summaries else ()
+        places: dict[str, int] = {}
+        for target, _ in targets:
+            places.setdefault(page_url(target), len(places))
+        return sorted(anchors, key=lambda anchor: (places.get(anchor[0], len(places)), anchor[0]))
 
     def visits(self) -> Iterator[Visit]:
         for variable, address, states in self._guide.starts():

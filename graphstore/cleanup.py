@@ -9,7 +9,8 @@ from graphstore.tables import StoredSide
 
 def recover(lease: Lease) -> None:
     """Remove what was written for a snapshot that was never published."""
-    number = lease.unfinished
+    # Only the database knows: a publication can go through although its caller saw it fail.
+    number = lease.unfinished()
     if number is None:
         return
     lease.write(lambda run: labels.clear(run, lease.watch, number))
@@ -17,7 +18,6 @@ def recover(lease: Lease) -> None:
     _sweep(lease, "find_nodes", "revert_nodes", number)
     _sweep(lease, "find_unused", "delete_nodes", number)
     lease.set(writing=None)
-    lease.unfinished = None
 
 
 def undo(lease: Lease, number: int) -> None:
@@ -30,7 +30,6 @@ def undo(lease: Lease, number: int) -> None:
         labels.point_at(run, lease.watch, number - 1)
 
     lease.write(unpublish)
-    lease.unfinished = number
     recover(lease)
 
 

@@ -34,7 +34,6 @@ class Lease:
     def __init__(self, db: Database, watch: str) -> None:
         self.db = db
         self.watch = watch
-        self.unfinished: int | None = None  # the number of a snapshot that was left half written
         self._token = secrets.token_hex(8)
         self._batch = 0
 
@@ -56,6 +55,13 @@ class Lease:
             self.write(lambda run: answers.update({index: run(statement(name), rows=batch, **parameters)}))  # noqa: B023
         return [record for answer in answers.values() for record in answer]
 
+    def unfinished(self) -> int | None:
+        """The number of a snapshot that was left half written. It waits for any commit under way."""
+        number: int | None = self.db.write(lambda run: run(statement("watches.lease"), **naming(self.watch)))[0][
+            "writing"
+        ]
+        return number
+
     def set(self, **properties: object) -> None:
         self.write(lambda run: run(statement("watches.set"), properties=properties))
 
@@ -76,7 +82,6 @@ class Lease:
                 f"Another process ({holder['process'].partition(':')[0]} on {holder['machine']}) is already "
                 f"writing to {self.watch}. Try again when it has finished."
             )
-        self.unfinished = holder["writing"]
         holding = {"token": self._token, "machine": machine, "process": process_stamp(os.getpid())}
         run(statement("watches.acquire"), seconds=SECONDS, **holding, **naming(self.watch))
 

@@ -56,4 +56,3 @@ def publish(lease: Lease, snapshot: Snapshot, relevant: list[str]) -> None:
         labels.clear(run, lease.watch, snapshot.number - labels.KEPT)
 
     lease.write(work)
-    lease.unfinished = None

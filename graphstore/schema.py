@@ -14,7 +14,7 @@ def prepare(db: Database) -> None:
     found = db.read(statement("schema.version"))
     if not found:
         for text in statement("schema.create").split(";"):
-            db.write(lambda run: run(text))  # noqa: B023 (called at once)
+            _create(db, text)
         db.write(lambda run: run(statement("schema.wait")))
         db.write(lambda run: run(statement("schema.mark"), version=VERSION))
     elif found[0]["version"] > VERSION:
@@ -22,6 +22,14 @@ def prepare(db: Database) -> None:
             f"This database is in storage format {found[0]['version']}, and this webdelta reads up to "
             f"{VERSION}. Upgrade webdelta. Nothing was changed."
         )
+
+
+def _create(db: Database, text: str) -> None:
+    try:
+        db.write(lambda run: run(text))
+    except DatabaseError:
+        # IF NOT EXISTS can still lose to a command that makes the same index at the same moment.
+        db.write(lambda run: run(text))
 
 
 def key(*parts: str) -> int:

@@ -58,7 +58,10 @@ class PageWriter:
             self._add_version(url, visit.response, visit.reading)
 
     def finish(self, fails: LinkTest) -> None:
-        """Close what the crawl no longer found, write the statuses, and mend links whose redirects changed."""
+        """Close what the crawl no longer found, write the statuses, and mend links whose redirects changed.
+
+        The store keeps no order between links, so `fails` also puts a page's anchors back in theirs.
+        """
         previous = self._previous
         for url in previous.pages.keys() - self._kept:
             self.same_graph = False
@@ -88,7 +91,7 @@ class PageWriter:
 
     def _add_version(self, url: str, response: Response, reading: Reading | None) -> None:
         batch, known = self._batch, self._previous.pages.get(url)
-        if known and response is known.response:
+        if not reading and not response.body:  # a 304
             return
         summary = reading.summary if reading else self._previous.pages[url].summary
         digest = hashlib.sha256(response.body).hexdigest()
@@ -129,11 +132,9 @@ class PageWriter:
         targets = (link[0] for links in edits.created.values() for link in links)
         needed = {*batch.documents, *batch.statuses, *edits.created, *targets} - self._page_ids.keys()
         pages = [[key(self._lease.watch, url), url] for url in sorted(needed)]
-        if self._lease.unfinished is None:
-            self._lease.set(writing=self._number)
-            self._lease.unfinished = self._number
 
         def work(run: Run) -> None:
+            run(statement("watches.set"), properties={"writing": self._number})
             ids = self._page_ids
             ids.update((row[0], row[1]) for row in (run(statement("writing.pages"), rows=pages) if pages else []))
             statuses = {url: {k: v or None for k, v in asdict(s).items()} for url, s in batch.statuses.items()}

@@ -13,7 +13,7 @@ _CHALLENGE = re.compile(
     r"(?i)just a moment|checking (?:your|the site|if the site)|attention required|access denied|captcha"
     r"|(?:verify|verifying|confirm|prove) (?:that )?you(?: a|['’])re (?:not )?(?:a )?(?:human|robot)"
     r"|are you (?:a )?(?:robot|human)|unusual traffic|too many requests|request (?:was )?blocked"
-    r"|enable javascript and cookies|(?:down for|under|undergoing) (?:scheduled )?maintenance"
+    r"|enable javascript and cookies"
 )
 _MISSING = re.compile(
     r"(?i)\W*(?:(?:oops|sorry|error|http|404)\W*)*"

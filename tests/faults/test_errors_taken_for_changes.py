@@ -137,6 +137,14 @@ def test_one_page_behind_a_new_login_is_unknown(site, watch, fault):
     assert watch.run() == {"/a": "unknown"}
 
 
+def test_a_login_box_in_the_corner_and_a_status_notice_are_ordinary(site, watch):
+    site.pages |= {"/": redirect("/en/", 302), "/status": page("All systems go")}
+    site.pages["/en/"] = page("Forum", "topic " * 150 + '<input type="password">', ["/status"])
+    watch.start()
+    site.pages["/status"] = page("Down for maintenance")
+    assert watch.run() == {"/status": "modified content"}
+
+
 def test_a_soft_404_is_gone_and_an_article_about_it_is_not(site, watch):
     tree(site)
     watch.start()

@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from cypher.statements import statement
+from graphstore import publishing
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
 from tests.support.site import Reply, page, redirect
@@ -133,6 +134,15 @@ def test_a_killed_writer_shows_nothing_and_the_next_cleans_up(site, watch, track
     assert watch.run() == {}
     tracker.undo(watch.name)
     assert graph() == before
+
+
+def test_an_interruption_just_after_publishing_loses_nothing(site, watch, monkeypatch):
+    first_version(site)
+    publish = publishing.publish
+    monkeypatch.setattr(publishing, "publish", lambda *arguments: (publish(*arguments), 1 / 0))
+    with pytest.raises(ZeroDivisionError):
+        watch.start()
+    assert watch.pages() == ["/", "/a", "/b", "/old"]
 
 
 def test_of_two_writers_one_runs_and_the_other_says_so(site, watch, tracker):

@@ -89,7 +89,7 @@ class _Taking:
                     for visit in walk.ask_again(url for url in dropped if url in relevant):
                         writer.add(visit)
             self._progress("Storing", 0, None)
-            writer.finish(guide.fails)
+            writer.finish(lambda url, anchors: guide.fails(url, walk.in_page_order(url, anchors)))
         publishing.create_snapshot(lease, self._number, self._watch.revision, walk.starts)
         same_starts = set(StoredGraph(lease.db, lease.watch, self._watch.published).starts) == set(walk.starts)
         tuples = last.tuples if last and last.tuples and writer.same_graph and same_starts else self._match()
