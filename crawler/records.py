@@ -26,6 +26,7 @@ class Response:
     redirect: str = ""
     payload: str = ""  # an archive's digest of the body, which revisit records refer to
     settled: bool = True  # False if the page could change again within its Last-Modified second
+    rebase: tuple[str, str] | None = None  # links under the first URL are read as if under the second
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,6 +74,11 @@ def page_url(url: str) -> str:
     return path[:-10] + mark + query if path.endswith("/index.html") and path.count("/") > 2 else url
 
 
+def rebased(url: str, rebase: tuple[str, str] | None) -> str:
+    """Both bases end in a slash."""
+    return rebase[1] + url[len(rebase[0]) :] if rebase and f"{url}/".startswith(rebase[0]) else url
+
+
 def is_web(url: str) -> bool:
     return url.startswith(("http://", "https://"))
 

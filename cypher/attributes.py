@@ -35,7 +35,7 @@ class WrittenPredicate:
 
 
 def check_predicate(tokens: Tokens, written: WrittenPredicate, label: str, is_link: bool) -> Predicate:
-    attribute, selector = _link_attribute(tokens, written) if is_link else _page_attribute(tokens, written)
+    attribute, selector = _link_attribute(tokens, written) if is_link else page_attribute(tokens, written.attribute)
     operator = written.operator.value
     if operator == "EXISTS" and attribute != "elements" and (is_link or attribute != "title"):
         raise tokens.error("EXISTS takes a tag path or a CSS selector.", written.operator)
@@ -72,8 +72,8 @@ def _link_attribute(tokens: Tokens, written: WrittenPredicate) -> tuple[str, str
     return name, ""
 
 
-def _page_attribute(tokens: Tokens, written: WrittenPredicate) -> tuple[str, str]:
-    token = written.attribute
+def page_attribute(tokens: Tokens, token: Token) -> tuple[str, str]:
+    """The attribute, and for `elements` their selector."""
     if token.kind == "string":
         try:
             return "elements", setting_values.selector(token.value)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from cypher.predicates import Predicate
 from cypher.settings import Settings
+from cypher.values import Value
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Query:
     predicates: tuple[Predicate, ...]
     alternatives: tuple[Alternative, ...]
     settings: Settings
+    values: tuple[Value, ...] = ()
 
     @cached_property
     def variables(self) -> list[str]:

@@ -1,10 +1,11 @@
 """Parse a coupling query and check that its parts fit together."""
 
 import re
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from cypher.attributes import check_predicate
+from cypher.attributes import check_predicate, page_attribute
 from cypher.errors import QueryError, SettingError, suggestion
 from cypher.model import Alternative, Query
 from cypher.normal_form import alternative, conjunctions
@@ -13,6 +14,7 @@ from cypher.settings import ALIASES, SETTINGS, Settings, repeats
 from cypher.shorthand import site_pattern
 from cypher.syntax import Statements, WrittenSetting, read_statements
 from cypher.tokens import Token, Tokens
+from cypher.values import Value
 
 
 def parse(text: str) -> Query:
@@ -42,9 +44,10 @@ def parse(text: str) -> Query:
     query = Query(text, predicates, alternatives, settings)
     for setting in written.settings:
         if setting_name(setting) in ("depth", "whole_site"):
-            return _expand_site(tokens, query, setting)
+            query = _expand_site(tokens, query, setting)
+            break
     _check_report(tokens, written, query)
-    return query
+    return replace(query, values=_values(tokens, written, query))
 
 
 def clean(text: str) -> str:
@@ -95,6 +98,20 @@ def _predicates(tokens: Tokens, written: Statements, links: dict[str, Token]) ->
         check_predicate(tokens, p, p.label.value if p.label else next(free), p.variable.value in links)
         for p in written.predicates
     )
+
+
+def _values(tokens: Tokens, written: Statements, query: Query) -> tuple[Value, ...]:
+    values: dict[str, Value] = {}
+    for one in written.values:
+        name, variable = one.name.value, one.variable.value
+        if name in values:
+            raise tokens.error(f"There is already a value {name}.", one.name)
+        if variable not in query.variables:
+            problem = f"There is no page variable {variable}. Choose from {', '.join(query.variables)}."
+            raise tokens.error(problem, one.variable)
+        attribute, selector = page_attribute(tokens, one.attribute)
+        values[name] = Value(name, one.kind, variable, attribute, selector, one.decimal)
+    return tuple(values.values())
 
 
 def _check_labels(tokens: Tokens, written: Statements) -> None:

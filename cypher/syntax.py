@@ -46,12 +46,22 @@ class WrittenSetting:
     span: tuple[int, int]  # from the name to the last value
 
 
+@dataclass(frozen=True)
+class WrittenValue:
+    name: Token
+    kind: str
+    variable: Token
+    attribute: Token
+    decimal: str
+
+
 @dataclass
 class Statements:
     declarations: dict[str, list[Token]] = field(default_factory=dict)
     predicates: list[WrittenPredicate] = field(default_factory=list)
     settings: list[WrittenSetting] = field(default_factory=list)
     formulas: list[tuple[Token | None, Formula]] = field(default_factory=list)
+    values: list[WrittenValue] = field(default_factory=list)
     subjects: list[Token] = field(default_factory=list)  # the variables that settings' labels name
 
 
@@ -70,8 +80,9 @@ def _statement(tokens: Tokens, found: Statements) -> None:
     if tokens.at("=", "{", ahead=1):
         _declaration(tokens, found)
         return
-    if tokens.at("VALUE") and tokens.peek(1).kind == "word":
-        raise tokens.error("This version of webdelta does not read VALUE.", tokens.peek())
+    if tokens.at("VALUE") and tokens.peek(1).kind == "word" and not _at_setting(tokens):
+        found.values.append(_named_value(tokens))
+        return
     label = subject = None
     if tokens.at("=", ahead=1) or (tokens.at("(", ahead=1) and tokens.peek().kind == "word" and not tokens.at("NOT")):
         label = tokens.take("a label", "word")
@@ -83,7 +94,7 @@ def _statement(tokens: Tokens, found: Statements) -> None:
         found.settings.append(_setting(tokens, label))
         found.subjects += [subject] if subject else []
     elif _at_predicate(tokens) or subject:
-        predicate = _predicate(tokens, label)
+        predicate = read_predicate(tokens, label)
         if subject and subject.value != predicate.variable.value:
             raise tokens.error(f"The label names {subject.value}, not this variable.", predicate.variable)
         found.predicates.append(predicate)
@@ -127,8 +138,29 @@ def _setting(tokens: Tokens, label: Token | None) -> WrittenSetting:
     return WrittenSetting(label, name, values, (name.start, tokens.last.end))
 
 
-def _predicate(tokens: Tokens, label: Token | None) -> WrittenPredicate:
+def _named_value(tokens: Tokens) -> WrittenValue:
+    tokens.expect("VALUE")
+    name = tokens.take("a name", "word")
+    tokens.expect("=")
+    if not (tokens.accept("NUMBER") or tokens.accept("TEXT")):
+        raise tokens.expected("NUMBER or TEXT")
+    kind = tokens.last.value.upper()
+    _, variable, attribute = read_subject(tokens)
+    decimal = ""
+    if kind == "NUMBER" and tokens.accept("DECIMAL"):
+        decimal = tokens.take('"." or ","', "string").value
+        if decimal not in (".", ","):
+            raise tokens.error('The decimal mark is "." or ",".', tokens.last)
+    return WrittenValue(name, kind, variable, attribute, decimal)
+
+
+def read_predicate(tokens: Tokens, label: Token | None = None) -> WrittenPredicate:
     negated = tokens.accept("NOT")
+    return read_test(tokens, label, *read_subject(tokens), negated)
+
+
+def read_subject(tokens: Tokens) -> tuple[Token | None, Token, Token]:
+    """The qualifier, the variable and the attribute."""
     qualifier = None
     if tokens.at("::", ahead=1):
         qualifier = tokens.take("a qualifier", "word")
@@ -142,6 +174,12 @@ def _predicate(tokens: Tokens, label: Token | None) -> WrittenPredicate:
     while attribute.kind == "word" and tokens.accept("."):
         attribute = attribute._replace(value=f"{attribute.value}.{tokens.take('a name', 'word').value}")
     tokens.expect("]")
+    return qualifier, variable, attribute
+
+
+def read_test(
+    tokens: Tokens, label: Token | None, qualifier: Token | None, variable: Token, attribute: Token, negated: bool
+) -> WrittenPredicate:
     negated ^= tokens.accept("NOT")
     operator = tokens.peek()
     written = next((name for name in _OPERATORS if tokens.accept(*name.split())), None)

@@ -10,7 +10,7 @@ from neo4j import Record
 from cypher.statements import statement
 from graphstore.records import BrokenLink, LinkChange, PageChange, TuplePair, UnknownPage, WebTuple
 from graphstore.schema import key
-from graphstore.tables import StoredSide
+from graphstore.tables import RereadSide, StoredSide
 from graphstore.versions import redirects, statuses
 
 
@@ -22,12 +22,18 @@ class Comparison:
         self._identity = identity
         self._db = new.db
         self._sides = {"watch": new.watch, **old.parameters("old"), **new.parameters("new")}
+        if old.watch != new.watch:
+            self._sides["old_number"] = 0  # another watch's numbers mean nothing in this one's history
         self._statuses = statuses(new.db, new.watch, new.number)[0]
         self.redirects = redirects(self._statuses)
 
+    @property
+    def sides(self) -> tuple[StoredSide, StoredSide]:
+        return self.old, self.new
+
     @cached_property
     def pages(self) -> list[PageChange]:
-        return [page for page in self._found if page.reason != "baseline"]
+        return [page for page in self._found if page.reason not in ("baseline", "unseen")]
 
     @cached_property
     def baseline(self) -> list[str]:
@@ -35,7 +41,9 @@ class Comparison:
 
     @property
     def unknown(self) -> list[UnknownPage]:
-        return [UnknownPage(url, s.reason) for url, s in sorted(self._statuses.items()) if s.state == "unknown"]
+        found = dict.fromkeys(self._lost, "not in the snapshot")
+        found |= {url: status.reason for url, status in self._statuses.items() if status.state == "unknown"}
+        return [UnknownPage(*entry) for entry in sorted(found.items())]
 
     def urls(self, change: str) -> list[str]:
         return [page.url for page in self.pages if page.change == change]
@@ -43,7 +51,7 @@ class Comparison:
     def routes_to(self, urls: Iterable[str]) -> dict[str, list[str]]:
         """For those of the pages that are in the new table."""
         asked = {url: {"change": "modified", "as_before": False} for url in urls}
-        rows = self._read("reasons", changed=asked, one_sided=False, blind=[]) if asked else []
+        rows = self._read("reasons", changed=asked, one_sided=False, blind=[], lost=[]) if asked else []
         return {row["url"]: row["route"] for row in rows}
 
     def broken_links(self) -> list[BrokenLink]:
@@ -89,6 +97,11 @@ class Comparison:
         blind = self.old.blind()
         return [*blind, *(self.redirects[url] for url in blind & self.redirects.keys())]
 
+    @property
+    def _lost(self) -> list[str]:
+        """What another query would have asked for, had the new snapshot been taken with it."""
+        return list(self.new.blind()) if isinstance(self.new, RereadSide) else []
+
     @cached_property
     def _found(self) -> list[PageChange]:
         rows = self._read("changed", edited=self.edited, identity=self._identity)
@@ -96,7 +109,9 @@ class Comparison:
         if not changed:
             return []
         one_sided = any(row["change"] != "modified" for row in rows)
-        rows = self._read("reasons", changed=changed, one_sided=one_sided, blind=self._blind if one_sided else [])
+        rows = self._read(
+            "reasons", changed=changed, one_sided=one_sided, blind=self._blind if one_sided else [], lost=self._lost
+        )
         return [
             PageChange(url, changed[url]["title"], changed[url]["change"], reason, sorted(variables), route)
             for url, route, variables, reason in rows

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
-from graphstore.errors import DatabaseError, UnreachableError
+from graphstore.errors import DatabaseError, StatementError, UnreachableError
 
 T = TypeVar("T")
 Run = Callable[..., list[neo4j.Record]]
@@ -78,6 +78,17 @@ class Database:
         """Run `work` in one transaction. It is run again after a transient failure."""
         with self._session(neo4j.WRITE_ACCESS) as session:
             return session.execute_write(lambda tx: work(_runner(tx)))
+
+    @contextmanager
+    def untrusted(self, seconds: float, stopped: StatementError) -> Iterator[neo4j.Transaction]:
+        """A transaction for a user's statement, which the server will not let write."""
+        with self._session(neo4j.READ_ACCESS, fetch_size=1000) as session:
+            try:
+                with session.begin_transaction(timeout=seconds) as tx:
+                    yield tx
+                    tx.rollback()
+            except exceptions.ClientError as error:
+                raise stopped if "TimedOut" in (error.code or "") else StatementError(error.message) from error
 
     def close(self) -> None:
         self._driver.close()

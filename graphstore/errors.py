@@ -17,3 +17,7 @@ class NotFoundError(WebdeltaError):
 
 class BusyError(WebdeltaError):
     """Another process is writing to the watch."""
+
+
+class StatementError(WebdeltaError):
+    """A user's own Cypher was refused, failed or ran too long."""

@@ -47,11 +47,17 @@ def store_changes(lease: Lease, comparison: Comparison) -> None:
     lease.write_rows("writing.leads_to", ([ids[a], ids[b], label] for (a, b), label in links.items()))
 
 
-def publish(lease: Lease, snapshot: Snapshot, relevant: list[str]) -> None:
+def publish(lease: Lease, snapshot: Snapshot, relevant: list[str], state: dict[str, object]) -> None:
+    """`state` are properties of the Watch that hold from this snapshot on."""
     labels.mark(lease, snapshot.number, relevant)
 
     def work(run: Run) -> None:
-        run(statement("writing.publish"), n=snapshot.number, properties=asdict(snapshot) | {"revision": None})
+        run(
+            statement("writing.publish"),
+            n=snapshot.number,
+            properties=asdict(snapshot) | {"revision": None},
+            state=state,
+        )
         labels.point_at(run, lease.watch, snapshot.number)
         labels.clear(run, lease.watch, snapshot.number - labels.KEPT)
 

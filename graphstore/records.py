@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Snapshot:
     baseline: int = 0
     broken: int = 0
     tag: str | None = None
+    pruned: bool = False  # only its counts, changes and values are left
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,33 @@ class PageChange:
     route: list[str]  # from a start page to this one
     moved_from: str | None = None
     moved_to: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A page in the delta that led up to one snapshot."""
+
+    url: str
+    title: str
+    change: str
+    reason: str
+    variables: list[str]
+    snapshot: int
+    moved_from: str | None
+    moved_to: str | None
+    values: list[dict[str, Any]]  # each with `name`, `old` and `new`
+    taken_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    """One value of one page."""
+
+    watch: str
+    name: str
+    url: str
+    title: str
+    spans: list[tuple[int, int, float | str | None, str | None]]  # since, until, the value, and why there is none
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,19 +1,23 @@
 """One web table, stored or read again, as a side of a comparison."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
+from crawler.records import Response
 from cypher.statements import statement
 from graphstore.database import Database
 from graphstore.lease import batches
 from graphstore.records import Link, WebTuple
 from graphstore.schema import key
-from graphstore.versions import statuses
+from graphstore.versions import bodies, statuses
 
 Pair = tuple[str, str]
 
 
 class StoredSide:
+    rebase: tuple[str, str] | None = None
+
     def __init__(self, db: Database, watch: str, number: int) -> None:
         self.db = db
         self.watch = watch
@@ -26,6 +30,13 @@ class StoredSide:
     def stored_url(self, url: str) -> str:
         """The URL under which a page's body is stored."""
         return url
+
+    def bodies(self, urls: Iterable[str]) -> Iterator[tuple[str, Response]]:
+        """Pages with no version are left out."""
+        wanted = {self.stored_url(url): url for url in urls}
+        for stored, response in bodies(self.db, self.watch, self.number, wanted):
+            response.rebase = self.rebase
+            yield wanted[stored], response
 
     def blind(self) -> set[str]:
         """The pages that the query wanted, but that have no version because they could not be checked."""
@@ -48,6 +59,11 @@ class StoredSide:
             rows = self.db.read(statement("versions.labels"), pairs=keys, n=self.number)
             self._labels.update(((row[0], row[1]), row[2]) for row in rows)
         return self._labels
+
+    def versions(self, urls: Iterable[str]) -> dict[str, dict[str, Any]]:
+        """By page: its title and digests."""
+        rows = self.db.read(statement("algebra.versions"), keys=[key(self.watch, url) for url in urls], n=self.number)
+        return {row[0]["url"]: row[0] for row in rows}
 
     def relevant(self) -> list[str]:
         return list(self.db.read(statement("tables.relevant"), **self._alone())[0]["urls"])
@@ -87,7 +103,7 @@ class RereadSide(StoredSide):
         self,
         stored: StoredSide,
         tuples: list[dict[str, Any]],
-        pages: list[dict[str, object]],
+        pages: list[dict[str, Any]],
         labels: dict[Pair, str],
         blind: set[str],
         stored_urls: dict[str, str],
@@ -111,3 +127,10 @@ class RereadSide(StoredSide):
 
     def blind(self) -> set[str]:
         return self._blind
+
+    def versions(self, urls: Iterable[str]) -> dict[str, dict[str, Any]]:
+        return {url: self._by_url[url] for url in urls}
+
+    @cached_property
+    def _by_url(self) -> dict[str, dict[str, Any]]:
+        return {page["url"]: page for page in self._pages}

@@ -7,17 +7,21 @@ from webdelta_errors import WebdeltaError
 
 if TYPE_CHECKING:
     from cypher.errors import QueryError
+    from webdelta.asking.algebra import WebTable
+    from webdelta.asking.trends import Trends
     from webdelta.comparing.delta import Delta
     from webdelta.server import Server
     from webdelta.tracker import Tracker
 
-__all__ = ["Delta", "QueryError", "Server", "Tracker", "WebdeltaError"]
+__all__ = ["Delta", "QueryError", "Server", "Tracker", "Trends", "WebTable", "WebdeltaError"]
 
 _MODULES = {
     "Delta": "webdelta.comparing.delta",
     "QueryError": "cypher.errors",
     "Server": "webdelta.server",
     "Tracker": "webdelta.tracker",
+    "Trends": "webdelta.asking.trends",
+    "WebTable": "webdelta.asking.algebra",
 }
 
 

@@ -35,7 +35,14 @@ def explain(query: Query, watch: str | None) -> Explanation:
     )
     predicates = {predicate.label: str(predicate) for predicate in query.predicates}
     cypher = matched_pages(query, watch).inlined()
-    return Explanation(predicates, list(map(str, query.alternatives)), settings.lines(), crawl, cypher, query.text)
+    return Explanation(
+        predicates,
+        list(map(str, query.alternatives)),
+        [*map(str, query.values), *settings.lines()],
+        crawl,
+        cypher,
+        query.text,
+    )
 
 
 def _following(query: Query, edge: Connectivity) -> str:

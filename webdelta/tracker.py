@@ -1,41 +1,43 @@
 """The Python API. Each command is a thin layer over one of these methods."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from dataclasses import replace as changed
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
 from cypher.model import Query
 from cypher.parser import parse
 from graphstore import cleanup, watches
-from graphstore.comparison import Comparison
+from graphstore.asking import Answer, ask
 from graphstore.database import Database
-from graphstore.errors import NotFoundError
+from graphstore.errors import BusyError
 from graphstore.lease import Lease
 from graphstore.matching.table import every_match
-from graphstore.records import Snapshot, TuplePair, Version, WatchInfo, WebTuple
-from graphstore.tables import StoredSide
-from graphstore.versions import versions_of
+from graphstore.records import Change, Snapshot, TuplePair, WatchInfo
 from webdelta import definitions, references
+from webdelta.asking.algebra import WebTable, base_url, table_of
+from webdelta.asking.changes import ChangeQuery, Texts, period
+from webdelta.asking.expressions import evaluate
+from webdelta.asking.pages import PageHistory, PageText, page_history, page_text
+from webdelta.asking.trends import Trends
+from webdelta.comparing import making
 from webdelta.comparing.delta import Delta
 from webdelta.comparing.pages import PageDiff
 from webdelta.comparing.sides import Sides
+from webdelta.dates import When, moment
+from webdelta.demo import load_demo
 from webdelta.explanation import Explanation, explain
 from webdelta.references import Reference
 from webdelta.secrets import Secrets
 from webdelta.server import Progress, Server, no_progress
 from webdelta.taking.guide import QueryGuide
-from webdelta.viewing.picture import Picture, table_picture
+from webdelta.taking.values import fill_values
 from webdelta_errors import WebdeltaError
 
-DEMO = "drugs"
-_EXAMPLE = Path(__file__).with_name("example")
-
 Paths = str | Path | Sequence[str | Path]
-Texts = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,11 @@ class Tracker:
         except WebdeltaError:
             secrets.discard()
             raise
+        if replace and query.values:
+            # While a snapshot is being taken, this is left to the next one.
+            with suppress(BusyError), Lease(self._db, name).held() as lease:
+                cleanup.recover(lease)
+                fill_values(lease, QueryGuide(query))
         return watches.find(self._db, name)
 
     def snapshot(
@@ -88,7 +95,7 @@ class Tracker:
         from webdelta.taking.snapshot import Order, take  # reading needs no HTTP client
 
         paths = [Path(path).expanduser() for path in ([source] if isinstance(source, str | Path) else source)]
-        order = Order(paths, base_url, None if at is None else references.moment(at), tag, refetch)
+        order = Order(paths, base_url, None if at is None else moment(at), tag, refetch)
         with Lease(self._db, name).held() as lease:
             return take(lease, order, Secrets(self.server.home), self._progress)
 
@@ -100,14 +107,22 @@ class Tracker:
             cleanup.undo(lease, newest.number)
         return newest
 
-    def table(self, name: str, snapshot: Reference = None, all: bool = False) -> Iterator[WebTuple]:
-        """The nearest tuples, or with `all` every match."""
-        taken = references.one(self._db, watches.find(self._db, name), snapshot)
-        side = StoredSide(self._db, name, taken.number)
+    def table(
+        self, name: str, snapshot: Reference = None, all: bool = False, *, query: str | Path | Query | None = None
+    ) -> WebTable:
+        """The nearest tuples, or with `all` every match. Another `query` is answered from the stored pages."""
+        taken, other = self._snapshot(name, snapshot), self._query(query)
+        guide, title = QueryGuide(other or making.query_of(self._db, name, taken)), f"{name}@{taken.number}"
+        side = Sides(self._db, name, guide, taken.live).of(taken)
         if not all:
-            return side.tuples()
-        query = parse(watches.revision_text(self._db, name, taken.revision))
-        return side.shown(match.row() for match in every_match(self._db, name, taken.number, query))
+            return table_of(title, side, guide, side.tuples, making.unseen(side) if other else 0)
+        if other:
+            raise WebdeltaError("Another query gives the nearest tuples, so it does not go with --all.")
+        matches = partial(every_match, self._db, name, taken.number, guide.query)
+        return table_of(title, side, guide, lambda: side.shown(match.row() for match in matches()))
+
+    def algebra(self, expression: str) -> WebTable:
+        return evaluate(self, expression)
 
     def diff(
         self,
@@ -118,19 +133,28 @@ class Tracker:
         select: Texts = None,
         ignore: Texts = None,
         ignore_text: Texts = None,
+        query: str | Path | Query | None = None,
     ) -> Delta:
-        """Compare two snapshots under the newer one's query. Rules given here are tried, not saved."""
-        earlier, later = references.two(self._db, watches.find(self._db, name), old, new)
-        query, before = (parse(watches.revision_text(self._db, name, s.revision)) for s in (later, earlier))
-        edited = query.meaning != before.meaning
-        if select or ignore or ignore_text:
-            rules = {"select": select, "ignore": ignore, "ignore_text": ignore_text}
-            query = changed(query, settings=definitions.with_rules(query.settings, rules))
-        guide = QueryGuide(query)
-        sides = Sides(self._db, name, guide, later.live)
-        new_side = sides.of(later)
-        comparison = Comparison(sides.of(earlier, new_side), new_side, query.settings.identity, sides.edited(earlier))
-        return Delta(earlier, later, comparison, guide, edited)
+        """Compare two snapshots under the newer one's query. Rules or a query given here are tried, not saved."""
+        earlier, later = references.two(self._db, self.watch(name), old, new)
+        rules = {"select": select, "ignore": ignore, "ignore_text": ignore_text}
+        return making.delta_of(self._db, name, earlier, later, self._query(query), rules)
+
+    def compare(
+        self,
+        old: str,
+        new: str,
+        bases: Sequence[str] | None = None,
+        *,
+        select: Texts = None,
+        ignore: Texts = None,
+        ignore_text: Texts = None,
+    ) -> Delta:
+        """The delta from one watch to another, each as `name` or `name@snapshot`. `bases` are their base URLs."""
+        ends = [(name, self._snapshot(name, at or None)) for name, _, at in (old.partition("@"), new.partition("@"))]
+        rules = {"select": select, "ignore": ignore, "ignore_text": ignore_text}
+        mapped = (base_url(bases[0]), base_url(bases[1])) if bases else None
+        return making.across(self._db, ends[0], ends[1], mapped, rules)
 
     def join(self, name: str, old: Reference = None, new: Reference = None, kind: str = "inner") -> Iterator[TuplePair]:
         return self.diff(name, old, new).join(kind)
@@ -138,18 +162,45 @@ class Tracker:
     def show(self, name: str, url: str, old: Reference = None, new: Reference = None) -> PageDiff:
         return self.diff(name, old, new).page(url)
 
-    def picture(self, name: str, snapshot: Reference = None) -> Picture:
-        """A web table as one graph."""
-        taken = references.one(self._db, watches.find(self._db, name), snapshot)
-        return table_picture(StoredSide(self._db, name, taken.number), taken)
+    def changes(
+        self,
+        name: str,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        change: Texts = None,
+        reason: Texts = None,
+        variable: Texts = None,
+        where: str | None = None,
+    ) -> Iterator[Change]:
+        query = ChangeQuery(self._guide(name), change, reason, variable, where or "")
+        return query.run(period(self._db, name, since, until))
 
-    def versions(self, name: str, url: str) -> tuple[str, list[Version]]:
-        """A page's URL in full, and its versions and statuses, newest first."""
-        watch = watches.find(self._db, name)
-        for page in QueryGuide(parse(watch.query)).pages_named(url):
-            if found := versions_of(self._db, name, watch.published, page):
-                return page, found
-        raise NotFoundError(f"{name} has never seen the page {url}.")
+    def history(self, name: str, url: str) -> PageHistory:
+        guide = self._guide(name)
+        return page_history(period(self._db, name, None, None), guide, url)
+
+    def page(self, name: str, url: str, at: Reference = None) -> PageText:
+        """A page as it was in one snapshot, under whichever URL it had then."""
+        taken = self._snapshot(name, at)
+        return page_text(period(self._db, name, None, None), self._guide(name), url, taken)
+
+    def trends(
+        self, *names: str, value: Texts = None, page: Texts = None, since: When | None = None, until: When | None = None
+    ) -> Trends:
+        queries = {name: parse(self.watch(name).query) for name in names}
+        return Trends([(period(self._db, name, since, until), query) for name, query in queries.items()], value, page)
+
+    def cypher(self, statement: str, timeout: float = 30) -> Answer:
+        """Run a statement that only reads."""
+        return ask(self._db, statement, timeout)
+
+    def export(self, name: str, path: str | Path, snapshot: Reference = None) -> Snapshot:
+        """Write a snapshot as a WARC file, gzipped if its name ends in .gz."""
+        from webdelta.output.archive import export  # warcio is slow to import
+
+        export(self._db, name, taken := self._snapshot(name, snapshot), Path(path))
+        return taken
 
     def preview(self, name: str, query: str) -> Preview:
         """Try a query's text on a watch's newest snapshot, without crawling or saving."""
@@ -169,8 +220,9 @@ class Tracker:
     def watches(self) -> list[WatchInfo]:
         return watches.all_watches(self._db)
 
-    def log(self, name: str) -> list[Snapshot]:
-        return watches.snapshots(self._db, watches.find(self._db, name).name)
+    def log(self, name: str, pruned: bool = False) -> list[Snapshot]:
+        """The snapshots that are kept, or with `pruned` all."""
+        return [s for s in watches.snapshots(self._db, self.watch(name).name) if pruned or not s.pruned]
 
     def remove(self, name: str) -> None:
         """Delete a watch and its history."""
@@ -181,18 +233,18 @@ class Tracker:
 
     def demo(self) -> Delta:
         """Load the published drug-site example as the watch `drugs`, unless it is there, and give its delta."""
-        query = parse(definitions.read_file(_EXAMPLE / "drugs.cq"))
-        mirrors = sorted(path for path in _EXAMPLE.iterdir() if path.is_dir())
-        existing = {watch.name: watch for watch in self.watches()}
-        # A user's own watch of that name is never touched.
-        for name in (DEMO, f"{DEMO}-demo"):
-            watch = existing.get(name) or self.add(name, query.text)
-            dates = [f"{snapshot.taken_at:%Y-%m-%d}" for snapshot in self.log(name)[:2]]
-            if watch.query == query.text and dates == [mirror.name for mirror in mirrors[: len(dates)]]:
-                for mirror in mirrors[len(dates) :]:
-                    self.snapshot(name, mirror, at=mirror.name)
-                return self.diff(name, 1, 2)
-        raise WebdeltaError(f"The demo needs the name {DEMO} or {DEMO}-demo, and other watches have both.")
+        return self.diff(load_demo(self), 1, 2)
+
+    def _snapshot(self, name: str, reference: Reference) -> Snapshot:
+        return references.one(self._db, self.watch(name), reference)
+
+    def _guide(self, name: str) -> QueryGuide:
+        return QueryGuide(parse(self.watch(name).query))
+
+    def _query(self, query: str | Path | Query | None) -> Query | None:
+        if query is None or isinstance(query, Query):
+            return query
+        return definitions.definition(query, {}, Secrets(self.server.home))
 
     @cached_property
     def _db(self) -> Database:

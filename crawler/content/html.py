@@ -97,6 +97,19 @@ def element_texts(markup: str, selector: str) -> list[str]:
     return [words(node.text()) for node in nodes]
 
 
+def element_values(markup: str, selector: str) -> list[str]:
+    """Their texts; for an element with none, such as `meta`, the attribute that holds its value."""
+    root = LexborHTMLParser(markup).root
+    assert root is not None
+    nodes = root.css(selector)
+    for raised in root.css("sup"):
+        # Raised cents must not run into the figure before them.
+        if raised.text().strip().isdigit():
+            raised.insert_before(" ")
+    _mark_structure(root)
+    return [words(n.text()) or words(n.attributes.get("content") or n.attributes.get("value") or "") for n in nodes]
+
+
 def attribute_values(markup: str, selector: str) -> Iterator[str]:
     """Of the selected elements and of those inside them."""
     root = LexborHTMLParser(markup).root

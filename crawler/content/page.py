@@ -15,7 +15,7 @@ from crawler.content.html import Extract, RawLink, extract_html
 from crawler.content.text import Line, lines, words
 from crawler.errors import UncheckedError
 from crawler.records import Anchor, Response
-from crawler.urls import Urls, is_web, page_url
+from crawler.urls import Urls, is_web, page_url, rebased
 
 MAX_UNPACKED = 50 * 2**20  # the most that the sitemap protocol allows
 
@@ -121,13 +121,15 @@ class Page:
     def _resolve(self, links: Iterable[RawLink]) -> dict[Anchor, str]:
         """Each distinct anchor, with its target as it was linked."""
         found: dict[Anchor, str] = {}
-        here = page_url(self.response.location)
+        rebase = self.response.rebase
+        here = page_url(rebased(self.response.location, rebase))
         # Most anchors of a page differ only after the `#`.
         targets: dict[str, tuple[str, str] | None] = {}
         for href, label, rel in links:
             href = href[: href.find("#") + 1] or href
             if href not in targets:
                 linked = self._urls.resolve(self.base, href)
+                linked = linked and rebased(linked, rebase)
                 targets[href] = (page_url(linked), linked) if linked else None
                 # After a temporary redirect, a link within the page still leads to this page.
                 if linked and page_url(linked) == here != self.url:

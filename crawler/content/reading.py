@@ -21,8 +21,12 @@ def read_page(
     holds: tuple[str, ...],
     fails: LinkTest,
     follows: Callable[[str], bool],
+    values: Iterable[object] = (),
 ) -> Reading:
-    """`holds` are the predicates that the page satisfies, and `follows` says which targets may be asked."""
+    """`holds` are the predicates that the page satisfies, and `follows` says which targets may be asked.
+
+    A difference in `values` makes a new version, as one in `holds` does.
+    """
     check_link_count(len(page.linked))
     anchors = fails(page.url, page.linked)
     onward: dict[str, tuple[str, ...]] = {}
@@ -48,7 +52,7 @@ def read_page(
         title=page.title[:MAX_LABEL],
         holds=holds,
         outline=outline.pack(onward),
-        version=_digest([chosen, content, fingerprint, *holds, *marked]),
+        version=_digest([chosen, content, fingerprint, *holds, *marked, *map(repr, values)]),
         shape=_digest([shape]) if (shape := disguises.shape(page)) else "",
         region=page.has_region,
         wall=disguises.is_wall(page),

@@ -67,7 +67,7 @@ RETURN url,
 
 //: reasons
 // For each page of $changed: its variables, its shortest route from a start, and why it is in the delta.
-// $blind are the pages that the old side could not read.
+// $blind are the pages that the old side could not read, and $lost those that the new side lacks.
 CALL () {
   //+ tuples
   WITH t, old, new WHERE $one_sided
@@ -86,16 +86,17 @@ WITH url,
   min([size(route), route])[1] AS route,
   collect(DISTINCT [j IN range(0, size(t.bindings) - 1) WHERE t.bindings[j] = url | t.variables[j]]) AS bound,
   min(none(j IN range(0, size(t.ends) - 1) WHERE t.targets[j] = i AND pages[t.ends[j]] IN unsteady)) AS steady,
-  min(any(p IN CASE WHEN $changed[url].as_before THEN pages ELSE route END WHERE p IN $blind)) AS unseen
-WITH url, route, steady, unseen, $changed[url] AS page,
+  min(any(p IN CASE WHEN $changed[url].as_before THEN pages ELSE route END WHERE p IN $blind)) AS unseen,
+  min(any(p IN pages WHERE p IN $lost)) AS lost
+WITH url, route, steady, unseen, lost, $changed[url] AS page,
   reduce(names = [], some IN bound | names + [name IN some WHERE NOT name IN names]) AS variables
 OPTIONAL MATCH (p:Page {key: page.key})
 USING INDEX p:Page(key)
-WITH url, route, page, variables, unseen, steady AND variables = [] AS passed, p.first_seen <= $old_number AS known,
+WITH url, route, page, variables, unseen, lost, steady AND variables = [] AS passed, p.first_seen <= $old_number AS known,
   EXISTS { (p)-[:HAS_STATUS]->(s {state: 'gone'}) WHERE CURRENT(s, $new_number) } AS gone
 RETURN url, route, variables,
   CASE WHEN page.change = 'modified' THEN page.difference
-       WHEN page.change = 'removed' THEN CASE WHEN gone THEN 'gone' WHEN passed THEN 'rerouted' ELSE 'unmatched' END
+       WHEN page.change = 'removed' THEN CASE WHEN gone THEN 'gone' WHEN lost THEN 'unseen' WHEN passed THEN 'rerouted' ELSE 'unmatched' END
        WHEN unseen THEN 'baseline'
        WHEN NOT coalesce(known, false) THEN 'new'
        WHEN passed THEN 'rerouted'

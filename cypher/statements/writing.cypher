@@ -86,11 +86,11 @@ MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n})
 UNWIND $rows AS row
 OPTIONAL MATCH (p:Page {key: row.key})
 USING INDEX p:Page(key)
-CREATE (s)-[:FOUND]->(c:Change:Webdelta {watch: $watch, snapshot: $n})
+CREATE (s)-[:FOUND]->(c:Change:Webdelta {watch: $watch, snapshot: $n, previous: $old, key: row.key})
 SET c += row.change, c:$(row.label)
 WITH p, c
-CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $old) CREATE (c)-[:OLD]->(d) }
-CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $n) CREATE (c)-[:NEW]->(d) }
+CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $old) CREATE (c)-[:OLD]->(d) SET c.old_identity = d.identity }
+CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $n) CREATE (c)-[:NEW]->(d) SET c.new_identity = d.identity }
 RETURN c.url AS url, elementId(c) AS id
 
 //: leads_to
@@ -101,6 +101,6 @@ CREATE (source)-[:LEADS_TO {label: row[2]}]->(target)
 
 //: publish
 MATCH (w:Webdelta {unique: $unique}), (s:Snapshot:Webdelta {watch: $watch, number: $n})
-SET s += $properties, w.published = $n
+SET s += $properties, w += $state, w.published = $n
 REMOVE w.writing
 CREATE (w)-[:HAS_SNAPSHOT]->(s)

@@ -105,7 +105,7 @@ def test_a_start_with_no_scheme_takes_the_one_that_answers(site, secure, tracker
     for server in (site, secure):
         tracker.add(f"{name}-{server.port}", server.host, insecure=True)
         tracker.snapshot(f"{name}-{server.port}")
-        assert next(tracker.table(f"{name}-{server.port}")).bindings["a"] == f"{server.url}/"
+        assert next(iter(tracker.table(f"{name}-{server.port}"))).bindings["a"] == f"{server.url}/"
 
 
 def test_a_start_that_redirects_to_its_twin_goes_on(site, tracker, name):

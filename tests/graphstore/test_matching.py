@@ -5,33 +5,10 @@ from itertools import product
 import pytest
 
 from tests.support import oracle
-from tests.support.site import write_mirror
+from tests.support.cases import matching_case, shape, shapes, take
 from webdelta.taking.guide import QueryGuide
 
 SEEDS = range(6)
-
-
-def shape(one):
-    return oracle.shape_of(one.bindings, ((link.source, link.target) for link in one.links))
-
-
-def shapes(tuples):
-    found = [shape(one) for one in tuples]
-    assert len(found) == len(set(found))
-    return set(found)
-
-
-def take(tracker, name, folder, web):
-    return tracker.snapshot(name, write_mirror(folder, web.markup()))
-
-
-def matching_case(kind, seed):
-    """Most random cases have matches; those that have none would prove little."""
-    for attempt in range(100):
-        rng, web, pattern = oracle.random_case(kind, f"{seed} {attempt}")
-        if len(oracle.matches(web, pattern)) > 1 or seed == 0:
-            return rng, web, pattern
-    raise AssertionError("no case with a match")
 
 
 @pytest.mark.parametrize(("kind", "seed"), list(product(oracle.SHAPES, SEEDS)))

@@ -103,7 +103,7 @@ def test_from_adding_a_site_to_its_delta_and_versions(app, tab, site, name):
     tab.get_by_role("button", name="Compare").click()
     tab.locator(".node.modified").click()
     tab.get_by_role("link", name="All versions").click()
-    expect(tab.locator("td", has_text=HOSTILE)).to_have_count(2)
+    expect(tab.locator("td", has_text=HOSTILE)).to_have_count(3)
     tab.get_by_role("link", name="What changed").click()
     expect(tab.locator("del, ins")).to_have_text(["one", "two"])
 
@@ -186,3 +186,38 @@ def test_a_stopped_database_gets_a_page_that_says_what_to_do(tab, tmp_path, monk
     finally:
         server.should_exit = True
         thread.join()
+
+
+def test_the_history_can_be_questioned(app, tab):
+    tab.goto(f"{app}/watches/drugs/changes")
+    tab.get_by_label("Where").fill('x[title] CONTAINS "cancer"')
+    tab.get_by_role("button", name="Filter").click()
+    expect(tab.get_by_role("alert")).to_contain_text("Choose from a, b, d, k")
+    tab.get_by_label("Where").fill('b[title] CONTAINS "cancer"')
+    tab.get_by_role("button", name="Filter").click()
+    tab.get_by_role("link", name="Cancer Drug List").click()
+    expect(tab.get_by_role("cell", name="modified")).to_be_visible()
+    tab.get_by_role("link", name="Trends").click()
+    expect(tab.locator("path.series")).to_have_count(1)
+
+    tab.get_by_role("link", name="Ask").click()
+    for language, text, shown in (
+        ("algebra", "project(added(drugs), b)", "Heart Drug List"),
+        ("cypher", f"RETURN '{HOSTILE}' AS x", HOSTILE),
+        ("query:drugs", 'a[url] EQUALS "www.panacea.gov/cancer/"', "1 tuple"),
+    ):
+        tab.get_by_label("Language").select_option(language)
+        tab.get_by_label("Question").fill(text)
+        tab.get_by_role("button", name="Run").click()
+        expect(tab.locator("#answer")).to_contain_text(shown)
+
+
+def test_the_api_answers_as_the_commands_do(app, cli):
+    for path, command in (
+        ("watches/drugs/changes?change=added&since=2000", "changes drugs --change added --since 2000"),
+        ("trends?watch=drugs", "trends drugs"),
+    ):
+        assert requests.get(f"{app}/api/{path}").json() == cli.json(*command.split())
+    assert len(requests.post(f"{app}/api/algebra", json={"text": "added(drugs)"}).json()["tuples"]) == 4
+    assert requests.post(f"{app}/api/cypher", json={"text": "CREATE ()"}).status_code == 422
+    assert "snapshot 2: 13 added" in requests.get(f"{app}/watches/drugs/feed.atom").text

@@ -18,7 +18,7 @@ from tests.support.site import page, write_mirror
         ("remove nothing", "no watch nothing"),
         ("table drugs 3", "no snapshot 3"),
         ("table drugs 1999-01-01", "no snapshot 1999-01-01"),
-        ("diff drugs 01/02/2000 2", "a date such as 2000-01-15"),
+        ("diff drugs 01/02/2000 2", "could be 2000-02-01 or 2000-01-02"),
         ("diff drugs --ignore a[", "not a CSS selector"),
         ("show drugs /nowhere", "has the page /nowhere"),
         ("add drugs site.test", "Use --replace"),
@@ -32,7 +32,15 @@ from tests.support.site import page, write_mirror
         ("snapshot drugs --from .", "https://www.panacea.gov/ is not in ."),
         ("snapshot drugs --from . --at 2000-01-01", "dates only go forward"),
         ("snapshot drugs --from . --at 2999-01-01", "in the future"),
-        ("snapshot drugs --from . --at 15/1/2000", "is not a date"),
+        ("snapshot drugs --from . --at 32/1/2000", "is not a date"),
+        ("changes drugs --since 1/2/2000", "could be 2000-02-01 or 2000-01-02"),
+        ("changes drugs --since 2001 --until 2000", "is after --until"),
+        ("changes drugs --variable x", "no variable x. Choose from a, b, d, k"),
+        ("changes drugs --change edited", "Choose from added, removed, modified, moved"),
+        ("trends drugs --value price", "no value price. The query has none"),
+        ("history drugs /nowhere", "never seen the page /nowhere"),
+        ("show drugs /diabetes/ --at 2000-03-01", "Snapshot 2 (2000-02-15) does not have"),
+        ("algebra project(drugs,x)", "no variable x. Choose from"),
         ("snapshot drugs --from . --tag 12", "cannot be a tag"),
         ("snapshot drugs --base-url site.test", "needs --from"),
         ("snapshot drugs --undo --from .", "no other flag"),
@@ -65,7 +73,7 @@ def test_a_query_that_matches_nothing_says_which_part_found_no_page(site, watch,
         status, _, err = cli("snapshot", watch.name)
         assert status == 0
         assert cause in err
-    assert cli.json("table", watch.name) == {"tuples": []}
+    assert cli.json("table", watch.name)["tuples"] == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -99,7 +99,7 @@ def view(app: App, name: str, old: str | None = None, new: str | None = None) ->
 
 @router.get("/watches/{name}/versions")
 def page_versions(app: App, name: str, url: str) -> list[Version]:
-    return app.tracker.versions(name, url)[1]
+    return app.tracker.history(name, url).versions
 
 
 @router.get("/watches/{name}/show")

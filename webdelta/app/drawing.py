@@ -31,7 +31,7 @@ class Drawing(BaseModel):
     pages: list[Variable] = []
     links: list[Variable] = []
     edges: list[Edge] = []
-    settings: list[str] = []
+    settings: list[str] = []  # and values: the lines that are not drawn
 
 
 def drawing_of(query: Query) -> Drawing:
@@ -60,7 +60,7 @@ def drawing_of(query: Query) -> Drawing:
         pages=list(map(variable, query.variables)),
         links=list(map(variable, query.links)),
         edges=edges,
-        settings=settings,
+        settings=[*map(str, query.values), *settings],
     )
 
 

@@ -10,6 +10,7 @@ from cypher.parser import parse
 from cypher.schedule import parse_schedule
 from graphstore.records import Snapshot, WatchInfo
 from webdelta.app.backend import App, Job
+from webdelta.output.history_text import why
 from webdelta.output.terminal import counted, when
 
 TIMELINE = 60  # snapshots
@@ -17,7 +18,7 @@ LISTED = 200
 
 router = APIRouter(include_in_schema=False)
 _templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-_templates.filters |= {"when": when, "counted": counted}
+_templates.filters |= {"when": when, "counted": counted, "why": why}
 
 
 def render(template: str, status: int = 200, **values: object) -> HTMLResponse:
@@ -52,9 +53,9 @@ def delta(app: App, name: str) -> HTMLResponse:
 
 @router.get("/watches/{name}/versions")
 def versions(app: App, name: str, url: str) -> HTMLResponse:
-    page, found = app.tracker.versions(name, url)
-    dates = {snapshot.number: snapshot.taken_at for snapshot in app.tracker.log(name)}
-    return render("versions.html", watch=app.tracker.watch(name), url=page, versions=found, dates=dates)
+    found = app.tracker.history(name, url)
+    dates = {snapshot.number: snapshot.taken_at for snapshot in app.tracker.log(name, pruned=True)}
+    return render("versions.html", 200, watch=app.tracker.watch(name), dates=dates, **vars(found))
 
 
 @router.get("/watches/{name}/marked")

@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from graphstore.errors import BusyError, DatabaseError, NotFoundError
-from webdelta.app import api, pages
+from webdelta.app import api, asking, pages
 from webdelta.app.backend import Backend
 from webdelta.app.guard import Guard
 from webdelta.server import Server
@@ -28,6 +28,7 @@ def create_app(backend: Backend, token: str | None) -> FastAPI:
     app = FastAPI(title="webdelta", version="1", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
     app.state.backend = backend
     app.include_router(api.router)
+    app.include_router(asking.router)
     app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.get("/viewer/dagre.js", include_in_schema=False)(

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from cypher.settings import ALIASES, SETTINGS, repeats
 
-FAIL_KINDS = ("added", "removed", "modified", "broken", "unknown")
+FAIL_KINDS = ("added", "removed", "modified", "gone", "broken", "unknown")
 TRIAL_RULES = ("select", "ignore", "ignore_text")
 PICTURES = ("svg", "dot", "mermaid")
-_DRAWN = ("text", "json", *PICTURES, "markdown")
+ROWS = ("csv", "jsonl")
+_LISTED = ("text", "json", *ROWS)
+_DRAWN = (*_LISTED, *PICTURES, "markdown", "graphml")
 _SNAPSHOT = "a number, a date or a tag"
 
 
@@ -27,6 +29,8 @@ def parser() -> ArgumentParser:
         if watch:
             sub.add_argument("name", metavar="NAME", help="the watch")
         sub.add_argument("--format", choices=formats, default="text")
+        if len(formats) > 2:
+            sub.add_argument("--output", type=Path, metavar="FILE", help="write it here")
         return sub
 
     command("demo", "load the drug-site example and print its delta", watch=False)
@@ -56,34 +60,63 @@ def parser() -> ArgumentParser:
     table = command("table", "print a snapshot's web table", formats=_DRAWN)
     table.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help=f"{_SNAPSHOT} (the newest)")
     table.add_argument("--all", action="store_true", help="every match, not only the nearest tuples")
+    _other_query(table)
 
-    join = command("join", "join two snapshots' web tables")
+    join = command("join", "join two snapshots' web tables", formats=_LISTED)
     _two_snapshots(join)
     join.add_argument("--kind", choices=("inner", "left", "right"), default="inner")
 
     diff = command("diff", "print the delta of two snapshots", formats=(*_DRAWN, "html", "cypher"))
     _two_snapshots(diff)
-    diff.add_argument("--all", action="store_true", help="fold nothing in the text")
-    diff.add_argument("--output", type=Path, metavar="FILE", help="write it here")
-    diff.add_argument("--exit-code", action="store_true", help="exit with 1 if pages changed")
-    diff.add_argument(
-        "--fail-on", type=_kinds, default=[], metavar="KINDS", help=f"exit with 1 on: {','.join(FAIL_KINDS)}"
-    )
-    for name in TRIAL_RULES:
-        _setting_flag(diff, name, "try: ")
+    _delta_flags(diff)
+    _other_query(diff)
+
+    compare = command("compare", "print the delta from one watch's site to another's", False, (*_DRAWN, "html"))
+    for side in ("old", "new"):
+        compare.add_argument(side, metavar=side.upper(), help="a watch, or WATCH@SNAPSHOT")
+    compare.add_argument("--map", dest="bases", nargs=2, metavar="URL", help="their base URLs (the starts' folders)")
+    _delta_flags(compare)
 
     show = command("show", "print what changed inside one page", formats=("text", "json", "html"))
     show.add_argument("url", metavar="URL", help="the page's URL or path")
     _two_snapshots(show)
-    show.add_argument("--output", type=Path, metavar="FILE", help="write it here")
+    show.add_argument("--at", metavar="DATE", help=f"print the page as it was then instead: {_SNAPSHOT}")
 
     explain = command(
         "explain", "show a query's normal form, its crawl and its Cypher", False, ("text", "json", "cypher", *PICTURES)
     )
     explain.add_argument("target", metavar="NAME|QUERY_FILE")
 
-    command("list", "list the watches", watch=False)
-    command("log", "list a watch's snapshots")
+    changes = command("changes", "list the changes over time, filtered", formats=(*_LISTED, "atom"))
+    _period(changes)
+    changes.add_argument("--change", action="append", metavar="KIND", help="added, removed, modified or moved")
+    changes.add_argument("--reason", action="append", help="such as new, gone, content or links")
+    changes.add_argument("--variable", action="append", help="only pages bound to it")
+    changes.add_argument("--where", metavar="PREDICATES", help="such as 'd[title] CONTAINS \"recall\"' or 'price FELL'")
+
+    history = command("history", "follow one page through its versions and moves", formats=_LISTED)
+    history.add_argument("url", metavar="URL", help="the page's URL or path")
+
+    trends = command("trends", "show change rates, or how a value moved", False, (*_LISTED, "svg", "html"))
+    trends.add_argument("names", nargs="+", metavar="NAME", help="one watch, or several to compare")
+    trends.add_argument("--value", action="append", metavar="NAME", help="a VALUE of the query")
+    trends.add_argument("--page", action="append", metavar="TEXT", help="with --value: pages with this in URL or title")
+    _period(trends)
+
+    algebra = command("algebra", "combine web tables", False, _DRAWN)
+    algebra.add_argument("expression", metavar="EXPRESSION", help="such as 'difference(drugs@2, drugs@1)'")
+
+    cypher = command("cypher", "run a Cypher statement that only reads", False, _LISTED)
+    cypher.add_argument("statement", metavar="STATEMENT")
+    cypher.add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="stop it after this long (30)")
+
+    export = command("export", "write a snapshot as a WARC file")
+    export.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help=f"{_SNAPSHOT} (the newest)")
+    export.add_argument("--output", dest="file", type=Path, required=True, help="NAME.warc or NAME.warc.gz")
+
+    command("list", "list the watches", False, _LISTED)
+    log = command("log", "list a watch's snapshots", formats=_LISTED)
+    log.add_argument("--pruned", action="store_true", help="those that were pruned too")
     command("remove", "delete a watch and its history")
     db = command("db", "start, stop or describe the local Neo4j, or open its Browser", watch=False)
     db.add_argument("action", choices=("start", "stop", "status", "open", "style"))
@@ -98,6 +131,25 @@ def parser() -> ArgumentParser:
 def _two_snapshots(sub: ArgumentParser) -> None:
     sub.add_argument("old", nargs="?", metavar="OLD", help=f"{_SNAPSHOT} (the one before NEW)")
     sub.add_argument("new", nargs="?", metavar="NEW", help=f"{_SNAPSHOT} (the newest)")
+
+
+def _delta_flags(sub: ArgumentParser) -> None:
+    sub.add_argument("--all", action="store_true", help="fold nothing in the text")
+    sub.add_argument("--exit-code", action="store_true", help="exit with 1 if pages changed")
+    sub.add_argument(
+        "--fail-on", type=_kinds, default=[], metavar="KINDS", help=f"exit with 1 on: {','.join(FAIL_KINDS)}"
+    )
+    for name in TRIAL_RULES:
+        _setting_flag(sub, name, "try: ")
+
+
+def _other_query(sub: ArgumentParser) -> None:
+    sub.add_argument("--query", metavar="FILE", help="answer this query from the stored pages instead")
+
+
+def _period(sub: ArgumentParser) -> None:
+    sub.add_argument("--since", metavar="DATE", help="such as 2000-01-15, 'this year' or '30 days'")
+    sub.add_argument("--until", metavar="DATE")
 
 
 def _setting_flag(sub: ArgumentParser, name: str, prefix: str = "") -> None:

@@ -1,38 +1,28 @@
-"""What each command does: call the API, and print the answer in the format asked for."""
+"""The commands that make and change watches, and run servers."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
 
 from cypher.settings import SETTINGS
-from webdelta.cli.arguments import PICTURES, TRIAL_RULES
+from webdelta.cli.asking import Asking
 from webdelta.cli.console import Console
-from webdelta.comparing.delta import CHANGES, Delta
-from webdelta.output import as_json, listings
+from webdelta.cli.printing import Printing
+from webdelta.output import listings
 from webdelta.output.as_json import fields_of
-from webdelta.output.delta_text import DeltaText
-from webdelta.output.page_text import page_lines
 from webdelta.output.terminal import columns, safe
 from webdelta.tracker import Tracker
 from webdelta.viewing.browser import latest_changes
-from webdelta.viewing.markdown import table_markdown
-from webdelta.viewing.picture import Picture
 from webdelta_errors import WebdeltaError
 
 
 def run(options: Namespace, console: Console) -> int:
+    group = next(group for group in (Asking, Watching) if hasattr(group, options.command))
     with Tracker(progress=console.progress) as tracker:
-        command: Callable[[], int | None] = getattr(_Commands(tracker, options, console), options.command)
+        command: Callable[[], int | None] = getattr(group(tracker, options, console), options.command)
         return command() or 0
 
 
-class _Commands:
-    def __init__(self, tracker: Tracker, options: Namespace, console: Console) -> None:
-        self._tracker = tracker
-        self._options = options
-        self._console = console
-        self._output = getattr(options, "output", None)
-
+class Watching(Printing):
     def demo(self) -> None:
         delta = self._tracker.demo()
         self._print_delta(delta)
@@ -66,51 +56,9 @@ class _Commands:
             taken = self._tracker.snapshot(options.name, **given)
             self._print(fields_of(taken), [listings.snapshot_line(options.name, taken)])
 
-    def table(self) -> None:
-        options = self._options
-        if options.format in PICTURES:
-            if options.all:
-                raise WebdeltaError("A picture shows the nearest tuples, so it does not go with --all.")
-            self._draw(self._tracker.picture(options.name, options.snapshot))
-            return
-        tuples = self._tracker.table(options.name, options.snapshot, options.all)
-        text = table_markdown(tuples) if options.format == "markdown" else listings.tuple_lines(tuples)
-        self._print({"tuples": tuples}, text)
-
-    def join(self) -> None:
-        pairs = self._delta().join(self._options.kind)
-        self._print({"tuples": pairs}, listings.pair_lines(pairs))
-
-    def diff(self) -> int:
-        options = self._options
-        delta = self._delta(**{name: getattr(options, name) for name in TRIAL_RULES})
-        self._print_delta(delta, options.all)
-        kinds = [*options.fail_on, *(CHANGES if options.exit_code else ())]
-        return int(delta.has(kinds))
-
-    def show(self) -> None:
-        delta = self._delta()
-        diff = delta.page(self._options.url)
-        if self._options.format == "html":
-            self._console.result([delta.marked(self._options.url)], self._output)
-        else:
-            self._print(fields_of(diff), page_lines(diff, self._console.paint(self._output)))
-
-    def explain(self) -> None:
-        explanation = self._tracker.explain(self._options.target)
-        if self._options.format in PICTURES:
-            self._draw(explanation.picture())
-            return
-        text = [explanation.cypher] if self._options.format == "cypher" else listings.explanation_lines(explanation)
-        self._print(fields_of(explanation), text)
-
     def list(self) -> None:
         watches = self._tracker.watches()
-        self._print({"watches": watches}, listings.watch_lines(watches))
-
-    def log(self) -> None:
-        snapshots = self._tracker.log(self._options.name)
-        self._print({"snapshots": snapshots}, listings.log_lines(self._options.name, snapshots))
+        self._print({"watches": watches}, listings.watch_lines(watches), "watches", "name published revision query")
 
     def remove(self) -> None:
         self._tracker.remove(self._options.name)
@@ -150,28 +98,3 @@ class _Commands:
         sign_in = f"Sign in as {status.username}, with the password in {status.password_file}, then run the query."
         self._print({"url": link, **fields_of(status)}, [link, sign_in])
         webbrowser.open(link)
-
-    def _draw(self, picture: Picture) -> None:
-        self._console.result([getattr(picture, self._options.format)()], self._output)
-
-    def _delta(self, **rules: Any) -> Delta:
-        delta = self._tracker.diff(self._options.name, self._options.old, self._options.new, **rules)
-        if self._options.old is None and delta.new.number == 1:
-            self._console.tell(
-                f"There is only one snapshot so far. Take another with `webdelta snapshot {delta.watch}`."
-            )
-        return delta
-
-    def _print_delta(self, delta: Delta, everything: bool = False) -> None:
-        whole = {"html": delta.report, "markdown": delta.markdown, "cypher": delta.cypher}.get(self._options.format)
-        if whole:
-            self._console.result([whole()], self._output)
-            return
-        if self._options.format in PICTURES:
-            self._draw(delta.picture())
-            return
-        text = DeltaText(delta, self._console.paint(self._output), everything).lines()
-        self._print(as_json.delta_parts(delta) if self._options.format == "json" else {}, text)
-
-    def _print(self, parts: dict[str, Any], text: Iterable[str]) -> None:
-        self._console.result(as_json.document(parts) if self._options.format == "json" else text, self._output)

@@ -32,8 +32,10 @@ class Console(logging.Handler):
             sys.stdout.writelines(ended)
             sys.stdout.flush()
         else:
-            # Made in full first, so that a failure leaves an earlier file as it was.
-            output.write_text("".join(ended), "utf-8")
+            from webdelta.output.files import replacing
+
+            with replacing(output) as file:
+                file.writelines(line.encode(errors="replace") for line in ended)
 
     def tell(self, message: str) -> None:
         self.clear()

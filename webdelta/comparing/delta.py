@@ -19,15 +19,19 @@ from webdelta_errors import WebdeltaError
 
 # The viewing modules read a Delta, and most commands need none of them, so they are imported on use.
 if TYPE_CHECKING:
+    from webdelta.asking.algebra import WebTable
+    from webdelta.viewing.graphs import PageGraph
     from webdelta.viewing.model import DeltaView
     from webdelta.viewing.picture import Picture
 
 CHANGES = ("added", "removed", "modified")
+TABLES = (*CHANGES, "modified_old")
 
 
 class Delta:
     def __init__(self, old: Snapshot, new: Snapshot, comparison: Comparison, guide: QueryGuide, edited: bool) -> None:
         self.watch = comparison.new.watch
+        self.old_watch = comparison.old.watch
         self.old = old
         self.new = new
         self.edited = edited
@@ -90,6 +94,22 @@ class Delta:
     def delta_modified(self) -> Iterator[TuplePair]:
         return self._comparison.delta_modified()
 
+    def table(self, kind: str) -> "WebTable":
+        """Delta+, Delta-, or one side of Delta-M, as an operand of the algebra."""
+        from webdelta.asking.algebra import table_of
+
+        if kind not in TABLES:
+            raise WebdeltaError(f"The delta tables are {', '.join(TABLES)}, not {kind}.")
+        old = kind in ("removed", "modified_old")
+
+        def modified() -> Iterator[WebTuple]:
+            found = (pair.old if old else pair.new for pair in self.delta_modified())
+            return iter({repr(one): one for one in found if one}.values())
+
+        tuples = {"added": self.delta_plus, "removed": self.delta_minus}.get(kind, modified)
+        title = f"{kind}({self.watch}, {self.old.number}, {self.new.number})"
+        return table_of(title, self._comparison.sides[not old], self._guide, tuples)
+
     def join(self, kind: str = "inner") -> Iterator[TuplePair]:
         if kind not in ("inner", "left", "right"):
             raise WebdeltaError(f"A join is inner, left or right, not {kind}.")
@@ -99,9 +119,10 @@ class Delta:
         """Whether there is something of these kinds to report. A rerouted page never is."""
         report = set(self._guide.query.settings.report)
         changes = {
-            p.change
+            kind
             for p in self._comparison.pages
             if p.reason != "rerouted" and (not report or report & set(p.variables))
+            for kind in (p.change, p.reason)
         }
         others = ("broken" in kinds and self.broken_links) or ("unknown" in kinds and self.unknown)
         return bool(changes.intersection(kinds) or others)
@@ -124,6 +145,13 @@ class Delta:
         """The delta graph, folded if it is large."""
         return self._view().picture()
 
+    def graph(self) -> "PageGraph":
+        """The changed pages and their routes, with nothing folded."""
+        return self._view().graph()
+
+    def _repr_html_(self) -> str:
+        return self.picture().svg()
+
     def markdown(self) -> str:
         from webdelta.viewing.markdown import delta_markdown
 
@@ -144,6 +172,8 @@ class Delta:
         """A statement that draws this delta in Neo4j Browser."""
         from webdelta.viewing import browser
 
+        if self.old_watch != self.watch:
+            raise WebdeltaError("Neo4j Browser cannot draw the delta of two watches. Use --format html.")
         if self.new.number == self.old.number + 1 and not isinstance(self._comparison.new, RereadSide):
             return browser.changes_of(self.watch, self.new.number)
         return browser.pages_of(self.watch, self._view(), self.old.number, self.new.number)
@@ -155,13 +185,13 @@ class Delta:
 
     def _versions(self, url: str) -> PagePair:
         for option in self._guide.pages_named(url):
-            pair = next(page_pairs(self._comparison, self._guide, [(option, option)]))
+            pair = next(page_pairs(self._comparison.sides, self._guide, [(option, option)]))
             if pair.old and pair.new:
                 return pair
             if pair.old or pair.new:
                 moved = next((page for page in self.pages if page.url == option), None)
                 ends = (moved.moved_from or option, moved.moved_to or option) if moved else (option, option)
-                return next(page_pairs(self._comparison, self._guide, [ends]))
+                return next(page_pairs(self._comparison.sides, self._guide, [ends]))
         raise NotFoundError(
             f"Neither snapshot {self.old.number} nor {self.new.number} of {self.watch} has the page {url}. "
             f"`webdelta table {self.watch}` lists its pages."
@@ -177,7 +207,7 @@ class Delta:
     def _inside(self) -> dict[str, tuple[list[Edit], list[LinkChange]]]:
         found = {}
         for pair in page_pairs(
-            self._comparison, self._guide, [(url, url) for url in self._comparison.urls("modified")]
+            self._comparison.sides, self._guide, [(url, url) for url in self._comparison.urls("modified")]
         ):
             differ = (
                 not self._stored_links_serve

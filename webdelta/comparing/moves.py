@@ -14,7 +14,6 @@ from zlib import crc32
 from crawler.errors import UncheckedError
 from graphstore.comparison import Comparison
 from graphstore.tables import StoredSide
-from graphstore.versions import bodies
 from webdelta.taking.guide import QueryGuide
 
 COMMON = 4  # a phrase on more pages of one side than this belongs to the template
@@ -51,10 +50,9 @@ class _Texts:
     def __init__(self, side: StoredSide, urls: list[str], background: list[str], guide: QueryGuide) -> None:
         self.names: dict[str, set[str]] = {}
         texts: dict[str, list[str]] = {}
-        wanted = {side.stored_url(url): url for url in (*urls, *background)}
-        for stored, response in bodies(side.db, side.watch, side.number, wanted):
+        for url, response in side.bodies((*urls, *background)):
             try:
-                page = guide.page(wanted[stored], response)
+                page = guide.page(url, response)
             except UncheckedError:
                 continue
             lines = [page.compared_title, *(line.text for line in page.compared_lines)]

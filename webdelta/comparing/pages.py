@@ -9,11 +9,9 @@ from itertools import chain, pairwise
 from crawler.content.page import Page
 from crawler.content.text import Line
 from crawler.records import Response
-from graphstore.comparison import Comparison
 from graphstore.lease import batches
 from graphstore.records import LinkChange
 from graphstore.tables import StoredSide
-from graphstore.versions import bodies
 from webdelta.comparing.wording import Edit, Wording
 from webdelta.taking.guide import QueryGuide
 
@@ -56,13 +54,14 @@ class PageDiff:
     links: list[LinkChange]
 
 
-def page_pairs(comparison: Comparison, guide: QueryGuide, urls: list[tuple[str, str]]) -> Iterator[PagePair]:
+def page_pairs(
+    sides: tuple[StoredSide, StoredSide], guide: QueryGuide, urls: list[tuple[str, str]]
+) -> Iterator[PagePair]:
     """`urls` has each page's old URL and its new one, which differ if it moved."""
-    sides = (comparison.old, comparison.new)
     # The database fetches the next bodies while these are parsed.
     with ThreadPoolExecutor(1, "webdelta-bodies") as thread:
         fetching = (
-            (batch, [thread.submit(_bodies, side, [ends[i] for ends in batch]) for i, side in enumerate(sides)])
+            (batch, [thread.submit(_fetch, side, [ends[i] for ends in batch]) for i, side in enumerate(sides)])
             for batch in batches(urls, 50)
         )
         for current, _ in pairwise(chain(fetching, [None])):
@@ -73,6 +72,5 @@ def page_pairs(comparison: Comparison, guide: QueryGuide, urls: list[tuple[str, 
                 yield PagePair(now, *(guide.page(url, response) if response else None for url, response in found))
 
 
-def _bodies(side: StoredSide, urls: list[str]) -> dict[str, Response]:
-    wanted = {side.stored_url(url): url for url in urls}
-    return {wanted[stored]: response for stored, response in bodies(side.db, side.watch, side.number, wanted)}
+def _fetch(side: StoredSide, urls: list[str]) -> dict[str, Response]:
+    return dict(side.bodies(urls))

@@ -1,12 +1,12 @@
 """A snapshot as a side of a comparison, read again if the query or its rules have changed since."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from crawler.errors import UncheckedError
 from crawler.records import Known, Reading, Response, Status
-from crawler.urls import is_web
+from crawler.urls import is_web, rebased
 from crawler.walk import crawl
 from cypher.model import Query
 from cypher.parser import parse
@@ -22,8 +22,14 @@ from webdelta.taking.guide import QueryGuide
 
 
 class Sides:
-    def __init__(self, db: Database, watch: str, guide: QueryGuide, live: bool) -> None:
-        """`live` is whether the new side was crawled, and so keeps to the watch's hosts."""
+    def __init__(
+        self, db: Database, watch: str, guide: QueryGuide, live: bool, rebase: tuple[str, str] | None = None
+    ) -> None:
+        """`live` is whether the new side was crawled, and so keeps to the watch's hosts.
+
+        With `rebase`, what the watch holds under the first URL is read as if it stood under the second.
+        """
+        self._rebase = rebase
         self._db = db
         self._watch = watch
         self._guide = guide
@@ -37,11 +43,11 @@ class Sides:
 
     def of(self, snapshot: Snapshot, newer: StoredSide | None = None) -> StoredSide:
         stored = StoredSide(self._db, self._watch, snapshot.number)
-        if not self.edited(snapshot) and snapshot.live == self._live:
+        if not self.edited(snapshot) and snapshot.live == self._live and not self._rebase:
             return stored
         guide = self._guide
         fresher = Versions(self._db, self._watch, newer.number) if newer else None
-        source = _Replay(Versions(self._db, self._watch, snapshot.number), fresher, guide, self._live)
+        source = _Replay(Versions(self._db, self._watch, snapshot.number), fresher, guide, self._live, self._rebase)
         # What a page's scripts would have shown cannot be read from its markup.
         source.readable = self.query_of(snapshot.revision).settings.javascript == guide.query.settings.javascript
         readings: dict[str, Reading] = {}
@@ -58,7 +64,9 @@ class Sides:
         pages = [document_properties(url, reading) for url, reading in readings.items()]
         table = web_table(RereadGraph(self._db, walk.starts, pages, links), guide.query)
         blind = {url for url, status in walk.statuses.items() if status.state == "unknown"}
-        return RereadSide(stored, [match.row() for match in table.matches], pages, labels, blind, source.stored_urls)
+        side = RereadSide(stored, [match.row() for match in table.matches], pages, labels, blind, source.stored_urls)
+        side.rebase = self._rebase
+        return side
 
 
 class _Unbudgeted(QueryGuide):
@@ -90,15 +98,23 @@ class _Replay:
 
     workers = 3
 
-    def __init__(self, versions: Versions, fresher: Versions | None, guide: QueryGuide, live: bool) -> None:
+    def __init__(
+        self,
+        versions: Versions,
+        fresher: Versions | None,
+        guide: QueryGuide,
+        live: bool,
+        rebase: tuple[str, str] | None,
+    ) -> None:
         self.covers = guide.scope.covers if live else is_web
         self.readable = True
         self._versions = versions
         self._fresher = fresher
+        self._rebase = rebase
         self._canonical = guide.urls.canonical
         # A newly ignored parameter makes several stored pages one; the shortest URL speaks for them.
-        self.stored_urls = {self._canonical(url): url for url in sorted(versions.pages, key=lambda u: (-len(u), u))}
-        self._statuses = {self._canonical(url): status for url, status in versions.statuses.items()}
+        self.stored_urls = {self._moved(url): url for url in sorted(versions.pages, key=lambda u: (-len(u), u))}
+        self._statuses = {self._moved(url): status for url, status in versions.statuses.items()}
 
     def scheme(self, address: str) -> str:
         secure = self._canonical(f"https://{address}")
@@ -111,7 +127,13 @@ class _Replay:
             # Markup that changed nothing was not stored, so a later copy of the same page is the truer one.
             later = self._fresher.nodes.get(stored) if self._fresher else None
             same = later and later.fingerprint == self._versions.nodes[stored].fingerprint
-            return (self._fresher if self._fresher and same else self._versions).stored(stored)
+            response = (self._fresher if self._fresher and same else self._versions).stored(stored)
+            return replace(response, rebase=self._rebase)
         if status and status.state != "unknown":
-            return Response(url, 301 if status.redirects_to else 404, redirect=status.redirects_to)
+            return Response(
+                url, 301 if status.redirects_to else 404, redirect=rebased(status.redirects_to, self._rebase)
+            )
         raise UncheckedError("not in the snapshot")
+
+    def _moved(self, url: str) -> str:
+        return self._canonical(rebased(url, self._rebase))

@@ -4,13 +4,16 @@ import json
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from graphstore.records import PageChange
+from graphstore.records import Change, PageChange
 from webdelta.comparing.delta import Delta
 from webdelta.output.page_text import excerpt
 
-_encode = json.JSONEncoder(default=lambda value: _plain(value)).encode
+if TYPE_CHECKING:
+    from webdelta.asking.trends import Trends
+
+encode = json.JSONEncoder(default=lambda value: _plain(value)).encode
 
 
 def document(parts: dict[str, Any]) -> Iterator[str]:
@@ -19,18 +22,28 @@ def document(parts: dict[str, Any]) -> Iterator[str]:
     for index, (name, value) in enumerate(parts.items(), 1):
         comma = "," * (index < len(parts))
         if not isinstance(value, list | Iterator):
-            yield f' "{name}": {_encode(value)}{comma}'
+            yield f' "{name}": {encode(value)}{comma}'
             continue
         held = f' "{name}": ['
         for number, entry in enumerate(value):
             yield held + "," * (number > 0)
-            held = f"  {_encode(entry)}"
+            held = f"  {encode(entry)}"
         yield f"{held}]{comma}"
     yield "}"
 
 
 def fields_of(record: Any) -> dict[str, Any]:
     return {field.name: getattr(record, field.name) for field in fields(record)}
+
+
+def change_fields(change: Change) -> dict[str, Any]:
+    """A page has `moved_from` or `moved_to` only if it moved."""
+    return {name: value for name, value in fields_of(change).items() if value is not None}
+
+
+def trend_parts(trends: "Trends") -> dict[str, Any]:
+    parts = {"snapshots": trends.log(), "rates": trends.rates, "pages": trends.pages, "folders": trends.folders}
+    return parts | {"values": trends.values()}
 
 
 def delta_parts(delta: Delta) -> dict[str, Any]:
@@ -48,8 +61,8 @@ def delta_parts(delta: Delta) -> dict[str, Any]:
 
     return {
         "watch": delta.watch,
-        "old": {"number": delta.old.number, "taken_at": delta.old.taken_at},
-        "new": {"number": delta.new.number, "taken_at": delta.new.taken_at},
+        "old": {"watch": delta.old_watch, "number": delta.old.number, "taken_at": delta.old.taken_at},
+        "new": {"watch": delta.watch, "number": delta.new.number, "taken_at": delta.new.taken_at},
         "edited": delta.edited,
         "baseline": delta.baseline,
         "pages": map(page, delta.pages),

@@ -34,8 +34,9 @@ class DeltaText:
 
     def lines(self) -> Iterator[str]:
         delta, paint = self._delta, self._paint
-        ends = (f"{s.number} ({s.tag + ', ' if s.tag else ''}{when(s.taken_at)})" for s in (delta.old, delta.new))
-        yield paint(f"{delta.watch}: snapshot {' → '.join(ends)}", "bold")
+        old, new = (f"{s.number} ({s.tag + ', ' if s.tag else ''}{when(s.taken_at)})" for s in (delta.old, delta.new))
+        other = f"{delta.watch}: snapshot " * (delta.old_watch != delta.watch)
+        yield paint(f"{delta.old_watch}: snapshot {old} → {other}{new}", "bold")
         yield self._summary()
         if delta.edited:
             yield "This delta crosses an edit of the watch. Both sides are compared under the newer query."

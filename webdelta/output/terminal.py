@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from html import escape
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2028\u2029]")
 _COLOURS = {"added": "32", "removed": "31", "modified": "33", "moved": "36", "dim": "2", "bold": "1"}
@@ -13,6 +14,11 @@ def safe(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
+def xml_text(text: str) -> str:
+    """For an element or an attribute. XML cannot hold every character, even escaped."""
+    return escape(re.sub("[\ufffe\uffff]", "", safe(text)))
+
+
 def clipped(text: str, width: int, keep_end: bool = False) -> str:
     if len(text) <= width:
         return text
@@ -21,6 +27,12 @@ def clipped(text: str, width: int, keep_end: bool = False) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def figure(value: float | str | None) -> str:
+    if value is None or isinstance(value, str):
+        return "none" if value is None else clipped(value, 40)
+    return f"{value:,.8f}".rstrip("0").removesuffix(".")
 
 
 def when(moment: datetime) -> str:

@@ -13,6 +13,7 @@ from crawler.records import Anchor
 from crawler.urls import Urls, host_of, is_web
 from cypher.attributes import has_scheme
 from cypher.predicates import Predicate
+from cypher.values import Found, Value
 
 
 def spelled_canonically(predicate: Predicate, urls: Urls) -> Predicate:
@@ -28,6 +29,13 @@ def spelled_canonically(predicate: Predicate, urls: Urls) -> Predicate:
 
 def with_schemes(address: str) -> list[str]:
     return [address] if has_scheme(address) else [f"https://{address}", f"http://{address}"]
+
+
+def value_of(page: Page, value: Value) -> Found:
+    if value.selector:
+        return value.read(html.element_values(page.markup, value.selector) if page.is_html else [])
+    spellings = of_page(page, Predicate("", value.variable, value.attribute, "", "EXISTS", ()))
+    return value.read(list(spellings)[:1])
 
 
 def of_page(page: Page, predicate: Predicate) -> Iterable[str]:

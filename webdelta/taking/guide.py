@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from crawler.content.formats import format_by_name, is_media
 from crawler.content.page import Page, Rules
-from crawler.content.reading import read_page
+from crawler.content.reading import MAX_LABEL, read_page
 from crawler.records import Anchor, Anchors, Reading, Response
 from crawler.scope import Scope
 from crawler.urls import Urls
@@ -13,6 +13,7 @@ from cypher.attributes import check_url
 from cypher.automaton import Automaton
 from cypher.model import Query
 from cypher.predicates import Predicate
+from cypher.values import Found, Value
 from webdelta.taking import facts
 
 _CACHED = 20_000
@@ -61,7 +62,12 @@ class QueryGuide:
     def read(self, url: str, response: Response) -> Reading:
         page = self.page(url, response)
         holds = tuple(p.label for p in self._of_pages if p.holds(facts.of_page(page, p)))
-        return read_page(page, self.query.settings.identity, holds, self.fails, self._follows)
+        values = [facts.value_of(page, value) for value in self.query.values]
+        return read_page(page, self.query.settings.identity, holds, self.fails, self._follows, values)
+
+    def value(self, value: Value, url: str, response: Response) -> tuple[str, Found]:
+        page = self.page(url, response)
+        return page.title[:MAX_LABEL], facts.value_of(page, value)
 
     def fails(self, source: str, anchors: Collection[Anchor]) -> Anchors:
         failed: Anchors = dict.fromkeys(anchors, ())

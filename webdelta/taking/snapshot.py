@@ -12,7 +12,7 @@ from typing import Any
 from crawler.errors import CrawlError
 from crawler.walk import OVER_BUDGET, Walk, crawl
 from cypher.parser import parse
-from graphstore import cleanup, publishing, watches
+from graphstore import cleanup, publishing, values, watches
 from graphstore.comparison import Comparison
 from graphstore.lease import Lease
 from graphstore.matching.graph import StoredGraph
@@ -28,6 +28,7 @@ from webdelta.secrets import Secrets
 from webdelta.server import Progress
 from webdelta.taking import sources
 from webdelta.taking.guide import QueryGuide
+from webdelta.taking.values import fill_values
 from webdelta_errors import WebdeltaError
 
 log = logging.getLogger("webdelta")
@@ -72,6 +73,7 @@ class _Taking:
             references.check_tag(order.tag, watches.snapshots(lease.db, lease.watch))
         if order.base_url and not order.paths:
             raise WebdeltaError("--base-url says where a folder stands on the web, so it needs --from.")
+        fill_values(lease, guide)
         # Stored markup can be older than the page, so the first crawl after an edit asks for everything.
         current = last is not None and last.revision == self._watch.revision
         conditional = current and not order.refetch and self._number % guide.query.settings.refetch_every != 0
@@ -93,6 +95,8 @@ class _Taking:
         publishing.create_snapshot(lease, self._number, self._watch.revision, walk.starts)
         same_starts = set(StoredGraph(lease.db, lease.watch, self._watch.published).starts) == set(walk.starts)
         tuples = last.tuples if last and last.tuples and writer.same_graph and same_starts else self._match()
+        for value in guide.query.values:
+            values.store(lease, value, self._watch.published, self._number, guide.value)
         return self._publish(taken_at, tuples)
 
     def _date(self, captured_at: datetime | None) -> datetime:
@@ -193,5 +197,5 @@ class _Taking:
         relevant = new.relevant()
         facts = (self._number, taken_at, self._watch.revision, not self._order.paths, len(relevant), tuples)
         snapshot = Snapshot(*facts, **counts, tag=self._order.tag)
-        publishing.publish(self._lease, snapshot, relevant)
+        publishing.publish(self._lease, snapshot, relevant, {"values": [*map(str, self._guide.query.values)]})
         return snapshot

@@ -10,6 +10,7 @@ from webdelta.comparing.site_wide import SiteWideEdit
 from webdelta.output.terminal import clipped, counted
 from webdelta.taking.guide import QueryGuide
 from webdelta.viewing.folding import Fold, Node, folded
+from webdelta.viewing.graphs import PageGraph
 from webdelta.viewing.picture import Box, Picture, page_box
 
 
@@ -19,7 +20,8 @@ class DeltaView:
         self.guide = guide
         counts = Counter(page.change for page in delta.pages)
         summary = ", ".join(f"{counts[change]:,} {change}" for change in CHANGES) if counts else "no changes"
-        self.title = f"{delta.watch}, snapshot {delta.old.number} to {delta.new.number}: {summary}"
+        other = f"{delta.watch}, snapshot " * (delta.old_watch != delta.watch)
+        self.title = f"{delta.old_watch}, snapshot {delta.old.number} to {other}{delta.new.number}: {summary}"
         self.nodes = {
             p.url: Node(
                 p.url,
@@ -65,6 +67,18 @@ class DeltaView:
                 )
                 picture.arrows |= {(item.route[-1], str(number)): ""} if item.route else {}
         return picture
+
+    def graph(self) -> PageGraph:
+        graph = PageGraph()
+        for url, node in self.nodes.items():
+            about = {"title": node.title, "change": node.change or node.kind, "reason": node.reason}
+            graph.pages[url] = about | {"variables": " ".join(node.variables)}
+        for pair, (old, new) in self.links.items():
+            change = (
+                "added" if old is None else "removed" if new is None else "unchanged" if old == new else "relabelled"
+            )
+            graph.links[pair] = {"label": new or old or "", "change": change}
+        return graph
 
     def _folds(self, delta: Delta) -> list[Fold | Node]:
         """Pages that changed only in a site-wide edit fold under that edit."""

@@ -2,12 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import islice
 
 from cypher.model import Query
-from graphstore.records import Snapshot
-from graphstore.tables import StoredSide
 from webdelta.output.terminal import clipped, counted, safe
+from webdelta.viewing.graphs import PageGraph
 
 MAX_TUPLES = 60
 
@@ -85,16 +83,13 @@ def page_box(title: str, url: str, kind: str) -> Box:
     return Box([clipped(title, 48) or clipped(url, 48, keep_end=True)], kind)
 
 
-def table_picture(side: StoredSide, snapshot: Snapshot) -> Picture:
-    tuples = list(islice(side.tuples(), MAX_TUPLES))
-    part = f"the first {len(tuples)} of " if len(tuples) < snapshot.tuples else ""
-    picture = Picture(f"{side.watch}, snapshot {snapshot.number}: {part}{counted(snapshot.tuples, 'tuple')}")
-    titles = side.titles(url for one in tuples for url in one.pages)
-    for url in sorted(titles):
-        names = sorted({name for one in tuples for name, bound in one.bindings.items() if bound == url})
-        title = f"{', '.join(names)}: {titles[url] or url}" if names else titles[url]
-        picture.boxes[url] = page_box(title, url, "bound" if names else "unchanged")
-    picture.arrows = {(link.source, link.target): clipped(link.label, 28) for one in tuples for link in one.links}
+def table_picture(title: str, graph: PageGraph) -> Picture:
+    picture = Picture(title)
+    for url, page in sorted(graph.pages.items()):
+        names = ", ".join(page["variables"].split())
+        text = f"{names}: {page['title'] or url}" if names else page["title"]
+        picture.boxes[url] = page_box(text, url, "bound" if names else "unchanged")
+    picture.arrows = {pair: clipped(link["label"], 28) for pair, link in graph.links.items()}
     return picture
 
 

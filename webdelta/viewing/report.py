@@ -107,7 +107,7 @@ def _details(delta: Delta, view: DeltaView) -> dict[str, dict[str, Any]]:
     others = [page for page in delta.pages if page.change != "modified"]
     if len(others) <= MAX_WHOLE_PAGES:
         ends = [(page.moved_from or page.url, page.moved_to or page.url) for page in others]
-        for page, pair in zip(others, page_pairs(view.comparison, view.guide, ends), strict=True):
+        for page, pair in zip(others, page_pairs(view.comparison.sides, view.guide, ends), strict=True):
             edits[page.url] = pair.edits()
     share = min(50_000, TEXT_BUDGET // max(len(edits), 1))
     for url, found in edits.items():

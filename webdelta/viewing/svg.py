@@ -1,14 +1,12 @@
 """Draw a picture as SVG, in layers from left to right."""
 
-import re
 import unicodedata
-from html import escape
 from itertools import pairwise
 from typing import Any
 
 from fast_sugiyama import from_edges
 
-from webdelta.output.terminal import clipped, safe
+from webdelta.output.terminal import clipped, xml_text
 from webdelta.viewing.picture import LOOKS, Picture
 
 _LINE = 17
@@ -55,12 +53,13 @@ def svg(picture: Picture) -> str:
             f'fill="{fill}" stroke="{stroke}"{dashes}/>'
         )
         parts += [
-            f'<text x="{x + 10}" y="{top + (i + 1) * _LINE + 2}">{_xml(line)}</text>' for i, line in enumerate(box.text)
+            f'<text x="{x + 10}" y="{top + (i + 1) * _LINE + 2}">{xml_text(line)}</text>'
+            for i, line in enumerate(box.text)
         ]
         if label := entering.get(number, ""):
             parts.append(
                 f'<text x="{x - 12}" y="{y(number) - 5}" text-anchor="end" '
-                f'font-size="11" fill="#57606a">{_xml(label)}</text>'
+                f'font-size="11" fill="#57606a">{xml_text(label)}</text>'
             )
     title = clipped(picture.title, 120)
     width = max(right, int(_width(title) * 1.15)) + 2 * _MARGIN
@@ -69,11 +68,11 @@ def svg(picture: Picture) -> str:
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
             'font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328" role="img">',
-            f"<title>{_xml(title)}</title>",
+            f"<title>{xml_text(title)}</title>",
             '<marker id="tip" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8" orient="auto">'
             '<path d="M0,0L8,4L0,8z" fill="#8c959f"/></marker>',
             '<rect width="100%" height="100%" fill="#fff"/>',
-            f'<text x="{_MARGIN}" y="26" font-weight="bold">{_xml(title)}</text>',
+            f'<text x="{_MARGIN}" y="26" font-weight="bold">{xml_text(title)}</text>',
             *parts,
             "</svg>",
         ]
@@ -117,7 +116,3 @@ def _width(text: str) -> int:
     return int(
         sum(13 if unicodedata.east_asian_width(c) in "WF" else 9.5 if c.isupper() or c in "mw" else 7 for c in text)
     )
-
-
-def _xml(text: str) -> str:
-    return escape(re.sub("[\ufffe\uffff]", "", safe(text)))

@@ -1,0 +1,125 @@
+"""`--where`: the query's predicates, and those on a change itself and on a value."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+from cypher.attributes import WrittenPredicate, check_predicate
+from cypher.errors import suggestion
+from cypher.predicates import ORDERINGS, Predicate
+from cypher.syntax import read_subject, read_test
+from cypher.tokens import Token, Tokens
+from cypher.values import Value
+
+ANY_PAGE = "page"
+TEXTS = ("inserted", "deleted")
+AMOUNTS = ("changed.words", "changed.percent")
+
+
+@dataclass(frozen=True)
+class Movement:
+    """A test of a value's old and new number, as the statement `history.changes` takes it."""
+
+    name: str
+    test: str  # fell, rose, below, above or changed
+    amount: float = 0
+    percent: bool = False
+    strict: bool = True
+    negated: bool = False
+
+
+@dataclass
+class Where:
+    pages: list[Predicate] = field(default_factory=list)
+    edits: list[Predicate] = field(default_factory=list)  # their attribute is one of TEXTS or AMOUNTS
+    values: list[Predicate] = field(default_factory=list)  # their attribute is a value's name
+    movements: list[Movement] = field(default_factory=list)
+    subjects: list[Token] = field(default_factory=list)  # the variables of all but `pages`
+
+
+def parse_where(text: str, variables: Collection[str], values: Sequence[Value]) -> Where:
+    tokens = Tokens(text)
+    where = read_where(tokens, variables, values)
+    if tokens.peek().kind != "end":
+        raise tokens.expected("AND")
+    named = [token for token in where.subjects if token.value in variables]
+    for token in named:
+        if token.value != named[0].value:
+            raise tokens.error(f"A change is to one page, and this filter is about changes to {named[0].value}.", token)
+    return where
+
+
+def read_where(tokens: Tokens, variables: Collection[str], values: Sequence[Value]) -> Where:
+    """Up to a closing bracket or the end."""
+    where, by_name = Where(), {value.name: value for value in values}
+    while tokens.peek().kind != "end" and not tokens.at(")"):
+        if tokens.at("OR"):
+            raise tokens.error("Predicates are joined by AND. For a choice, use IN (…) or MATCHES.", tokens.peek())
+        if not (tokens.accept("AND") or tokens.accept(";")):
+            _condition(tokens, where, variables, by_name)
+    return where
+
+
+def _condition(tokens: Tokens, where: Where, variables: Collection[str], values: dict[str, Value]) -> None:
+    negated = tokens.accept("NOT")
+    if tokens.at("[", ahead=1) or tokens.at("::", ahead=1):
+        qualifier, variable, attribute = read_subject(tokens)
+        if variable.value not in variables and variable.value != ANY_PAGE:
+            choices = ", ".join(dict.fromkeys([*variables, ANY_PAGE]))
+            raise tokens.error(f"There is no page variable {variable.value}. Choose from {choices}.", variable)
+    else:
+        attribute = tokens.take("a predicate", "word")
+        if attribute.value not in values:
+            choices = f"Choose from {', '.join(values)}." if values else "The query has no VALUE."
+            hint = suggestion(attribute.value, values) or " A predicate on a page reads page[title] CONTAINS …"
+            raise tokens.error(f"There is no value {attribute.value}. {choices}{hint}", attribute)
+        qualifier, variable = None, attribute._replace(value=values[attribute.value].variable)
+    name = attribute.value if attribute.kind == "word" else ""
+    if name in values and (movement := _movement(tokens, values[name], negated)):
+        where.movements.append(movement)
+        where.subjects.append(variable)
+        return
+    written = read_test(tokens, None, qualifier, variable, attribute, negated)
+    if name in values:
+        where.values.append(_about(tokens, written, name, values[name].kind == "NUMBER"))
+    elif name.lower() in (*TEXTS, *AMOUNTS):
+        where.edits.append(_about(tokens, written, name.lower(), name.lower() in AMOUNTS))
+    else:
+        where.pages.append(check_predicate(tokens, written, "", is_link=False))
+        return
+    where.subjects.append(variable)
+
+
+def _about(tokens: Tokens, written: WrittenPredicate, attribute: str, numeric: bool) -> Predicate:
+    """A predicate on something other than the page, checked as one on its text would be."""
+    test = written.operator.value
+    if attribute == "changed.percent":
+        tokens.accept("%")
+    if test == "EXISTS":
+        return Predicate("", written.variable.value, attribute, "", test, (), written.negated)
+    as_text = replace(written, qualifier=None, attribute=written.attribute._replace(value="text"))
+    predicate = check_predicate(tokens, as_text, "", is_link=False)
+    if test == "ATTRCONT" or (numeric and not predicate.numeric):
+        takes = f"a number without quotes, after EQUALS, IN, {', '.join(ORDERINGS)}" if numeric else "no ATTRCONT"
+        raise tokens.error(f"{attribute} takes {takes}.", written.operator)
+    return replace(predicate, attribute=attribute)
+
+
+def _movement(tokens: Tokens, value: Value, negated: bool) -> Movement | None:
+    word = tokens.peek()
+    if tokens.accept("CHANGED"):
+        return Movement(value.name, "changed", negated=negated)
+    if not any(map(tokens.at, ("FELL", "ROSE", "WENT"))):
+        return None
+    if value.kind != "NUMBER":
+        raise tokens.error(f"{value.name} is a text. Use CHANGED, or an operator such as EQUALS.", word)
+    if tokens.accept("WENT"):
+        if not (tokens.accept("BELOW") or tokens.accept("ABOVE")):
+            raise tokens.expected("BELOW or ABOVE")
+        test, sign = tokens.last.value.lower(), -1 if tokens.accept("-") else 1
+        return Movement(value.name, test, sign * float(tokens.take("a number", "number").value), negated=negated)
+    test = tokens.take("FELL or ROSE", "word").value.lower()
+    if not tokens.accept("BY"):
+        return Movement(value.name, test, negated=negated)
+    strict = tokens.accept("MORE", "THAN")
+    amount = float(tokens.take("a number", "number").value)
+    return Movement(value.name, test, amount, tokens.accept("%"), strict, negated)

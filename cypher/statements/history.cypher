@@ -1,0 +1,74 @@
+// Questions to the Change nodes of the snapshots from $first to $last.
+
+//: in_range
+MATCH (c:Change {watch: $watch}) WHERE $first <= c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
+
+//: shown
+c.url AS url, c.title AS title, c.change AS change, c.reason AS reason, c.variables AS variables,
+  c.snapshot AS snapshot, c.moved_from AS moved_from, c.moved_to AS moved_to
+
+//: filtered
+//+ in_range
+  AND ($kinds = [] OR c.change IN $kinds OR ('moved' IN $kinds AND coalesce(c.moved_from, c.moved_to) IS NOT NULL))
+  AND ($reasons = [] OR c.reason IN $reasons)
+  AND ($variables = [] OR any(name IN c.variables WHERE name IN $variables))
+
+//: changes
+//+ filtered
+RETURN
+//+ shown
+, [] AS values
+ORDER BY snapshot, url
+
+//: changes_with_values
+// Rounding keeps 19.99 - 18.99 from being more than 1.
+//+ filtered
+MATCH (p:Page {key: c.key})
+USING INDEX p:Page(key)
+WITH c, [name IN $names | {
+  name: name,
+  old: head([(p)-[:HAS_VALUE]->(v {name: name}) WHERE CURRENT(v, c.previous) | v.value]),
+  new: head([(p)-[:HAS_VALUE]->(v {name: name}) WHERE CURRENT(v, c.snapshot) | v.value])
+}] AS values
+WHERE all(m IN $movements WHERE any(v IN values WHERE v.name = m.name AND m.negated <> coalesce(CASE
+  WHEN m.test = 'changed' THEN v.old <> v.new
+  WHEN NOT (v.old IS :: FLOAT AND v.new IS :: FLOAT) THEN false
+  WHEN m.test = 'below' THEN v.new < m.amount <= v.old
+  WHEN m.test = 'above' THEN v.new > m.amount >= v.old
+  WHEN v.old = v.new THEN false
+  ELSE any(excess IN [round(
+    CASE m.test WHEN 'fell' THEN v.old - v.new ELSE v.new - v.old END
+    - CASE WHEN m.percent THEN abs(v.old) * m.amount / 100 ELSE m.amount END, 8
+  )] WHERE excess > 0 OR (excess = 0 AND NOT m.strict))
+END, false)))
+RETURN
+//+ shown
+, [v IN values WHERE coalesce(v.old, v.new) IS NOT NULL] AS values
+ORDER BY snapshot, url
+
+//: of_page
+MATCH (c:Change {key: $key}) WHERE c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
+RETURN
+//+ shown
+, [] AS values
+ORDER BY snapshot
+
+//: partners
+// The bindings of the tuples of snapshot $n that bind one of $urls.
+MATCH (t:Tuple:Webdelta {watch: $watch}) WHERE CURRENT(t, $n) AND any(url IN t.bindings WHERE url IN $urls)
+RETURN t.variables AS variables, t.bindings AS bindings
+
+//: volatile
+//+ in_range
+WITH c.url AS url, count(*) AS changes, max([c.snapshot, c.title]) AS latest
+WITH url, changes, latest ORDER BY changes DESC, url
+WITH url, changes, latest, split(split(url, '?')[0], '/')[..-1] AS steps
+WITH {url: url, title: latest[1], changes: changes, last: latest[0]} AS page,
+  reduce(folder = '', step IN steps | folder + step + '/') AS folder
+WITH collect(page) AS pages, collect({folder: folder, changes: page.changes}) AS places
+CALL (places) {
+  UNWIND places AS place
+  WITH place.folder AS url, sum(place.changes) AS changes, count(*) AS pages ORDER BY changes DESC, url LIMIT $top
+  RETURN collect({url: url, changes: changes, pages: pages}) AS folders
+}
+RETURN pages[..$top] AS pages, folders

@@ -1,0 +1,1 @@
+"""Questions to the history: change queries, trends and the web algebra."""

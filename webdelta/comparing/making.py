@@ -1,0 +1,73 @@
+"""Set two snapshots side by side: of one watch, or of two whose sites stand under different URLs."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+from cypher.model import Query
+from cypher.parser import parse
+from graphstore import watches
+from graphstore.comparison import Comparison
+from graphstore.database import Database
+from graphstore.matching.graph import StoredGraph
+from graphstore.records import Snapshot
+from graphstore.tables import StoredSide
+from webdelta import definitions
+from webdelta.comparing.delta import Delta
+from webdelta.comparing.sides import Sides
+from webdelta.taking.guide import QueryGuide
+
+log = logging.getLogger("webdelta")
+
+Rules = Mapping[str, object]
+
+
+def query_of(db: Database, watch: str, snapshot: Snapshot) -> Query:
+    return parse(watches.revision_text(db, watch, snapshot.revision))
+
+
+def delta_of(db: Database, watch: str, earlier: Snapshot, later: Snapshot, other: Query | None, rules: Rules) -> Delta:
+    """Under the later snapshot's query, unless `other` is given."""
+    query = other or query_of(db, watch, later)
+    edited = not other and earlier.revision != later.revision and query.meaning != query_of(db, watch, earlier).meaning
+    guide = _guide(query, rules)
+    sides = Sides(db, watch, guide, later.live)
+    new = sides.of(later)
+    old = sides.of(earlier, new)
+    if other:
+        unseen(old, new)
+    return Delta(earlier, later, Comparison(old, new, query.settings.identity, sides.edited(earlier)), guide, edited)
+
+
+def across(
+    db: Database, old: tuple[str, Snapshot], new: tuple[str, Snapshot], bases: tuple[str, str] | None, rules: Rules
+) -> Delta:
+    """The old watch's pages are read under the new one's query, as if they stood at its base URL."""
+    guide = _guide(query_of(db, *new), rules)
+    bases = bases or (_base(db, *old), _base(db, *new))
+    before = Sides(db, old[0], guide, new[1].live, bases).of(old[1])
+    after = Sides(db, new[0], guide, new[1].live).of(new[1])
+    unseen(before)
+    return Delta(old[1], new[1], Comparison(before, after, guide.query.settings.identity, True), guide, False)
+
+
+def unseen(*sides: StoredSide) -> int:
+    """Say when a stored crawl is too narrow for the query that it was read under."""
+    missing = sorted({url for side in sides for url in side.blind()})
+    if missing:
+        log.warning(
+            "The stored crawl is too narrow to answer fully: it lacks %d page(s) that the query would ask for, "
+            "such as %s, and whatever lies behind them.",
+            len(missing),
+            missing[0],
+        )
+    return len(missing)
+
+
+def _guide(query: Query, rules: Rules) -> QueryGuide:
+    return QueryGuide(replace(query, settings=definitions.with_rules(query.settings, rules)))
+
+
+def _base(db: Database, watch: str, snapshot: Snapshot) -> str:
+    start: str = min(url for _, url in StoredGraph(db, watch, snapshot.number).starts).partition("?")[0]
+    return start[: start.rindex("/") + 1]

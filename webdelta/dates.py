@@ -1,0 +1,67 @@
+"""Dates as people type them. One with no time zone is in UTC."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from cypher.schedule import parse_period
+from webdelta_errors import WebdeltaError
+
+When = str | date
+
+_EXAMPLES = 'Write 2000-01-15, "15 Jan 2000 08:00", "March 2000", yesterday, "this year" or "30 days".'
+_NAMED = {"today": "this day", "yesterday": "last day"}
+
+
+class NoDateError(WebdeltaError):
+    """The text is no date at all, as opposed to one with two readings."""
+
+
+def moment(value: When, end: bool = False) -> datetime:
+    """The first instant of the day, month or year that is named, or with `end` the last."""
+    if not isinstance(value, str):
+        value = value if isinstance(value, datetime) else datetime.combine(value, time.max if end else time.min)
+        return value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
+    text, now = " ".join(value.split()), datetime.now(UTC)
+    try:
+        words = text.lower()
+        if named := re.fullmatch("(this|last) (day|week|month|year)", _NAMED.get(words, words)):
+            return _calendar(now, named[2], end - (named[1] == "last")) - timedelta(microseconds=end)
+        if words == "now":
+            return now
+        if period := parse_period(re.sub(r"^(?:last|past) | ago$", "", words)):
+            return now - period
+        return moment(_written(text, now, end))
+    except (ValueError, OverflowError):
+        raise NoDateError(f'"{value[:100]}" is not a date. {_EXAMPLES}') from None
+
+
+def _calendar(now: datetime, unit: str, later: int) -> datetime:
+    from dateutil.relativedelta import relativedelta
+
+    day = now.date()
+    first = {"week": day - timedelta(day.weekday()), "month": day.replace(day=1), "year": day.replace(month=1, day=1)}
+    step: dict[str, Any] = {f"{unit}s": later}
+    return moment(first.get(unit, day) + relativedelta(**step))
+
+
+def _written(text: str, now: datetime, end: bool) -> datetime:
+    from dateutil import parser
+
+    def zone(name: str | None, offset: int | None) -> int | None:
+        # dateutil would drop a name that it does not know, and takes the sign in UTC+2 the POSIX way.
+        if (name and offset is None) or re.search(r"(?i)(UTC|GMT) ?[+-]\d", text):
+            raise WebdeltaError(f'Write the time zone in "{text[:100]}" as an offset, such as +02:00.')
+        return offset
+
+    def read(default: datetime, dayfirst: bool = False) -> datetime:
+        return parser.parse(text[:100], default=default, dayfirst=dayfirst, tzinfos=zone)
+
+    first, last = datetime(now.year, 1, 1), datetime(now.year, 12, 31, 23, 59, 59, 999999)
+    # A year with no month gives those two; a day or a time with no month is too little to go by.
+    low, high = read(first), read(last)
+    if low.month != high.month and not re.fullmatch(r"\d{4}", text):
+        raise ValueError(text)
+    if not re.match(r"\d{4}", text) and (other := read(first, dayfirst=True)) != low:
+        raise WebdeltaError(f'"{text}" could be {other:%Y-%m-%d} or {low:%Y-%m-%d}. Write the one that you mean.')
+    return high if end else low

@@ -1,0 +1,32 @@
+"""Write a file whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from webdelta_errors import WebdeltaError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A failure leaves an earlier file as it was. A pipe or a device is written directly."""
+    target = path.expanduser()
+    direct = target.exists() and not target.is_file()
+    target = target if direct else target.resolve()
+    draft = target if direct else target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            if not direct:
+                file.flush()
+                os.fsync(file.fileno())
+        if not direct:
+            draft.replace(target)
+    except OSError as error:
+        raise WebdeltaError(f"Cannot write {path}: {error.strerror or error}.") from None
+    finally:
+        if not direct:
+            draft.unlink(missing_ok=True)
