@@ -1,6 +1,7 @@
 """What the benchmarks share: a data folder with its own Neo4j, nginx on loopback, and timed commands."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import tarfile
 import tempfile
 import threading
 import time
+import venv
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +18,7 @@ from pathlib import Path
 import psutil
 
 SITES = Path(__file__).resolve().parents[2] / "shared" / "sites"
+PEERS = Path(__file__).resolve().parent / ".peers"
 PATIENCE = 600  # seconds, after which a command is killed
 
 
@@ -26,12 +29,17 @@ class Run:
     out: str
 
 
+def size_of(path):
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+
+
 class Bench:
     def __init__(self, folder):
         self.folder = folder
         for name in [name for name in os.environ if name.startswith(("NEO4J_", "PYTHONDONTWRITE"))]:
             del os.environ[name]
         os.environ["WEBDELTA_HOME"] = str(folder / "home")
+        os.environ["no_proxy"] = "127.0.0.1"
         self.missed = 0
 
     def timed(self, *command, ok=(0,), **options):
@@ -55,12 +63,33 @@ class Bench:
     def webdelta(self, *arguments, **options):
         return self.timed(sys.executable, "-m", "webdelta", *arguments, **options)
 
-    def report(self, what, measured, unit, limit=None):
-        verdict = ""
-        if limit:
-            verdict = f"{measured / limit:5.2f} of the limit of {limit:g}" + ("" if measured < limit else "  MISSED")
-            self.missed += measured >= limit
-        print(f"{what:<58}{measured:9.1f} {unit:<3}{verdict}", flush=True)
+    def report(self, what, measured, unit, limit=None, least=None):
+        missed = bool((limit and measured >= limit) or (least and measured < least))
+        verdict = f"under {limit:g}" if limit else f"at least {least:g}" if least else ""
+        self.missed += missed
+        print(f"{what:<66}{measured:9.2f} {unit:<6}{verdict}{'  MISSED' * missed}", flush=True)
+
+    def requests(self):
+        """(status, path) of what nginx has answered since the last call."""
+        log = self.folder / "access.log"
+        lines = log.read_text().splitlines()
+        log.write_text("")
+        return [(int(line[:3]), re.sub(r"/index.html$", "/", line[4:])) for line in lines]
+
+    def stored(self):
+        """The bytes that the database's files hold once it has stopped, transaction logs aside."""
+        self.webdelta("db", "stop")
+        size = size_of(self.folder / "home" / "neo4j" / "data" / "databases" / "neo4j")
+        self.webdelta("db", "start")
+        return size
+
+    def peers(self):
+        """The folder of programs of an environment that has the peers, and matplotlib."""
+        programs = PEERS / "bin"
+        if not (programs / "urlwatch").exists():
+            venv.create(PEERS, with_pip=True)
+            subprocess.run([programs / "pip", "install", "-q", "scrapy", "urlwatch", "matplotlib"], check=True)
+        return programs
 
     def site(self, project, version):
         if not (self.folder / version).exists():
@@ -77,7 +106,8 @@ class Bench:
         root, conf = self.folder / "served", self.folder / "nginx.conf"
         temporary = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         conf.write_text(
-            f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {temporary}"
+            f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ {temporary}"
+            "log_format paths '$status $uri'; access_log access.log paths; keepalive_requests 1000000;"
             f"types {{ text/html html; }} server {{ listen 127.0.0.1:{port}; root {root}; }} }}"
         )
 

@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from datetime import time, timedelta
+from datetime import UTC, datetime, time, timedelta
+from zoneinfo import ZoneInfo, available_timezones
 
 from cypher.errors import SettingError, suggestion
 
@@ -14,12 +15,28 @@ _SHORT |= {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
+LONGEST = timedelta(days=3650)
+
+
 @dataclass(frozen=True)
 class Schedule:
+    """A time of day with no zone is the machine's local time."""
+
     period: timedelta
     at: time | None = None
     weekday: int | None = None
     zone: str | None = None
+
+    def after(self, moment: datetime) -> datetime:
+        """When the run that follows one at `moment` is due."""
+        zone = ZoneInfo(self.zone) if self.zone else None
+        if self.at is None:
+            whole_days = zone and not self.period % timedelta(days=1)
+            return (moment.astimezone(zone if whole_days else UTC) + self.period).astimezone(UTC)
+        # A time that the clocks skip comes an hour later, and of one that they repeat only the first counts.
+        days = (moment.astimezone(zone).date() + timedelta(days=n) for n in range(9))
+        times = (datetime.combine(day, self.at, zone) for day in days if self.weekday in (None, day.weekday()))
+        return next(due for due in (datetime.fromtimestamp(t.timestamp(), UTC) for t in times) if due > moment)
 
 
 def parse_period(text: str) -> timedelta | None:
@@ -29,20 +46,29 @@ def parse_period(text: str) -> timedelta | None:
 
 
 def parse_schedule(text: str) -> Schedule:
-    if period := parse_period(text):
-        return Schedule(period)
-    found = re.fullmatch(r"(\w+)\s+(?:at\s+)?([01]?\d|2[0-3]):([0-5]\d)(?:\s+(\S+))?", text.strip())
+    text = " ".join(text.split())
+    zoned = re.fullmatch(r"(.+?) (?:in )?(\S+/\S+|UTC)", text, re.IGNORECASE)
+    if period := parse_period(zoned[1] if zoned else text):
+        if period > LONGEST:
+            raise SettingError(f'"{text}" is longer than ten years.')
+        return Schedule(period, zone=zoned and _zone(zoned[2]))
+    found = re.fullmatch(r"(?i)(?:every )?(\w+?)s? (?:at )?([01]?\d|2[0-3]):([0-5]\d)(?: (?:in )?(\S+))?", text)
     day = found[1].lower() if found else ""
-    if not found or day not in ("daily", *_WEEKDAYS):
+    if not found or day not in ("daily", "day", *_WEEKDAYS):
         raise SettingError(
-            f'"{text}" is not a schedule. Write "30 days", "daily 08:00" or "monday 08:00 Europe/Berlin".'
+            f'"{text[:100]}" is not a schedule. Write "30 days", "daily 08:00" or "monday 08:00 Europe/Berlin".'
         )
-    at, zone = time(int(found[2]), int(found[3])), found[4]
-    if zone:
-        from zoneinfo import available_timezones
+    at, zone = time(int(found[2]), int(found[3])), found[4] and _zone(found[4])
+    if day in _WEEKDAYS:
+        return Schedule(timedelta(weeks=1), at, _WEEKDAYS.index(day), zone)
+    return Schedule(timedelta(days=1), at, None, zone)
 
-        if zone not in (zones := available_timezones()):
-            raise SettingError(f"There is no time zone {zone}.{suggestion(zone, zones)}")
-    if day == "daily":
-        return Schedule(timedelta(days=1), at, None, zone)
-    return Schedule(timedelta(weeks=1), at, _WEEKDAYS.index(day), zone)
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        zones = {zone.lower(): zone for zone in available_timezones()}
+    if name.lower() not in zones:
+        raise SettingError(f"There is no time zone {name[:100]}.{suggestion(name, zones.values())}")
+    return zones[name.lower()]

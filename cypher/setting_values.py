@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from cypher.errors import SettingError, suggestion
-from cypher.schedule import parse_schedule
+from cypher.schedule import parse_period, parse_schedule
 
 MAX_HOPS = 100
 IDENTITIES = ("content", "last-modified", "bytes")
@@ -12,7 +12,7 @@ SECRET = re.compile(r"\b(env|secret):([A-Za-z_][\w-]*)")
 
 _SIZE_UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 _SENSITIVE = re.compile("auth|cookie|token|key|secret|password|session", re.IGNORECASE)
-_NOT_HERE = "A secret does not belong in a query. Put it in an environment variable and write env:NAME."
+NOT_HERE = "A secret does not belong in a query. Put it in an environment variable and write env:NAME."
 
 
 def text(value: str) -> str:
@@ -66,6 +66,18 @@ def schedule(value: str) -> str:
     return " ".join(value.split())
 
 
+def time_of_day(value: str) -> str:
+    if parse_schedule(value).at is None:
+        raise SettingError('Give a time of day, as in "daily 08:00" or "monday 08:00 Europe/Berlin".')
+    return schedule(value)
+
+
+def retention(value: str) -> str:
+    if not re.fullmatch(r"[1-9]\d{0,8}", value.strip()) and not parse_period(value):
+        raise SettingError(f'Expected a number of snapshots from 1, or a period such as "90 days", not {value[:40]}.')
+    return " ".join(value.split())
+
+
 def selector(value: str) -> str:
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
@@ -108,13 +120,13 @@ def header(value: str) -> str:
     if not colon or not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name.strip()):
         raise SettingError('Write a header as "Name: value".')
     if _SENSITIVE.search(name) and not SECRET.search(content):
-        raise SettingError(_NOT_HERE)
+        raise SettingError(NOT_HERE)
     return f"{name.strip()}: {header_value(content)}"
 
 
 def secret(value: str) -> str:
     if not SECRET.search(value):
-        raise SettingError(_NOT_HERE)
+        raise SettingError(NOT_HERE)
     return value.strip()
 
 
@@ -122,7 +134,7 @@ def proxy(value: str) -> str:
     if SECRET.fullmatch(value.strip()):
         return value.strip()
     if "@" in value:
-        raise SettingError(_NOT_HERE)
+        raise SettingError(NOT_HERE)
     if not re.fullmatch(r"https?://[^\s/]+/?", value.strip()):
         raise SettingError("Write a proxy as http://host:port, or as env:NAME.")
     return value.strip()

@@ -46,7 +46,16 @@ class Settings:
     ca_file: str = _one("", read.text, "FILE", "trust the certificates in this PEM file")
     insecure: bool = _one(False, read.switch, "", "accept invalid TLS certificates")
     polling_frequency: str = _one("", read.schedule, "PERIOD", "'30 days', 'daily 08:00', 'monday 08:00 UTC'")
-    report: tuple[str, ...] = _one((), read.text, "VARIABLES", "only these variables set the exit status")
+    report: tuple[str, ...] = _one((), read.text, "VARIABLES", "only these variables set off notices and exit status")
+    source: str = _one("", read.text, "FOLDER", "import the archives and mirrors that appear here")
+    base_url: str = _one("", read.text, "URL", "where the root of each folder in the source stands on the web")
+    settle: float = _one(10.0, read.seconds(0), "SECONDS", "import a file once it has not grown for this long (10)")
+    notify: tuple[str, ...] = _one((), read.text, "URL", "send notices to this Apprise URL, or env:NAME")
+    notify_where: str = _one("", read.text, "PREDICATES", "tell only of such changes, as in 'price FELL'")
+    digest: str = _one("", read.time_of_day, "TIME", "gather notices until 'daily 08:00'")
+    quiet_flapping: bool = _one(False, read.switch, "", "do not tell again of a page that flips back and forth")
+    attach_report: bool = _one(False, read.switch, "", "attach the HTML report to mail")
+    keep: str = _one("", read.retention, "N|PERIOD", "prune all but this many snapshots, or those of '90 days'")
 
     def lines(self, meaning: bool = False) -> list[str]:
         """The settings that differ from the default, in the query language."""

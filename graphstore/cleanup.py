@@ -1,10 +1,11 @@
 """Take things out of the store: a half-written snapshot, the newest snapshot, or a whole watch."""
 
 from cypher.statements import statement
-from graphstore import labels
+from graphstore import labels, watches
 from graphstore.database import Run
 from graphstore.lease import Lease
 from graphstore.tables import StoredSide
+from webdelta_errors import WebdeltaError
 
 
 def recover(lease: Lease) -> None:
@@ -14,16 +15,17 @@ def recover(lease: Lease) -> None:
     if number is None:
         return
     lease.write(lambda run: labels.clear(run, lease.watch, number))
-    _sweep(lease, "find_links", "revert_links", number)
-    _sweep(lease, "find_nodes", "revert_nodes", number)
-    _sweep(lease, "find_unused", "delete_nodes", number)
+    sweep(lease, "cleanup.find_links", "cleanup.revert_links", n=number)
+    sweep(lease, "cleanup.find_nodes", "cleanup.revert_nodes", n=number)
+    drop_unused(lease)
     lease.set(writing=None)
 
 
 def undo(lease: Lease, number: int) -> None:
     """Unpublish the newest snapshot in one transaction; the rest is then a recovery."""
-    for earlier in range(max(1, number - labels.KEPT), number):
-        labels.mark(lease, earlier, StoredSide(lease.db, lease.watch, earlier).relevant())
+    if number > 1 and watches.snapshots(lease.db, lease.watch, number - 1, number - 1)[0].pruned:
+        raise WebdeltaError(f"Snapshot {number} cannot be taken back, because the one before it was pruned.")
+    mark_newest(lease, number - 1)
 
     def unpublish(run: Run) -> None:
         run(statement("watches.set"), properties={"published": number - 1, "writing": number})
@@ -33,14 +35,30 @@ def undo(lease: Lease, number: int) -> None:
     recover(lease)
 
 
-def remove(lease: Lease) -> None:
+def mark_newest(lease: Lease, latest: int) -> None:
+    """Give the snapshots up to `latest` the labels that they have while it is the newest."""
+    rows = lease.db.read(statement("watches.pruned"), watch=lease.watch)
+    for number in labels.labelled(latest, {row[0] for row in rows}):
+        labels.mark(lease, number, StoredSide(lease.db, lease.watch, number).relevant())
+
+
+def empty(lease: Lease) -> None:
+    """Leave only the Watch node, hidden."""
     lease.set(removing=True)
-    _sweep(lease, "find_links", "revert_links", 0)
-    _sweep(lease, "find_all", "delete_nodes", 0)
+    sweep(lease, "cleanup.find_links", "cleanup.revert_links", n=0)
+    sweep(lease, "cleanup.find_all", "cleanup.delete_nodes")
+
+
+def remove(lease: Lease) -> None:
+    empty(lease)
     lease.write(lambda run: run(statement("cleanup.delete_watch")))
 
 
-def _sweep(lease: Lease, find: str, act: str, number: int) -> None:
+def drop_unused(lease: Lease) -> None:
+    sweep(lease, "cleanup.find_unused", "cleanup.delete_nodes")
+
+
+def sweep(lease: Lease, find: str, act: str, **parameters: object) -> None:
     # All ids are read first: a scan need not be stable while its nodes are deleted.
-    ids = [row["id"] for row in lease.db.stream(statement(f"cleanup.{find}"), watch=lease.watch, n=number)]
-    lease.write_rows(f"cleanup.{act}", ids, n=number)
+    ids = [row["id"] for row in lease.db.stream(statement(find), watch=lease.watch, **parameters)]
+    lease.write_rows(act, ids, **parameters)

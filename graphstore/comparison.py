@@ -19,6 +19,7 @@ class Comparison:
         self.old = old
         self.new = new
         self.edited = edited
+        self.moves_marked = False
         self._identity = identity
         self._db = new.db
         self._sides = {"watch": new.watch, **old.parameters("old"), **new.parameters("new")}

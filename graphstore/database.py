@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 import neo4j
@@ -29,7 +30,11 @@ class Address:
     username: str
     password: str = field(repr=False)
     database: str | None = None
-    local: bool = False
+    console: Path | None = None  # where the local server prints
+
+    @property
+    def local(self) -> bool:
+        return self.console is not None
 
     @staticmethod
     def from_environment() -> "Address | None":
@@ -105,7 +110,11 @@ class Database:
                 yield session
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
             remedy = "Check NEO4J_URI and that the server runs, or unset it to use the local one."
-            remedy = "Run `webdelta db start`." if self.address.local else remedy
+            if console := self.address.console:
+                with suppress(OSError):
+                    if b"OutOfMemoryError" in console.read_bytes():
+                        raise DatabaseError(_OUT_OF_MEMORY) from error
+                remedy = "Run `webdelta db start`."
             raise UnreachableError(f"Cannot reach Neo4j at {self.address.uri}. {remedy}") from error
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
             raise DatabaseError(self._explain(error)) from error

@@ -1,6 +1,6 @@
 """Snapshot labels: `drugs_2`, `drugs_latest` and `drugs_previous` mark the documents of web tables."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from cypher.statements import statement
 from graphstore.database import Run
@@ -14,6 +14,11 @@ KEPT = 3
 def label(watch: str, suffix: int | str) -> str:
     """Safe in a statement's text, because a watch's name is checked when it is added."""
     return f"{label_stem(watch)}_{suffix}"
+
+
+def labelled(latest: int, pruned: Container[int]) -> list[int]:
+    """The numbers that have a label. Pruning leaves the pages of a snapshot that comes before a kept one."""
+    return [n for n in range(max(1, latest - KEPT + 1), latest + 1) if n not in pruned or n + 1 not in pruned]
 
 
 def mark(lease: Lease, number: int, urls: Iterable[str]) -> None:

@@ -1,5 +1,6 @@
 """The last steps of a snapshot: its web table, its Change nodes, and the transaction that shows it."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from itertools import pairwise
 
@@ -47,8 +48,10 @@ def store_changes(lease: Lease, comparison: Comparison) -> None:
     lease.write_rows("writing.leads_to", ([ids[a], ids[b], label] for (a, b), label in links.items()))
 
 
-def publish(lease: Lease, snapshot: Snapshot, relevant: list[str], state: dict[str, object]) -> None:
-    """`state` are properties of the Watch that hold from this snapshot on."""
+def publish(
+    lease: Lease, snapshot: Snapshot, relevant: list[str], state: dict[str, object], also: Callable[[Run], None]
+) -> None:
+    """`state` are properties of the Watch that hold from this snapshot on. `also` runs in the same transaction."""
     labels.mark(lease, snapshot.number, relevant)
 
     def work(run: Run) -> None:
@@ -60,5 +63,6 @@ def publish(lease: Lease, snapshot: Snapshot, relevant: list[str], state: dict[s
         )
         labels.point_at(run, lease.watch, snapshot.number)
         labels.clear(run, lease.watch, snapshot.number - labels.KEPT)
+        also(run)
 
     lease.write(work)

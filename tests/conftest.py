@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
 from crawler.live.rendering import chromium_path
+from tests.support.inbox import Hook
 from tests.support.site import Site
 from tests.support.watching import Watching
 from webdelta import Server, Tracker
@@ -99,6 +100,12 @@ def name():
 def site():
     with Site() as site:
         yield site
+
+
+@pytest.fixture
+def hook():
+    with Hook() as hook:
+        yield hook
 
 
 @pytest.fixture

@@ -105,6 +105,13 @@ def _as_written(name: str, value: object, secrets: Secrets) -> object:
         if not (path := Path(text).expanduser().absolute()).is_file():
             raise SettingError(f"{name}: there is no file {path}.")
         return path
+    if name == "source":
+        if not (path := Path(text).expanduser().absolute()).is_dir():
+            raise SettingError(f"source: there is no folder {path}.")
+        return path
+    if name == "notify":
+        # Even a plain webhook's path is as good as a password.
+        return secrets.name(str(checked(name, text)))
     if name == "header" and ":" in text:
         # Any header could be a secret, whatever its name.
         header, _, content = text.partition(":")

@@ -21,8 +21,10 @@ def load_demo(tracker: "Tracker") -> str:
     existing = {watch.name: watch for watch in tracker.watches()}
     for name in (DEMO, f"{DEMO}-demo"):
         watch = existing.get(name) or tracker.add(name, query.text)
-        dates = [f"{snapshot.taken_at:%Y-%m-%d}" for snapshot in tracker.log(name)[:2]]
+        dates = [f"{snapshot.taken_at:%Y-%m-%d}" for snapshot in tracker.log(name, pruned=True)[:2]]
         if watch.query == query.text and dates == [mirror.name for mirror in mirrors[: len(dates)]]:
+            if len(dates) < len(mirrors):
+                tracker.pause(name)  # its site is not on the web
             for mirror in mirrors[len(dates) :]:
                 tracker.snapshot(name, mirror, at=mirror.name)
             return name

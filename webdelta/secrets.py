@@ -20,7 +20,11 @@ class Secrets:
         """What stands for `value` in a query. Nothing is written until `save`."""
         if SECRET.search(value):
             return value
-        name = f"s{secrets.token_hex(6)}"
+        # Typing the same one again is no edit, and notices that wait for that destination stay.
+        for file in self._folder.glob("s*"):
+            if file.read_bytes() == value.encode():
+                return f"secret:{file.name}"
+        name = next((name for name, typed in self._typed.items() if typed == value), f"s{secrets.token_hex(6)}")
         self._typed[name] = value
         return f"secret:{name}"
 
@@ -44,6 +48,8 @@ class Secrets:
 
     def _value(self, reference: re.Match[str]) -> str:
         kind, name = reference.groups()
+        if kind == "secret" and name in self._typed:
+            return self._typed[name]
         if kind == "env":
             if not os.environ.get(name):
                 raise WebdeltaError(f"The watch needs the environment variable {name}, which is not set.")

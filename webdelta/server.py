@@ -38,6 +38,13 @@ class Server:
         self._named = Address.from_environment()
         self._local = LocalServer(self.home)
 
+    @property
+    def is_local(self) -> bool:
+        return self._named is None
+
+    def needs_restart(self) -> bool:
+        return self.is_local and self._local.panicked
+
     def start(self) -> ServerStatus:
         """Start the local server unless it runs, and check that it can be used."""
         self.connect().close()
@@ -91,7 +98,7 @@ class Server:
     def _started(self) -> Address:
         try:
             self._local.start(self._progress)
-            return Address(str(self._local.bolt_uri), USERNAME, self._local.password(), local=True)
+            return Address(str(self._local.bolt_uri), USERNAME, self._local.password(), console=self._local.console)
         except OSError as error:
             raise DatabaseError(
                 f"Cannot use {error.filename or self.home}: {error.strerror or error}. "

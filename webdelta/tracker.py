@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING
 
 from cypher.model import Query
 from cypher.parser import parse
 from graphstore import cleanup, watches
 from graphstore.asking import Answer, ask
-from graphstore.database import Database
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
 from graphstore.matching.table import every_match
@@ -30,12 +29,15 @@ from webdelta.comparing.sides import Sides
 from webdelta.dates import When, moment
 from webdelta.demo import load_demo
 from webdelta.explanation import Explanation, explain
+from webdelta.operations import Operations, check_running
 from webdelta.references import Reference
 from webdelta.secrets import Secrets
-from webdelta.server import Progress, Server, no_progress
 from webdelta.taking.guide import QueryGuide
 from webdelta.taking.values import fill_values
 from webdelta_errors import WebdeltaError
+
+if TYPE_CHECKING:
+    from webdelta.running.turn import Imported
 
 Paths = str | Path | Sequence[str | Path]
 
@@ -46,28 +48,15 @@ class Preview:
     unseen: int  # pages that the query would ask for, but that the snapshot does not have
 
 
-class Tracker:
+class Tracker(Operations):
     """The watches of one database. It connects, and starts the local server, when first needed."""
-
-    def __init__(self, home: str | Path | None = None, progress: Progress = no_progress) -> None:
-        self.server = Server(home, progress)
-        self._progress = progress
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        if "_db" in vars(self):
-            vars(self).pop("_db").close()
 
     def add(self, name: str, target: str | Path | Query, replace: bool = False, **settings: object) -> WatchInfo:
         """Watch a URL, or a query given as text or as a file. `settings` are the flags of `webdelta add`."""
         watches.check_name(name)
         secrets = Secrets(self.server.home)
         query = target if isinstance(target, Query) else definitions.definition(target, settings, secrets)
+        check_running(query, secrets)
         secrets.save()
         try:
             watches.save(self._db, name, query, replace)
@@ -91,13 +80,22 @@ class Tracker:
         tag: str | None = None,
         refetch: bool = False,
     ) -> Snapshot:
-        """Crawl the live web, or import the mirror folders or archives in `source`."""
-        from webdelta.taking.snapshot import Order, take  # reading needs no HTTP client
+        """Crawl the live web, or import the mirror folders or archives in `source`. Notices are sent after it."""
+        from webdelta.running.turn import turn  # reading needs no HTTP client
+        from webdelta.taking.snapshot import Order
 
-        paths = [Path(path).expanduser() for path in ([source] if isinstance(source, str | Path) else source)]
-        order = Order(paths, base_url, None if at is None else moment(at), tag, refetch)
-        with Lease(self._db, name).held() as lease:
-            return take(lease, order, Secrets(self.server.home), self._progress)
+        order = Order(_paths(source), base_url, None if at is None else moment(at), tag, refetch)
+        with turn(self._db, name, self.server.home, self._progress) as mine:
+            if mine.settings.source and not order.paths:
+                raise WebdeltaError(f"{name} has a source, so it is not crawled. --each imports what is there.")
+            return mine.by_hand(order)
+
+    def each(self, name: str, source: Paths = (), *, base_url: str | None = None) -> list["Imported"]:
+        """Import each path, or else each one in the watch's source, as a snapshot of its own, once."""
+        from webdelta.running.turn import turn
+
+        with turn(self._db, name, self.server.home, self._progress) as mine:
+            return mine.each(_paths(source), base_url)
 
     def undo(self, name: str) -> Snapshot:
         """Take back the newest snapshot, and return it."""
@@ -246,6 +244,6 @@ class Tracker:
             return query
         return definitions.definition(query, {}, Secrets(self.server.home))
 
-    @cached_property
-    def _db(self) -> Database:
-        return self.server.connect()
+
+def _paths(source: Paths) -> list[Path]:
+    return [Path(path).expanduser() for path in ([source] if isinstance(source, str | Path) else source)]

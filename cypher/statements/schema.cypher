@@ -13,8 +13,7 @@ CREATE INDEX webdelta_status IF NOT EXISTS FOR (n:Status) ON (n.watch, n.since);
 CREATE INDEX webdelta_tuple IF NOT EXISTS FOR (n:Tuple) ON (n.watch, n.since);
 CREATE INDEX webdelta_change IF NOT EXISTS FOR (n:Change) ON (n.watch, n.snapshot);
 CREATE INDEX webdelta_history IF NOT EXISTS FOR (n:Change) ON (n.key);
-CREATE INDEX webdelta_value IF NOT EXISTS FOR (n:Value) ON (n.watch, n.name);
-CREATE INDEX webdelta_notice IF NOT EXISTS FOR (n:Notice) ON (n.due_at)
+CREATE INDEX webdelta_value IF NOT EXISTS FOR (n:Value) ON (n.watch, n.name)
 
 //: wait
 CALL db.awaitIndexes(300)

@@ -36,6 +36,10 @@ WHERE $first <= s.number <= w.published AND s.number <= coalesce($last, s.number
 RETURN s {.*, revision: r.number} AS snapshot
 ORDER BY s.number
 
+//: pruned
+MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number > 0 AND s.pruned
+RETURN s.number AS number
+
 //: revision
 //+ watch
 MATCH (w)-[:HAS_REVISION]->(r) WHERE r.number = coalesce($number, r.number)

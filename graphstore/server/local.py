@@ -28,6 +28,8 @@ USERNAME = "neo4j"
 START_SECONDS = 300
 STOP_SECONDS = 120
 
+_PANIC = "panicked"
+
 
 @dataclass(frozen=True)
 class _State:
@@ -42,12 +44,17 @@ class LocalServer:
         self.folder = home.absolute() / "neo4j"
         self.password_file = self.folder / "password"
         self._state_file = self.folder / "server.json"
-        self._console = self.folder / "console.log"
+        self.console = self.folder / "console.log"
 
     @property
     def running(self) -> bool:
         state = self._state()
         return state.ready and find_process(state.process) is not None
+
+    @property
+    def panicked(self) -> bool:
+        """Whether it runs, but its database has failed for good."""
+        return self.running and _PANIC in self.console.read_text("utf-8", "replace")
 
     @property
     def bolt_uri(self) -> str | None:
@@ -88,7 +95,7 @@ class LocalServer:
             deadline = time.monotonic() + STOP_SECONDS
             while find_process(stamp):
                 if time.monotonic() > deadline:
-                    raise DatabaseError(f"Neo4j (process {process.pid}) has not stopped. See {self._console}.")
+                    raise DatabaseError(f"Neo4j (process {process.pid}) has not stopped. See {self.console}.")
                 time.sleep(0.05)
             return True
 
@@ -116,7 +123,7 @@ class LocalServer:
         detached = 0
         if sys.platform == "win32":
             detached = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-        with self._console.open("wb") as console:
+        with self.console.open("wb") as console:
             self._child = subprocess.Popen(
                 command,
                 cwd=self.folder,
@@ -154,11 +161,11 @@ class LocalServer:
         # Bolt opens before the web server, which can still fail, so wait for the server's own word.
         state = self._state()
         deadline = time.monotonic() + START_SECONDS
-        while " Started." not in (output := self._console.read_text("utf-8", "replace")):
+        while " Started." not in (output := self.console.read_text("utf-8", "replace")):
             if find_process(state.process) is None:
-                raise DatabaseError(f"Neo4j stopped while starting: {_cause(output)} See {self._console}.")
+                raise DatabaseError(f"Neo4j stopped while starting: {_cause(output)} See {self.console}.")
             if time.monotonic() > deadline:
-                raise DatabaseError(f"Neo4j has not started in {START_SECONDS} s. See {self._console}.")
+                raise DatabaseError(f"Neo4j has not started in {START_SECONDS} s. See {self.console}.")
             progress("Starting Neo4j", 0, None)
             time.sleep(0.1)
         self._save(replace(state, ready=True))

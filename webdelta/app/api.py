@@ -12,6 +12,7 @@ from webdelta.app.drawing import Drawing, drawing_of, lines_of
 from webdelta.comparing.pages import PageDiff
 from webdelta.definitions import site_definition
 from webdelta.output import as_json
+from webdelta.running.timetable import WatchStatus
 from webdelta.secrets import Secrets
 from webdelta.tracker import Preview
 from webdelta_errors import WebdeltaError
@@ -52,8 +53,8 @@ def problem(error: WebdeltaError) -> Problem:
 
 
 @router.get("/watches")
-def list_watches(app: App) -> list[WatchInfo]:
-    return app.tracker.watches()
+def list_watches(app: App) -> list[WatchStatus]:
+    return app.tracker.status()
 
 
 @router.get("/watches/{name}")
@@ -75,7 +76,7 @@ def list_snapshots(app: App, name: str) -> list[Snapshot]:
 
 @router.post("/watches/{name}/snapshots", status_code=202)
 def take_snapshot(app: App, name: str) -> Job:
-    """Start a live crawl. `progress` tells how it goes."""
+    """Start a live crawl, or an import from the watch's source. `progress` tells how it goes."""
     return app.start_snapshot(name)
 
 

@@ -37,6 +37,7 @@ class Backend:
         self._lock = threading.Lock()
         self._views = lru_cache(8)(self._view)
         self.jobs: dict[str, Job] = {}
+        self.scheduler: threading.Thread | None = None
 
     @property
     def tracker(self) -> Tracker:
@@ -59,7 +60,7 @@ class Backend:
             stored = {watch.name: watch.query for watch in self.tracker.watches()}.get(name)
             if stored is None or _exposure(parse(stored)) != _exposure(query):
                 raise WebdeltaError(
-                    "This query names a file or a secret. Those settings, and the starts, hosts and proxy of such a "
+                    "This query names a file, a secret or a destination. Those settings, and the starts, hosts and proxy of such a "
                     "watch, can only be set with `webdelta add`."
                 )
         self.tracker.add(name, query, replace)
@@ -79,7 +80,11 @@ class Backend:
 
         try:
             with Tracker(self._tracker.server.home, progress) as tracker:
-                job.snapshot = tracker.snapshot(name)
+                if not parse(tracker.watch(name).query).settings.source:
+                    job.snapshot = tracker.snapshot(name)
+                    return
+                for one in tracker.each(name):
+                    job.snapshot, job.error = one.snapshot or job.snapshot, one.error or job.error
         except WebdeltaError as error:
             job.error = str(error)
         except Exception:
@@ -96,13 +101,27 @@ class Backend:
 def _private(query: Query) -> bool:
     settings = query.settings
     named = (*settings.header, settings.basic_auth, settings.proxy)
-    return bool(settings.cookies or settings.ca_file or any(map(SECRET.search, named)))
+    return bool(
+        settings.cookies or settings.ca_file or settings.source or settings.notify or any(map(SECRET.search, named))
+    )
 
 
 def _exposure(query: Query) -> tuple[object, ...]:
     s = query.settings
     starts = {url for start in query.starts.values() for url in start.values}
-    return starts, s.host, s.proxy, s.insecure, s.header, s.basic_auth, s.cookies, s.ca_file
+    return (
+        starts,
+        s.host,
+        s.proxy,
+        s.insecure,
+        s.header,
+        s.basic_auth,
+        s.cookies,
+        s.ca_file,
+        s.source,
+        s.base_url,
+        s.notify,
+    )
 
 
 def _backend(request: Request) -> Backend:

@@ -39,7 +39,8 @@ class Guard:
         foreign = header("sec-fetch-site") in ("cross-site", "same-site") and not followed_link
         if foreign or origin not in (None, f"http://{host}", f"https://{host}"):
             return PlainTextResponse("Requests from other sites are refused.", 403)
-        if self._token and not compare_digest(_offered(header("authorization", "")), self._token.encode()):
+        guarded = self._token and request.url.path != "/healthz"
+        if self._token and guarded and not compare_digest(_offered(header("authorization", "")), self._token.encode()):
             challenge = {"WWW-Authenticate": 'Basic realm="webdelta"'}
             return PlainTextResponse("Give WEBDELTA_TOKEN as the password, or as a bearer token.", 401, challenge)
         if header("transfer-encoding") or int(header("content-length", "0")) > MAX_BODY:

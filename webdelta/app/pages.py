@@ -1,24 +1,26 @@
 """The app's pages."""
 
-from datetime import UTC, datetime
+from datetime import timedelta
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cypher.parser import parse
-from cypher.schedule import parse_schedule
-from graphstore.records import Snapshot, WatchInfo
+from graphstore.records import Snapshot
 from webdelta.app.backend import App, Job
 from webdelta.output.history_text import why
+from webdelta.output.listings import next_run
 from webdelta.output.terminal import counted, when
+from webdelta.running.timetable import WatchStatus, utc_now
 
 TIMELINE = 60  # snapshots
 LISTED = 200
+OVERDUE = timedelta(hours=1)
 
 router = APIRouter(include_in_schema=False)
 _templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-_templates.filters |= {"when": when, "counted": counted, "why": why}
+_templates.filters |= {"when": when, "counted": counted, "why": why, "next_run": next_run}
 
 
 def render(template: str, status: int = 200, **values: object) -> HTMLResponse:
@@ -27,7 +29,7 @@ def render(template: str, status: int = 200, **values: object) -> HTMLResponse:
 
 @router.get("/")
 def watches(app: App) -> HTMLResponse:
-    return render("watches.html", watches=[_overview(app, watch) for watch in app.tracker.watches()])
+    return render("watches.html", watches=[_overview(app, watch) for watch in app.tracker.status()])
 
 
 @router.get("/new")
@@ -37,7 +39,8 @@ def new_watch(app: App) -> HTMLResponse:
 
 @router.get("/watches/{name}")
 def watch(app: App, name: str) -> HTMLResponse:
-    return render("watch.html", 200, **_overview(app, app.tracker.watch(name)), listed=LISTED)
+    (status,) = app.tracker.status(name)
+    return render("watch.html", 200, **_overview(app, status), listed=LISTED)
 
 
 @router.get("/watches/{name}/edit")
@@ -64,27 +67,28 @@ def marked(app: App, name: str, url: str, old: str | None = None, new: str | Non
     return HTMLResponse(app.tracker.diff(name, old, new).marked(url), headers={"Content-Security-Policy": policy})
 
 
-def _overview(app: App, watch: WatchInfo) -> dict[str, object]:
+def _overview(app: App, watch: WatchStatus) -> dict[str, object]:
     snapshots, query = app.tracker.log(watch.name), parse(watch.query)
     return {
         "watch": watch,
         "starts": [url for start in query.starts.values() for url in start.values],
         "snapshots": snapshots,
         "timeline": snapshots[-TIMELINE:],
-        "troubles": _troubles(snapshots, query.settings.polling_frequency, app.jobs.get(watch.name)),
+        "troubles": _troubles(watch, snapshots, app.jobs.get(watch.name)),
     }
 
 
-def _troubles(snapshots: list[Snapshot], frequency: str, job: Job | None) -> list[str]:
-    failed = [f"The last attempt failed. {job.error}"] if job and job.error else []
+def _troubles(watch: WatchStatus, snapshots: list[Snapshot], job: Job | None) -> list[str]:
+    error = watch.trouble or (job.error if job else None)
+    failed = [error] if error else []
+    if watch.next_run and utc_now() - watch.next_run > OVERDUE:
+        failed.append("Overdue: is `webdelta run` running?")
     if not snapshots:
         return failed or ["No snapshot yet"]
     last = snapshots[-1]
-    overdue = bool(frequency) and datetime.now(UTC) - last.taken_at > 1.5 * parse_schedule(frequency).period
     found = {
         "Matches nothing": not last.pages,
         f"{counted(last.unknown, 'page')} could not be checked": last.unknown,
         counted(last.broken, "newly broken link"): last.broken,
-        f"Overdue ({frequency})": overdue,
     }
     return failed + [trouble for trouble, present in found.items() if present]

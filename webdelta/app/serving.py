@@ -3,8 +3,8 @@
 import ipaddress
 import os
 import socket
+import threading
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
@@ -13,10 +13,11 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from graphstore.errors import BusyError, DatabaseError, NotFoundError
-from webdelta.app import api, asking, pages
+from webdelta.app import api, asking, monitoring, pages
 from webdelta.app.backend import Backend
 from webdelta.app.guard import Guard
 from webdelta.server import Server
+from webdelta.tracker import Tracker
 from webdelta.viewing import report
 from webdelta_errors import WebdeltaError
 
@@ -29,6 +30,7 @@ def create_app(backend: Backend, token: str | None) -> FastAPI:
     app.state.backend = backend
     app.include_router(api.router)
     app.include_router(asking.router)
+    app.include_router(monitoring.router)
     app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.get("/viewer/dagre.js", include_in_schema=False)(
@@ -47,7 +49,10 @@ def create_app(backend: Backend, token: str | None) -> FastAPI:
     return app
 
 
-def serve(server: Server, address: str, port: int, announce: Callable[[str], None]) -> None:
+def serve(
+    server: Server, address: str, port: int, announce: Callable[[str], None], stop: threading.Event, run: bool
+) -> None:
+    """With `run`, the scheduler runs too, until the app ends or `stop` is set."""
     token = os.environ.get("WEBDELTA_TOKEN") or None
     try:
         where = ipaddress.ip_address("127.0.0.1" if address == "localhost" else address)
@@ -63,7 +68,24 @@ def serve(server: Server, address: str, port: int, announce: Callable[[str], Non
         raise WebdeltaError(
             f"Cannot listen on port {port} of {address}; it may be in use. Pick another with --port."
         ) from None
-    with listener, suppress(KeyboardInterrupt):
+    with listener:
         server.start()
+        backend = Backend(server.home)
+        if run:
+            backend.scheduler = threading.Thread(target=Tracker(server.home).run, kwargs={"stop": stop})
+            backend.scheduler.start()
         announce(f"http://{f'[{where}]' if where.version == 6 else where}:{listener.getsockname()[1]}/")
-        uvicorn.Server(uvicorn.Config(create_app(Backend(server.home), token), log_level="warning")).run([listener])
+        try:
+            app = uvicorn.Server(uvicorn.Config(create_app(backend, token), log_level="warning"))
+            threading.Thread(target=_end_on, args=[stop, app], daemon=True).start()
+            app.run([listener])
+        finally:
+            stop.set()
+            if backend.scheduler:
+                backend.scheduler.join()
+
+
+def _end_on(stop: threading.Event, app: uvicorn.Server) -> None:
+    """For a signal that came before uvicorn had set its own handlers."""
+    stop.wait()
+    app.should_exit = True

@@ -1,6 +1,7 @@
 """The commands and their flags."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from pathlib import Path
 
 from cypher.settings import ALIASES, SETTINGS, repeats
@@ -52,6 +53,7 @@ def parser() -> ArgumentParser:
         help="mirror folders or web archives",
     )
     snapshot.add_argument("--base-url", metavar="URL", help="where the folder's root stands on the web")
+    snapshot.add_argument("--each", action="store_true", help="import each path as a snapshot of its own, once")
     snapshot.add_argument("--at", metavar="DATE", help="when it was captured")
     snapshot.add_argument("--tag", help="a name to refer to it by")
     snapshot.add_argument("--refetch", action="store_true", help="make no conditional request this time")
@@ -125,7 +127,28 @@ def parser() -> ArgumentParser:
     serve = command("serve", "run the web app", watch=False, formats=("text",))
     serve.add_argument("--port", type=int, default=8470, metavar="N", help="(8470; 0 for any free one)")
     serve.add_argument("--bind", default="127.0.0.1", metavar="ADDRESS", help="any but loopback needs WEBDELTA_TOKEN")
+    serve.add_argument("--run", action="store_true", help="run the scheduler too")
+    _running_commands(command)
     return root
+
+
+def _running_commands(command: Callable[..., ArgumentParser]) -> None:
+    run = command("run", "take each watch when it is due, and send its notices", False, ("text",))
+    run.add_argument("--once", action="store_true", help="do what is due now and exit, for cron")
+    run.add_argument("--jobs", type=int, default=16, metavar="N", help="watches at a time (16)")
+    command("pause", "keep the scheduler from taking a watch")
+    command("resume", "let the scheduler take a watch again")
+    command("test-notice", "send a notice to each of a watch's destinations")
+    prune = command("prune", "drop the pages of old snapshots; their changes and values stay")
+    prune.add_argument("--keep", required=True, metavar="N|PERIOD", help="such as 30, or '90 days'")
+    backup = command("backup", "write the watches and their history into one file", False)
+    restore = command("restore", "load a backup", False)
+    restore.add_argument("--replace", action="store_true", help="overwrite watches of the same name")
+    check = command("check", "verify the stored intervals, labels and bodies", False)
+    for sub in (backup, restore):
+        sub.add_argument("file", type=Path, metavar="FILE")
+    for sub in (backup, restore, check):
+        sub.add_argument("--watch", action="append", default=[], metavar="NAME", help="only this one")
 
 
 def _two_snapshots(sub: ArgumentParser) -> None:

@@ -1,12 +1,14 @@
-"""The commands that make and change watches, and run servers."""
+"""The commands that make and change watches, and the local server."""
 
 from argparse import Namespace
 from collections.abc import Callable
 
+from cypher.parser import parse
 from cypher.settings import SETTINGS
 from webdelta.cli.asking import Asking
 from webdelta.cli.console import Console
 from webdelta.cli.printing import Printing
+from webdelta.cli.running import Running
 from webdelta.output import listings
 from webdelta.output.as_json import fields_of
 from webdelta.output.terminal import columns, safe
@@ -16,9 +18,10 @@ from webdelta_errors import WebdeltaError
 
 
 def run(options: Namespace, console: Console) -> int:
-    group = next(group for group in (Asking, Watching) if hasattr(group, options.command))
+    name = options.command.replace("-", "_")
+    group = next(group for group in (Asking, Watching, Running) if hasattr(group, name))
     with Tracker(progress=console.progress) as tracker:
-        command: Callable[[], int | None] = getattr(group(tracker, options, console), options.command)
+        command: Callable[[], int | None] = getattr(group(tracker, options, console), name)
         return command() or 0
 
 
@@ -41,24 +44,45 @@ class Watching(Printing):
         settings = {name: getattr(options, name) for name in SETTINGS}
         watch = self._tracker.add(options.name, options.target, options.replace, **settings)
         query = [f"  {safe(line)}" for line in watch.query.splitlines()]
+        running = parse(watch.query).settings
+        later = ", or webdelta run" if running.polling_frequency or running.source else ""
         query = query if len(query) <= 20 else [*query[:19], "  …"]
-        self._print(fields_of(watch), [f"Watching {watch.name}:", *query, f"Next: webdelta snapshot {watch.name}"])
+        self._print(
+            fields_of(watch), [f"Watching {watch.name}:", *query, f"Next: webdelta snapshot {watch.name}{later}"]
+        )
 
-    def snapshot(self) -> None:
+    def snapshot(self) -> int:
         options = self._options
-        given = {name: getattr(options, name) for name in ("source", "base_url", "at", "tag", "refetch")}
-        if options.undo and any(given.values()):
-            raise WebdeltaError("--undo only takes a snapshot back, so it goes with no other flag.")
+        name, given = options.name, self._given("source", "base_url", "at", "tag", "refetch")
         if options.undo:
-            undone = self._tracker.undo(options.name)
-            self._print(fields_of(undone), [f"Took back snapshot {undone.number} of {options.name}."])
+            if options.each or any(given.values()):
+                raise WebdeltaError("--undo only takes a snapshot back, so it goes with no other flag.")
+            undone = self._tracker.undo(name)
+            self._print(fields_of(undone), [f"Took back snapshot {undone.number} of {name}."])
+        elif options.each or (not any(given.values()) and parse(self._tracker.watch(name).query).settings.source):
+            return self._each()
         else:
-            taken = self._tracker.snapshot(options.name, **given)
-            self._print(fields_of(taken), [listings.snapshot_line(options.name, taken)])
+            taken = self._tracker.snapshot(name, **given)
+            self._print(fields_of(taken), [listings.snapshot_line(name, taken)])
+        return 0
+
+    def _each(self) -> int:
+        options = self._options
+        if options.at or options.tag or options.refetch:
+            raise WebdeltaError(
+                "--each dates every snapshot by its capture, so it goes without --at, --tag, --refetch."
+            )
+        done = self._tracker.each(options.name, options.source, base_url=options.base_url)
+        self._print({"imports": done}, listings.import_lines(options.name, done))
+        refused = [one for one in done if one.error]
+        for one in refused:
+            self._console.tell(safe(f"webdelta: refused {one.path}. {one.error}"))
+        return 2 if refused else 0
 
     def list(self) -> None:
-        watches = self._tracker.watches()
-        self._print({"watches": watches}, listings.watch_lines(watches), "watches", "name published revision query")
+        watches = self._tracker.status()
+        fields = "name published revision query paused last_success next_run trouble notices"
+        self._print({"watches": watches}, listings.watch_lines(watches), "watches", fields)
 
     def remove(self) -> None:
         self._tracker.remove(self._options.name)
@@ -79,14 +103,6 @@ class Watching(Printing):
         where.append(("Password in", status.password_file))
         details = columns(row for row in where if row[1]) if status.running else []
         self._print(fields_of(status), [f"Neo4j is {'running' if status.running else 'not running'}.", *details])
-
-    def serve(self) -> None:
-        from webdelta.app.serving import serve  # the web framework is slow to import
-
-        serve(self._tracker.server, self._options.bind, self._options.port, self._announce)
-
-    def _announce(self, url: str) -> None:
-        self._console.result([f"webdelta is at {url} (Ctrl-C ends it)"])
 
     def _open_browser(self) -> None:
         import webbrowser

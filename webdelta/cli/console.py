@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import time
 from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
@@ -19,6 +20,7 @@ class Console(logging.Handler):
         super().__init__()
         self._bar: Progress | None = None
         self._task = ""
+        self.dated = False  # whether log lines start with the time
 
     def paint(self, output: Path | None = None) -> Paint:
         return Paint(output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
@@ -42,7 +44,8 @@ class Console(logging.Handler):
         print(message, file=sys.stderr)
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.tell(safe(("Warning: " if record.levelno == logging.WARNING else "") + self.format(record)))
+        date = time.strftime("%Y-%m-%d %H:%M:%SZ ", time.gmtime()) if self.dated else ""
+        self.tell(safe(date + ("Warning: " if record.levelno == logging.WARNING else "") + self.format(record)))
 
     def progress(self, task: str, done: int, total: int | None) -> None:
         if not sys.stderr.isatty():

@@ -25,6 +25,9 @@ MARGIN = 1.3  # how much better than the runner-up a pair must be, seen from bot
 
 
 def mark_moves(comparison: Comparison, guide: QueryGuide) -> None:
+    if comparison.moves_marked:
+        return
+    comparison.moves_marked = True
     pages = {page.url: page for page in comparison.pages}
     removed = [p.url for p in pages.values() if p.change == "removed" and p.reason != "rerouted"]
     added = {p.url for p in pages.values() if p.change == "added" and p.reason != "rerouted"}

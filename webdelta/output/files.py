@@ -11,14 +11,14 @@ from webdelta_errors import WebdeltaError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def replacing(path: Path, private: bool = False) -> Iterator[IO[bytes]]:
     """A failure leaves an earlier file as it was. A pipe or a device is written directly."""
     target = path.expanduser()
     direct = target.exists() and not target.is_file()
     target = target if direct else target.resolve()
     draft = target if direct else target.with_name(f".{secrets.token_hex(6)}.part")
     try:
-        with draft.open("wb") as file:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
             yield file
             if not direct:
                 file.flush()

@@ -1,11 +1,17 @@
 """Tables, joins, logs and explanations, as text."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cypher.parser import parse
-from graphstore.records import Snapshot, TuplePair, WatchInfo, WebTuple
+from graphstore.records import Snapshot, TuplePair, WebTuple
 from webdelta.explanation import Explanation
 from webdelta.output.terminal import clipped, columns, counted, safe, when
+from webdelta.running.timetable import WatchStatus, utc_now
+
+if TYPE_CHECKING:
+    from webdelta.running.turn import Imported
 
 
 def tuple_lines(tuples: Iterable[WebTuple]) -> Iterator[str]:
@@ -47,15 +53,35 @@ def log_lines(watch: str, snapshots: list[Snapshot]) -> list[str]:
     return columns([("snapshot", "taken (UTC)", *counts, "tag"), *rows])
 
 
-def watch_lines(watches: list[WatchInfo]) -> list[str]:
+def import_lines(watch: str, done: list["Imported"]) -> Iterator[str]:
+    for one in done:
+        if one.snapshot:
+            yield safe(f"{snapshot_line(watch, one.snapshot)} ({Path(one.path).name})")
+        elif one.outcome == "waiting":
+            yield safe(f"{one.path} waits: it, or an earlier capture, is still growing.")
+    if skipped := sum(one.outcome == "skipped" for one in done):
+        yield f"Skipped {skipped:,} imported before."
+    if not done:
+        yield "There is nothing to import."
+
+
+def watch_lines(watches: list[WatchStatus]) -> list[str]:
     if not watches:
         return ["No watches yet. Try `webdelta demo`, or `webdelta add NAME URL`."]
     rows = []
     for watch in watches:
         query = parse(watch.query)
         starts = ", ".join(url for start in query.starts.values() for url in start.values)
-        rows.append((watch.name, watch.published, query.settings.polling_frequency, clipped(starts, 70)))
-    return columns([("watch", "snapshots", "every", "start"), *rows])
+        times = when(watch.last_success) if watch.last_success else "never", next_run(watch)
+        rows.append((watch.name, watch.published, query.settings.polling_frequency, *times, clipped(starts, 50)))
+    troubles = [safe(f"Trouble with {watch.name}: {watch.trouble}") for watch in watches if watch.trouble]
+    return [*columns([("watch", "snapshots", "every", "last success (UTC)", "next run", "start"), *rows]), *troubles]
+
+
+def next_run(watch: WatchStatus) -> str:
+    if watch.next_run is None:
+        return "paused" if watch.paused else "by hand"
+    return when(watch.next_run) if watch.next_run > utc_now() else "due"
 
 
 def explanation_lines(explanation: Explanation) -> Iterator[str]:

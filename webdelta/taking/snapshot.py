@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,6 +14,7 @@ from crawler.walk import OVER_BUDGET, Walk, crawl
 from cypher.parser import parse
 from graphstore import cleanup, publishing, values, watches
 from graphstore.comparison import Comparison
+from graphstore.database import Run
 from graphstore.lease import Lease
 from graphstore.matching.graph import StoredGraph
 from graphstore.matching.table import web_table
@@ -22,6 +23,7 @@ from graphstore.tables import StoredSide
 from graphstore.versions import Versions
 from graphstore.writer import PageWriter
 from webdelta import references
+from webdelta.comparing.delta import Delta
 from webdelta.comparing.moves import mark_moves
 from webdelta.comparing.sides import Sides
 from webdelta.secrets import Secrets
@@ -43,12 +45,17 @@ class Order:
     at: datetime | None = None
     tag: str | None = None
     refetch: bool = False
+    now: datetime | None = None
 
 
-def take(lease: Lease, order: Order, secrets: Secrets, progress: Progress) -> Snapshot:
+Alongside = Callable[[Delta, QueryGuide], Callable[[Run], None]]
+"""Is shown the delta of a snapshot that is about to be published, and gives more work for that transaction."""
+
+
+def take(lease: Lease, order: Order, secrets: Secrets, progress: Progress, alongside: Alongside) -> Snapshot:
     cleanup.recover(lease)
     try:
-        return _Taking(lease, order, progress).run(secrets)
+        return _Taking(lease, order, progress).run(secrets, alongside)
     except BaseException:
         # If the database is what failed, the next writer does this.
         with suppress(WebdeltaError):
@@ -67,7 +74,7 @@ class _Taking:
         self._guide = QueryGuide(parse(watch.query))
         self._sides = Sides(lease.db, watch.name, self._guide, live=not order.paths)
 
-    def run(self, secrets: Secrets) -> Snapshot:
+    def run(self, secrets: Secrets, alongside: Alongside) -> Snapshot:
         lease, order, guide, last = self._lease, self._order, self._guide, self._last
         if order.tag is not None:
             references.check_tag(order.tag, watches.snapshots(lease.db, lease.watch))
@@ -97,10 +104,10 @@ class _Taking:
         tuples = last.tuples if last and last.tuples and writer.same_graph and same_starts else self._match()
         for value in guide.query.values:
             values.store(lease, value, self._watch.published, self._number, guide.value)
-        return self._publish(taken_at, tuples)
+        return self._publish(taken_at, tuples, alongside)
 
     def _date(self, captured_at: datetime | None) -> datetime:
-        now, last = datetime.now(UTC).replace(microsecond=0), self._last
+        now, last = (self._order.now or datetime.now(UTC)).replace(microsecond=0), self._last
         given = self._order.at or captured_at
         if given and (given - now).days >= 1:
             raise WebdeltaError(
@@ -182,7 +189,7 @@ class _Taking:
         publishing.store_table(self._lease, self._number, table.matches)
         return len(table.matches)
 
-    def _publish(self, taken_at: datetime, tuples: int) -> Snapshot:
+    def _publish(self, taken_at: datetime, tuples: int, alongside: Alongside) -> Snapshot:
         self._progress("Comparing", 0, None)
         new = StoredSide(self._lease.db, self._lease.watch, self._number)
         identity = self._guide.query.settings.identity
@@ -197,5 +204,6 @@ class _Taking:
         relevant = new.relevant()
         facts = (self._number, taken_at, self._watch.revision, not self._order.paths, len(relevant), tuples)
         snapshot = Snapshot(*facts, **counts, tag=self._order.tag)
-        publishing.publish(self._lease, snapshot, relevant, {"values": [*map(str, self._guide.query.values)]})
+        also = alongside(Delta(self._last or snapshot, snapshot, comparison, self._guide, edited), self._guide)
+        publishing.publish(self._lease, snapshot, relevant, {"values": [*map(str, self._guide.query.values)]}, also)
         return snapshot

@@ -1,0 +1,124 @@
+"""Whole commands beside Scrapy, urlwatch and wget: `peers.py [postgresql] [openjdk]`."""
+
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+from urllib.parse import urlsplit
+
+from harness import SITES, bench, size_of
+
+HERE = Path(__file__).resolve().parent
+VERSIONS = {"postgresql": ("15.18", "15.20"), "openjdk": ("17.0.19", "17.0.21")}
+ROUNDS = 3
+CONNECTIONS = 16
+LATENCY = 0.05
+# urlwatch has no flag for its number of threads.
+URLWATCH = f"import urlwatch.worker as w, urlwatch.cli as c; w.MAX_WORKERS = {CONNECTIONS}; c.main()"
+SELECTIVE = """
+a[url] EQUALS "{url}api/"
+m[url.path] EQUALS "/api/java.sql/module-summary.html"
+p[url.filename] EQUALS "package-summary.html"
+c[title] CONTAINS "exception"
+e[url] CONTAINS "/java.sql/"
+a<e>m AND m<e>p AND p<e>c
+"""
+
+
+def race(b, project, url):
+    """Each tool in turn, three times over. Gives the median seconds by name."""
+    old, new = VERSIONS[project]
+    count = json.loads((SITES / f"{project}-{old}-{new}.json").read_text())["old_pages"]
+    python, runs, stored, pages = b.peers() / "python", defaultdict(list), {}, set()
+
+    def entered(name, run, output=None):
+        got = {path for status, path in b.requests() if status in (200, 304)}
+        pages.update(got if not pages else ())
+        assert len(pages) == count and not pages - got, f"{name} got {len(pages & got)} of {count} pages"
+        runs[name].append(run)
+        stored[name] = output and size_of(b.folder / output)
+
+    b.requests()
+    for turn in range(ROUNDS):
+        name = f"{project}{turn}"
+        b.webdelta("add", name, url, "--connections", CONNECTIONS)
+        entered("webdelta, first snapshot", b.webdelta("snapshot", name))
+        entered("Scrapy", b.timed(python, HERE / "spider.py", url, f"{name}.jsonl"), f"{name}.jsonl")
+        entered("webdelta, unchanged", b.webdelta("snapshot", name))
+        (b.folder / "urls.yaml").write_text("\n---\n".join(f"url: {json.dumps(url + p[1:])}" for p in sorted(pages)))
+        urlwatch = (python, "-c", URLWATCH, "--urls", "urls.yaml", "--config", "urlwatch.yaml", "--cache", f"{name}.db")
+        entered("urlwatch, first run", b.timed(*urlwatch), f"{name}.db")
+        entered("urlwatch, unchanged", b.timed(*urlwatch), f"{name}.db")
+        entered("wget -r", b.timed("wget", "-q", "-r", "-l", "inf", "-P", name, url, ok=(0, 8)), name)
+    print(f"{project}, {count:,} pages")
+    seconds = {name: median(run.seconds for run in found) for name, found in runs.items()}
+    for name, found in runs.items():
+        size = f"{stored[name] / 1e6:.1f} MB stored" if stored[name] else ""
+        b.report(f"  {name}: {median(run.megabytes for run in found):.0f} MB at peak  {size}", seconds[name], "s")
+    return seconds, count
+
+
+def with_latency(b, url, count):
+    relay = [sys.executable, HERE / "latency.py", str(urlsplit(url).port), str(LATENCY)]
+    with subprocess.Popen(relay, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            slow, times = f"http://127.0.0.1:{process.stdout.readline().strip()}/", []
+            for turn in range(ROUNDS):
+                b.webdelta("add", f"slow{turn}", slow, "--connections", CONNECTIONS)
+                run = b.webdelta("snapshot", f"slow{turn}", "--format", "json")
+                assert json.loads(run.out)["pages"] == count
+                times.append(run.seconds)
+        finally:
+            process.terminate()
+    what = f"  with 50 ms of latency ({median(times):.2f} s), over pages × latency ÷ connections"
+    b.report(what, median(times) / (count * LATENCY / CONNECTIONS), "times", 1.5)
+
+
+def selective(b, url, count):
+    """Every request must be for a link, within the module, of a page that the pattern goes on from."""
+    b.webdelta("add", "sql", SELECTIVE.format(url=url), "--connections", CONNECTIONS)
+    b.requests()
+    b.webdelta("snapshot", "sql")
+    asked = [path for _, path in b.requests() if path != "/robots.txt"]
+    usable = """
+        MATCH (a:Page {watch: 'sql'})-[:LINKS_TO]->(b) WHERE b.url CONTAINS '/java.sql/' AND (a.url ENDS WITH '/api/'
+          OR a.url ENDS WITH '/java.sql/module-summary.html' OR (a.url ENDS WITH '/package-summary.html'
+          AND EXISTS { (m)-[:LINKS_TO]->(a) WHERE m.url ENDS WITH '/java.sql/module-summary.html' }))
+        RETURN DISTINCT b.url AS url
+    """
+    rows = json.loads(b.webdelta("cypher", usable, "--format", "json").out)["rows"]
+    useless = len(asked) - len(set(asked) & {"/api/", *(urlsplit(row["url"]).path for row in rows)})
+    b.report(f"  a selective query: {len(asked)} requests, of which it cannot use", useless, "", 1)
+    b.report("    share of the site's pages saved", 100 * (1 - len(asked) / count), "%")
+
+
+with bench() as b, b.nginx() as (url, serve):
+    for project in sys.argv[1:] or VERSIONS:
+        serve(b.site(project, VERSIONS[project][0]))
+        before = b.stored()
+        b.webdelta("add", f"warm-{project}", url, "--connections", CONNECTIONS, "--max-pages", 1200)
+        for _ in range(3):
+            b.webdelta("snapshot", f"warm-{project}")
+        b.webdelta("remove", f"warm-{project}")
+        seconds, count = race(b, project, url)
+        first, again = seconds["webdelta, first snapshot"], seconds["webdelta, unchanged"]
+        b.report("  first snapshot, as fast as Scrapy", seconds["Scrapy"] / first, "times", least=2)
+        least = 5 if project == "openjdk" else 3
+        b.report("  unchanged, as fast as Scrapy", seconds["Scrapy"] / again, "times", least=least)
+        ratio = seconds["urlwatch, unchanged"] / again
+        b.report("  unchanged, as fast as urlwatch", ratio, "times", least=2 * (project == "postgresql"))
+        if project == "postgresql":
+            serve(b.site(project, VERSIONS[project][1]))
+            b.webdelta("snapshot", "postgresql0")
+            b.report(
+                "  diff of two releases", median(b.webdelta("diff", "postgresql0").seconds for _ in range(5)), "s", 1
+            )
+            b.report("  --help", median(b.webdelta("--help").seconds for _ in range(5)), "s", 0.2)
+            serve(b.site(project, VERSIONS[project][0]))
+            with_latency(b, url, count)
+        else:
+            selective(b, url, count)
+        watches = 2 * ROUNDS if project == "postgresql" else ROUNDS
+        b.report("  webdelta stores, for each watch", (b.stored() - before) / watches / 1e6, "MB")

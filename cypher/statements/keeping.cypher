@@ -1,0 +1,82 @@
+// Pruning, backups and restoring.
+
+//: mark_pruned
+MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number IN $numbers
+SET s.pruned = true
+
+//: unneeded
+// $needed are ranges [first, last] of snapshot numbers.
+x.until IS NOT NULL AND none(span IN $needed WHERE x.since <= span[1] AND span[0] < x.until)
+
+//: find_pruned_links
+MATCH (:Page:Webdelta {watch: $watch})-[x:LINKS_TO]->() WHERE
+//+ unneeded
+RETURN elementId(x) AS id
+
+//: find_pruned_nodes
+MATCH (x:Webdelta {watch: $watch}) WHERE (x:Document OR x:Status OR x:Tuple) AND
+//+ unneeded
+RETURN elementId(x) AS id
+
+//: delete_links
+UNWIND $rows AS id
+MATCH ()-[l]->() WHERE elementId(l) = id
+DELETE l
+
+//: delete_versions
+UNWIND $rows AS id
+MATCH (x) WHERE elementId(x) = id
+OPTIONAL MATCH (x)-[:HAS_VALIDATOR]->(v)
+DETACH DELETE v, x
+
+//: watch
+MATCH (w:Webdelta {unique: $unique}) WHERE w.name = $watch AND w.removing IS NULL
+RETURN elementId(w) AS id, properties(w) AS properties
+
+//: visible
+// What belongs to the snapshots up to $n. Pages and bodies have no number, so all of them do.
+MATCH (x:Webdelta {watch: $watch})
+WHERE coalesce(x.since, x.snapshot, CASE WHEN x:Snapshot THEN x.number END, 0) <= $n AND NOT x:Watch
+
+//: nodes
+//+ visible
+  AND NOT (x:Revision AND x.number > $revision)
+  AND NOT (x:Validator AND NOT EXISTS { (d)-[:HAS_VALIDATOR]->(x) WHERE d.since <= $n })
+RETURN elementId(x) AS id, labels(x) AS labels, properties(x) AS properties
+
+//: relationships
+MATCH (x:Webdelta {watch: $watch})-[r]->(y) WHERE coalesce(r.since, 0) <= $n
+RETURN elementId(x) AS source, elementId(y) AS target, type(r) AS type, properties(r) AS properties
+
+//: fingerprint
+// It differs if anything up to $n was pruned, taken back or read again. Later snapshots leave it alone.
+CALL () {
+  //+ visible
+    AND (x.since IS NOT NULL OR x:Snapshot)
+  RETURN count(x) AS nodes, count(CASE WHEN x.pruned THEN 1 END) AS pruned,
+    max(CASE WHEN x.number = $n THEN [elementId(x), toString(x.taken_at)] END) AS newest
+}
+RETURN nodes, pruned, newest, COUNT { (:Page:Webdelta {watch: $watch})-[l:LINKS_TO]->() WHERE l.since <= $n } AS links,
+  COLLECT { MATCH (w:Webdelta {unique: $unique}) RETURN [w.published >= $n, w.values, w.removing] } AS watch
+
+//: claim
+// A watch that is being restored shows as little as one that is being removed.
+MERGE (w:Webdelta {unique: $unique})
+ON CREATE SET w:Watch, w.name = $watch, w.watch = $watch, w.published = 0, w.revision = 0, w.removing = true
+
+//: standing
+MATCH (w:Webdelta {unique: $unique})
+RETURN w.name AS name, w.removing IS NULL AS whole, elementId(w) AS id, keys(w) AS keys
+
+//: create_nodes
+UNWIND $rows AS row
+CREATE (x:Webdelta)
+SET x = row.properties, x.watch = $watch, x:$(row.labels)
+RETURN row.id AS place, elementId(x) AS id
+
+//: create_relationships
+UNWIND $rows AS row
+MATCH (x) WHERE elementId(x) = row[0]
+MATCH (y) WHERE elementId(y) = row[1]
+CREATE (x)-[r:$(row[2])]->(y)
+SET r = row[3]

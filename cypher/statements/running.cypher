@@ -1,0 +1,76 @@
+// What a watch needs to run by itself: its state, its queue of notices, and the files that it has imported.
+
+//: states
+MATCH (w:Webdelta:Watch)-[:HAS_REVISION]->(r {number: w.revision})
+WHERE w.removing IS NULL AND w.name = coalesce($watch, w.name)
+CALL (w) {
+  MATCH (w)-[:HAS_NOTICE]->(n)
+  RETURN count(n) AS notices, min(n.ready_at) AS ready_at, min(n.due_at) AS due_at, max(n.error) AS error
+}
+RETURN w.name AS name, r.query AS query, r.number AS revision, w.published AS published,
+  w.paused IS NOT NULL AS paused, w.trouble AS trouble, coalesce(w.failures, 0) AS failures,
+  coalesce(w.refused, []) AS refused, notices, error,
+  CASE WHEN w.lease_until > datetime() THEN [w.lease_machine, w.lease_process] END AS holder,
+  [time IN [w.ran_at, w.last_success, w.failed_at, ready_at, due_at] | time.epochMillis] AS times
+ORDER BY name
+
+//: queue
+MATCH (w:Webdelta {unique: $unique})
+UNWIND range(0, size($rows) - 1) AS place
+CREATE (w)-[:HAS_NOTICE]->(n:Notice:Webdelta {watch: $watch, place: coalesce(w.notices, 0) + place, attempts: 0})
+SET n += $rows[place], n.due_at = $rows[place].ready_at
+WITH w, count(n) AS queued
+SET w.notices = coalesce(w.notices, 0) + queued
+
+//: notices
+MATCH (:Webdelta {unique: $unique})-[:HAS_NOTICE]->(n)
+WHERE n.destination = coalesce($destination, n.destination)
+
+//: destinations
+//+ notices
+  AND CASE WHEN $patient THEN n.due_at ELSE n.ready_at END <= $now
+RETURN DISTINCT n.destination AS destination ORDER BY destination
+
+//: next
+// The oldest message. One that is turned down again and again lets the others pass.
+//+ notices
+  AND n.ready_at <= $now
+WITH n ORDER BY n.place
+WITH n.id AS id, min([n.attempts / 10, n.place]) AS rank, collect(n {.*, ready_at: null, due_at: null}) AS parts
+RETURN parts ORDER BY rank LIMIT 1
+
+//: delivered
+//+ notices
+  AND n.id = coalesce($id, n.id)
+DETACH DELETE n
+
+//: postpone
+//+ notices
+SET n.due_at = CASE WHEN n.ready_at > $until THEN n.ready_at ELSE $until END
+WITH n WHERE n.id = $id
+SET n.attempts = n.attempts + 1, n.error = $error
+
+//: flapping
+// The pages of snapshot $n that are as an earlier change had left them, and whether their last change was so too.
+MATCH (c:Change:Webdelta {watch: $watch, snapshot: $n}) WHERE c.change <> 'unchanged'
+MATCH (e:Change {key: c.key})
+USING INDEX e:Change(key)
+WHERE $n - $window <= e.snapshot <= $n AND e.change <> 'unchanged'
+WITH c.url AS url, e ORDER BY e.snapshot
+WITH url, collect(CASE e.change WHEN 'removed' THEN '' ELSE coalesce(e.new_identity, '') END) AS states
+WHERE states[-1] IN states[..-1]
+RETURN url, states[-2] IN states[..-2] AS again
+
+//: imports
+MATCH (:Webdelta {unique: $unique})-[:HAS_IMPORT]->(i)
+RETURN i.path AS path, i.stamp AS stamp, i.digest AS digest, i.snapshot AS snapshot, i.error AS error,
+  i.revision AS revision
+
+//: forget_imports
+MATCH (:Webdelta {unique: $unique})-[:HAS_IMPORT]->(i) WHERE i.path IN $paths
+DETACH DELETE i
+
+//: import
+MATCH (w:Webdelta {unique: $unique})
+MERGE (w)-[:HAS_IMPORT]->(i:Import:Webdelta {watch: $watch, path: $import.path})
+SET i += $import

@@ -1,0 +1,30 @@
+"""Drop the pages, links and tuples that only old snapshots need. Counts, changes and values stay."""
+
+from collections.abc import Sequence
+
+from cypher.statements import statement
+from graphstore import cleanup, labels
+from graphstore.database import Run
+from graphstore.lease import Lease
+from graphstore.records import Snapshot
+
+
+def prune(lease: Lease, taken: Sequence[Snapshot], dropped: set[int]) -> None:
+    """The snapshots are marked first, so that a crash leaves only data that nothing reads."""
+    latest = taken[-1].number
+    pruned = dropped | {snapshot.number for snapshot in taken if snapshot.pruned}
+
+    def mark(run: Run) -> None:
+        run(statement("keeping.mark_pruned"), numbers=sorted(dropped))
+        for number in {*labels.labelled(latest, ())} - {*labels.labelled(latest, pruned)}:
+            labels.clear(run, lease.watch, number)
+
+    lease.write(mark)
+    # A kept snapshot's delta needs the one before it.
+    needed: list[list[int]] = []
+    for number in (snapshot.number for snapshot in taken if snapshot.number not in pruned):
+        joined = needed and needed[-1][1] >= number - 1
+        needed.append([needed.pop()[0] if joined else number - 1, number])
+    cleanup.sweep(lease, "keeping.find_pruned_links", "keeping.delete_links", needed=needed)
+    cleanup.sweep(lease, "keeping.find_pruned_nodes", "keeping.delete_versions", needed=needed)
+    cleanup.drop_unused(lease)

@@ -1,0 +1,63 @@
+import time
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from cypher.errors import SettingError
+from cypher.schedule import parse_schedule
+
+BERLIN = ZoneInfo("Europe/Berlin")
+
+
+def year_of(text):
+    schedule, runs = parse_schedule(text), [datetime(2025, 12, 31, 12, tzinfo=UTC)]
+    while runs[-1].year < 2027:
+        runs.append(schedule.after(runs[-1]))
+    return [run.astimezone(BERLIN) for run in runs[1:] if run.astimezone(BERLIN).year == 2026]
+
+
+@pytest.mark.parametrize(("at", "exceptions"), [("08:00", {}), ("02:30", {"03-29": "03:30"})])
+def test_a_daily_time_holds_across_both_clock_changes(at, exceptions):
+    runs = year_of(f"daily {at} Europe/Berlin")
+    assert len(runs) == len({run.date() for run in runs}) == 365
+    assert {f"{run:%m-%d}": f"{run:%H:%M}" for run in runs if f"{run:%H:%M}" != at} == exceptions
+
+
+def test_hourly_neither_skips_nor_repeats_an_hour():
+    runs = year_of("hourly in Europe/Berlin")
+    assert {b.timestamp() - a.timestamp() for a, b in pairwise(runs)} == {3600}
+    assert [sum(f"{run:%m-%d}" == day for run in runs) for day in ("03-29", "10-25")] == [23, 25]
+
+
+def test_weekdays_and_whole_days_keep_local_time():
+    assert {f"{run:%a %H:%M}" for run in year_of("every Monday at 8:00 in europe/berlin")} == {"Mon 08:00"}
+    assert {f"{run:%H:%M}" for run in year_of("30 days Europe/Berlin")} == {"13:00"}
+    assert {f"{run:%H:%M}" for run in year_of("30 days")} == {"13:00", "14:00"}
+
+
+def test_a_time_with_no_zone_is_the_machines():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "Europe/Berlin")
+        time.tzset()
+        found = year_of("daily 02:30")
+    time.tzset()
+    assert found == year_of("daily 02:30 Europe/Berlin")
+    assert parse_schedule("2 hours").period == timedelta(hours=2)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("often", "not a schedule"),
+        ("0 days", "not a schedule"),
+        ("daily 25:00", "not a schedule"),
+        ("daily 08:00 Europe/Berln", "Europe/Berlin"),
+        ("daily 08:00 ../../etc/passwd", "no time zone"),
+        ("99999 years", "ten years"),
+    ],
+)
+def test_a_bad_schedule_names_its_cause(text, cause):
+    with pytest.raises(SettingError, match=cause):
+        parse_schedule(text)

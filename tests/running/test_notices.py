@@ -1,0 +1,233 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from graphstore.notices import Notice
+from tests.support.inbox import Hook, Mailbox
+from tests.support.site import page
+from webdelta import WebdeltaError
+from webdelta.notices.composing import message
+from webdelta.running.turn import turn
+from webdelta.server import no_progress
+
+
+@pytest.fixture
+def shop(site):
+    def stock(kettle="20", toaster="30", home="Welcome"):
+        site.pages["/"] = page("Shop", home, ["/goods/"])
+        site.pages["/goods/"] = page("Goods", "", ["/goods/kettle", "/goods/toaster"])
+        for name, price in (("kettle", kettle), ("toaster", toaster)):
+            site.pages[f"/goods/{name}"] = page(name.title(), f'Only <b class="price">{price}</b> today')
+
+    stock()
+    return stock
+
+
+def later(watch, **ahead):
+    """What a worker does with the watch at some time to come."""
+    tracker, now = watch.tracker, datetime.now(UTC) + timedelta(**ahead)
+    with turn(tracker._db, watch.name, tracker.server.home, no_progress, lambda: now) as mine:
+        return mine.scheduled(once=False)
+
+
+def test_a_notice_names_the_page_with_an_excerpt_and_its_route(watch, shop, hook, site):
+    watch.start(notify=hook.destination)
+    watch.run()
+    assert hook.told() == []
+    shop(kettle="18")
+    watch.run()
+    (notice,) = hook.told()
+    assert notice["title"] == f"{watch.name}: 1 modified"
+    assert notice["message"].splitlines()[:4] == [
+        "Kettle: modified (content)",
+        f"{site.url}/goods/kettle",
+        "Only [-20-] {+18+} today",
+        "Route: / > /goods/ > /goods/kettle",
+    ]
+    watch.run()
+    assert hook.told() == []
+
+
+def test_of_two_destinations_the_failing_one_is_retried_and_the_other_told_once(watch, shop, hook):
+    with Hook() as failing, Mailbox() as mailbox:
+        failing.status = 500
+        watch.start(notify=[failing.destination, hook.destination, mailbox.destination])
+        for price in ("18", "17"):
+            shop(kettle=price)
+            watch.run()
+        told = hook.told()
+        assert len(told) == len(mailbox.mails) == 2
+        (status,) = watch.tracker.status(watch.name)
+        assert status.notices == 2
+        assert "500" in status.trouble
+
+        failing.status = 200
+        later(watch, seconds=20)
+        assert failing.received == []
+        later(watch, minutes=5)
+        assert failing.told() == told
+        assert failing.turned_down == [told[0]] * 2
+        assert (hook.told(), len(mailbox.mails)) == ([], 2)
+        assert watch.tracker.status(watch.name)[0].trouble is None
+
+
+def test_mail_is_text_and_can_carry_the_report(watch, shop, site):
+    with Mailbox() as mailbox:
+        watch.start(notify=mailbox.destination, attach_report=True)
+        site.pages["/goods/kettle"] = page(
+            "<b>Ké\x1b[31m</b>\r\nBcc: x@site.test", "&lt;script&gt;alert(1)&lt;/script&gt;"
+        )
+        watch.run()
+    (mail,) = mailbox.mails
+    assert (mail["Subject"], mail["Bcc"]) == (f"{watch.name}: 1 modified", None)
+    assert mail.get_body(("html",)) is None
+    text = mail.get_body(("plain",)).get_content()
+    assert text.startswith("<b>Ké")
+    assert "\x1b" not in text
+    (report,) = mail.iter_attachments()
+    assert report.get_content() == watch.delta.report()
+
+
+def test_filters_by_variable_and_by_value(watch, shop, hook):
+    query = 'p[".price"] EXISTS\na<-{1,2}>p\nVALUE price = NUMBER p[".price"]'
+    watch.start(query=query, notify=hook.destination, report="p")
+    shop(home="Hello")
+    assert watch.run() == {"/": "modified content"}
+    assert hook.told() == []
+
+    watch.edit(query=query, notify=hook.destination, notify_where="price FELL BY MORE THAN 10%")
+    shop(kettle="19", toaster="33")
+    watch.run()
+    assert hook.told() == []
+    shop(kettle="15", toaster="32")
+    watch.run()
+    (notice,) = hook.told()
+    assert "price 19 → 15" in notice["message"]
+    assert "toaster" not in notice["message"]
+
+
+def test_what_is_particular_leads_and_a_site_wide_edit_is_told_once(watch, site, hook):
+    for version in (1, 2):
+        site.pages["/"] = page("Docs", f"Version 1.{version}", [f"/{n}" for n in range(12)])
+        site.pages |= {f"/{n}": page(f"Page {n}", f"Version 1.{version}") for n in range(12)}
+        site.pages["/9"] += "<p>Recalled</p>" * (version - 1)
+        watch.run() if version == 2 else watch.start(notify=hook.destination)
+    first, second, _ = hook.told()[0]["message"].replace("\r", "").split("\n\n")
+    assert first.startswith("Page 9")
+    assert "{+Recalled+}" in first
+    assert second.startswith("On 13 pages")
+
+
+@pytest.mark.parametrize("room", [140, 500, 2000])
+def test_a_message_fits_its_channel_and_says_what_it_left_out(room):
+    notice = Notice("shop-2-0a0a0a0a", "changes", "shop: 300 modified", ["é" * 80] * 100, 200, 2)
+    title, body = message("shop", [notice], room)
+    assert room / 2 < len((title + body).encode()) <= room
+    assert f"… and {300 - body.count(chr(10) * 2)} more." in body
+    assert body.endswith("webdelta diff shop 1 2\nNotice shop-2-0a0a0a0a")
+
+
+def test_a_chat_gets_what_fits_and_no_mention(watch, site, hook):
+    for text in ("old", "new"):
+        site.pages["/"] = page("Home", "", [f"/{n}" for n in range(60)])
+        site.pages |= {f"/{n}": page(f"@channel {n}", f"{text}{'abcdefghij'[n % 10] * n}") for n in range(60)}
+        watch.run() if text == "new" else watch.start(notify=f"mmost://{hook.host}/token")
+    (notice,) = hook.told()
+    assert 3000 < len(notice["text"]) <= 4000
+    assert "@channel" not in notice["text"]
+    assert "more." in notice["text"]
+
+
+def test_a_digest_gathers_snapshots_into_one_message(watch, shop, hook):
+    watch.start(notify=hook.destination, digest=f"daily {datetime.now(UTC) + timedelta(hours=2):%H:%M} UTC")
+    for change in ({"kettle": "18"}, {"kettle": "18", "toaster": "25"}):
+        shop(**change)
+        watch.run()
+    later(watch, hours=1)
+    assert hook.told() == []
+    for _ in range(2):
+        later(watch, hours=3)
+    (notice,) = hook.told()
+    assert notice["title"].endswith("changes in 2 snapshots")
+    assert all(part in notice["message"] for part in ("Snapshot 2: Kettle", "Snapshot 3: Toaster", " 1 3"))
+
+
+def test_a_flapping_page_goes_quiet_until_it_says_something_new(watch, shop, hook):
+    watch.start(notify=hook.destination, quiet_flapping=True)
+    told = []
+    for price in ("18", "20", "18", "20", "18", "12"):
+        shop(kettle=price)
+        assert watch.run() == {"/goods/kettle": "modified content"}
+        told.append(["flips" in notice["message"] for notice in hook.told()])
+    assert told == [[False], [False], [True], [], [], [False]]
+
+
+def test_one_notice_when_it_breaks_and_one_when_it_recovers(watch, shop, hook, site, cli):
+    watch.start(notify=hook.destination, every="1 day")
+    site.pages["/"] = 500
+    assert cli("snapshot", watch.name)[0] == 2
+    assert [later(watch, minutes=minutes) for minutes in (2, 3, 5)] == [False, True, False]
+    assert hook.titles() == ["cannot be checked"]
+    assert f"Trouble with {watch.name}: No snapshot was made" in cli("list")[1]
+    shop()
+    assert later(watch, minutes=10)
+    assert hook.titles() == ["works again"]
+    assert f"Trouble with {watch.name}" not in cli("list")[1]
+
+
+def test_taking_a_snapshot_back_or_dropping_the_destination_drops_its_notice(watch, shop, hook, caplog):
+    hook.status = 503
+    watch.start(notify=hook.destination)
+    shop(kettle="18")
+    watch.run()
+    watch.tracker.undo(watch.name)
+    assert watch.tracker.status(watch.name)[0].notices == 0
+    watch.run()
+    watch.edit(notify=hook.destination, depth=4)
+    watch.run()
+    assert watch.tracker.status(watch.name)[0].notices == 1
+    watch.edit()
+    watch.run()
+    assert watch.tracker.status(watch.name)[0].notices == 0
+    assert "notices are dropped" in caplog.text
+
+
+def test_a_test_notice_and_no_secret_in_the_graph_or_the_output(watch, hook, cli, cypher, site, monkeypatch):
+    monkeypatch.setenv("HOOK", f"json://user:hunter22@{hook.host}/other")
+    typed = f"{hook.url}/hunter22?key=hunter22"
+    outputs = [
+        cli("add", watch.name, site.url, "--notify", typed, "--notify", "env:HOOK"),
+        cli("test-notice", watch.name),
+    ]
+    assert [status for status, _, _ in outputs] == [0, 0]
+    assert hook.titles() == ["test", "test"]
+    assert hook.asked() == ["/hunter22?key=hunter22", "/other"]
+    hook.status = 401
+    outputs += [cli("test-notice", watch.name), cli("snapshot", watch.name), cli("list", "--format", "json")]
+    site.pages["/"] = 500
+    outputs.append(cli("snapshot", watch.name))
+    assert outputs[2][0] == 2
+    graph = repr(cypher("MATCH (n {watch: $watch}) RETURN properties(n)", watch=watch.name))
+    assert "error=401" in graph
+    assert "hunter22" not in graph + repr(outputs)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"notify": "pigeon://hunter22"}, "cannot use this pigeon://"),
+        ({"notify": "reader@site.test"}, "mailtos://"),
+        ({"query": 'notify EQUALS "json://user:hunter22@127.0.0.1/"'}, "secret does not belong"),
+        ({"notify_where": "price FELL"}, "price"),
+        ({"digest": "1 day"}, "time of day"),
+        ({"every": "sometimes"}, "not a schedule"),
+        ({"keep": "0"}, "number of snapshots"),
+        ({"source": "no/such/folder"}, "no folder"),
+        ({"query": 'source EQUALS "relative"'}, "full path"),
+    ],
+)
+def test_bad_settings_are_refused_when_they_are_added(watch, settings, cause):
+    with pytest.raises(WebdeltaError, match=cause) as refusal:
+        watch.edit(**settings)
+    assert "hunter22" not in str(refusal.value)
+    assert watch.name not in [one.name for one in watch.tracker.watches()]

@@ -1,0 +1,75 @@
+"""The commands that keep watches running and their data safe."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from webdelta.cli.printing import Printing
+from webdelta.output.terminal import counted, safe
+
+
+class Running(Printing):
+    def run(self) -> int:
+        options = self._options
+        if not options.once:
+            self._console.dated = True
+            scheduled = "Watches are taken when they are due; `webdelta list` says when. Ctrl-C ends this."
+            self._console.tell(scheduled)
+        with _until_signalled() as stop:
+            failed = self._tracker.run(options.once, jobs=options.jobs, stop=stop)
+        if failed and options.once:
+            self._console.tell(f"webdelta: {', '.join(failed)} failed.")
+        return 2 if failed and options.once else 0
+
+    def serve(self) -> None:
+        from webdelta.app.serving import serve  # the web framework is slow to import
+
+        def announce(url: str) -> None:
+            self._console.result([f"webdelta is at {url} (Ctrl-C ends it)"])
+
+        options, self._console.dated = self._options, True
+        with _until_signalled() as stop:
+            serve(self._tracker.server, options.bind, options.port, announce, stop, options.run)
+
+    def pause(self) -> None:
+        self._tracker.pause(name := self._options.name)
+        self._print({"name": name, "paused": True}, [f"Paused {name}. `webdelta resume {name}` lets it run again."])
+
+    def resume(self) -> None:
+        self._tracker.pause(name := self._options.name, False)
+        self._print({"name": name, "paused": False}, [f"Resumed {name}."])
+
+    def test_notice(self) -> int:
+        sent = self._tracker.test_notice(self._options.name)
+        self._print({"sent": sent}, [safe(f"{one.destination}: {one.error or 'sent'}") for one in sent])
+        return 2 if any(one.error for one in sent) else 0
+
+    def prune(self) -> None:
+        pruned = self._tracker.prune(name := self._options.name, self._options.keep)
+        self._print({"pruned": pruned}, [f"Pruned {counted(len(pruned), 'snapshot')} of {name}."])
+
+    def backup(self) -> None:
+        names = self._tracker.backup(self._options.file, self._options.watch)
+        self._print({"watches": names}, [safe(f"Wrote {', '.join(names) or 'no watches'} to {self._options.file}.")])
+
+    def restore(self) -> None:
+        names = self._tracker.restore(self._options.file, self._options.watch, self._options.replace)
+        self._print({"watches": names}, [f"Restored {', '.join(names) or 'no watches'}."])
+
+    def check(self) -> int:
+        found = self._tracker.check(self._options.watch)
+        lines = [safe(f"{one.watch}: {one.problem}") for one in found]
+        self._print({"problems": found}, [*lines, "Restore it from a backup."] if found else ["No problems."])
+        return 2 if found else 0
+
+
+@contextmanager
+def _until_signalled() -> Iterator[threading.Event]:
+    stop = threading.Event()
+    before = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

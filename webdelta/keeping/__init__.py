@@ -1,0 +1,1 @@
+"""Keeping data: retention, backups and restoring."""

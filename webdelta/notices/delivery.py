@@ -1,0 +1,53 @@
+"""Send what is queued. A notice leaves the queue only after it was sent, so a crash can repeat it."""
+
+import logging
+from datetime import datetime, timedelta
+from functools import partial
+
+from cypher.settings import Settings
+from graphstore import watches
+from graphstore.errors import DatabaseError
+from graphstore.lease import Lease
+from graphstore.notices import Notice, Queue
+from webdelta.comparing.making import delta_of
+from webdelta.secrets import Secrets
+from webdelta_errors import WebdeltaError
+
+FIRST_PAUSE = timedelta(seconds=30)
+LONGEST_PAUSE = timedelta(hours=1)
+
+log = logging.getLogger("webdelta")
+
+
+def deliver(lease: Lease, settings: Settings, secrets: Secrets, now: datetime, patient: bool) -> None:
+    """Each destination gets its notices in order, and one that fails holds up no other."""
+    queue, watch = Queue(lease), lease.watch
+    for named in queue.destinations(now, patient):
+        if named not in settings.notify:
+            log.warning("%s no longer has the destination %s, so its notices are dropped.", watch, named)
+            queue.remove(named)
+            continue
+        from webdelta.notices import destinations  # Apprise is slow to import
+
+        while parts := queue.next(named, now):
+            with_report = settings.attach_report and parts[0].snapshot and _kept(lease, parts)
+            try:
+                destinations.send(named, secrets, watch, parts, partial(_report, lease, parts) if with_report else None)
+            except DatabaseError:
+                raise
+            except WebdeltaError as error:
+                pause = min(FIRST_PAUSE * 2 ** min(parts[0].attempts, 10), LONGEST_PAUSE)
+                queue.postpone(named, parts[0].id, now + pause, str(error))
+                log.warning("A notice of %s stays queued for %s. %s", watch, named, error)
+                break
+            queue.remove(named, parts[0].id)
+
+
+def _kept(lease: Lease, parts: list[Notice]) -> bool:
+    found = watches.snapshots(lease.db, lease.watch, parts[0].snapshot or 0, parts[-1].snapshot)
+    return not any(snapshot.pruned for snapshot in found)
+
+
+def _report(lease: Lease, parts: list[Notice]) -> str:
+    old, *_, new = watches.snapshots(lease.db, lease.watch, (parts[0].snapshot or 0) - 1, parts[-1].snapshot)
+    return delta_of(lease.db, lease.watch, old, new, None, {}).report()

@@ -1,0 +1,78 @@
+"""Where notices go, through Apprise. No secret of a destination's leaves here in a message."""
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+import apprise
+from apprise.attachment.memory import AttachMemory
+
+from cypher.errors import SettingError
+from cypher.setting_values import NOT_HERE, SECRET
+from graphstore.notices import Notice
+from webdelta.notices.composing import message
+from webdelta.secrets import Secrets
+from webdelta_errors import WebdeltaError
+
+SECONDS = 60
+
+_TYPES = {"broke": "failure", "refused": "warning", "recovered": "success"}
+
+log = logging.getLogger("webdelta")
+
+
+def check(named: str, secrets: Secrets) -> None:
+    try:
+        url = secrets.reveal(named)
+    except WebdeltaError as error:
+        # The worker may run with another environment.
+        log.warning("A destination could not be checked. %s", error)
+        return
+    service = _service(url)
+    if not SECRET.search(named) and service.url(privacy=True) != service.url():
+        raise SettingError(f"notify: {NOT_HERE}")
+
+
+def send(named: str, secrets: Secrets, watch: str, parts: Sequence[Notice], report: Callable[[], str] | None) -> None:
+    url = secrets.reveal(named)
+    service = _service(url)
+    is_mail = service.service_name == "E-Mail"
+    # The margin is for what Apprise escapes.
+    title, body = message(watch, parts, int(service.body_maxlen * 0.9))
+    if not is_mail and service.service_name not in ("JSON", "Form", "XML"):
+        # In a chat, a page that says @everyone would call everyone.
+        body = re.sub(r"(?<![\w/])@|<(?=[!@#])", "\\g<0>\u200b", body)
+    attached = None
+    if report and is_mail:
+        attached = AttachMemory(content=report(), name=f"{parts[0].id}.html", mimetype="text/html")
+    kind = _TYPES.get(parts[0].kind, "info")
+    with apprise.Apprise(service).notify(
+        body, title, kind, "text", attach=attached, timeout=SECONDS, log_level=logging.WARNING
+    ) as result:
+        if not result:
+            cause = next((entry.message for entry in result.logs()), "it gave no answer in time.")
+            raise WebdeltaError(f"{service.service_name}: {_without(url, cause)}")
+
+
+def _service(url: str) -> apprise.NotifyBase:
+    service = apprise.Apprise.instantiate(url)
+    if service is None and re.match(r"https?://", url):
+        # A web address that no service claims is a webhook. Apprise passes on the parameters that start with -.
+        parts = urlsplit(url)
+        query = urlencode([(f"-{name}", value) for name, value in parse_qsl(parts.query, keep_blank_values=True)])
+        service = apprise.Apprise.instantiate(parts._replace(query=query).geturl().replace("http", "json", 1))
+    if service is None:
+        scheme = found[0] if (found := re.match(r"\w{1,20}://", url)) else "…"
+        raise SettingError(
+            f"notify: Apprise cannot use this {scheme} destination. Write a URL such as https://host/hook, "
+            "mailtos://user:password@host, slack://TOKEN/#channel or ntfy://topic."
+        )
+    return service
+
+
+def _without(url: str, text: str) -> str:
+    parts = {part for form in (url, unquote(url)) for part in re.split(r"[:/@?&=]", form)[1:] if len(part) > 3}
+    for part in sorted(parts, key=len, reverse=True):
+        text = text.replace(part, "…")
+    return text[:300]

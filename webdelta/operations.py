@@ -1,0 +1,133 @@
+"""The half of the Python API that keeps watches running and their data safe."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from cypher.attributes import check_url
+from cypher.editing import checked
+from cypher.errors import QueryError, SettingError
+from cypher.filters import parse_where
+from cypher.model import Query
+from cypher.parser import parse
+from graphstore import checking, running, watches
+from graphstore.database import Database
+from graphstore.lease import Lease
+from webdelta.keeping import retention
+from webdelta.running.timetable import Timetable, WatchStatus, utc_now
+from webdelta.secrets import Secrets
+from webdelta.server import Progress, Server, no_progress
+from webdelta_errors import WebdeltaError
+
+Names = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Problem:
+    watch: str
+    problem: str
+
+
+@dataclass(frozen=True)
+class Sent:
+    destination: str  # as the query names it
+    error: str | None
+
+
+class Operations:
+    def __init__(self, home: str | Path | None = None, progress: Progress = no_progress) -> None:
+        self.server = Server(home, progress)
+        self._progress = progress
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if "_db" in vars(self):
+            vars(self).pop("_db").close()
+
+    def run(self, once: bool = False, *, jobs: int = 16, stop: threading.Event | None = None) -> list[str]:
+        """Take each watch when it is due, until `stop` is set. Give the watches whose last run failed."""
+        from webdelta.running.worker import Worker
+
+        return Worker(self.server, jobs, stop or threading.Event()).run(once)
+
+    def status(self, name: str | None = None) -> list[WatchStatus]:
+        """Of all watches, or of one."""
+        states = running.states(self._db, name and watches.find(self._db, name).name)
+        return [Timetable(state).status(utc_now()) for state in states]
+
+    def pause(self, name: str, paused: bool = True) -> None:
+        running.pause(self._db, watches.find(self._db, name).name, paused)
+
+    def test_notice(self, name: str) -> list[Sent]:
+        """Send one to each destination now. Nothing is queued."""
+        from webdelta.notices import composing, destinations  # Apprise is slow to import
+
+        named = parse(watches.find(self._db, name).query).settings.notify
+        if not named:
+            raise WebdeltaError(f"{name} has no destination. Give it one with `add --notify URL --replace`.")
+        notice = composing.about_state(name, "test", f"Notices about {name} will arrive here.", utc_now())
+        sent = []
+        for destination in named:
+            try:
+                destinations.send(destination, Secrets(self.server.home), name, [notice], None)
+                sent.append(Sent(destination, None))
+            except WebdeltaError as error:
+                sent.append(Sent(destination, str(error)))
+        return sent
+
+    def prune(self, name: str, keep: int | str) -> list[int]:
+        """Keep a number of snapshots, or those of a period. Give the numbers of those that were pruned."""
+        keep = str(checked("keep", keep))
+        with Lease(self._db, name).held() as lease:
+            return retention.prune(lease, keep, utc_now())
+
+    def backup(self, path: str | Path, watch: Names = ()) -> list[str]:
+        """Write these watches, or all, into one file. Give their names."""
+        from webdelta.keeping.backups import backup
+
+        return backup(self._db, Path(path), _names(watch), self._progress)
+
+    def restore(self, path: str | Path, watch: Names = (), replace: bool = False) -> list[str]:
+        from webdelta.keeping.backups import restore
+
+        return restore(self._db, Path(path).expanduser(), _names(watch), replace, self._progress)
+
+    def check(self, watch: Names = ()) -> list[Problem]:
+        names, found = _names(watch) or [one.name for one in watches.all_watches(self._db)], []
+        for done, name in enumerate(names):
+            self._progress("Checking", done, len(names))
+            found += [Problem(name, problem) for problem in checking.problems(self._db, name)]
+        return found
+
+    @cached_property
+    def _db(self) -> Database:
+        return self.server.connect()
+
+
+def check_running(query: Query, secrets: Secrets) -> None:
+    """Refuse now what would otherwise fail when nobody is looking."""
+    settings = query.settings
+    if settings.source and not Path(settings.source).expanduser().is_absolute():
+        raise SettingError("source: give the folder's full path, because a worker may run anywhere.")
+    if settings.base_url:
+        check_url(settings.base_url)
+    try:
+        parse_where(settings.notify_where, query.variables, query.values)
+    except QueryError as error:
+        raise SettingError(f"notify_where: {error}") from None
+    for named in settings.notify:
+        from webdelta.notices import destinations
+
+        destinations.check(named, secrets)
+
+
+def _names(watch: Names) -> list[str]:
+    return [watch] if isinstance(watch, str) else list(watch)

@@ -1,0 +1,1 @@
+"""Running unattended: the timetable, the worker, its jobs, and scheduled imports."""

@@ -1,0 +1,93 @@
+"""One watch's turn, in a process of its own: its memory goes with it, and a crash costs only that watch.
+
+It writes its log to standard output as lines of JSON, and stops when its standard input closes.
+"""
+
+import gc
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+from contextlib import closing, suppress
+from datetime import timedelta
+from enum import IntEnum
+
+from graphstore.errors import BusyError, DatabaseError, NotFoundError
+from webdelta.running.timetable import utc_now
+from webdelta.server import Server, no_progress
+
+log = logging.getLogger("webdelta")
+
+
+class Outcome(IntEnum):
+    """Its exit status. Any other is a crash."""
+
+    DONE = 0
+    FAILED = 10  # and that is recorded
+    BUSY = 11
+    NO_DATABASE = 12
+    STOPPED = 13
+
+
+def work(home: str, name: str, once: bool, ahead: float, crash: str) -> Outcome:
+    """`ahead` is how far the worker's clock is from the machine's. With `crash`, only record that one."""
+    from webdelta.running.turn import turn  # the worker needs none of the crawler
+
+    server = Server(home)
+    try:
+        with (
+            closing(server.connect()) as db,
+            turn(db, name, server.home, no_progress, lambda: utc_now() + timedelta(seconds=ahead)) as mine,
+        ):
+            if not crash:
+                return Outcome.DONE if mine.scheduled(once) else Outcome.FAILED
+            mine.fail(crash)
+            mine.finish()
+            return Outcome.FAILED
+    except (BusyError, NotFoundError) as error:
+        log.info("%s", error)
+        return Outcome.BUSY
+    except DatabaseError as error:
+        log.warning("%s", error)
+        return Outcome.NO_DATABASE
+
+
+class _ToWorker(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            print(json.dumps([record.levelno, self.format(record)]), flush=True)
+
+
+def _interrupt(*_: object) -> None:
+    # Once only, so that the cleaning up is not cut short.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _end_with_worker() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def main() -> int:
+    gc.set_threshold(100_000)
+    log.setLevel(logging.INFO)
+    log.addHandler(_ToWorker())
+    logging.getLogger("neo4j").setLevel(logging.CRITICAL)
+    try:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, _interrupt)
+        threading.Thread(target=_end_with_worker, daemon=True).start()
+        return work(**json.loads(sys.argv[1]))
+    except KeyboardInterrupt:
+        return Outcome.STOPPED
+    except Exception:
+        log.exception("This is a bug in webdelta.")
+        return 1
+
+
+if __name__ == "__main__":
+    os._exit(main())
