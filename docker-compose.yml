@@ -1,4 +1,20 @@
-# A Neo4j for webdelta, for those who would rather run it in Docker. See docs/database.md.
+# Neo4j, a worker and the web app. See docs/running.md.
+x-webdelta: &webdelta
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 30s
+  env_file: .env
+  environment:
+    NEO4J_URI: bolt://neo4j:7687
+    NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD in .env, to 8 characters or more}
+    WEBDELTA_TOKEN: ${WEBDELTA_TOKEN:?Set WEBDELTA_TOKEN in .env, to 16 characters or more}
+  volumes:
+    - home:/data
+  depends_on:
+    neo4j:
+      condition: service_healthy
+
 services:
   neo4j:
     image: neo4j:5.26
@@ -7,7 +23,7 @@ services:
       - 127.0.0.1:7474:7474
       - 127.0.0.1:7687:7687
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD, to 8 characters or more}
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD in .env, to 8 characters or more}
       NEO4J_server_memory_heap_max__size: 2g
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
@@ -20,5 +36,22 @@ services:
       interval: 10s
       retries: 12
 
+  worker:
+    <<: *webdelta
+    command: [run]
+    healthcheck:
+      test: [CMD-SHELL, find /data/heartbeat -mmin -1 | grep -q .]
+      interval: 30s
+
+  web:
+    <<: *webdelta
+    command: [serve, --bind, 0.0.0.0]
+    ports:
+      - 127.0.0.1:8470:8470
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8470/healthz')"]
+      interval: 30s
+
 volumes:
   data:
+  home:

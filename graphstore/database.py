@@ -79,10 +79,10 @@ class Database:
         with self._session(neo4j.READ_ACCESS, fetch_size=1000) as session, session.begin_transaction() as tx:
             yield from tx.run(text, _unlogged(parameters))
 
-    def write(self, work: Callable[[Run], T]) -> T:
-        """Run `work` in one transaction. It is run again after a transient failure."""
+    def write(self, work: Callable[[Run], T], seconds: float | None = None) -> T:
+        """Run `work` in one transaction, which the server ends after `seconds`. A transient failure is retried."""
         with self._session(neo4j.WRITE_ACCESS) as session:
-            return session.execute_write(lambda tx: work(_runner(tx)))
+            return session.execute_write(neo4j.unit_of_work(timeout=seconds)(lambda tx: work(_runner(tx))))
 
     @contextmanager
     def untrusted(self, seconds: float, stopped: StatementError) -> Iterator[neo4j.Transaction]:

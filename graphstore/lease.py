@@ -46,7 +46,7 @@ class Lease:
             if self._renew(run, self._batch) < self._batch:
                 work(lambda text, **parameters: run(text, **naming(self.watch), **parameters))
 
-        self.db.write(guarded)
+        self._locked(guarded)
 
     def write_rows(self, name: str, rows: Iterable[Any], /, **parameters: Any) -> list[Record]:
         """Run a statement on `$rows`, a batch at a time."""
@@ -57,13 +57,16 @@ class Lease:
 
     def unfinished(self) -> int | None:
         """The number of a snapshot that was left half written. It waits for any commit under way."""
-        number: int | None = self.db.write(lambda run: run(statement("watches.lease"), **naming(self.watch)))[0][
-            "writing"
-        ]
+        (row,) = self._locked(lambda run: run(statement("watches.lease"), **naming(self.watch)))
+        number: int | None = row["writing"]
         return number
 
     def set(self, **properties: object) -> None:
         self.write(lambda run: run(statement("watches.set"), properties=properties))
+
+    def _locked(self, work: Callable[[Run], T]) -> T:
+        """These transactions lock the Watch, and a process that stalls inside one must not hold it for ever."""
+        return self.db.write(work, 2 * SECONDS)
 
     def _renew(self, run: Run, batch: int | None) -> int:
         rows = run(statement("watches.renew"), token=self._token, seconds=SECONDS, batch=batch, **naming(self.watch))
@@ -89,12 +92,12 @@ class Lease:
         while not released.wait(SECONDS / 4):
             # If the lease is lost, the next batch says so.
             with suppress(BusyError, DatabaseError):
-                self.db.write(lambda run: self._renew(run, None))
+                self._locked(lambda run: self._renew(run, None))
 
     @contextmanager
     def held(self) -> Iterator["Lease"]:
         watches.check_name(self.watch)
-        self.db.write(self._acquire)
+        self._locked(self._acquire)
         released = threading.Event()
         threading.Thread(target=self._keep_alive, args=[released], daemon=True, name="webdelta-lease").start()
         try:
@@ -102,4 +105,4 @@ class Lease:
         finally:
             released.set()
             with suppress(DatabaseError):
-                self.db.write(lambda run: run(statement("watches.release"), token=self._token, **naming(self.watch)))
+                self._locked(lambda run: run(statement("watches.release"), token=self._token, **naming(self.watch)))

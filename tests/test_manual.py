@@ -1,7 +1,13 @@
 """The manual's examples run, and it names every command, flag and setting."""
 
+import os
 import re
 import shlex
+import shutil
+import subprocess
+import sys
+from glob import glob
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -15,34 +21,66 @@ from webdelta.cli.arguments import parser
 ROOT = Path(__file__).parents[1]
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 MANUAL = "\n".join(PAGES.values())
+RUNNABLE = {path.name: text for path, text in PAGES.items() if re.search("```(console|python)", text)}
+
+
+def blocks(text):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text)
 
 
 def examples(language):
-    found = [
-        (path.name, block)
-        for path, text in PAGES.items()
-        for block in re.findall(f"(?ms)^```{language}\n(.*?)^```", text)
-    ]
+    found = [(path.name, block) for path, text in PAGES.items() for kind, block in blocks(text) if kind == language]
     assert found
     return pytest.mark.parametrize("block", [block for _, block in found], ids=[name for name, _ in found])
 
 
-@pytest.fixture
-def own_site(site, drugs, tmp_path, monkeypatch):
-    """Point an example at the test's site."""
+@pytest.mark.parametrize("text", RUNNABLE.values(), ids=RUNNABLE)
+def test_a_pages_examples_run_in_order(cli, site, drugs, tmp_path, monkeypatch, text):
     monkeypatch.chdir(tmp_path)
     site.pages["*"] = page("Docs")
-    return lambda text: text.replace("https://example.com", site.url)
+    for language, block in blocks(text.replace("https://example.com", site.url)):
+        if language == "python":
+            assert "assert " in block
+            exec(block, {})
+        elif language == "cq" and (named := re.match(r"# (\w+\.cq)\n", block)):
+            Path(named[1]).write_text(block)
+        elif language == "console":
+            for example in re.split(r"(?m)^\$ webdelta ", block)[1:]:
+                prints_what_is_shown(cli, *example.split("\n", 1))
+    if "(prices.svg)" in text:
+        assert (ROOT / "docs" / "prices.svg").read_text("utf-8").strip() in Path("kettles.html").read_text("utf-8")
 
 
-@examples("console")
-def test_commands_print_what_is_shown(cli, own_site, block):
+def prints_what_is_shown(cli, command, shown):
     """`…` stands for any text."""
-    for example in re.split(r"(?m)^\$ webdelta ", own_site(block))[1:]:
-        command, _, shown = example.partition("\n")
-        status, out, err = cli(*shlex.split(command, comments=True))
-        assert status == 0, err
-        assert re.fullmatch(".*".join(map(re.escape, shown.strip().split("…"))) or ".*", out.strip(), re.DOTALL), out
+    words = (glob(word) if word.endswith("/*") else [word] for word in shlex.split(command, comments=True))
+    status, out, err = cli(*chain.from_iterable(words))
+    assert status == 0, err
+    assert re.fullmatch(".*".join(map(re.escape, shown.strip().split("…"))) or ".*", out.strip(), re.DOTALL), out
+
+
+def test_the_gate_recipe(tracker, tmp_path):
+    release, build = (block for _, block in blocks(PAGES[ROOT / "docs" / "gate.md"]))
+    environment = os.environ | {"RELEASE": "v1.0", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+    def run(script, **pages):
+        shutil.rmtree(tmp_path / "site", ignore_errors=True)
+        (tmp_path / "site").mkdir()
+        for name, markup in pages.items():
+            (tmp_path / "site" / f"{name}.html").write_text(markup)
+        done = subprocess.run(["sh", "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert len(tracker.log("manual")) == 1, done.stderr
+        return done.returncode, done.stdout
+
+    assert run(release, index=page("Home", "", ["old.html"]), old=page("Setup"))[0] == 0
+    home, redirect = page("Home", "", ["new.html"]), '<meta http-equiv="refresh" content="0; url=new.html">'
+    assert run(build, index=home, new=page("Setup"), old=redirect)[0] == 0
+    status, summary = run(build, index=home, new=page("Setup"))
+    assert status == 1
+    assert "1 removed" in summary
+    status, summary = run(build, index=home, new=page("Setup", "", ["typo.html"]), old=redirect)
+    assert status == 1
+    assert "typo" in summary
 
 
 @examples("cq")
@@ -56,12 +94,6 @@ def test_cypher_finds_something(cypher, block):
     assert cypher(block)
 
 
-@examples("python")
-def test_python_runs(own_site, block):
-    assert "assert " in block
-    exec(own_site(block), {})
-
-
 def test_every_command_flag_setting_and_public_name_is_documented():
     commands = parser()._subparsers._group_actions[0].choices
     flags = {
@@ -71,7 +103,7 @@ def test_every_command_flag_setting_and_public_name_is_documented():
         if action.dest not in SETTINGS
         for flag in action.option_strings
     }
-    methods = [name for kind in (webdelta.Tracker, webdelta.Delta) for name in vars(kind) if name[0] != "_"]
+    methods = [name for kind in (webdelta.Tracker, webdelta.Delta) for name in dir(kind) if name[0] != "_"]
     names = [*(f"`{name}" for name in (*commands, *SETTINGS, *webdelta.__all__, *methods)), *(flags - {"-h"})]
     assert [name for name in names if name not in MANUAL] == []
 

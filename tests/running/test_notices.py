@@ -85,7 +85,7 @@ def test_mail_is_text_and_can_carry_the_report(watch, shop, site):
     assert text.startswith("<b>Ké")
     assert "\x1b" not in text
     (report,) = mail.iter_attachments()
-    assert report.get_content() == watch.delta.report()
+    assert report.get_payload(decode=True).decode() == watch.delta.report()
 
 
 def test_filters_by_variable_and_by_value(watch, shop, hook):
@@ -110,7 +110,7 @@ def test_what_is_particular_leads_and_a_site_wide_edit_is_told_once(watch, site,
     for version in (1, 2):
         site.pages["/"] = page("Docs", f"Version 1.{version}", [f"/{n}" for n in range(12)])
         site.pages |= {f"/{n}": page(f"Page {n}", f"Version 1.{version}") for n in range(12)}
-        site.pages["/9"] += "<p>Recalled</p>" * (version - 1)
+        site.pages["/9"] += "<p>This product is safe.</p>" + "<p>Recalled</p>" * (version - 1)
         watch.run() if version == 2 else watch.start(notify=hook.destination)
     first, second, _ = hook.told()[0]["message"].replace("\r", "").split("\n\n")
     assert first.startswith("Page 9")

@@ -102,13 +102,13 @@ def test_the_database_is_killed_in_the_middle_of_a_snapshot(site, hook, spawn, t
 
     def publish(text, last):
         # Enough for some batches to be written before the last page is asked for.
-        site.pages = {f"/{n}": page(f"Page {n}", f"{text} " * 100_000, [f"/{n + 1}"]) for n in range(40)}
+        site.pages = {f"/{n}": page(f"Page {n}", f"{text}<!--{' ' * 700_000}-->", [f"/{n + 1}"]) for n in range(40)}
         site.pages |= {"/": page("Home", "", ["/0"]), "/40": last}
 
     with Tracker() as tracker:
         try:
             publish("old", page("Last"))
-            tracker.add("site", site.url, depth=50, identity="bytes", every="1 second", notify=hook.destination)
+            tracker.add("site", site.url, depth=50, every="1 second", notify=hook.destination)
             tracker.snapshot("site")
             publish("newest", lambda request: (arrived.set(), go_on.wait(90), page("Last"))[2])
             worker = spawn("run")

@@ -112,7 +112,7 @@ def test_from_adding_a_site_to_its_delta_and_versions(app, tab, site, name):
     tab.get_by_role("button", name="Take a snapshot").click()
     expect(tab.get_by_role("status")).to_contain_text("HTTP 500")
     tab.goto(app)
-    expect(tab.locator(".watch", has_text=site.url)).to_contain_text("The last attempt failed")
+    expect(tab.locator(".watch", has_text=site.url)).to_contain_text("No snapshot was made")
 
 
 def test_the_api_is_described_and_agrees_with_the_commands(app, cli):

@@ -106,7 +106,7 @@ def test_snapshots_are_named_by_number_date_or_tag(cli, name, tmp_path):
         assert [delta["old"]["number"], delta["new"]["number"]] == numbers
     assert cli("diff", name, "--format", "json", "--output", tmp_path / "out.json")[1] == ""
     assert json.loads((tmp_path / "out.json").read_text())["new"]["taken_at"] == "2020-01-05T12:00:00+00:00"
-    assert [name, "3", "30", "days", "site.test"] in [line.split() for line in cli("list")[1].splitlines()]
+    assert [name, "3", "30", "days"] in [line.split()[:4] for line in cli("list")[1].splitlines()]
     assert "Took back snapshot 3" in cli("snapshot", name, "--undo")[1]
 
 

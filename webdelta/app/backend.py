@@ -60,8 +60,8 @@ class Backend:
             stored = {watch.name: watch.query for watch in self.tracker.watches()}.get(name)
             if stored is None or _exposure(parse(stored)) != _exposure(query):
                 raise WebdeltaError(
-                    "This query names a file, a secret or a destination. Those settings, and the starts, hosts and proxy of such a "
-                    "watch, can only be set with `webdelta add`."
+                    "This query names a file, a secret or a destination. Those settings, and the starts, hosts and "
+                    "proxy of such a watch, can only be set with `webdelta add`."
                 )
         self.tracker.add(name, query, replace)
 

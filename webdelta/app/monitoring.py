@@ -1,6 +1,7 @@
 """The health route, and metrics for Prometheus."""
 
 from collections.abc import Callable
+from datetime import datetime
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
@@ -17,8 +18,8 @@ _GAUGES: dict[str, tuple[str, Callable[[WatchStatus], float | None]]] = {
     "trouble": ("1 if a run, a notice or an import failed.", lambda w: bool(w.trouble)),
     "failures": ("Runs in a row that failed.", lambda w: w.failures),
     "notices_queued": ("Notices that wait to be sent.", lambda w: w.notices),
-    "last_success_timestamp_seconds": ("The last good run.", lambda w: w.last_success and w.last_success.timestamp()),
-    "next_run_timestamp_seconds": ("When the next run is due.", lambda w: w.next_run and w.next_run.timestamp()),
+    "last_success_timestamp_seconds": ("The last good run.", lambda w: _seconds(w.last_success)),
+    "next_run_timestamp_seconds": ("When the next run is due.", lambda w: _seconds(w.next_run)),
 }
 _COUNTS = ("pages", "added", "removed", "modified", "unknown")
 
@@ -55,3 +56,7 @@ def metrics(app: App) -> Response:
     except DatabaseError:
         up.set(0)
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+
+def _seconds(time: datetime | None) -> float | None:
+    return time.timestamp() if time else None

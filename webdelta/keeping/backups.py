@@ -60,7 +60,8 @@ def _write_watch(db: Database, file: IO[bytes], name: str) -> None:
     for last_try in (False, False, True):
         try:
             with _held(db, name) if last_try else nullcontext():
-                return backup_file.write_watch(file, name, transfer.read(db, name))
+                backup_file.write_watch(file, name, transfer.read(db, name))
+            return
         except BusyError:
             if last_try:
                 raise

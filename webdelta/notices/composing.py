@@ -69,7 +69,7 @@ def message(watch: str, parts: Sequence[Notice], room: int) -> tuple[str, str]:
         return f"… and {more:,} more.\n" * (more > 0) + f"{command}Notice {first.id}"
 
     room = max(room - len(title) - len(ending(0).encode()) - 4, 0)
-    shown = []
+    shown: list[str] = []
     for block in blocks:
         if len(block.encode()) > room:
             shown = shown or [block.encode()[:room].decode(errors="ignore")]

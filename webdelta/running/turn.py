@@ -126,7 +126,7 @@ class Turn:
 
     def _take(self, order: Order, slot: datetime | None, arrival: Arrival | None) -> Snapshot:
         # Read before the import, so that a file that changes meanwhile is imported again.
-        source = arrival and Import(arrival.name, arrival.stamp, arrival.digest)
+        source = Import(arrival.name, arrival.stamp, arrival.digest) if arrival else None
 
         def alongside(delta: Delta, guide: QueryGuide) -> Callable[[Run], None]:
             new = delta.new
