@@ -5,6 +5,7 @@ It is also quicker: parsing on the fetching threads takes twice the time, lost i
 
 import gc
 import itertools
+import math
 import os
 import pickle
 import queue
@@ -12,6 +13,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -36,6 +38,8 @@ class Readers:
         self._all = [_Process(read) for _ in range(min(os.cpu_count() or 1, 4))]
         for process in self._all:
             self._idle.put(process)
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True, name="webdelta-readers").start()
 
     def read(self, url: str, response: Response) -> Reading:
         packed = response.body.startswith(b"\x1f\x8b") or b"%PDF" in response.body[:1024]
@@ -52,9 +56,15 @@ class Readers:
         return answer
 
     def close(self) -> None:
+        self._closed.set()
         for process in self._all:
             process.closed = True
             process.stop()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.25):
+            for process in self._all:
+                process.kill_if_late()
 
 
 class _Process:
@@ -64,6 +74,7 @@ class _Process:
         self._read = read
         self.closed = False
         self._child: subprocess.Popen[bytes] | None = None
+        self._deadline = math.inf
 
     def read(self, url: str, response: Response) -> Reading | str:
         if self.closed:
@@ -81,8 +92,7 @@ class _Process:
             message.insert(0, self._read)
         child = self._child
         assert child.stdin and child.stdout
-        timer = threading.Timer(SECONDS, child.kill)
-        timer.start()
+        self._deadline = time.monotonic() + SECONDS
         try:
             for part in message:
                 pickle.dump(part, child.stdin)
@@ -92,8 +102,12 @@ class _Process:
             self.stop()
             return f"could not be read within {SECONDS} s and {MEMORY // 2**30} GiB"
         finally:
-            timer.cancel()
+            self._deadline = math.inf
         return answer
+
+    def kill_if_late(self) -> None:
+        if (child := self._child) and time.monotonic() > self._deadline:
+            child.kill()
 
     def stop(self) -> None:
         child, self._child = self._child, None

@@ -27,12 +27,15 @@ def mark(lease: Lease, number: int, urls: Iterable[str]) -> None:
 
 
 def clear(run: Run, watch: str, number: int) -> None:
-    if number > 0:
-        run(statement("labels.clear").replace("LABEL", label(watch, number)))
+    run(statement("labels.follow"), pairs=[[label(watch, number), ""]], oldest=number)
 
 
-def point_at(run: Run, watch: str, latest: int) -> None:
-    """Move `latest` and `previous` along."""
-    for suffix, number in (("latest", latest), ("previous", max(latest - 1, 0))):
-        text = statement("labels.move").replace("LABEL", label(watch, suffix))
-        run(text.replace("FROM", label(watch, number)))
+def point_at(run: Run, watch: str, latest: int, as_before: bool = False) -> None:
+    """Move `latest` and `previous` along, and drop the label that has grown too old.
+
+    With `as_before`, the newest snapshot has not been marked, and has the documents of the one before it.
+    """
+    newest = [("latest", latest - as_before), (latest, latest - as_before)]
+    moves = [*newest, ("previous", latest - 1), (max(latest - KEPT, 0), 0)]  # there is no snapshot 0
+    pairs = [[label(watch, suffix), label(watch, number)] for suffix, number in moves]
+    run(statement("labels.follow"), pairs=pairs, oldest=latest - KEPT)

@@ -29,13 +29,16 @@ class LinkEdits:
         for anchor in anchors:
             by_target[ends.get(anchor[0], anchor[0])].append(anchor)
         for target, group in by_target.items():
-            fails = [name for name in anchors[group[0]] if all(name in anchors[anchor] for anchor in group)]
+            failed = anchors[group[0]]
+            fails = [name for name in failed if all(name in anchors[anchor] for anchor in group)] if failed else []
             if (old := stored.get(target)) and set(old.anchors) == set(group) and old.fails == fails:
                 del stored[target]
                 continue
             hrefs, labels, rels = map(list, zip(*group, strict=True))
             label = next(filter(None, labels), "")
-            self.created.setdefault(source, []).append([target, label, hrefs, labels, rels, fails or None])
+            # Each list takes a block of the store, even if it says nothing.
+            row = [target, label, hrefs, labels, rels if any(rels) else None, fails or None]
+            self.created.setdefault(source, []).append(row)
         self.closed += [link.id for link in stored.values()]
 
 
@@ -44,5 +47,6 @@ def stored_links(db: Database, watch: str, urls: Iterable[str]) -> dict[str, dic
     found: dict[str, dict[str, StoredLink]] = defaultdict(dict)
     if keys := [key(watch, url) for url in urls]:
         for source, target, id, hrefs, labels, rels, fails in db.read(statement("writing.links_of"), keys=keys):
-            found[source][target] = StoredLink(id, list(zip(hrefs, labels, rels, strict=True)), fails or [])
+            anchors = list(zip(hrefs, labels, rels or [""] * len(hrefs), strict=True))
+            found[source][target] = StoredLink(id, anchors, fails or [])
     return found

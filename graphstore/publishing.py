@@ -49,10 +49,13 @@ def store_changes(lease: Lease, comparison: Comparison) -> None:
 
 
 def publish(
-    lease: Lease, snapshot: Snapshot, relevant: list[str], state: dict[str, object], also: Callable[[Run], None]
+    lease: Lease, snapshot: Snapshot, relevant: list[str] | None, state: dict[str, object], also: Callable[[Run], None]
 ) -> None:
-    """`state` are properties of the Watch that hold from this snapshot on. `also` runs in the same transaction."""
-    labels.mark(lease, snapshot.number, relevant)
+    """`state` are properties of the Watch that hold from this snapshot on. `also` runs in the same transaction.
+
+    `relevant` is None if the pages and their versions are those of the last snapshot.
+    """
+    labels.mark(lease, snapshot.number, relevant or ())
 
     def work(run: Run) -> None:
         run(
@@ -61,8 +64,7 @@ def publish(
             properties=asdict(snapshot) | {"revision": None},
             state=state,
         )
-        labels.point_at(run, lease.watch, snapshot.number)
-        labels.clear(run, lease.watch, snapshot.number - labels.KEPT)
+        labels.point_at(run, lease.watch, snapshot.number, as_before=relevant is None)
         also(run)
 
     lease.write(work)

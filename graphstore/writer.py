@@ -34,6 +34,7 @@ class _Batch:
 class PageWriter:
     def __init__(self, lease: Lease, number: int, previous: Versions) -> None:
         self.same_graph = previous.current  # whether the last web table still holds
+        self.untouched = previous.current  # whether nothing but validators was written
         self.statuses = {url: status for url, status in previous.statuses.items() if status.state != "unknown"}
         self._lease = lease
         self._number = number
@@ -109,7 +110,9 @@ class PageWriter:
 
     def _weigh(self, weight: int) -> None:
         self._batch.weight += weight
-        if self._batch.weight >= BATCH_WEIGHT:
+        # An idle writer takes a small batch, so that little is left to write when the crawl ends.
+        idle = self._writing is None or self._writing.done()
+        if self._batch.weight >= (BATCH_WEIGHT // 4 if idle else BATCH_WEIGHT):
             self._send()
 
     def _send(self) -> None:
@@ -129,6 +132,8 @@ class PageWriter:
             edits.add(url, anchors, stored[url], self._ends)
         if edits.closed or edits.created:
             self.same_graph = False
+        if edits.closed or edits.created or batch.closed or batch.documents or batch.statuses:
+            self.untouched = False
         targets = (link[0] for links in edits.created.values() for link in links)
         needed = {*batch.documents, *batch.statuses, *edits.created, *targets} - self._page_ids.keys()
         pages = [[key(self._lease.watch, url), url] for url in sorted(needed)]

@@ -1,3 +1,3 @@
-from webdelta.cli import main
+from webdelta.cli import program
 
-raise SystemExit(main())
+raise SystemExit(program())

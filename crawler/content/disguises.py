@@ -22,7 +22,7 @@ _MISSING = re.compile(
     r"|nothing found|404|seite nicht gefunden|page (?:introuvable|non trouvée)|página no encontrada)"
     r"(?:\W*(?:error|404))*\W*"
 )
-_FRESH = re.compile(r"\b(?=[\w:.-]{0,80}\d)[\w:.-]{8,}")
+_FRESH = re.compile(r"\b(?=[\w:.-]{8})(?=[\w:.-]{0,80}\d)[\w:.-]+")
 
 
 def shape(page: Page) -> str:

@@ -22,7 +22,13 @@ MARKS |= {f"h{level}": (BREAK + HEADING * level, BREAK) for level in range(1, 7)
 MARKS |= dict.fromkeys(("pre", "textarea", "listing", "xmp", "plaintext"), (BREAK + PREFORMATTED, BREAK))
 MARKS |= dict.fromkeys(("td", "th", "button", "select"), (" ", " "))
 NEVER_SHOWN = frozenset(["script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist"])
-_STRUCTURAL = NEVER_SHOWN.union(MARKS)
+# Numbers are quicker to get than names. The parser lets no text follow a cell or a row, so those need one mark.
+_STRUCTURAL = {
+    LexborHTMLParser("").create_node(tag).tag_id: [
+        mark.encode() for mark in MARKS.get(tag, ())[: 1 if tag in ("td", "th", "tr") else 2]
+    ]
+    for tag in (*NEVER_SHOWN, *MARKS)
+}
 # Tab panels, and the parts of a page that React streams, are hidden only until a script shows them.
 HIDDEN = (
     ':is([hidden]:not([hidden="until-found"]), [style*="display:none" i], [style*="display: none" i])'
@@ -120,10 +126,11 @@ def attribute_values(markup: str, selector: str) -> Iterator[str]:
 
 
 def _mark_structure(root: LexborNode) -> None:
-    for node in [node for node in root.traverse() if node.tag in _STRUCTURAL]:
-        if marks := MARKS.get(str(node.tag)):
+    for node in [node for node in root.traverse() if node.tag_id in _STRUCTURAL]:
+        if marks := _STRUCTURAL[node.tag_id]:
             node.insert_before(marks[0])
-            node.insert_after(marks[1])
+            if len(marks) > 1:
+                node.insert_after(marks[1])
         else:
             node.decompose(recursive=False)
 

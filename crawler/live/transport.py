@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import requests
 import urllib3
@@ -18,6 +18,9 @@ from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from crawler.errors import UncheckedError, UnreachableError
+from crawler.urls import origin_of
+
+Answer = urllib3.HTTPResponse
 
 
 @dataclass(eq=False)
@@ -59,6 +62,20 @@ class _TlsPool(urllib3.HTTPSConnectionPool):
 
 
 class _Adapter(HTTPAdapter):
+    _last: tuple[str, Any] = ("", None)
+
+    def get_connection_with_tls_context(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        """Finding the pool is a tenth of a request's cost, and it depends only on the origin here."""
+        origin, pool = self._last
+        if origin != (wanted := origin_of(request.url)):
+            pool = super().get_connection_with_tls_context(request, *args, **kwargs)
+            self._last = wanted, pool
+        return pool
+
+    def build_response(self, req: Any, resp: Any) -> Any:
+        """Leave urllib3's response as it is: the crawl keeps its own cookies, and decodes text itself."""
+        return resp
+
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
         super().init_poolmanager(*args, **kwargs)
         self.poolmanager.pool_classes_by_scheme = {"http": _Pool, "https": _TlsPool}
@@ -85,13 +102,17 @@ class Transport:
         request: requests.PreparedRequest,
         proxies: dict[str, str],
         address: str | None,
-        limit: Callable[[requests.Response], int],
-    ) -> tuple[requests.Response, bytes]:
+        limit: Callable[[Answer], int],
+    ) -> tuple[Answer, bytes]:
         """Read just past `limit` bytes of the decoded body at most, so that the caller can tell."""
         with self._deadline(address):
-            response = self._adapter.send(request, True, self._seconds, self._verify, None, proxies)
-            with response:
-                return response, read_bounded(response.raw, limit(response))
+            answer = cast(Answer, self._adapter.send(request, True, self._seconds, self._verify, None, proxies))
+            try:
+                return answer, read_bounded(answer, limit(answer))
+            finally:
+                # A body that was read to its end has already given its connection back.
+                answer.close()
+                answer.release_conn()
 
     def close(self) -> None:
         self._closed.set()

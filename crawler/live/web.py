@@ -19,7 +19,7 @@ from crawler.errors import UncheckedError, UnreachableError
 from crawler.live import robots
 from crawler.live.access import USER_AGENT, Access
 from crawler.live.pace import MAX_WAIT, Pace
-from crawler.live.transport import Transport
+from crawler.live.transport import Answer, Transport
 from crawler.records import Response
 from crawler.scope import Scope
 from crawler.urls import host_of, origin_of, without_port
@@ -153,9 +153,9 @@ class LiveWeb:
         request.headers = CaseInsensitiveDict(headers | origin.headers)
         request.prepare_body(data, None)
 
-        def is_page(answer: requests.Response) -> bool:
+        def is_page(answer: Answer) -> bool:
             format = declared_format(url, answer.headers.get("Content-Type", ""))
-            return 200 <= answer.status_code < 300 and self._wants(url, format)
+            return 200 <= answer.status < 300 and self._wants(url, format)
 
         for attempt in range(1, ATTEMPTS + 1):
             with origin.pace.turn():
@@ -177,11 +177,11 @@ class LiveWeb:
                     raise
                 if "Set-Cookie" in answer.headers:
                     with self._cookie_lock:
-                        extract_cookies_to_jar(self._cookies, request, answer.raw)
-                if answer.status_code not in (429, 502, 503, 504):
+                        extract_cookies_to_jar(self._cookies, request, answer)
+                if answer.status not in (429, 502, 503, 504):
                     origin.pace.answered()
                     break
-                origin.pace.struggled(refused=answer.status_code == 429)
+                origin.pace.struggled(refused=answer.status == 429)
                 if not origin.pace.honour(answer.headers.get("Retry-After", "")):
                     break
         return _response(url, answer, body if is_page(answer) else b"")
@@ -196,10 +196,10 @@ class LiveWeb:
         return addresses[0]
 
 
-def _response(url: str, answer: requests.Response, body: bytes) -> Response:
+def _response(url: str, answer: Answer, body: bytes) -> Response:
     header = answer.headers.get
     modified, etag = header("Last-Modified", ""), header("ETag", "")
     # Browsers read this header as UTF-8; http.client has read it as Latin-1.
     redirect = header("Location", "").encode("latin-1").decode(errors="replace")
     settled = not modified or modified != header("Date")
-    return Response(url, answer.status_code, body, header("Content-Type", ""), modified, etag, redirect, "", settled)
+    return Response(url, answer.status, body, header("Content-Type", ""), modified, etag, redirect, "", settled)

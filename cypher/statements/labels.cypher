@@ -1,4 +1,5 @@
-// LABEL and FROM are replaced in the text: on 5.26 a label given as a parameter scans every node.
+// On 5.26 a label that is matched as a parameter scans every node, and one written into the text has the
+// statement planned anew for each snapshot. So these find documents by index, and only test their labels.
 
 //: mark
 UNWIND $rows AS key
@@ -7,9 +8,13 @@ USING INDEX p:Page(key)
 WHERE CURRENT(d, $n)
 SET d:$($label)
 
-//: clear
-MATCH (d:LABEL:Webdelta) REMOVE d:LABEL
-
-//: move
-CALL () { MATCH (d:LABEL:Webdelta) WHERE NOT d:FROM REMOVE d:LABEL }
-CALL () { MATCH (d:FROM:Webdelta) WHERE NOT d:LABEL SET d:LABEL }
+//: follow
+// For each of $pairs, give its first label to just the documents that have its second.
+// Those that ended by snapshot $oldest have neither.
+MATCH (d:Document:Webdelta {watch: $watch}) WHERE d.since > 0 AND (d.until IS NULL OR d.until > $oldest)
+WITH d, labels(d) AS has
+WITH d, [pair IN $pairs WHERE pair[1] IN has AND NOT pair[0] IN has | pair[0]] AS gained,
+  [pair IN $pairs WHERE pair[0] IN has AND NOT pair[1] IN has | pair[0]] AS lost
+WHERE gained <> [] OR lost <> []
+SET d:$(gained)
+REMOVE d:$(lost)

@@ -13,6 +13,16 @@ from webdelta.output.terminal import safe
 from webdelta_errors import WebdeltaError
 
 
+def program() -> int:
+    """`main`, as a process of its own."""
+    # A crawl makes millions of small objects and next to no cycles.
+    gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # or Python would look through them all once more as it exits
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -20,8 +30,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     from webdelta.cli import commands  # after parsing, so that --help is quick
 
-    # A crawl makes millions of small objects and next to no cycles.
-    gc.set_threshold(100_000)
     console = Console()
     log = logging.getLogger("webdelta")
     log.setLevel(logging.INFO)

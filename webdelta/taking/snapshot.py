@@ -104,7 +104,8 @@ class _Taking:
         tuples = last.tuples if last and last.tuples and writer.same_graph and same_starts else self._match()
         for value in guide.query.values:
             values.store(lease, value, self._watch.published, self._number, guide.value)
-        return self._publish(taken_at, tuples, alongside)
+        as_before = last is not None and writer.untouched and same_starts and last.live == (not order.paths)
+        return self._publish(taken_at, tuples, as_before, alongside)
 
     def _date(self, captured_at: datetime | None) -> datetime:
         now, last = (self._order.now or datetime.now(UTC)).replace(microsecond=0), self._last
@@ -189,20 +190,21 @@ class _Taking:
         publishing.store_table(self._lease, self._number, table.matches)
         return len(table.matches)
 
-    def _publish(self, taken_at: datetime, tuples: int, alongside: Alongside) -> Snapshot:
+    def _publish(self, taken_at: datetime, tuples: int, as_before: bool, alongside: Alongside) -> Snapshot:
         self._progress("Comparing", 0, None)
         new = StoredSide(self._lease.db, self._lease.watch, self._number)
         identity = self._guide.query.settings.identity
         old, edited = (self._sides.of(self._last, new), self._sides.edited(self._last)) if self._last else (new, False)
         comparison = Comparison(old, new, identity, edited)
         counts: dict[str, Any] = {"unknown": len(comparison.unknown)}
-        if self._last:
+        if self._last and not as_before:
             mark_moves(comparison, self._guide)
             publishing.store_changes(self._lease, comparison)
             counts |= Counter(page.change for page in comparison.pages)
             counts.update(baseline=len(comparison.baseline), broken=len(comparison.broken_links()))
-        relevant = new.relevant()
-        facts = (self._number, taken_at, self._watch.revision, not self._order.paths, len(relevant), tuples)
+        relevant = None if as_before else new.relevant()
+        pages = self._last.pages if self._last and as_before else len(relevant or ())
+        facts = (self._number, taken_at, self._watch.revision, not self._order.paths, pages, tuples)
         snapshot = Snapshot(*facts, **counts, tag=self._order.tag)
         also = alongside(Delta(self._last or snapshot, snapshot, comparison, self._guide, edited), self._guide)
         publishing.publish(self._lease, snapshot, relevant, {"values": [*map(str, self._guide.query.values)]}, also)
