@@ -63,16 +63,23 @@ with bench() as b, Changing() as site, Hook() as hook, (b.folder / "worker.log")
 
     draw = random.Random(1)
     b.webdelta("add", "site", site.url, "--every", "1 second", "--notify", hook.destination)
+    b.webdelta("snapshot", "site")
     for turn in range(100):
+        site.crawling.clear()
         with worker() as process:
             try:
-                if turn % 10 == 5:
-                    site.crawling.clear()
-                    assert site.crawling.wait(120)
-                    time.sleep(draw.uniform(0, 1.5))
-                    neo4j().kill()
+                assert site.crawling.wait(200)
+                if turn % 10 == 0:  # so that the kills are spread over all of a run
+                    began = time.monotonic()
                     told_again()
-                time.sleep(draw.uniform(0.5, 4))
+                    length = min(time.monotonic() - began, 6)
+                    site.crawling.clear()
+                    assert site.crawling.wait(200)
+                time.sleep(draw.uniform(0, length))
+                if turn % 10 == 9:
+                    neo4j().kill()
+                    site.crawling.clear()
+                    assert site.crawling.wait(200)
             finally:
                 (os.killpg if draw.random() < 0.8 else os.kill)(process.pid, signal.SIGKILL)
 

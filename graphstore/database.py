@@ -2,6 +2,7 @@
 
 import os
 import re
+from asyncio import CancelledError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -76,8 +77,8 @@ class Database:
             return session.execute_read(lambda tx: _runner(tx)(text, **parameters))
 
     def stream(self, text: str, /, **parameters: Any) -> Iterator[neo4j.Record]:
-        with self._session(neo4j.READ_ACCESS, fetch_size=1000) as session, session.begin_transaction() as tx:
-            yield from tx.run(text, _unlogged(parameters))
+        with self._session(neo4j.READ_ACCESS, fetch_size=1000) as session:
+            yield from session.begin_transaction().run(text, _unlogged(parameters))
 
     def write(self, work: Callable[[Run], T], seconds: float | None = None) -> T:
         """Run `work` in one transaction, which the server ends after `seconds`. A transient failure is retried."""
@@ -107,7 +108,13 @@ class Database:
                 bookmark_manager=self._bookmarks,
                 fetch_size=fetch_size,
             ) as session:
-                yield session
+                try:
+                    yield session
+                except KeyboardInterrupt:
+                    # Half an answer may have been read, and a rollback would wait two minutes for the rest.
+                    # Told of a cancellation, the driver drops the connection instead.
+                    session.__exit__(CancelledError, None, None)  # type: ignore[no-untyped-call]
+                    raise
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
             remedy = "Check NEO4J_URI and that the server runs, or unset it to use the local one."
             if console := self.address.console:

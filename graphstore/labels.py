@@ -35,7 +35,7 @@ def point_at(run: Run, watch: str, latest: int, as_before: bool = False) -> None
 
     With `as_before`, the newest snapshot has not been marked, and has the documents of the one before it.
     """
-    newest = [("latest", latest - as_before), (latest, latest - as_before)]
-    moves = [*newest, ("previous", latest - 1), (max(latest - KEPT, 0), 0)]  # there is no snapshot 0
-    pairs = [[label(watch, suffix), label(watch, number)] for suffix, number in moves]
+    newest, too_old = latest - as_before, max(latest - KEPT, 0)
+    moves: dict[int | str, int] = {"latest": newest, latest: newest, "previous": latest - 1, too_old: 0}
+    pairs = [[label(watch, suffix), label(watch, number)] for suffix, number in moves.items()]
     run(statement("labels.follow"), pairs=pairs, oldest=latest - KEPT)

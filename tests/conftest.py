@@ -36,6 +36,8 @@ for variable in list(os.environ):
     ):
         del os.environ[variable]
 os.environ["no_proxy"] = "127.0.0.1,127.0.0.2,localhost,.localhost"
+# No test server lives long enough for Java's optimising compiler to pay.
+os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=200m"
 
 _numbers = itertools.count(1)
 

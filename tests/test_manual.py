@@ -48,7 +48,7 @@ def test_a_pages_examples_run_in_order(cli, site, drugs, tmp_path, monkeypatch, 
             for example in re.split(r"(?m)^\$ webdelta ", block)[1:]:
                 prints_what_is_shown(cli, *example.split("\n", 1))
     if "(prices.svg)" in text:
-        assert (ROOT / "docs" / "prices.svg").read_text("utf-8").strip() in Path("kettles.html").read_text("utf-8")
+        assert (ROOT / "docs" / "prices.svg").read_text("utf-8") == Path("kettles.svg").read_text("utf-8")
 
 
 def prints_what_is_shown(cli, command, shown):

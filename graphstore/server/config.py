@@ -57,8 +57,6 @@ def jvm_options() -> list[str]:
         "-XX:+ExitOnOutOfMemoryError",
         # The default collector's own threads and barriers cost more than its short pauses are worth here.
         "-XX:+UseSerialGC",
-        # On few cores the optimising compiler takes more from a crawl than it gives back.
-        *(("-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=200m") if (os.cpu_count() or 1) <= 4 else ()),
         "-Dfile.encoding=UTF-8",
         *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),
     ]

@@ -28,7 +28,7 @@ USERNAME = "neo4j"
 START_SECONDS = 300
 STOP_SECONDS = 120
 
-_PANIC = "panicked"
+_PANIC = "critical error, and needs to be restarted"
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The stored graph: what a snapshot writes, and what survives crashes and rivals."""
 
+import signal
 import subprocess
 import sys
 import threading
@@ -171,6 +172,57 @@ def test_a_stalled_writer_cannot_harm_its_successor(site, watch, tracker, cypher
             stalled.set(published=0)
     db.close()
     assert len(tracker.log(watch.name)) == 1
+
+
+def test_a_writer_that_stalls_inside_a_transaction_loses_its_lock(site, watch, tracker, monkeypatch):
+    first_version(site)
+    watch.edit()
+    db = tracker.server.connect()
+    with monkeypatch.context() as patch:
+        patch.setattr("graphstore.lease.SECONDS", 1)
+        stalled = Lease(db, watch.name)
+        db.write(stalled._acquire)
+
+        def stall(run):
+            patch.undo()
+            tracker.snapshot(watch.name)  # it waits for the lock that this transaction holds
+            run("MATCH (w:Watch {name: $watch}) SET w.published = 0")
+
+        with pytest.raises(WebdeltaError):
+            stalled.write(stall)
+    db.close()
+    assert len(tracker.log(watch.name)) == 1
+
+
+def test_an_interrupt_does_not_wait_for_the_database(watch, tracker, cypher):
+    watch.edit()
+    db, touch = tracker.server.connect(), f"MATCH (w:Watch {{name: '{watch.name}'}}) SET w.mark = $mark"
+
+    def holding_the_lock(run):
+        run(touch, mark="held")
+        signal.setitimer(signal.ITIMER_REAL, 0.5)
+        with pytest.raises(KeyboardInterrupt):
+            db.write(lambda waiting: waiting(touch, mark="interrupted"))
+
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        db.write(holding_the_lock, seconds=30)
+    finally:
+        signal.signal(signal.SIGALRM, before)
+        db.close()
+    assert cypher("MATCH (w:Watch {name: $name}) RETURN w.mark", name=watch.name) == [("held",)]
+
+
+def test_labels_move_along_with_snapshots_that_write_nothing(site, watch, tracker, cypher):
+    first_version(site)
+    watch.start()
+    pages = [tracker.snapshot(watch.name).pages for _ in range(4)]
+    found = cypher("MATCH (d:Document {watch: $name}) UNWIND labels(d) AS l RETURN l, count(*)", name=watch.name)
+    marked = {label: count for label, count in found if label.startswith(watch.name)}
+    assert marked == {f"{watch.name}_{suffix}": pages[0] for suffix in (3, 4, 5, "latest", "previous")}
+    assert pages == [tracker.log(watch.name)[0].pages] * 4
+    tracker.undo(watch.name)
+    assert tracker.check(watch.name) == []
 
 
 def test_remove_touches_only_its_own_watch(site, watch, tracker, cypher):
