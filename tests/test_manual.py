@@ -110,7 +110,7 @@ def test_every_command_flag_setting_and_public_name_is_documented():
 
 def test_links_lead_somewhere():
     for path, text in PAGES.items():
-        for target, heading in re.findall(r"\]\(([^)#]+)(?:#([^)]+))?\)", text):
+        for target, heading in re.findall(r"\]\((?!https:)([^)#]+)(?:#([^)]+))?\)", text):
             file = (path.parent / target).resolve()
             assert file.exists(), target
             assert not heading or f"# {heading.replace('-', ' ')}\n" in PAGES[file].lower(), heading

@@ -46,21 +46,22 @@ MATCH (w)-[:HAS_REVISION]->(r) WHERE r.number = coalesce($number, r.number)
 RETURN r.query AS query
 
 //: lease
+// Plain datetime() is the transaction's start, and this may wait long for the lock.
 //+ watch
 SET w.touched = datetime()
 RETURN w.lease AS token, w.lease_machine AS machine, w.lease_process AS process,
-  w.lease_until > datetime() AS held, w.writing AS writing
+  w.lease_until > datetime.realtime() AS held, w.writing AS writing
 
 //: acquire
 //+ watch
 SET w += {lease: $token, lease_machine: $machine, lease_process: $process, lease_batch: 0},
-  w.lease_until = datetime() + duration({seconds: $seconds})
+  w.lease_until = datetime.realtime() + duration({seconds: $seconds})
 
 //: renew
 //+ watch
 SET w.touched = datetime()
 WITH w, w.lease_batch AS done WHERE w.lease = $token
-SET w.lease_until = datetime() + duration({seconds: $seconds}), w.lease_batch = coalesce($batch, done)
+SET w.lease_until = datetime.realtime() + duration({seconds: $seconds}), w.lease_batch = coalesce($batch, done)
 RETURN done
 
 //: release

@@ -118,7 +118,7 @@ def test_undo_leaves_the_graph_as_it_was(site, watch, tracker, graph):
 
 KILLED_AT_PUBLISH = """
 import os, sys, graphstore.labels, webdelta
-graphstore.labels.point_at = lambda *arguments: os._exit(9)
+graphstore.labels.point_at = lambda *arguments, **options: os._exit(9)
 webdelta.Tracker().snapshot(sys.argv[1])
 """
 
@@ -188,7 +188,7 @@ def test_a_writer_that_stalls_inside_a_transaction_loses_its_lock(site, watch, t
             tracker.snapshot(watch.name)  # it waits for the lock that this transaction holds
             run("MATCH (w:Watch {name: $watch}) SET w.published = 0")
 
-        with pytest.raises(WebdeltaError):
+        with pytest.raises(WebdeltaError, match="terminated"):
             stalled.write(stall)
     db.close()
     assert len(tracker.log(watch.name)) == 1
@@ -262,7 +262,7 @@ def test_a_batch_whose_commit_went_through_is_not_written_twice(watch, tracker, 
     db = tracker.server.connect()
     write = db.write
     with Lease(db, watch.name).held() as lease:
-        monkeypatch.setattr(db, "write", lambda work: (write(work), write(work))[0])
+        monkeypatch.setattr(db, "write", lambda *work: (write(*work), write(*work))[0])
         lease.write(lambda run: run(statement("writing.tuples"), rows=[{}], n=1))
     db.close()
     assert cypher("MATCH (t:Tuple {watch: $name}) RETURN count(t)", name=watch.name) == [(1,)]
