@@ -18,6 +18,7 @@ T = TypeVar("T")
 Run = Callable[..., list[neo4j.Record]]
 """Runs a statement with keyword parameters inside one transaction."""
 
+PANIC = "critical error, and needs to be restarted"
 _NOT_A_URI = "NEO4J_URI takes a URI such as bolt://host:7687 or neo4j+s://host."
 _OUT_OF_MEMORY = (
     "Neo4j ran out of memory. Give it more: for the local server set WEBDELTA_HEAP (such as 4g) and run "
@@ -138,6 +139,8 @@ class Database:
             return f"Neo4j at {uri} has no database {self.address.database}. Check NEO4J_DATABASE."
         if "OutOfMemory" in code:
             return _OUT_OF_MEMORY
+        if local and PANIC in str(error):
+            return "Neo4j could not write, as on a full disk. Free some space, then run `webdelta db stop`."
         hint = " webdelta needs Neo4j 5.26 or later." if "SyntaxError" in code else ""
         return f"Neo4j at {uri} failed: {getattr(error, 'message', None) or error}{hint}"
 

@@ -46,6 +46,8 @@ def neo4j_conf(bolt: int, http: int) -> str:
         "db.tx_log.rotation.retention_policy": "keep_none",
         "db.checkpoint": "VOLUME",
         "db.checkpoint.interval.volume": "32m",
+        # A write that met a full disk leaves the log a torn end, and by default Neo4j then never starts again.
+        "internal.dbms.tx_log.fail_on_corrupted_log_files": "false",
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
     }
     return "".join(f"{name}={value}\n" for name, value in settings.items())

@@ -17,6 +17,7 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
+from graphstore.database import PANIC
 from graphstore.errors import DatabaseError
 from graphstore.processes import find_process, process_stamp
 from graphstore.server import config
@@ -27,8 +28,6 @@ log = logging.getLogger("webdelta")
 USERNAME = "neo4j"
 START_SECONDS = 300
 STOP_SECONDS = 120
-
-_PANIC = "critical error, and needs to be restarted"
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ class LocalServer:
         self.password_file = self.folder / "password"
         self._state_file = self.folder / "server.json"
         self.console = self.folder / "console.log"
+        self._debug_log = self.folder / "logs" / "debug.log"
 
     @property
     def running(self) -> bool:
@@ -54,7 +54,7 @@ class LocalServer:
     @property
     def panicked(self) -> bool:
         """Whether it runs, but its database has failed for good."""
-        return self.running and _PANIC in self.console.read_text("utf-8", "replace")
+        return self.running and PANIC in self.console.read_text("utf-8", "replace")
 
     @property
     def bolt_uri(self) -> str | None:
@@ -87,17 +87,20 @@ class LocalServer:
     def stop(self) -> bool:
         """Stop the server; say whether it was running."""
         with self._lock():
-            process = find_process(stamp := self._state().process)
-            if process is None:
-                return False
-            with suppress(psutil.NoSuchProcess):
-                process.terminate()
-            deadline = time.monotonic() + STOP_SECONDS
-            while find_process(stamp):
-                if time.monotonic() > deadline:
-                    raise DatabaseError(f"Neo4j (process {process.pid}) has not stopped. See {self.console}.")
-                time.sleep(0.05)
-            return True
+            return self._end(self._state().process)
+
+    def _end(self, stamp: str) -> bool:
+        process = find_process(stamp)
+        if process is None:
+            return False
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+        deadline = time.monotonic() + STOP_SECONDS
+        while find_process(stamp):
+            if time.monotonic() > deadline:
+                raise DatabaseError(f"Neo4j (process {process.pid}) has not stopped. See {self.console}.")
+            time.sleep(0.05)
+        return True
 
     def _launch(self, progress: Callable[[str, int, int | None], None]) -> None:
         from graphstore.server import jars  # slow to import, and a running server needs none of it
@@ -120,6 +123,8 @@ class LocalServer:
             self._set_password(command)
         command += ["org.neo4j.server.CommunityEntryPoint", "--console-mode"]
         command += [f"--home-dir={self.folder}", f"--config-dir={self.folder / 'conf'}"]
+        with suppress(FileNotFoundError):
+            self._debug_log.replace(self._debug_log.with_name("debug.previous.log"))
         detached = 0
         if sys.platform == "win32":
             detached = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
@@ -168,6 +173,14 @@ class LocalServer:
                 raise DatabaseError(f"Neo4j has not started in {START_SECONDS} s. See {self.console}.")
             progress("Starting Neo4j", 0, None)
             time.sleep(0.1)
+        # The server starts even if its database does not.
+        details = self._debug_log.read_text("utf-8", "replace")
+        if "Failed to start DatabaseId" in details:
+            self._end(state.process)
+            raise DatabaseError(f"Neo4j cannot open its database: {_cause(details)}\nSee {self._debug_log}.")
+        set_aside = self.folder.glob("data/databases/*/corrupted-*/*.zip")
+        if any(file.stat().st_mtime >= self._state_file.stat().st_mtime for file in set_aside):
+            log.warning("Neo4j set aside the damaged end of its log, as after a full disk. Run `webdelta check`.")
         self._save(replace(state, ready=True))
 
     def _lock(self) -> FileLock:

@@ -51,10 +51,19 @@ def test_commands_started_together_share_one_server_of_their_own(home, server, c
 
     cli("add", "kept", "site.test")
     assert cli.json("db", "stop")["running"] is False
+    data = home / "neo4j" / "data"
+    with (data / "transactions/neo4j/neostore.transaction.db.0").open("ab") as log:
+        log.write(b"torn by a full disk" * 50)
     with socket.create_server(("127.0.0.1", int(first["bolt_uri"].rpartition(":")[2]))):
         _, out, err = cli("list")
     assert "kept" in out
     assert "is in use, so Neo4j moves" in err
+    assert "set aside the damaged end" in err
+
+    cli("db", "stop")
+    (data / "databases/neo4j/neostore").write_text("damaged")
+    assert "Neo4j cannot open its database" in refusal(cli, "list")
+    assert cli.json("db", "status")["running"] is False
 
 
 def test_a_port_that_was_asked_for_and_is_in_use(home, cli, site, monkeypatch):
