@@ -1,6 +1,5 @@
 """Kill the worker 100 times and Neo4j 10 times, and pause a worker past its lease. Nothing may be lost."""
 
-import json
 import os
 import random
 import signal
@@ -12,7 +11,6 @@ from itertools import pairwise
 
 from harness import bench
 
-from graphstore.processes import find_process
 from tests.support.inbox import Hook, eventually
 from tests.support.site import Site, page
 from webdelta import Tracker
@@ -54,9 +52,6 @@ with bench() as b, Changing() as site, Hook() as hook, (b.folder / "worker.log")
     def worker():
         return subprocess.Popen([sys.executable, "-m", "webdelta", "run"], stderr=log, start_new_session=True)
 
-    def neo4j():
-        return find_process(json.loads((b.folder / "home" / "neo4j" / "server.json").read_text())["process"])
-
     def told_again():
         count = len(hook.received)
         eventually(lambda: len(hook.received) > count, 400)
@@ -77,7 +72,7 @@ with bench() as b, Changing() as site, Hook() as hook, (b.folder / "worker.log")
                     assert site.crawling.wait(200)
                 time.sleep(draw.uniform(0, length))
                 if turn % 10 == 9:
-                    neo4j().kill()
+                    b.neo4j().kill()
                     site.crawling.clear()
                     assert site.crawling.wait(200)
             finally:

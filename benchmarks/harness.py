@@ -1,5 +1,7 @@
 """What the benchmarks share: a data folder with its own Neo4j, nginx on loopback, and timed commands."""
 
+import json
+import operator
 import os
 import re
 import shutil
@@ -17,9 +19,11 @@ from pathlib import Path
 
 import psutil
 
+from graphstore.processes import find_process
+
 SITES = Path(__file__).resolve().parents[2] / "shared" / "sites"
 PEERS = Path(__file__).resolve().parent / ".peers"
-PATIENCE = 600  # seconds, after which a command is killed
+PATIENCE = 1200  # seconds, after which a command is killed
 
 
 @dataclass
@@ -27,6 +31,12 @@ class Run:
     seconds: float
     megabytes: float  # the peak resident size of the command with its reader processes
     out: str
+    cpu: float  # seconds, in the command and its reader processes
+    server_cpu: float  # seconds, in Neo4j meanwhile
+
+    @property
+    def work(self):
+        return f"CPU {self.cpu:.1f} s, and {self.server_cpu:.1f} s in Neo4j"
 
 
 def size_of(path):
@@ -44,7 +54,7 @@ class Bench:
 
     def timed(self, *command, ok=(0,), **options):
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-            began, peak = time.perf_counter(), 0
+            before, began, peak = self._cpu(), time.perf_counter(), 0
             process = psutil.Popen(list(map(str, command)), stdout=out, stderr=err, cwd=self.folder, **options)
             waiting = threading.Thread(target=process.wait)
             waiting.start()
@@ -58,7 +68,16 @@ class Bench:
             out.seek(0), err.seek(0)
             if status not in ok:
                 raise SystemExit(f"{command} failed:\n{err.read()}")
-            return Run(seconds, peak / 1e6, out.read())
+            return Run(seconds, peak / 1e6, out.read(), *map(operator.sub, self._cpu(), before))
+
+    def neo4j(self):
+        """The server's process, if it runs."""
+        state = self.folder / "home" / "neo4j" / "server.json"
+        return find_process(json.loads(state.read_text())["process"]) if state.exists() else None
+
+    def _cpu(self):
+        spent, server = os.times(), self.neo4j()
+        return spent.children_user + spent.children_system, sum(server.cpu_times()[:2]) if server else 0
 
     def webdelta(self, *arguments, **options):
         return self.timed(sys.executable, "-m", "webdelta", *arguments, **options)

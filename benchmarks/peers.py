@@ -57,6 +57,7 @@ def race(b, project, url):
     for name, found in runs.items():
         size = f"{stored[name] / 1e6:.1f} MB stored" if stored[name] else ""
         b.report(f"  {name}: {median(run.megabytes for run in found):.0f} MB at peak  {size}", seconds[name], "s")
+        print(f"    {next(run.work for run in found if run.seconds == seconds[name])}")
     return seconds, count
 
 

@@ -17,11 +17,12 @@ with bench() as b, b.nginx() as (url, serve):
         if name == "warm":
             continue
         print(f"{pages:,} pages, {taken['pages']:,} of them relevant, in {taken['tuples']:,} tuples")
-        b.report("  first snapshot", first.seconds, "s", 300)
+        b.report(f"  first snapshot ({first.work})", first.seconds, "s", 300)
         b.report("    memory, with the reader processes", first.megabytes, "MB", 1000)
         changed = site.change(0.01, relink=True)
         second = b.webdelta("snapshot", name)
         b.report("  next snapshot: 1% of the pages have other text and links", second.seconds, "s", 300)
+        print(f"    {second.work}")
         b.report("    memory", second.megabytes, "MB", 1000)
         b.report("  its delta", b.webdelta("diff", name).seconds, "s", 10)
         modified = json.loads(b.webdelta("log", name, "--format", "json").out)["snapshots"][-1]["modified"]

@@ -11,7 +11,7 @@ from crawler.content import disguises, formats
 from crawler.errors import UncheckedError
 from crawler.readers import Readers
 from crawler.records import Guide, Known, Previous, Reading, Response, Source, Status
-from crawler.urls import host_of, is_web
+from crawler.urls import host_of, is_web, page_url
 
 MAX_REDIRECTS = 20
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -45,7 +45,8 @@ class Checker:
         self._urls = guide.urls
 
     def check(self, linked: str) -> Check:
-        asked = self._urls.canonical(linked)
+        """`linked` is already resolved."""
+        asked = page_url(linked)
         check = Check(asked, asked)
         try:
             response = self._follow(linked, check)
@@ -57,20 +58,21 @@ class Checker:
         return Check(asked, asked, status=check.status) if check.status else check
 
     def _follow(self, url: str, check: Check) -> Response | None:
-        permanent = True
+        permanent, location = True, url
         times: Counter[str] = Counter()
         while True:
             # A second request is no loop: the first may have set a cookie.
             times[url] += 1
             if times[url] > 2 or times.total() > MAX_REDIRECTS + 1:
                 raise UncheckedError("redirect loop")
-            location = self._urls.resolve(url, url) or url
             response = self._source.get(url, self._validators(check.page, location))
             if response.code not in REDIRECTS:
-                response.location = self._urls.resolve(url, response.location) or location
+                elsewhere = response.location != url and self._urls.resolve(url, response.location)
+                response.location = elsewhere or location
                 return response
             url = _target(url, response.redirect)
-            target = self._urls.canonical(url)
+            location = self._urls.resolve(url, url) or url
+            target = page_url(location)
             permanent &= response.code in _PERMANENT
             check.code = check.code or response.code
             check.destination = "" if target == check.asked else target

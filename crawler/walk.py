@@ -101,7 +101,8 @@ class Walk:
         dropped = [url for url in urls if url in known and url not in self._states and self._source.covers(url)]
         for url in dropped[: self._guide.max_pages]:
             location = known[url].response.location
-            self._pipeline.put(location if page_url(location) == url else url)
+            linked = location if page_url(location) == url else url
+            self._pipeline.put(self._guide.urls.resolve(linked, linked) or linked)
         homes = self._homes()
         while self._pipeline:
             check = self._pipeline.get()
