@@ -48,6 +48,11 @@ def neo4j_conf(bolt: int, http: int) -> str:
         "db.checkpoint.interval.volume": "32m",
         # A write that met a full disk leaves the log a torn end, and by default Neo4j then never starts again.
         "internal.dbms.tx_log.fail_on_corrupted_log_files": "false",
+        # Planning is most of a young server's work. By default a statement is planned anew every few seconds as the
+        # store grows, for every mix of its parameters' sizes, and once it is hot, for a compiler this edition lacks.
+        "dbms.cypher.min_replan_interval": "1m",
+        "internal.cypher.use_parameter_size": "false",
+        "internal.cypher.expression_engine": "INTERPRETED",
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
     }
     return "".join(f"{name}={value}\n" for name, value in settings.items())
