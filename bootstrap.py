@@ -49,7 +49,8 @@ def main(arguments: list[str]) -> int:
     if not succeeds("from crawler.live.rendering import chromium_path; assert chromium_path()"):
         subprocess.call([PYTHON, "-m", "playwright", "install", "chromium"])
     # Two workers, each with a Neo4j of its own: one alone mostly waits for its server.
-    return subprocess.call([PYTHON, "-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments[1:]], cwd=ROOT)
+    workers = ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
+    return subprocess.call([PYTHON, "-m", "pytest", *workers, *arguments[1:]], cwd=ROOT)
 
 
 if __name__ == "__main__":

@@ -36,10 +36,19 @@ for variable in list(os.environ):
     ):
         del os.environ[variable]
 os.environ["no_proxy"] = "127.0.0.1,127.0.0.2,localhost,.localhost"
-# No test server lives long enough for Java's optimising compiler to pay.
-os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=200m"
+# No test server lives long enough for Java's optimising compiler to pay, and the jars are already verified by digest.
+os.environ["JAVA_TOOL_OPTIONS"] = (
+    "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=200m"
+    " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 
 _numbers = itertools.count(1)
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no worker is left alone with one at the end."""
+    slowest = ("test_worker.py", "test_matching.py", "test_server.py", "test_real_sites.py", "test_app.py")
+    items.sort(key=lambda item: item.path.name not in slowest)
 
 
 def _docker_answers():
