@@ -77,8 +77,8 @@ class Database:
         with self._session(neo4j.READ_ACCESS) as session:
             return session.execute_read(lambda tx: _runner(tx)(text, **parameters))
 
-    def stream(self, text: str, /, **parameters: Any) -> Iterator[neo4j.Record]:
-        with self._session(neo4j.READ_ACCESS, fetch_size=1000) as session:
+    def stream(self, text: str, at_a_time: int = 1000, /, **parameters: Any) -> Iterator[neo4j.Record]:
+        with self._session(neo4j.READ_ACCESS, fetch_size=at_a_time) as session:
             yield from session.begin_transaction().run(text, _unlogged(parameters))
 
     def write(self, work: Callable[[Run], T], seconds: float | None = None) -> T:

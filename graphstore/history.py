@@ -1,6 +1,6 @@
 """Questions to the Change and Value nodes, which outlive pruning."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -28,11 +28,11 @@ class History:
         """An empty list lets everything pass. Each change carries the values in `names`."""
         text = statement("history.changes_with_values" if names else "history.changes")
         asked = {"kinds": kinds, "reasons": reasons, "variables": variables, "names": names}
-        return map(self._change, self.db.stream(text, movements=list(map(asdict, movements)), **asked, **self._range))
+        return self._changes(self.db.stream(text, 20, movements=list(map(asdict, movements)), **asked, **self._range))
 
     def of_page(self, url: str) -> list[Change]:
         rows = self.db.read(statement("history.of_page"), key=key(self.watch, url), **self._range)
-        return list(map(self._change, rows))
+        return list(self._changes(rows))
 
     def partners(self, number: int, urls: list[str]) -> list[dict[str, str]]:
         """The bindings of the tuples that bind one of these pages."""
@@ -53,5 +53,5 @@ class History:
             spans = [(max(since, first), min(until or end, end), v, why) for since, until, v, why in intervals]
             yield Series(self.watch, name, url, title, spans)
 
-    def _change(self, row: Any) -> Change:
-        return Change(*row, self._dates[row[5]])  # type: ignore[call-arg]
+    def _changes(self, rows: Iterable[Any]) -> Iterator[Change]:
+        return (Change(*one, self._dates[one[5]]) for row in rows for one in row[0])  # type: ignore[call-arg]

@@ -4,8 +4,12 @@
 MATCH (c:Change {watch: $watch}) WHERE $first <= c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
 
 //: shown
-c.url AS url, c.title AS title, c.change AS change, c.reason AS reason, c.variables AS variables,
-  c.snapshot AS snapshot, c.moved_from AS moved_from, c.moved_to AS moved_to
+// In order, and a hundred to a row: the driver takes longer over a row than over what it holds.
+WITH [c.url, c.title, c.change, c.reason, c.variables, c.snapshot, c.moved_from, c.moved_to, values] AS change
+ORDER BY change[5], change[0]
+WITH collect(change) AS changes
+UNWIND range(0, size(changes) - 1, 100) AS i
+RETURN changes[i..i + 100] AS changes
 
 //: filtered
 //+ in_range
@@ -15,20 +19,23 @@ c.url AS url, c.title AS title, c.change AS change, c.reason AS reason, c.variab
 
 //: changes
 //+ filtered
-RETURN
+WITH c, [] AS values
 //+ shown
-, [] AS values
-ORDER BY snapshot, url
 
 //: changes_with_values
 // Rounding keeps 19.99 - 18.99 from being more than 1.
 //+ filtered
-MATCH (p:Page {key: c.key})
+WITH c.key AS key, collect(c) AS changes
+MATCH (p:Page {key: key})
 USING INDEX p:Page(key)
+WITH changes, [(p)-[:HAS_VALUE]->(v) | [v.since, coalesce(v.until, $last + 1), v.name, v.value]] AS spans
+UNWIND changes AS c
+WITH c, c.previous AS old, c.snapshot AS new, spans
+WITH c, old, new, [span IN spans WHERE span[0] <= new AND old < span[1]] AS near
 WITH c, [name IN $names | {
   name: name,
-  old: head([(p)-[:HAS_VALUE]->(v {name: name}) WHERE CURRENT(v, c.previous) | v.value]),
-  new: head([(p)-[:HAS_VALUE]->(v {name: name}) WHERE CURRENT(v, c.snapshot) | v.value])
+  old: [span IN near WHERE span[2] = name AND span[0] <= old][0][3],
+  new: [span IN near WHERE span[2] = name AND new < span[1]][0][3]
 }] AS values
 WHERE all(m IN $movements WHERE any(v IN values WHERE v.name = m.name AND m.negated <> coalesce(CASE
   WHEN m.test = 'changed' THEN v.old <> v.new
@@ -41,17 +48,13 @@ WHERE all(m IN $movements WHERE any(v IN values WHERE v.name = m.name AND m.nega
     - CASE WHEN m.percent THEN abs(v.old) * m.amount / 100 ELSE m.amount END, 8
   )] WHERE excess > 0 OR (excess = 0 AND NOT m.strict))
 END, false)))
-RETURN
+WITH c, [v IN values WHERE coalesce(v.old, v.new) IS NOT NULL] AS values
 //+ shown
-, [v IN values WHERE coalesce(v.old, v.new) IS NOT NULL] AS values
-ORDER BY snapshot, url
 
 //: of_page
 MATCH (c:Change {key: $key}) WHERE c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
-RETURN
+WITH c, [] AS values
 //+ shown
-, [] AS values
-ORDER BY snapshot
 
 //: partners
 // The bindings of the tuples of snapshot $n that bind one of $urls.
