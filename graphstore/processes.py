@@ -12,7 +12,9 @@ def find_process(stamp: str) -> psutil.Process | None:
     pid, _, age = stamp.partition(":")
     try:
         process = psutil.Process(int(pid))
-        alive = process.status() != psutil.STATUS_ZOMBIE and abs(_age(process) - float(age)) < 2
+        # A process shows as a zombie once its first thread has ended, while the others still hold its files and ports.
+        ended = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+        alive = not ended and abs(_age(process) - float(age)) < 2
     except (psutil.Error, ValueError):
         return None
     return process if alive else None
