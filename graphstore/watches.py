@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import fields
+from datetime import UTC, datetime, timedelta
 
 from cypher.errors import suggestion
 from cypher.model import Query
@@ -62,9 +63,9 @@ def missing(db: Database, name: str) -> NotFoundError:
 
 
 def snapshots(db: Database, name: str, first: int = 1, last: int | None = None) -> list[Snapshot]:
-    rows = db.read(statement("watches.snapshots"), first=first, last=last, **naming(name))
+    (row,) = db.read(statement("watches.snapshots"), first=first, last=last, **naming(name))
     names = {field.name for field in fields(Snapshot)}
-    found = [row["snapshot"] | {"taken_at": row["snapshot"]["taken_at"].to_native()} for row in rows]
+    found = [one | {"taken_at": datetime.fromtimestamp(0, UTC) + timedelta(microseconds=one["taken_at"])} for one in row[0]]
     return [Snapshot(**{name: one[name] for name in names & one.keys()}) for one in found]
 
 
