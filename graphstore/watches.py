@@ -65,7 +65,9 @@ def missing(db: Database, name: str) -> NotFoundError:
 def snapshots(db: Database, name: str, first: int = 1, last: int | None = None) -> list[Snapshot]:
     (row,) = db.read(statement("watches.snapshots"), first=first, last=last, **naming(name))
     names = {field.name for field in fields(Snapshot)}
-    found = [one | {"taken_at": datetime.fromtimestamp(0, UTC) + timedelta(microseconds=one["taken_at"])} for one in row[0]]
+    found = [
+        one | {"taken_at": datetime.fromtimestamp(0, UTC) + timedelta(microseconds=one["taken_at"])} for one in row[0]
+    ]
     return [Snapshot(**{name: one[name] for name in names & one.keys()}) for one in found]
 
 
