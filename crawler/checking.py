@@ -1,7 +1,6 @@
 """Check one URL: follow its redirects, and read the body unless it is known."""
 
 import hashlib
-from collections import Counter
 from dataclasses import dataclass
 from http import HTTPStatus
 
@@ -34,6 +33,7 @@ class Check:
     status: Status | None = None
     response: Response | None = None
     reading: Reading | None = None
+    unread: bool = False  # between fetching and reading: whether its body is new
 
 
 class Checker:
@@ -44,7 +44,7 @@ class Checker:
         self._readers = readers
         self._urls = guide.urls
 
-    def check(self, linked: str) -> Check:
+    def fetch(self, linked: str) -> Check:
         """`linked` is already resolved."""
         asked = page_url(linked)
         check = Check(asked, asked)
@@ -54,16 +54,27 @@ class Checker:
                 self._interpret(response, check)
         except UncheckedError as error:
             check.status = Status("unknown", reason=str(error))
+        return check
+
+    def read(self, checks: list[Check]) -> list[Check]:
+        """Finish what `fetch` began."""
+        new = [(check, check.response) for check in checks if check.unread and check.response]
+        readings = self._readers.read([(check.page, response) for check, response in new])
+        for (check, response), reading in zip(new, readings, strict=True):
+            if isinstance(reading, str):
+                check.status = Status("unknown", reason=reading)
+            else:
+                check.reading, check.status = reading, self._disguised(check.page, response, reading)
         # A redirect that ends in an error tells nothing lasting about where the page is.
-        return Check(asked, asked, status=check.status) if check.status else check
+        return [Check(check.asked, check.asked, status=check.status) if check.status else check for check in checks]
 
     def _follow(self, url: str, check: Check) -> Response | None:
         permanent, location = True, url
-        times: Counter[str] = Counter()
+        asked: list[str] = []
         while True:
             # A second request is no loop: the first may have set a cookie.
-            times[url] += 1
-            if times[url] > 2 or times.total() > MAX_REDIRECTS + 1:
+            asked.append(url)
+            if asked.count(url) > 2 or len(asked) > MAX_REDIRECTS + 1:
                 raise UncheckedError("redirect loop")
             response = self._source.get(url, self._validators(check.page, location))
             if response.code not in REDIRECTS:
@@ -71,7 +82,7 @@ class Checker:
                 response.location = elsewhere or location
                 return response
             url = _target(url, response.redirect)
-            location = self._urls.resolve(url, url) or url
+            location = self._urls.resolved(url)
             target = page_url(location)
             permanent &= response.code in _PERMANENT
             check.code = check.code or response.code
@@ -97,9 +108,7 @@ class Checker:
             check.status = Status("unknown", response.code, f"HTTP {response.code}{name}")
         elif self._guide.wants(check.page, formats.declared_format(response.location, response.content_type)):
             check.response = response
-            if not (known and self._previous.current and self._same(known, response)):
-                check.reading = self._readers.read(check.page, response)
-                check.status = self._disguised(check.page, response, check.reading)
+            check.unread = not (known and self._previous.current and self._same(known, response))
 
     def _disguised(self, page: str, response: Response, reading: Reading) -> Status | None:
         known, last = self._previous.pages.get(page), self._previous.statuses.get(page)

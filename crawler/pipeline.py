@@ -1,42 +1,98 @@
-"""Check URLs concurrently, but hand the results back in the order of asking.
+"""Fetch and read pages concurrently, but hand the results back in the order of asking.
 
 That makes a crawl the same whatever order the responses arrive in.
 """
 
+import threading
+import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
 
-from crawler.checking import Check
+from crawler.checking import Check, Checker
+from crawler.readers import PROCESSES
 
 # How far the other connections may run ahead of one slow response.
 WINDOW = 256
 WINDOW_BYTES = 16 * 2**20
+# Waking a thread or a process costs about as much as reading a small page, so fetched pages go on in batches.
+BATCH = 32
+BATCH_BYTES = 2**18
+GATHERING = 0.02  # seconds
+
+Numbered = dict[int, Check]
 
 
 class Pipeline:
-    def __init__(self, check: Callable[[str], Check], workers: int) -> None:
-        self._check = check
-        self._pool = ThreadPoolExecutor(workers, "webdelta-crawl")
+    def __init__(self, checker: Checker, workers: int) -> None:
+        self._checker = checker
+        self._workers = workers
         self._waiting: deque[str] = deque()
-        self._running: deque[Future[Check]] = deque()
-        self._least = workers
+        self._to_fetch: SimpleQueue[tuple[int, str] | None] = SimpleQueue()
+        self._to_read: SimpleQueue[tuple[int, Check] | None] = SimpleQueue()
+        self._done: SimpleQueue[Numbered | BaseException] = SimpleQueue()
+        self._early: Numbered = {}
+        self._started = self._gathered = self._given = 0
+        self._gathering = threading.Lock()
         self._typical_size = float(WINDOW_BYTES)
+        self._closed = False
+        for loop in [self._fetch] * workers + [self._read] * PROCESSES:
+            threading.Thread(target=self._reporting, args=[loop], daemon=True, name="webdelta-crawl").start()
 
     def __len__(self) -> int:
-        return len(self._waiting) + len(self._running)
+        return len(self._waiting) + self._started - self._given
 
     def put(self, url: str) -> None:
         self._waiting.append(url)
 
     def get(self) -> Check:
-        window = min(WINDOW, self._least + int(WINDOW_BYTES / (self._typical_size + 1)))
-        while self._waiting and len(self._running) < window:
-            self._running.append(self._pool.submit(self._check, self._waiting.popleft()))
-        check = self._running.popleft().result()
-        size = len(check.response.body) if check.response else 0
-        self._typical_size = max(size, 0.8 * self._typical_size)
+        window = min(WINDOW, self._workers + int(WINDOW_BYTES / (self._typical_size + 1)))
+        while self._waiting and self._started - self._given < window:
+            self._started += 1
+            self._to_fetch.put((self._started, self._waiting.popleft()))
+        self._given += 1
+        while self._given not in self._early:
+            if isinstance(done := self._done.get(), BaseException):
+                raise done
+            self._early |= done
+        check = self._early.pop(self._given)
+        self._typical_size = max(_size(check), 0.8 * self._typical_size)
         return check
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._closed = True
+        for _ in range(self._workers + PROCESSES):
+            self._to_fetch.put(None)
+            self._to_read.put(None)
+
+    def _reporting(self, loop: Callable[[], None]) -> None:
+        try:
+            loop()
+        except BaseException as error:
+            self._done.put(error)
+
+    def _fetch(self) -> None:
+        while (asked := self._to_fetch.get()) and not self._closed:
+            self._to_read.put((asked[0], self._checker.fetch(asked[1])))
+
+    def _read(self) -> None:
+        while (batch := self._gather()) and not self._closed:
+            self._done.put(dict(zip(batch, self._checker.read(list(batch.values())), strict=True)))
+
+    def _gather(self) -> Numbered:
+        batch: Numbered = {}
+        size = 0
+        with self._gathering:
+            while fetched := self._to_read.get():
+                batch[fetched[0]] = fetched[1]
+                size += _size(fetched[1])
+                self._gathered += 1
+                if len(batch) == 1 and self._to_read.empty() and self._started - self._gathered >= BATCH:
+                    time.sleep(GATHERING)
+                if self._to_read.empty() or len(batch) == BATCH or size >= BATCH_BYTES:
+                    break
+        return batch
+
+
+def _size(check: Check) -> int:
+    return len(check.response.body) if check.response else 0

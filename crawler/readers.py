@@ -20,6 +20,7 @@ from contextlib import suppress
 from crawler.errors import UncheckedError
 from crawler.records import Reading, Response
 
+PROCESSES = min(os.cpu_count() or 1, 4)
 SECONDS = 30
 MEMORY = 2 * 2**30
 # A small crawl of small pages is read in this process: it would be over before another had started.
@@ -27,6 +28,8 @@ SMALL = 100_000
 FEW = 50
 
 Read = Callable[[str, Response], Reading]
+Pages = list[tuple[str, Response]]
+Answer = Reading | str  # or why there is none
 
 
 class Readers:
@@ -35,31 +38,36 @@ class Readers:
         self._read = read
         self._count = itertools.count()
         self._idle: queue.LifoQueue[_Process] = queue.LifoQueue()
-        self._all = [_Process(read) for _ in range(min(os.cpu_count() or 1, 4))]
+        self._all = [_Process(read) for _ in range(PROCESSES)]
         for process in self._all:
             self._idle.put(process)
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True, name="webdelta-readers").start()
 
-    def read(self, url: str, response: Response) -> Reading:
-        packed = response.body.startswith(b"\x1f\x8b") or b"%PDF" in response.body[:1024]
-        if len(response.body) <= SMALL and not packed and next(self._count) < FEW:
-            answer = _attempt(self._read, url, response)
-        else:
-            process = self._idle.get()
-            try:
-                answer = process.read(url, response)
-            finally:
-                self._idle.put(process)
-        if isinstance(answer, str):
-            raise UncheckedError(answer)
-        return answer
+    def read(self, pages: Pages) -> list[Answer]:
+        """Small pages go together. Any other has the time limit to itself."""
+        small = [page for page in pages if _is_small(page[1].body)]
+        here = all(next(self._count) < FEW for _ in small)
+        answers = iter([_attempt(self._read, *page) for page in small] if here else self._elsewhere(small))
+        return [next(answers) if _is_small(page[1].body) else self._elsewhere([page])[0] for page in pages]
 
     def close(self) -> None:
         self._closed.set()
         for process in self._all:
             process.closed = True
             process.stop()
+
+    def _elsewhere(self, pages: Pages) -> list[Answer]:
+        process = self._idle.get()
+        try:
+            answers = process.read(pages)
+        finally:
+            self._idle.put(process)
+        if answers:
+            return answers
+        if len(pages) == 1:
+            return [f"could not be read within {SECONDS} s and {MEMORY // 2**30} GiB"]
+        return [self._elsewhere([page])[0] for page in pages]
 
     def _watch(self) -> None:
         while not self._closed.wait(0.25):
@@ -76,10 +84,11 @@ class _Process:
         self._child: subprocess.Popen[bytes] | None = None
         self._deadline = math.inf
 
-    def read(self, url: str, response: Response) -> Reading | str:
+    def read(self, pages: Pages) -> list[Answer] | None:
+        """None if the process died of one of them."""
         if self.closed:
-            return "the crawl has ended"
-        message: list[object] = [(url, response)]
+            return ["the crawl has ended"] * len(pages)
+        message: list[object] = [pages]
         if self._child is None:
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],
@@ -97,13 +106,13 @@ class _Process:
             for part in message:
                 pickle.dump(part, child.stdin)
             child.stdin.flush()
-            answer: Reading | str = pickle.load(child.stdout)
+            answers: list[Answer] = pickle.load(child.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.stop()
-            return f"could not be read within {SECONDS} s and {MEMORY // 2**30} GiB"
+            return None
         finally:
             self._deadline = math.inf
-        return answer
+        return answers
 
     def kill_if_late(self) -> None:
         if (child := self._child) and time.monotonic() > self._deadline:
@@ -116,7 +125,12 @@ class _Process:
                 child.kill()
 
 
-def _attempt(read: Read, url: str, response: Response) -> Reading | str:
+def _is_small(body: bytes) -> bool:
+    packed = body.startswith(b"\x1f\x8b") or b"%PDF" in body[:1024]
+    return len(body) <= SMALL and not packed
+
+
+def _attempt(read: Read, url: str, response: Response) -> Answer:
     try:
         return read(url, response)
     except UncheckedError as error:
@@ -136,7 +150,7 @@ def _serve() -> None:
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     read = pickle.load(sys.stdin.buffer)
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        pickle.dump(_attempt(read, *pickle.load(sys.stdin.buffer)), answers)
+        pickle.dump([_attempt(read, *page) for page in pickle.load(sys.stdin.buffer)], answers)
         answers.flush()
 
 

@@ -40,8 +40,12 @@ class Urls:
             base = base[: base.partition("?")[0].rfind("/") + 1]
         return self._cached(base, href)
 
+    def resolved(self, url: str) -> str:
+        """The URL to request for one that is already absolute."""
+        return self._cached("http://invalid/", url) or url
+
     def canonical(self, url: str) -> str:
-        return page_url(self._cached("http://invalid/", url) or url)
+        return page_url(self.resolved(url))
 
     def _resolve(self, base: str, href: str) -> str | None:
         try:

@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 
 from crawler import outline
 from crawler.checking import Check, Checker
-from crawler.errors import UncheckedError
 from crawler.pipeline import Pipeline
 from crawler.readers import Readers
 from crawler.records import Anchor, Guide, Previous, Source, Status, Summary, Visit
@@ -20,7 +19,7 @@ OVER_BUDGET = Status("unknown", reason="page budget: raise max_pages to reach it
 def crawl(source: Source, guide: Guide, previous: Previous) -> Iterator["Walk"]:
     with closing(Readers(guide.read)) as readers:
         checker = Checker(source, guide, previous, readers)
-        with closing(Pipeline(checker.check, source.workers)) as pipeline:
+        with closing(Pipeline(checker, source.workers)) as pipeline:
             yield Walk(source, guide, previous, readers, pipeline)
 
 
@@ -102,7 +101,7 @@ class Walk:
         for url in dropped[: self._guide.max_pages]:
             location = known[url].response.location
             linked = location if page_url(location) == url else url
-            self._pipeline.put(self._guide.urls.resolve(linked, linked) or linked)
+            self._pipeline.put(self._guide.urls.resolved(linked))
         homes = self._homes()
         while self._pipeline:
             check = self._pipeline.get()
@@ -114,9 +113,9 @@ class Walk:
 
     def _start_url(self, address: str) -> str:
         """Without a scheme, keep to the one that worked last, so that an outage is not a move."""
-        resolve = self._guide.urls.resolve
         if is_web(address.lower()):
-            return resolve(address, address) or address
+            return self._guide.urls.resolved(address)
+        resolve = self._guide.urls.resolve
         options = {scheme: resolve(f"{scheme}://_/", f"//{address}") or "" for scheme in ("https", "http")}
         for url in options.values():
             if page_url(url) in self._previous.pages or page_url(url) in self._previous.statuses:
@@ -211,9 +210,8 @@ class Walk:
             self._adopt(url, known.summary)
             return Visit(url, status, kept=True)
         response = self._previous.stored(url)
-        try:
-            reading = self._readers.read(url, response)
-        except UncheckedError:
+        (reading,) = self._readers.read([(url, response)])
+        if isinstance(reading, str):
             return Visit(url, status, kept=True)
         self._adopt(url, reading.summary)
         return Visit(url, status, response, reading, kept=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import re2
@@ -72,7 +72,7 @@ class Predicate:
             return any(compare(*_instants(found, value)) for value in self.values)
         if self.attribute not in KEEP_CASE:
             found = _fold(found)
-            return any(compare(found, _fold(value)) for value in self.values)
+            return any(compare(found, value) for value in _folded(self.values))
         return any(compare(found, value) for value in self.values)
 
     def __str__(self) -> str:
@@ -99,6 +99,11 @@ def regex(pattern: str, keep_case: bool = True) -> Any:
 
 def _fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+@lru_cache(1000)
+def _folded(values: tuple[str, ...]) -> list[str]:
+    return list(map(_fold, values))
 
 
 def _number(text: str) -> Decimal | None:

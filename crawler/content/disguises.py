@@ -30,7 +30,9 @@ def shape(page: Page) -> str:
     if not page.is_html or len(page.text) > SHORT:
         return ""
     text, path = page.text.replace(page.url, ""), path_of(page.url)
-    return f"{page.title[:200]}\n{_FRESH.sub('', text.replace(path, '') if len(path) > 1 else text)}"
+    parts = (text.replace(path, "") if len(path) > 1 else text).split(" ")
+    kept = [part if len(part) < 8 or part.isalpha() else _FRESH.sub("", part) for part in parts]
+    return f"{page.title[:200]}\n{' '.join(kept)}"
 
 
 def is_wall(page: Page) -> bool:

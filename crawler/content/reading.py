@@ -41,8 +41,8 @@ def read_page(
     text_digest = _digest([page.compared_title, page.compared_text])
     links_digest = _digest(sorted(map(" ".join, page.compared_links)))
     content = _digest([text_digest, links_digest]) if page.has_text else body
-    date = modified_at(page.response.last_modified)
-    chosen = {"bytes": body, "last-modified": date.isoformat() if date else content}.get(identity, content)
+    date = modified_at(page.response.last_modified) if identity == "last-modified" else None
+    chosen = date.isoformat() if date else body if identity == "bytes" else content
     fingerprint = content
     if page.has_text and page.rules != Rules():
         every_link = _digest(sorted({f"{href} {label}" for href, label, _ in anchors}))

@@ -60,7 +60,7 @@ class LiveWeb:
         wants: Callable[[str, str], bool],
         resolve: Callable[[str], list[str]] = resolve_host,
     ) -> None:
-        self.workers = min(64, limits.connections * min(8, len({host_of(url) for url in starts})) + 1)
+        self.workers = min(64, limits.connections * min(8, len({host_of(url) for url in starts})))
         self.covers = scope.covers
         self._starts = starts
         self._scope = scope
