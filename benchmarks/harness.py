@@ -1,6 +1,5 @@
 """What the benchmarks share: a data folder with its own Neo4j, nginx on loopback, and timed commands."""
 
-import json
 import operator
 import os
 import re
@@ -19,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-from graphstore.processes import find_process
+from graphstore.server.local import LocalServer
 
 SITES = Path(__file__).resolve().parents[2] / "shared" / "sites"
 PEERS = Path(__file__).resolve().parent / ".peers"
@@ -72,8 +71,7 @@ class Bench:
 
     def neo4j(self):
         """The server's process, if it runs."""
-        state = self.folder / "home" / "neo4j" / "server.json"
-        return find_process(json.loads(state.read_text())["process"]) if state.exists() else None
+        return LocalServer(self.folder / "home").process
 
     def _cpu(self):
         spent, server = os.times(), self.neo4j()

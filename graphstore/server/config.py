@@ -50,7 +50,7 @@ def neo4j_conf(bolt: int, http: int) -> str:
         "internal.dbms.tx_log.fail_on_corrupted_log_files": "false",
         # Planning is most of a young server's work. By default a statement is planned anew every few seconds as the
         # store grows, for every mix of its parameters' sizes, and once it is hot, for a compiler this edition lacks.
-        "dbms.cypher.min_replan_interval": "1m",
+        "dbms.cypher.min_replan_interval": "10m",
         "internal.cypher.use_parameter_size": "false",
         "internal.cypher.expression_engine": "INTERPRETED",
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
@@ -59,8 +59,12 @@ def neo4j_conf(bolt: int, http: int) -> str:
 
 
 def jvm_options() -> list[str]:
+    heap = _size("WEBDELTA_HEAP", "2g")
     return [
-        f"-Xmx{_size('WEBDELTA_HEAP', '2g')}",
+        f"-Xmx{heap}",
+        # From Java's own small beginnings, a tenth of the server's work is collecting garbage.
+        f"-Xms{min(768, int(heap[:-1]) * (1024 if heap[-1] in 'gG' else 1))}m",
+        "-XX:MetaspaceSize=256m",
         "-XX:+ExitOnOutOfMemoryError",
         # The default collector's own threads and barriers cost more than its short pauses are worth here.
         "-XX:+UseSerialGC",

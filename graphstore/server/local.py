@@ -10,12 +10,11 @@ import sys
 import time
 import zipfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import psutil
-from filelock import FileLock
 
 from graphstore.database import PANIC
 from graphstore.errors import DatabaseError
@@ -45,6 +44,10 @@ class LocalServer:
         self._state_file = self.folder / "server.json"
         self.console = self.folder / "console.log"
         self._debug_log = self.folder / "logs" / "debug.log"
+
+    @property
+    def process(self) -> psutil.Process | None:
+        return find_process(self._state().process)
 
     @property
     def running(self) -> bool:
@@ -78,7 +81,7 @@ class LocalServer:
             return
         with self._lock():
             # A command that was interrupted may have left a server that is still starting.
-            if find_process(self._state().process) is None:
+            if self.process is None:
                 self._launch(progress)
             if not self._state().ready:
                 self._wait_until_ready(progress)
@@ -183,7 +186,9 @@ class LocalServer:
             log.warning("Neo4j set aside the damaged end of its log, as after a full disk. Run `webdelta check`.")
         self._save(replace(state, ready=True))
 
-    def _lock(self) -> FileLock:
+    def _lock(self) -> AbstractContextManager[object]:
+        from filelock import FileLock  # slow to import, and a running server needs no lock
+
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return FileLock(self.folder / "server.lock")
 

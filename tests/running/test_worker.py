@@ -1,3 +1,4 @@
+import os
 import threading
 from datetime import UTC, datetime, timedelta
 
@@ -6,6 +7,7 @@ import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
 
+from graphstore.server.local import LocalServer
 from tests.support.inbox import eventually
 from tests.support.site import Site, page
 from webdelta import Tracker
@@ -18,6 +20,44 @@ def hanging(site, arrived):
         site.closed.wait()
 
     return answer
+
+
+def test_the_database_is_killed_in_the_middle_of_a_snapshot(name, site, hook, spawn, monkeypatch):
+    """It comes first, while the server that all the tests share has no plans to lose."""
+    in_docker = "NEO4J_URI" in os.environ
+    monkeypatch.delenv("NEO4J_URI", raising=False)
+    arrived, go_on = threading.Event(), threading.Event()
+
+    def publish(text, last):
+        # Enough for some batches to be written before the last page is asked for.
+        site.pages = {f"/{n}": page(f"Page {n}", f"{text}<!--{' ' * 700_000}-->", [f"/{n + 1}"]) for n in range(40)}
+        site.pages |= {"/": page("Home", "", ["/0"]), "/40": last}
+
+    with Tracker() as tracker:
+        try:
+            publish("old", page("Last"))
+            tracker.add(name, site.url, depth=50, every="1 second", notify=hook.destination)
+            tracker.snapshot(name)
+            publish("newest", lambda request: (arrived.set(), go_on.wait(90), page("Last"))[2])
+            worker = spawn("run")
+            assert arrived.wait(90)
+            half = f"MATCH (d:Document {{watch: '{name}', since: 2}}) RETURN count(d) AS n"
+            eventually(lambda: next(tracker.cypher(half).rows)["n"])
+            assert len(tracker.log(name)) == 1
+            tracker.close()
+            LocalServer(tracker.server.home).process.kill()
+            go_on.set()
+
+            eventually(lambda: hook.received, 240)
+            worker.terminate()
+            assert worker.wait(60) == 0
+            assert "Cannot reach Neo4j" in worker.stderr.read()
+            assert hook.titles() == ["40 modified"]
+            assert [snapshot.modified for snapshot in tracker.log(name)[:2]] == [0, 40]
+            assert tracker.check(name) == []
+        finally:
+            if in_docker:
+                tracker.server.stop()
 
 
 def test_once_takes_what_is_due_and_missed_runs_collapse(watch, site, cli, tracker):
@@ -93,43 +133,6 @@ def test_a_job_that_is_killed_is_trouble_and_the_next_run_recovers(watch, site, 
     site.pages["/"] = page("Home")
     assert cli("run", "--once")[0] == 0
     assert hook.titles() == ["cannot be checked", "works again"]
-
-
-def test_the_database_is_killed_in_the_middle_of_a_snapshot(site, hook, spawn, tmp_path, monkeypatch):
-    monkeypatch.setenv("WEBDELTA_HOME", str(tmp_path))
-    monkeypatch.delenv("NEO4J_URI", raising=False)
-    arrived, go_on = threading.Event(), threading.Event()
-
-    def publish(text, last):
-        # Enough for some batches to be written before the last page is asked for.
-        site.pages = {f"/{n}": page(f"Page {n}", f"{text}<!--{' ' * 700_000}-->", [f"/{n + 1}"]) for n in range(40)}
-        site.pages |= {"/": page("Home", "", ["/0"]), "/40": last}
-
-    with Tracker() as tracker:
-        try:
-            publish("old", page("Last"))
-            tracker.add("site", site.url, depth=50, every="1 second", notify=hook.destination)
-            tracker.snapshot("site")
-            publish("newest", lambda request: (arrived.set(), go_on.wait(90), page("Last"))[2])
-            worker = spawn("run")
-            assert arrived.wait(90)
-            half = "MATCH (d:Document {since: 2}) RETURN count(d) AS n"
-            eventually(lambda: next(tracker.cypher(half).rows)["n"])
-            assert len(tracker.log("site")) == 1
-            tracker.close()
-            stamp = tracker.server._local._state().process
-            psutil.Process(int(stamp.partition(":")[0])).kill()
-            go_on.set()
-
-            eventually(lambda: hook.received, 240)
-            worker.terminate()
-            assert worker.wait(60) == 0
-            assert "Cannot reach Neo4j" in worker.stderr.read()
-            assert hook.titles() == ["40 modified"]
-            assert [snapshot.modified for snapshot in tracker.log("site")[:2]] == [0, 40]
-            assert tracker.check() == []
-        finally:
-            tracker.server.stop()
 
 
 def test_once_says_when_the_database_is_down(cli, site, monkeypatch):
