@@ -140,6 +140,15 @@ def test_a_trap_stops_at_the_budget_and_what_is_not_reached_is_not_removed(site,
     assert watch.pages() == before
 
 
+def test_a_bug_on_a_fetching_thread_ends_the_crawl_and_stores_nothing(site, watch, monkeypatch):
+    site.pages["/"] = page("Start")
+    watch.start()
+    monkeypatch.setattr("crawler.live.web.LiveWeb.get", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        watch.run()
+    assert len(watch.tracker.log(watch.name)) == 1
+
+
 def test_the_order_of_responses_does_not_matter(site, tracker, name):
     rng = random.Random(1)
     links = {f"/{n}": [f"/{rng.randrange(30)}" for _ in range(3)] for n in range(30)}
