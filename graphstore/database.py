@@ -6,6 +6,7 @@ from asyncio import CancelledError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -81,6 +82,10 @@ class Database:
         with self._session(neo4j.READ_ACCESS, fetch_size=at_a_time) as session:
             yield from session.begin_transaction().run(text, _unlogged(parameters))
 
+    def rows(self, text: str, /, **parameters: Any) -> Iterator[Any]:
+        """Of a statement that ends in `rows.bundled`."""
+        return (row for (bundle,) in self.stream(text, 20, **parameters) for row in bundle)
+
     def write(self, work: Callable[[Run], T], seconds: float | None = None) -> T:
         """Run `work` in one transaction, which the server ends after `seconds`. A transient failure is retried."""
         with self._session(neo4j.WRITE_ACCESS) as session:
@@ -143,6 +148,11 @@ class Database:
             return "Neo4j could not write, as on a full disk. Free some space, then run `webdelta db stop`."
         hint = " webdelta needs Neo4j 5.26 or later." if "SyntaxError" in code else ""
         return f"Neo4j at {uri} failed: {getattr(error, 'message', None) or error}{hint}"
+
+
+def from_microseconds(since_1970: int) -> datetime:
+    """Statements give times as numbers, because the driver is slow over its own."""
+    return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=since_1970)
 
 
 def _runner(tx: neo4j.ManagedTransaction) -> Run:

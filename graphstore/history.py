@@ -28,10 +28,10 @@ class History:
         """An empty list lets everything pass. Each change carries the values in `names`."""
         text = statement("history.changes_with_values" if names else "history.changes")
         asked = {"kinds": kinds, "reasons": reasons, "variables": variables, "names": names}
-        return self._changes(self.db.stream(text, 20, movements=list(map(asdict, movements)), **asked, **self._range))
+        return self._changes(self.db.rows(text, movements=list(map(asdict, movements)), **asked, **self._range))
 
     def of_page(self, url: str) -> list[Change]:
-        rows = self.db.read(statement("history.of_page"), key=key(self.watch, url), **self._range)
+        rows = self.db.rows(statement("history.of_page"), key=key(self.watch, url), **self._range)
         return list(self._changes(rows))
 
     def partners(self, number: int, urls: list[str]) -> list[dict[str, str]]:
@@ -54,4 +54,4 @@ class History:
             yield Series(self.watch, name, url, title, spans)
 
     def _changes(self, rows: Iterable[Any]) -> Iterator[Change]:
-        return (Change(*one, self._dates[one[5]]) for row in rows for one in row[0])  # type: ignore[call-arg]
+        return (Change(*row, self._dates[row[5]]) for row in rows)  # type: ignore[call-arg]

@@ -21,7 +21,7 @@ class StoredLink:
 @dataclass
 class LinkEdits:
     closed: list[str] = field(default_factory=list)
-    created: dict[str, list[list[Any]]] = field(default_factory=dict)  # by source; the target's URL comes first
+    created: dict[str, dict[str, tuple[Any, ...]]] = field(default_factory=lambda: defaultdict(dict))  # by both ends
 
     def add(self, source: str, anchors: Anchors, stored: dict[str, StoredLink], ends: Mapping[str, str]) -> None:
         """`ends` maps a URL that redirects to where it leads."""
@@ -34,11 +34,10 @@ class LinkEdits:
             if (old := stored.get(target)) and set(old.anchors) == set(group) and old.fails == fails:
                 del stored[target]
                 continue
-            hrefs, labels, rels = map(list, zip(*group, strict=True))
-            label = next(filter(None, labels), "")
+            hrefs, labels, rels = zip(*group, strict=True)
+            label = labels[0] or next(filter(None, labels), "")
             # Each list takes a block of the store, even if it says nothing.
-            row = [target, label, hrefs, labels, rels if any(rels) else None, fails or None]
-            self.created.setdefault(source, []).append(row)
+            self.created[source][target] = (label, hrefs, labels, rels if any(rels) else None, fails or None)
         self.closed += [link.id for link in stored.values()]
 
 

@@ -21,8 +21,7 @@ def create_snapshot(lease: Lease, number: int, revision: int, starts: list[tuple
 
 def store_table(lease: Lease, number: int, matches: list[Match]) -> None:
     """Tuples that the last table had too stay as they are."""
-    rows = lease.db.stream(statement("writing.tuple_keys"), watch=lease.watch, n=number)
-    stored = {row["key"]: row["id"] for row in rows}
+    stored = dict(lease.db.rows(statement("writing.tuple_keys"), watch=lease.watch, n=number))
     lease.write_rows("writing.tuples", (m.row() for m in matches if stored.pop(m.key, None) is None), n=number)
     lease.write_rows("writing.close", stored.values(), n=number)
 

@@ -2,11 +2,11 @@
 
 import socket
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from cypher.statements import statement
 from graphstore import watches
-from graphstore.database import Database, Run
+from graphstore.database import Database, Run, from_microseconds
 from graphstore.lease import Lease
 from graphstore.processes import find_process
 from graphstore.records import WatchInfo
@@ -49,7 +49,7 @@ class Import:
 
 def states(db: Database, watch: str | None = None) -> list[State]:
     return [
-        State(*facts, *(time and datetime.fromtimestamp(time / 1000, UTC) for time in times))
+        State(*facts, *(time and from_microseconds(time) for time in times))
         for *facts, times in db.read(statement("running.states"), watch=watch)
     ]
 

@@ -2,12 +2,11 @@
 
 import re
 from dataclasses import fields
-from datetime import UTC, datetime, timedelta
 
 from cypher.errors import suggestion
 from cypher.model import Query
 from cypher.statements import statement
-from graphstore.database import Database, Run
+from graphstore.database import Database, Run, from_microseconds
 from graphstore.errors import NotFoundError
 from graphstore.records import Snapshot, WatchInfo
 from graphstore.schema import naming
@@ -63,11 +62,9 @@ def missing(db: Database, name: str) -> NotFoundError:
 
 
 def snapshots(db: Database, name: str, first: int = 1, last: int | None = None) -> list[Snapshot]:
-    (row,) = db.read(statement("watches.snapshots"), first=first, last=last, **naming(name))
+    rows = db.rows(statement("watches.snapshots"), first=first, last=last, **naming(name))
     names = {field.name for field in fields(Snapshot)}
-    found = [
-        one | {"taken_at": datetime.fromtimestamp(0, UTC) + timedelta(microseconds=one["taken_at"])} for one in row[0]
-    ]
+    found = (row | {"taken_at": from_microseconds(row["taken_at"])} for row in rows)
     return [Snapshot(**{name: one[name] for name in names & one.keys()}) for one in found]
 
 

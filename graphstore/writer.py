@@ -134,14 +134,13 @@ class PageWriter:
             self.same_graph = False
         if edits.closed or edits.created or batch.closed or batch.documents or batch.statuses:
             self.untouched = False
-        targets = (link[0] for links in edits.created.values() for link in links)
-        needed = {*batch.documents, *batch.statuses, *edits.created, *targets} - self._page_ids.keys()
-        pages = [[key(self._lease.watch, url), url] for url in sorted(needed)]
+        needed = {*batch.documents, *batch.statuses, *edits.created}.union(*edits.created.values())
+        pages = [[key(self._lease.watch, url), url] for url in sorted(needed.difference(self._page_ids))]
 
         def work(run: Run) -> None:
             run(statement("watches.set"), properties={"writing": self._number})
             ids = self._page_ids
-            ids.update((row[0], row[1]) for row in (run(statement("writing.pages"), rows=pages) if pages else []))
+            ids.update(run(statement("writing.pages"), rows=pages)[0]["ids"] if pages else ())
             statuses = {url: {k: v or None for k, v in asdict(s).items()} for url, s in batch.statuses.items()}
             rows: dict[str, list[Any]] = {
                 "close": batch.closed,
@@ -149,7 +148,7 @@ class PageWriter:
                 "documents": [row | {"page": ids[url]} for url, row in batch.documents.items()],
                 "validators": batch.validators,
                 "statuses": [[ids[url], status] for url, status in statuses.items()],
-                "links": [[ids[url], [[ids[to], *rest] for to, *rest in new]] for url, new in edits.created.items()],
+                "links": [[ids[url], [(ids[to], *new[to]) for to in new]] for url, new in edits.created.items()],
             }
             for name in filter(rows.get, rows):
                 run(statement(f"writing.{name}"), rows=rows[name], n=self._number)

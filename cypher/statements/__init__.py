@@ -1,7 +1,7 @@
 """The fixed statements. Each `.cypher` file holds several, under lines of the form `//: name`.
 
-A line `//+ name` includes another statement of the same file, and `CURRENT(x, n)` stands for the
-test that the interval of `x` holds snapshot `n`.
+A line `//+ name` includes another statement of the same file, and `//+ file.name` one of another.
+`CURRENT(x, n)` stands for the test that the interval of `x` holds snapshot `n`.
 """
 
 import re
@@ -13,7 +13,9 @@ from pathlib import Path
 def statement(name: str) -> str:
     """The text of `file.name`."""
     file, _, part = name.partition(".")
-    text = re.sub(r"//\+ (\w+)", lambda found: statement(f"{file}.{found[1]}"), _file(file)[part])
+    text = re.sub(
+        r"//\+ (?:(\w+)\.)?(\w+)", lambda found: statement(f"{found[1] or file}.{found[2]}"), _file(file)[part]
+    )
     return re.sub(r"CURRENT\((\w+), ([$\w.]+)\)", r"(\1.since <= \2 AND (\1.until IS NULL OR \2 < \1.until))", text)
 
 

@@ -4,12 +4,9 @@
 MATCH (c:Change {watch: $watch}) WHERE $first <= c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
 
 //: shown
-// In order, and a hundred to a row: the driver takes longer over a row than over what it holds.
-WITH [c.url, c.title, c.change, c.reason, c.variables, c.snapshot, c.moved_from, c.moved_to, values] AS change
-ORDER BY change[5], change[0]
-WITH collect(change) AS changes
-UNWIND range(0, size(changes) - 1, 100) AS i
-RETURN changes[i..i + 100] AS changes
+WITH [c.url, c.title, c.change, c.reason, c.variables, c.snapshot, c.moved_from, c.moved_to, values] AS row
+ORDER BY row[5], row[0]
+//+ rows.bundled
 
 //: filtered
 //+ in_range

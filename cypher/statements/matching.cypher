@@ -19,6 +19,7 @@ USING INDEX here:Page(key)
 //+ usable
 //+ choose
 ORDER BY i, url
+//+ rows.bundled
 
 //: backward
 UNWIND range(0, size($keys) - 1) AS i
@@ -27,6 +28,7 @@ USING INDEX here:Page(key)
 //+ usable
 //+ choose
 ORDER BY url, i
+//+ rows.bundled
 
 //: given
 UNWIND range(0, size($next) - 1) AS i
@@ -34,6 +36,7 @@ UNWIND $next[i] AS url
 WITH url, collect(i) AS offers
 //+ choose
 ORDER BY CASE WHEN $backward THEN url END, i, url
+//+ rows.bundled
 
 //: usable
 WHERE CURRENT(l, $n) AND ($link IS NULL OR NOT $link IN coalesce(l.fails, []))
@@ -53,7 +56,7 @@ WHERE NOT origin IN earlier
 WITH url, used, i, $keep - size(earlier) AS room ORDER BY i
 WITH url, used, room, collect(i) AS offers
 UNWIND offers[..room] AS i
-RETURN i, url, used
+WITH i, url, [i, url, used] AS row
 
 //: pair
 // For each route in $askers, the offer from the same page that shares the longest route with it.
@@ -74,4 +77,6 @@ CALL () {
 WITH prefix, collect(asker) AS askers, min(offer) AS best
 WHERE best IS NOT NULL
 UNWIND askers AS asker
-RETURN asker, max([size(prefix), best[1]])[1] AS offer
+WITH asker, max([size(prefix), best[1]])[1] AS offer
+WITH [asker, offer] AS row
+//+ rows.bundled

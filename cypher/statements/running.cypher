@@ -11,7 +11,7 @@ RETURN w.name AS name, r.query AS query, r.number AS revision, w.published AS pu
   w.paused IS NOT NULL AS paused, w.trouble AS trouble, coalesce(w.failures, 0) AS failures,
   coalesce(w.refused, []) AS refused, notices, error,
   CASE WHEN w.lease_until > datetime() THEN [w.lease_machine, w.lease_process] END AS holder,
-  [time IN [w.ran_at, w.last_success, w.failed_at, ready_at, due_at] | time.epochMillis] AS times
+  [time IN [w.ran_at, w.last_success, w.failed_at, ready_at, due_at] | time.epochSeconds * 1000000 + time.microsecond] AS times
 ORDER BY name
 
 //: queue

@@ -34,10 +34,8 @@ CREATE (w)-[:HAS_REVISION]->(:Revision:Webdelta {
 MATCH (s:Snapshot {watch: $watch})-[:USED]->(r)
 WHERE $first <= s.number <= w.published AND s.number <= coalesce($last, s.number) AND s:Webdelta
 WITH s, r ORDER BY s.number
-// One row and plain numbers: the driver is slow over rows, and over times.
-RETURN collect(s {
-  .*, revision: r.number, taken_at: s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond
-}) AS snapshots
+WITH s {.*, revision: r.number, taken_at: s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond} AS row
+//+ rows.bundled
 
 //: pruned
 MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number > 0 AND s.pruned

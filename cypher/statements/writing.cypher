@@ -4,7 +4,7 @@
 UNWIND $rows AS row
 MERGE (p:Page:Webdelta {key: row[0]})
 ON CREATE SET p.url = row[1], p.watch = $watch
-RETURN row[1] AS url, elementId(p) AS id
+RETURN collect([row[1], elementId(p)]) AS ids
 
 //: close
 UNWIND $rows AS id
@@ -74,7 +74,8 @@ CREATE (s)-[:STARTS_AT {variable: start[0]}]->(p)
 
 //: tuple_keys
 MATCH (t:Tuple:Webdelta {watch: $watch}) WHERE t.since <= $n AND t.until IS NULL
-RETURN t.key AS key, elementId(t) AS id
+WITH [t.key, elementId(t)] AS row
+//+ rows.bundled
 
 //: tuples
 UNWIND $rows AS row

@@ -59,7 +59,7 @@ class Nearest:
         if len(offers) == len(parents):
             only = {route[0]: route for route in offers}
             return [only[route[0]] for route in askers]
-        rows = self._db.read(statement("matching.pair"), askers=distinct, offers=offers)
+        rows = self._db.rows(statement("matching.pair"), askers=distinct, offers=offers)
         partners = {distinct[asker]: offers[offer] for asker, offer in rows}
         return [partners[route] for route in askers]
 

@@ -76,6 +76,6 @@ class Search:
             ends = [route[-1] for route in routes]
             text, head = self._graph.step(ends, link, backward)
             state = {"origins": numbers, "used": used_links, "ends": ends if critical else []}
-            rows = self._graph.db.read(text, **head, **state, reached=dict(reached), keep=keep, critical=critical)
+            rows = self._graph.db.rows(text, **head, **state, reached=dict(reached), keep=keep, critical=critical)
             frontier = [((*routes[i], url), numbers[i], used) for i, url, used in rows]
         return list(found.values())

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from cypher.compiler import all_matches
 from cypher.model import Alternative, Connectivity, Query
@@ -16,42 +15,36 @@ from graphstore.matching.solutions import Solution, Solver
 from graphstore.schema import key
 
 
-class Match(NamedTuple):
+class Match:
     """`routes` are in step with the connectivities; with none, the only route is the page itself."""
 
-    option: Alternative
-    routes: tuple[Route, ...]
+    __slots__ = ("bindings", "key", "option", "routes")
 
-    @property
-    def bindings(self) -> list[str]:
-        bound = {self.option.variables[0]: self.routes[0][0]}
-        for edge, route in zip(self.option.connectivities, self.routes, strict=False):
+    def __init__(self, option: Alternative, routes: tuple[Route, ...]) -> None:
+        self.option = option
+        self.routes = routes
+        bound = {option.variables[0]: routes[0][0]}
+        for edge, route in zip(option.connectivities, routes, strict=False):
             bound[edge.source], bound[edge.target] = route[0], route[-1]
-        return [bound[name] for name in self.option.variables]
-
-    @property
-    def key(self) -> int:
-        return key(*self.option.variables, *self.bindings, *map(" ".join, self.routes))
+        self.bindings = [bound[name] for name in option.variables]
+        self.key = key(*option.variables, *self.bindings, *map(" ".join, routes))
 
     def row(self) -> dict[str, Any]:
         """The properties of a Tuple node. The lists of numbers point into `pages`."""
         index: dict[str, int] = {}
-        parents = []
+        parents, sources, targets, ends = (list[int]() for _ in range(4))
         for route in self.routes:
-            for before, url in pairwise((None, *route)):
-                if url is not None and url not in index:
-                    parents.append(-1 if before is None else index[before])
+            places = [-1]
+            for url in route:
+                if url not in index:
                     index[url] = len(index)
-        links = [(index[a], index[b], index[route[-1]]) for route in self.routes for a, b in pairwise(route)]
-        sources, targets, ends = ([link[i] for link in links] for i in range(3))
+                    parents.append(places[-1])
+                places.append(index[url])
+            sources += places[1:-1]
+            targets += places[2:]
+            ends += places[-1:] * (len(route) - 1)
         bound = {"key": self.key, "variables": self.option.variables, "bindings": self.bindings}
-        return bound | {
-            "pages": list(index),
-            "parents": parents,
-            "sources": sources,
-            "targets": targets,
-            "ends": ends,
-        }
+        return bound | {"pages": list(index), "parents": parents, "sources": sources, "targets": targets, "ends": ends}
 
 
 @dataclass
