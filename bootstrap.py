@@ -27,6 +27,8 @@ def install(*extras: str) -> None:
     print(f"Installing into {VENV}", *extras, file=sys.stderr)
     if not Path(PYTHON).exists():
         venv.create(VENV, with_pip=True)
+        # The pip that comes with Python 3.11 takes much longer to choose versions.
+        subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "--upgrade", "pip"])
     target = f".[{','.join(extras)}]" if extras else "."
     if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "--editable", target], cwd=ROOT):
         sys.exit("The installation failed; pip's messages above say why.")

@@ -24,7 +24,8 @@ with bench() as b, b.nginx() as (url, serve):
         b.report("  next snapshot: 1% of the pages have other text and links", second.seconds, "s", 300)
         print(f"    {second.work}")
         b.report("    memory", second.megabytes, "MB", 1000)
-        b.report("  its delta", b.webdelta("diff", name).seconds, "s", 10)
+        delta = sorted((b.webdelta("diff", name) for _ in range(3)), key=lambda run: run.seconds)[1]
+        b.report(f"  its delta ({delta.work})", delta.seconds, "s", 10)
         modified = json.loads(b.webdelta("log", name, "--format", "json").out)["snapshots"][-1]["modified"]
         assert 0.85 * changed <= modified <= changed, modified
     b.report("ten times the pages take", seconds["large"] / seconds["small"], "times", 12)

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import socket
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -68,6 +69,7 @@ def jvm_options() -> list[str]:
         "-XX:+ExitOnOutOfMemoryError",
         # The default collector's own threads and barriers cost more than its short pauses are worth here.
         "-XX:+UseSerialGC",
+        *["-XX:+UseTransparentHugePages"] * (sys.platform == "linux"),
         "-Dfile.encoding=UTF-8",
         *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),
     ]

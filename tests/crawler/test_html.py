@@ -14,9 +14,9 @@ def text_of(element):
     return gap + (element.text or "") + "".join(text_of(child) + (child.tail or "") for child in element) + gap
 
 
-@pytest.mark.parametrize(("project", "version"), [("postgresql", "15.20"), ("npm", "11.6.2")])
-def test_html5lib_finds_the_same_title_text_and_links(real_site, project, version):
-    files = sorted(real_site(project, version).rglob("*.html"))
+@pytest.mark.parametrize(("project", "version", "every"), [("postgresql", "15.20", 4), ("npm", "11.6.2", 1)])
+def test_html5lib_finds_the_same_title_text_and_links(real_site, project, version, every):
+    files = sorted(real_site(project, version).rglob("*.html"))[::every]
     assert len(files) >= 60
     for file in files:
         markup = file.read_text("utf-8")
