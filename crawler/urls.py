@@ -15,6 +15,8 @@ _SESSION = "jsessionid phpsessid aspsessionid* sessionid session_id sessid cfid 
 # Only with a long hexadecimal value: as often, `sid` numbers a story.
 _SID = r"sid=[0-9a-f]{26,}\Z"
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+# Most links are a way to a folder, and then a name that resolving leaves as it is.
+_PLAIN = re.compile(r"(/|(?:\.\./)*+)((?:[\w-][\w.-]*+/?)++)", re.ASCII)
 _NOT_LINKS = ("javascript:", "data:", "blob:", "about:", "vbscript:", "file:")
 
 
@@ -38,6 +40,9 @@ class Urls:
         if href[:1] > " " and href[0] != "?" and ":" not in href[:7]:
             # The pages of one folder resolve such a link alike, so they can share the cache.
             base = base[: base.partition("?")[0].rfind("/") + 1]
+            if plain := _PLAIN.fullmatch(href):
+                folder = self._cached(base, plain[1] or "./")
+                return folder and folder + plain[2]
         return self._cached(base, href)
 
     def resolved(self, url: str) -> str:

@@ -15,12 +15,14 @@ from graphstore.versions import redirects, statuses
 
 
 class Comparison:
-    def __init__(self, old: StoredSide, new: StoredSide, identity: str, edited: bool) -> None:
+    def __init__(self, old: StoredSide, new: StoredSide, identity: str, edited: bool, recorded: bool = False) -> None:
+        """With `recorded`, the new side's Change nodes list every changed page, which spares a pass over both sides."""
         self.old = old
         self.new = new
         self.edited = edited
         self.moves_marked = False
         self._identity = identity
+        self._recorded = recorded
         self._db = new.db
         self._sides = {"watch": new.watch, **old.parameters("old"), **new.parameters("new")}
         if old.watch != new.watch:
@@ -105,7 +107,7 @@ class Comparison:
 
     @cached_property
     def _found(self) -> list[PageChange]:
-        rows = self._read("changed", edited=self.edited, identity=self._identity)
+        rows = self._read("recorded" if self._recorded else "changed", edited=self.edited, identity=self._identity)
         changed = {row["url"]: {**row, "key": key(self.new.watch, row["url"])} for row in rows}
         if not changed:
             return []

@@ -65,6 +65,11 @@ RETURN url,
        ELSE $identity END AS difference,
   coalesce(before.fingerprint = after.fingerprint, false) AS as_before
 
+//: recorded
+// What `changed` gave when snapshot $new was compared with the one before it, if none of that was baseline.
+MATCH (c:Change {watch: $watch, snapshot: $new}) WHERE c.change <> 'unchanged' AND c:Webdelta
+RETURN c.url AS url, c.change AS change, c.title AS title, c.reason AS difference, false AS as_before
+
 //: reasons
 // For each page of $changed: its variables, its shortest route from a start, and why it is in the delta.
 // $blind are the pages that the old side could not read, and $lost those that the new side lacks.

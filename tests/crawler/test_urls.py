@@ -1,6 +1,6 @@
 import pytest
 from ada_url import join_url
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.urls import Urls, is_web
@@ -54,9 +54,12 @@ def test_canonical_form_is_stable(href):
         assert URLS.canonical(URLS.canonical(url)) == URLS.canonical(url)
 
 
-@given(hrefs)
-def test_the_shared_cache_resolves_as_the_page_itself_would(href):
-    base = "https://x.test/d/p?q=/1"
+@given(
+    st.sampled_from(["https://x.test/d/p?q=/1", "https://x.test/", "http://x.test:81/a;jsessionid=1/%7e//"]),
+    hrefs | st.lists(st.sampled_from(["../", "/", "a", "b.html", ".", "-", "é"]), max_size=5).map("".join),
+)
+@settings(max_examples=500)
+def test_the_shared_cache_resolves_as_the_page_itself_would(base, href):
     try:
         absolute = join_url(base, href)
     except ValueError:

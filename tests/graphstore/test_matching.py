@@ -70,6 +70,9 @@ def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, 
         dict.fromkeys(now - was, "added") | dict.fromkeys(was - now, "removed") | dict.fromkeys(modified, "modified")
     )
     assert {page.url: page.change for page in delta.pages} == changes
+    # Neighbours are compared from their Change nodes, and any others afresh.
+    take(tracker, name, tmp_path / "again", after)
+    assert tracker.diff(name, 1, 3).pages == delta.pages
     assert {page.url for page in delta.pages if page.reason == "gone"} == was - after.titles.keys()
 
     joined = [(a, b) for a in old for b in new if set(a.pages) & set(b.pages) - modified]

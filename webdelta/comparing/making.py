@@ -11,7 +11,7 @@ from graphstore.comparison import Comparison
 from graphstore.database import Database
 from graphstore.matching.graph import StoredGraph
 from graphstore.records import Snapshot
-from graphstore.tables import StoredSide
+from graphstore.tables import RereadSide, StoredSide
 from webdelta import definitions
 from webdelta.comparing.delta import Delta
 from webdelta.comparing.sides import Sides
@@ -36,7 +36,10 @@ def delta_of(db: Database, watch: str, earlier: Snapshot, later: Snapshot, other
     old = sides.of(earlier, new)
     if other:
         unseen(old, new)
-    return Delta(earlier, later, Comparison(old, new, query.settings.identity, sides.edited(earlier)), guide, edited)
+    as_stored = not isinstance(old, RereadSide) and not isinstance(new, RereadSide)
+    recorded = as_stored and later.number == earlier.number + 1 and not later.baseline
+    comparison = Comparison(old, new, query.settings.identity, sides.edited(earlier), recorded)
+    return Delta(earlier, later, comparison, guide, edited)
 
 
 def across(

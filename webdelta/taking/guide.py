@@ -37,7 +37,6 @@ class QueryGuide:
         self._of_links = [p for p in predicates if p.variable in query.links]
         self._asking = [p for p in predicates if _asks_for_files(p)]
         self._link_holds = lru_cache(_CACHED)(self._test_link)
-        self._follows = lru_cache(_CACHED)(lambda url: self.wants(url, format_by_name(url)))
 
     def __reduce__(self) -> tuple[type["QueryGuide"], tuple[Query]]:
         return QueryGuide, (self.query,)
@@ -78,6 +77,9 @@ class QueryGuide:
                 if value in wrong:
                     failed[anchor] = tuple(sorted({*failed[anchor], predicate.variable}))
         return failed
+
+    def _follows(self, url: str) -> bool:
+        return (url.endswith((".html", "/")) and "?" not in url) or self.wants(url, format_by_name(url))
 
     def _test_link(self, index: int, value: str) -> bool:
         predicate = self._of_links[index]
