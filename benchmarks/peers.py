@@ -27,6 +27,20 @@ a<e>m AND m<e>p AND p<e>c
 """
 
 
+def warm(b, url):
+    """Java compiles for its first minute of work, which is longer than a snapshot of a small site."""
+    times = []
+    for turn in range(5):
+        b.webdelta("add", f"warm{turn}", url, "--connections", CONNECTIONS)
+        times.append(b.webdelta("snapshot", f"warm{turn}").seconds)
+        b.webdelta("snapshot", f"warm{turn}")
+    print("first snapshots after the server's start:", ", ".join(f"{seconds:.1f} s" for seconds in times))
+
+
+def versions(b):
+    return json.loads(b.webdelta("cypher", "RETURN COUNT { (:Document) } AS n", "--format", "json").out)["rows"][0]["n"]
+
+
 def race(b, project, url):
     """Each tool in turn, three times over. Gives the median seconds by name."""
     old, new = VERSIONS[project]
@@ -98,11 +112,9 @@ def selective(b, url, count):
 with bench() as b, b.nginx() as (url, serve):
     for project in sys.argv[1:] or VERSIONS:
         serve(b.site(project, VERSIONS[project][0]))
-        before = b.stored()
-        b.webdelta("add", f"warm-{project}", url, "--connections", CONNECTIONS, "--max-pages", 1200)
-        for _ in range(3):
-            b.webdelta("snapshot", f"warm-{project}")
-        b.webdelta("remove", f"warm-{project}")
+        before, versions_before = b.stored(), versions(b)
+        if project == "postgresql":
+            warm(b, url)
         seconds, count = race(b, project, url)
         first, again = seconds["webdelta, first snapshot"], seconds["webdelta, unchanged"]
         b.report("  first snapshot, as fast as Scrapy", seconds["Scrapy"] / first, "times", least=2)
@@ -113,13 +125,13 @@ with bench() as b, b.nginx() as (url, serve):
         if project == "postgresql":
             serve(b.site(project, VERSIONS[project][1]))
             b.webdelta("snapshot", "postgresql0")
-            b.report(
-                "  diff of two releases", median(b.webdelta("diff", "postgresql0").seconds for _ in range(5)), "s", 1
-            )
-            b.report("  --help", median(b.webdelta("--help").seconds for _ in range(5)), "s", 0.2)
+            for limit, *command in ((1, "diff", "postgresql0"), (0.2, "--help")):
+                b.report(f"  {command[0]}", median(b.webdelta(*command).seconds for _ in range(7)), "s", limit)
+            floor = median(b.timed(sys.executable, "-c", "import neo4j").seconds for _ in range(7))
+            b.report("  for comparison, Python importing the driver and nothing else", floor, "s")
             serve(b.site(project, VERSIONS[project][0]))
             with_latency(b, url, count)
         else:
             selective(b, url, count)
-        watches = 2 * ROUNDS if project == "postgresql" else ROUNDS
+        watches = (versions(b) - versions_before) / count
         b.report("  webdelta stores, for each watch", (b.stored() - before) / watches / 1e6, "MB")
