@@ -69,6 +69,8 @@ def jvm_options() -> list[str]:
         "-XX:+ExitOnOutOfMemoryError",
         # The default collector's own threads and barriers cost more than its short pauses are worth here.
         "-XX:+UseSerialGC",
+        # With less inlining, Java's compiler takes a third of the time from a crawl, and its code is about as fast.
+        *("-XX:MaxInlineLevel=5", "-XX:FreqInlineSize=60", "-XX:InlineSmallCode=500", "-XX:LoopUnrollLimit=0"),
         *["-XX:+UseTransparentHugePages"] * (sys.platform == "linux"),
         "-Dfile.encoding=UTF-8",
         *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),
