@@ -23,7 +23,7 @@ from crawler.records import Reading, Response
 PROCESSES = min(os.cpu_count() or 1, 4)
 SECONDS = 30
 MEMORY = 2 * 2**30
-# A small crawl of small pages is read in this process: it would be over before another had started.
+# Small pages are read in this process until the others have started, which a small crawl would not wait for.
 SMALL = 100_000
 FEW = 50
 
@@ -37,6 +37,7 @@ class Readers:
         """`read` must pickle."""
         self._read = read
         self._count = itertools.count()
+        self.started = 0
         self._idle: queue.LifoQueue[_Process] = queue.LifoQueue()
         self._all = [_Process(read) for _ in range(PROCESSES)]
         for process in self._all:
@@ -47,7 +48,10 @@ class Readers:
     def read(self, pages: Pages) -> list[Answer]:
         """Small pages go together. Any other has the time limit to itself."""
         small = [page for page in pages if _is_small(page[1].body)]
-        here = all(next(self._count) < FEW for _ in small)
+        if FEW in [next(self._count) for _ in small]:
+            for _ in self._all:
+                threading.Thread(target=self._start_one, daemon=True, name="webdelta-readers").start()
+        here = self.started < PROCESSES or not small
         answers = iter([_attempt(self._read, *page) for page in small] if here else self._elsewhere(small))
         return [next(answers) if _is_small(page[1].body) else self._elsewhere([page])[0] for page in pages]
 
@@ -56,6 +60,10 @@ class Readers:
         for process in self._all:
             process.closed = True
             process.stop()
+
+    def _start_one(self) -> None:
+        self._elsewhere([])
+        self.started += 1
 
     def _elsewhere(self, pages: Pages) -> list[Answer]:
         process = self._idle.get()

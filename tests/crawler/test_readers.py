@@ -1,7 +1,8 @@
 from contextlib import closing
 
-from crawler.readers import SMALL, Readers
+from crawler.readers import PROCESSES, SMALL, Readers
 from crawler.records import Response
+from tests.support.inbox import eventually
 from tests.support.reading import echo_or_crash
 
 
@@ -9,6 +10,8 @@ def test_a_page_that_crashes_its_reader_costs_the_rest_of_its_batch_nothing(monk
     monkeypatch.setattr("crawler.readers.FEW", 0)
     bodies = {"a": b"a", "large": b" " * (SMALL + 1), "bad": b"crash", "b": b"bb"}
     with closing(Readers(echo_or_crash)) as readers:
+        readers.read([("start", Response("start"))])
+        eventually(lambda: readers.started == PROCESSES)
         first, large, bad, last = readers.read([(url, Response(url, body=body)) for url, body in bodies.items()])
     assert [first, large, last] == [["a", 1], ["large", SMALL + 1], ["b", 2]]
     assert bad.startswith("could not be read within")
