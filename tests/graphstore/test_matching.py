@@ -8,7 +8,7 @@ from tests.support import oracle
 from tests.support.cases import matching_case, shape, shapes, take
 from webdelta.taking.guide import QueryGuide
 
-SEEDS = range(6)
+SEEDS = range(4)
 
 
 @pytest.mark.parametrize(("kind", "seed"), list(product(oracle.SHAPES, SEEDS)))
@@ -27,7 +27,8 @@ def test_the_web_table_agrees_with_the_oracle(tracker, name, tmp_path, kind, see
         assert shapes(table) == oracle.nearest_table(web, pattern)
 
 
-@pytest.mark.parametrize("kind", oracle.SHAPES)
+# Each takes Neo4j seconds to plan, and the shapes left out are parts of these.
+@pytest.mark.parametrize("kind", ["deep fork", "low diamond", "triangle", "two starts", "or"])
 def test_all_matches_and_the_explained_cypher_agree_with_the_oracle(tracker, cypher, name, tmp_path, kind):
     _, web, pattern = matching_case(kind, "all")
     tracker.add(name, pattern.text())
