@@ -3,7 +3,7 @@
 import os
 import re
 from asyncio import CancelledError
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -83,8 +83,8 @@ class Database:
             yield from session.begin_transaction().run(text, _unlogged(parameters))
 
     def rows(self, text: str, /, **parameters: Any) -> Iterator[Any]:
-        """Of a statement that ends in `rows.bundled`."""
-        return (row for (bundle,) in self.stream(text, 20, **parameters) for row in bundle)
+        """`read`, for a statement that ends in `rows.bundled`."""
+        return unbundled(self.read(text, **parameters))
 
     def write(self, work: Callable[[Run], T], seconds: float | None = None) -> T:
         """Run `work` in one transaction, which the server ends after `seconds`. A transient failure is retried."""
@@ -148,6 +148,10 @@ class Database:
             return "Neo4j could not write, as on a full disk. Free some space, then run `webdelta db stop`."
         hint = " webdelta needs Neo4j 5.26 or later." if "SyntaxError" in code else ""
         return f"Neo4j at {uri} failed: {getattr(error, 'message', None) or error}{hint}"
+
+
+def unbundled(records: Iterable[neo4j.Record]) -> Iterator[Any]:
+    return (row for (bundle,) in records for row in bundle)
 
 
 def from_microseconds(since_1970: int) -> datetime:

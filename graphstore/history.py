@@ -7,7 +7,7 @@ from typing import Any
 
 from cypher.filters import Movement
 from cypher.statements import statement
-from graphstore.database import Database
+from graphstore.database import Database, unbundled
 from graphstore.records import Change, Series, Snapshot
 from graphstore.schema import key
 
@@ -28,7 +28,8 @@ class History:
         """An empty list lets everything pass. Each change carries the values in `names`."""
         text = statement("history.changes_with_values" if names else "history.changes")
         asked = {"kinds": kinds, "reasons": reasons, "variables": variables, "names": names}
-        return self._changes(self.db.rows(text, movements=list(map(asdict, movements)), **asked, **self._range))
+        records = self.db.stream(text, 20, movements=list(map(asdict, movements)), **asked, **self._range)
+        return self._changes(unbundled(records))
 
     def of_page(self, url: str) -> list[Change]:
         rows = self.db.rows(statement("history.of_page"), key=key(self.watch, url), **self._range)
