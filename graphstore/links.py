@@ -35,7 +35,7 @@ class LinkEdits:
                 del stored[target]
                 continue
             hrefs, labels, rels = zip(*group, strict=True)
-            label = labels[0] or next(filter(None, labels), "")
+            label = next(filter(None, labels), "")
             # Each list takes a block of the store, even if it says nothing.
             self.created[source][target] = (label, hrefs, labels, rels if any(rels) else None, fails or None)
         self.closed += [link.id for link in stored.values()]

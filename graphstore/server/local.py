@@ -51,8 +51,7 @@ class LocalServer:
 
     @property
     def running(self) -> bool:
-        state = self._state()
-        return state.ready and find_process(state.process) is not None
+        return self._state().ready and self.process is not None
 
     @property
     def panicked(self) -> bool:
