@@ -44,6 +44,7 @@ class PageWriter:
         self._kept: set[str] = set()
         self._page_ids: dict[str, str] = {}
         self._batch = _Batch()
+        self._compressor = zstandard.ZstdCompressor()
         self._thread = ThreadPoolExecutor(1, "webdelta-writer")
         self._writing: Future[None] | None = None
 
@@ -99,7 +100,8 @@ class PageWriter:
         validator = validator_properties(url, summary, response, digest)
         if reading and not (known and known.summary.version == summary.version):
             batch.closed += [self._previous.nodes[url].document] if known else []
-            batch.documents[url] = _document_row(url, response, reading, validator)
+            data = self._compressor.compress(response.body)
+            batch.documents[url] = _document_row(url, response, reading, validator) | {"data": data}
             batch.links[url] = reading.anchors
             self._weigh(30 + len(reading.anchors) + len(response.body) // 500)
             if not known or known.summary.holds != summary.holds:
@@ -148,7 +150,7 @@ class PageWriter:
                 "documents": [row | {"page": ids[url]} for url, row in batch.documents.items()],
                 "validators": batch.validators,
                 "statuses": [[ids[url], status] for url, status in statuses.items()],
-                "links": [[ids[url], [(ids[to], *new[to]) for to in new]] for url, new in edits.created.items()],
+                "links": [[ids[url], [[ids[to], *new[to]] for to in new]] for url, new in edits.created.items()],
             }
             for name in filter(rows.get, rows):
                 run(statement(f"writing.{name}"), rows=rows[name], n=self._number)
@@ -176,5 +178,4 @@ def _document_row(url: str, response: Response, reading: Reading, validator: dic
         "document": document | {"format": reading.format, "size": len(response.body)},
         "validator": validator,
         "payload": payload,
-        "data": zstandard.compress(response.body),
     }
