@@ -20,12 +20,18 @@ WITH c, [] AS values
 //+ shown
 
 //: changes_with_values
+// A page's spans are narrowed for 32 changes at a time, or one that changes in every snapshot would cost their square.
 // Rounding keeps 19.99 - 18.99 from being more than 1.
 //+ filtered
+WITH c ORDER BY c.snapshot
 WITH c.key AS key, collect(c) AS changes
 MATCH (p:Page {key: key})
 USING INDEX p:Page(key)
 WITH changes, [(p)-[:HAS_VALUE]->(v) | [v.since, coalesce(v.until, $last + 1), v.name, v.value]] AS spans
+UNWIND range(0, size(changes) - 1, 32) AS first
+WITH changes[first..first + 32] AS changes, spans
+WITH changes, changes[0].previous AS old, changes[-1].snapshot AS new, spans
+WITH changes, [span IN spans WHERE span[0] <= new AND old < span[1]] AS spans
 UNWIND changes AS c
 WITH c, c.previous AS old, c.snapshot AS new, spans
 WITH c, old, new, [span IN spans WHERE span[0] <= new AND old < span[1]] AS near

@@ -1,5 +1,6 @@
 """Change queries, a page's history, values and trends."""
 
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import feedparser
@@ -94,6 +95,16 @@ def test_undo_and_a_new_definition_rewrite_the_values(site, watch, tracker):
     site.pages["/"] = page("A", "<b>1</b> <i>7</i>")
     assert watch.run() == {}
     assert prices() == [7, 7]
+
+
+def test_a_page_that_changes_every_time_has_the_values_of_each_change(site, watch, tracker):
+    prices = [n // 2 for n in range(36)]
+    watch.edit(query="VALUE n = NUMBER a[b]")
+    for day, price in enumerate(prices):
+        site.pages["/"] = page("A", f"Day {day}: <b>{price}</b>")
+        tracker.snapshot(watch.name)
+    found = [[(v["old"], v["new"]) for v in change.values] for change in tracker.changes(watch.name, where="n >= 0")]
+    assert found == [[pair] for pair in pairwise(prices)]
 
 
 def test_history_follows_a_move_and_show_gives_the_page_of_the_day(site, watch, cli):
