@@ -47,13 +47,17 @@ class Readers:
 
     def read(self, pages: Pages) -> list[Answer]:
         """Small pages go together. Any other has the time limit to itself."""
-        small = [page for page in pages if _is_small(page[1].body)]
+        are_small = [_is_small(response.body) for _, response in pages]
+        small = list(itertools.compress(pages, are_small))
         if FEW in [next(self._count) for _ in small]:
             for _ in self._all:
                 threading.Thread(target=self._start_one, daemon=True, name="webdelta-readers").start()
         here = self.started < PROCESSES or not small
         answers = iter([_attempt(self._read, *page) for page in small] if here else self._elsewhere(small))
-        return [next(answers) if _is_small(page[1].body) else self._elsewhere([page])[0] for page in pages]
+        return [
+            next(answers) if is_small else self._elsewhere([page])[0]
+            for page, is_small in zip(pages, are_small, strict=True)
+        ]
 
     def close(self) -> None:
         self._closed.set()
@@ -62,7 +66,7 @@ class Readers:
             process.stop()
 
     def _start_one(self) -> None:
-        self._elsewhere([])
+        self._elsewhere([])  # its answer comes once the process has done its imports
         self.started += 1
 
     def _elsewhere(self, pages: Pages) -> list[Answer]:

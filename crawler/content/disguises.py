@@ -22,6 +22,7 @@ _MISSING = re.compile(
     r"|nothing found|404|seite nicht gefunden|page (?:introuvable|non trouvée)|página no encontrada)"
     r"(?:\W*(?:error|404))*\W*"
 )
+_DIGIT = re.compile(r"\d")
 _FRESH = re.compile(r"\b(?=[\w:.-]{8})(?=[\w:.-]{0,80}\d)[\w:.-]+")
 
 
@@ -31,7 +32,7 @@ def shape(page: Page) -> str:
         return ""
     text, path = page.text.replace(page.url, ""), path_of(page.url)
     parts = (text.replace(path, "") if len(path) > 1 else text).split(" ")
-    kept = [part if len(part) < 8 or part.isalpha() else _FRESH.sub("", part) for part in parts]
+    kept = [_FRESH.sub("", part) if len(part) >= 8 and _DIGIT.search(part) else part for part in parts]
     return f"{page.title[:200]}\n{' '.join(kept)}"
 
 

@@ -79,6 +79,7 @@ class QueryGuide:
         return failed
 
     def _follows(self, url: str) -> bool:
+        """The first test is only a short cut, for most links."""
         return (url.endswith((".html", "/")) and "?" not in url) or self.wants(url, format_by_name(url))
 
     def _test_link(self, index: int, value: str) -> bool:
