@@ -4,7 +4,7 @@
 //: versions
 UNWIND $keys AS key
 MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)
-USING INDEX p:Page(key)
+USING INDEX SEEK p:Page(key)
 WHERE CURRENT(d, $n)
 RETURN d {.url, .title, .identity, .fingerprint, .text_digest} AS page
 

@@ -26,7 +26,7 @@ WITH c, [] AS values
 WITH c ORDER BY c.snapshot
 WITH c.key AS key, collect(c) AS changes
 MATCH (p:Page {key: key})
-USING INDEX p:Page(key)
+USING INDEX SEEK p:Page(key)
 WITH changes, [(p)-[:HAS_VALUE]->(v) | [v.since, coalesce(v.until, $last + 1), v.name, v.value]] AS spans
 UNWIND range(0, size(changes) - 1, 32) AS first
 WITH changes[first..first + 32] AS changes, spans
@@ -55,7 +55,9 @@ WITH c, [v IN values WHERE coalesce(v.old, v.new) IS NOT NULL] AS values
 //+ shown
 
 //: of_page
-MATCH (c:Change {key: $key}) WHERE c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
+MATCH (c:Change {key: $key})
+USING INDEX SEEK c:Change(key)
+WHERE c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
 WITH c, [] AS values
 //+ shown
 

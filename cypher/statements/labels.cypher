@@ -4,7 +4,7 @@
 //: mark
 UNWIND $rows AS key
 MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)
-USING INDEX p:Page(key)
+USING INDEX SEEK p:Page(key)
 WHERE CURRENT(d, $n)
 SET d:$($label)
 

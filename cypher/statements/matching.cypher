@@ -15,7 +15,7 @@ RETURN collect(d.url) AS urls
 //: forward
 UNWIND range(0, size($keys) - 1) AS i
 MATCH (here:Page {key: $keys[i]})-[l:LINKS_TO]->(there)
-USING INDEX here:Page(key)
+USING INDEX SEEK here:Page(key)
 //+ usable
 //+ choose
 ORDER BY i, url
@@ -24,7 +24,7 @@ ORDER BY i, url
 //: backward
 UNWIND range(0, size($keys) - 1) AS i
 MATCH (here:Page {key: $keys[i]})<-[l:LINKS_TO]-(there)
-USING INDEX here:Page(key)
+USING INDEX SEEK here:Page(key)
 //+ usable
 //+ choose
 ORDER BY url, i

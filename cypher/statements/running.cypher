@@ -54,7 +54,7 @@ SET n.attempts = n.attempts + 1, n.error = $error
 // The pages of snapshot $n that are as an earlier change had left them, and whether their last change was so too.
 MATCH (c:Change:Webdelta {watch: $watch, snapshot: $n}) WHERE c.change <> 'unchanged'
 MATCH (e:Change {key: c.key})
-USING INDEX e:Change(key)
+USING INDEX SEEK e:Change(key)
 WHERE $n - $window <= e.snapshot <= $n AND e.change <> 'unchanged'
 WITH c.url AS url, e ORDER BY e.snapshot
 WITH url, collect(CASE e.change WHEN 'removed' THEN '' ELSE coalesce(e.new_identity, '') END) AS states

@@ -96,7 +96,7 @@ WITH url,
 WITH url, route, steady, unseen, lost, $changed[url] AS page,
   reduce(names = [], some IN bound | names + [name IN some WHERE NOT name IN names]) AS variables
 OPTIONAL MATCH (p:Page {key: page.key})
-USING INDEX p:Page(key)
+USING INDEX SEEK p:Page(key)
 WITH url, route, page, variables, unseen, lost, steady AND variables = [] AS passed, p.first_seen <= $old_number AS known,
   EXISTS { (p)-[:HAS_STATUS]->(s {state: 'gone'}) WHERE CURRENT(s, $new_number) } AS gone
 RETURN url, route, variables,
@@ -171,7 +171,7 @@ WITH DISTINCT before, after ORDER BY before.bindings, after.bindings
 CALL () {
   UNWIND $keys AS key
   MATCH (p:Page {key: key})-[l:LINKS_TO]->()
-  USING INDEX p:Page(key)
+  USING INDEX SEEK p:Page(key)
   WITH p, l, CURRENT(l, $new_number) AS new WHERE new <> CURRENT(l, $old_number)
   WITH p.url AS source, l.hrefs AS hrefs, l.labels AS labels, new
   UNWIND range(0, size(hrefs) - 1) AS i

@@ -18,7 +18,7 @@ RETURN v.url AS url, elementId(v) AS id, v.value AS value, v.reason AS reason
 //: create
 UNWIND $rows AS row
 MATCH (p:Page {key: row.key})
-USING INDEX p:Page(key)
+USING INDEX SEEK p:Page(key)
 CREATE (p)-[:HAS_VALUE]->(v:Value:Webdelta {watch: $watch, name: $name, url: p.url, since: $n})
 SET v += row.found
 

@@ -17,13 +17,14 @@ RETURN s.url AS url, elementId(s) AS id, s.state AS state, s.code AS code, s.rea
 //: bodies
 UNWIND $keys AS key
 MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)-[:HAS_BODY]->(b)
-USING INDEX p:Page(key)
+USING INDEX SEEK p:Page(key)
 WHERE CURRENT(d, $n)
 RETURN d.url AS url, d.location AS location, d.content_type AS content_type, d.last_modified AS last_modified,
   b.data AS data
 
 //: original
 MATCH (p:Page {key: $key})-[:HAS_VERSION]->(d)-[:HAS_BODY]->(b), (d)-[:HAS_VALIDATOR]->(v)
+USING INDEX SEEK p:Page(key)
 WHERE d.since <= $n AND ($payload = '' OR $payload IN [v.payload, b.payload])
 RETURN d.url AS url, d.location AS location, d.content_type AS content_type, d.last_modified AS last_modified,
   b.data AS data
@@ -36,19 +37,23 @@ RETURN r.variable AS variable, p.url AS url
 //: labels
 UNWIND $pairs AS pair
 MATCH (source:Page {key: pair[0]}), (target:Page {key: pair[1]})
-USING INDEX source:Page(key) USING INDEX target:Page(key)
+USING INDEX SEEK source:Page(key) USING INDEX SEEK target:Page(key)
+// With both ends in hand, Neo4j goes through the links of the one that has fewer.
+WITH DISTINCT source, target
 MATCH (source)-[l:LINKS_TO]->(target) WHERE CURRENT(l, $n)
 RETURN source.url AS source, target.url AS target, l.label AS label
 
 //: titles
 UNWIND $keys AS key
 MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)
-USING INDEX p:Page(key)
+USING INDEX SEEK p:Page(key)
 WHERE CURRENT(d, $n)
 RETURN d.url AS url, d.title AS title
 
 //: of_page
-MATCH (:Page {key: $key})-[:HAS_VERSION|HAS_STATUS]->(x) WHERE x.since <= $n
+MATCH (p:Page {key: $key})-[:HAS_VERSION|HAS_STATUS]->(x)
+USING INDEX SEEK p:Page(key)
+WHERE x.since <= $n
 RETURN x.since AS since, CASE WHEN x.until <= $n THEN x.until END AS until, coalesce(x.state, 'version') AS state,
   coalesce(x.title, x.redirects_to, x.reason, 'HTTP ' + toString(x.code)) AS detail
 ORDER BY since DESC, state

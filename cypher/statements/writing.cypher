@@ -1,10 +1,18 @@
 // Everything here is written for snapshot $n, and so is invisible until that is published.
 
 //: pages
+// This and `documents` do without MERGE, which takes no hint. The lease keeps other writers away.
 UNWIND $rows AS row
-MERGE (p:Page:Webdelta {key: row[0]})
-ON CREATE SET p.url = row[1], p.watch = $watch
-RETURN collect([row[1], elementId(p)]) AS ids
+OPTIONAL MATCH (p:Page:Webdelta {key: row[0]})
+USING INDEX SEEK p:Page(key)
+WITH collect(CASE WHEN p IS NULL THEN row END) AS missing,
+  collect(CASE WHEN p IS NOT NULL THEN [row[1], elementId(p)] END) AS known
+CALL (missing) {
+  UNWIND missing AS row
+  CREATE (p:Page:Webdelta {key: row[0], url: row[1], watch: $watch})
+  RETURN collect([row[1], elementId(p)]) AS made
+}
+RETURN known + made AS ids
 
 //: close
 UNWIND $rows AS id
@@ -13,10 +21,18 @@ SET x.until = $n
 
 //: documents
 UNWIND $rows AS row
+WITH row.validator.digest AS digest, collect(row) AS alike
+OPTIONAL MATCH (known:Body:Webdelta {digest: digest, watch: $watch})
+USING INDEX SEEK known:Body(digest)
+CALL (digest, alike, known) {
+  WITH * WHERE known IS NULL
+  CREATE (b:Body:Webdelta {digest: digest, watch: $watch, data: alike[0].data, payload: alike[0].payload})
+  RETURN collect(b) AS made
+}
+UNWIND alike AS row
+WITH row, coalesce(known, made[0]) AS b
 MATCH (p) WHERE elementId(p) = row.page
 SET p.first_seen = coalesce(p.first_seen, $n)
-MERGE (b:Body:Webdelta {digest: row.validator.digest, watch: $watch})
-ON CREATE SET b.data = row.data, b.payload = row.payload
 CREATE (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: $watch, since: $n})-[:HAS_BODY]->(b),
   (d)-[:HAS_VALIDATOR]->(v:Validator:Webdelta {watch: $watch})
 SET d += row.document, v += row.validator
@@ -36,7 +52,7 @@ SET s += row[1]
 //: links_of
 UNWIND $keys AS key
 MATCH (p:Page {key: key})-[l:LINKS_TO]->(t)
-USING INDEX p:Page(key)
+USING INDEX SEEK p:Page(key)
 WHERE l.until IS NULL
 RETURN p.url AS source, t.url AS target, elementId(l) AS id, l.hrefs AS hrefs, l.labels AS labels,
   l.rels AS rels, l.fails AS fails
@@ -44,7 +60,7 @@ RETURN p.url AS source, t.url AS target, elementId(l) AS id, l.hrefs AS hrefs, l
 //: linking_to
 UNWIND $rows AS row
 MATCH (p)-[l:LINKS_TO]->(t:Page {key: row[0]})
-USING INDEX t:Page(key)
+USING INDEX SEEK t:Page(key)
 WHERE l.until IS NULL AND row[1] IN l.hrefs
 RETURN DISTINCT p.url AS url
 
@@ -70,6 +86,7 @@ CREATE (s:Snapshot:Webdelta {watch: $watch, number: $n})-[:USED]->(r)
 WITH s
 UNWIND $starts AS start
 MATCH (p:Page {key: start[1]})
+USING INDEX SEEK p:Page(key)
 CREATE (s)-[:STARTS_AT {variable: start[0]}]->(p)
 
 //: tuple_keys
@@ -86,7 +103,7 @@ SET t += row
 MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n})
 UNWIND $rows AS row
 OPTIONAL MATCH (p:Page {key: row.key})
-USING INDEX p:Page(key)
+USING INDEX SEEK p:Page(key)
 CREATE (s)-[:FOUND]->(c:Change:Webdelta {watch: $watch, snapshot: $n, previous: $old, key: row.key})
 SET c += row.change, c:$(row.label)
 WITH p, c
