@@ -3,7 +3,7 @@
 A line `//+ name` includes another statement of the same file, and `//+ file.name` one of another.
 `CURRENT(x, n)` stands for the test that the interval of `x` holds snapshot `n`.
 
-A lookup by key or digest needs `USING INDEX SEEK`. Until Neo4j has sampled a young index, it may as well plan to scan
+A lookup by key or digest needs `USING INDEX SEEK`. Until Neo4j has sampled a young index, it may plan to scan
 all of it for each row, even under a plain `USING INDEX`, and it keeps that plan while the store grows.
 """
 
