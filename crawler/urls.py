@@ -50,7 +50,11 @@ class Urls:
         return self._cached("http://invalid/", url) or url
 
     def canonical(self, url: str) -> str:
-        return page_url(self.resolved(url))
+        return self.page(self.resolved(url))
+
+    def page(self, url: str) -> str:
+        """The canonical form of a resolved URL."""
+        return page_url(url)
 
     def _resolve(self, base: str, href: str) -> str | None:
         try:

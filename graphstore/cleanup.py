@@ -1,5 +1,7 @@
 """Take things out of the store: a half-written snapshot, the newest snapshot, or a whole watch."""
 
+from collections.abc import Callable
+
 from cypher.statements import statement
 from graphstore import labels, watches
 from graphstore.database import Run
@@ -8,12 +10,13 @@ from graphstore.tables import StoredSide
 from webdelta_errors import WebdeltaError
 
 
-def recover(lease: Lease) -> None:
+def recover(lease: Lease, progress: Callable[[str, int, int | None], None] = lambda *_: None) -> None:
     """Remove what was written for a snapshot that was never published."""
     # Only the database knows: a publication can go through although its caller saw it fail.
     number = lease.unfinished()
     if number is None:
         return
+    progress("Clearing up an unfinished snapshot", 0, None)
     lease.write(lambda run: labels.clear(run, lease.watch, number))
     sweep(lease, "cleanup.find_links", "cleanup.revert_links", n=number)
     sweep(lease, "cleanup.find_nodes", "cleanup.revert_nodes", n=number)

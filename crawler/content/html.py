@@ -51,6 +51,9 @@ class Extract:
     region: "Extract | None" = None
     has_password: bool = False
     has_scripts: bool = False
+    canonical: str = ""  # as written
+    noindex: bool = False
+    forwards: bool = False  # whether a meta refresh leads on to another address
 
 
 @dataclass
@@ -71,6 +74,7 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
     page = Extract(words(title.text()) if title else "", base=(base and base.attributes["href"]) or "")
     page.has_password = tree.css_first('input[type="password" i]') is not None
     page.has_scripts = tree.css_first("script") is not None
+    _read_declarations(tree.head or root, page)
     # Selectors are matched first, against the tree as it was parsed.
     anchors, hidden = tree.css(_LINKS), tree.css(HIDDEN)
     check_link_count(len(anchors))
@@ -88,6 +92,17 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
         text = BREAK.join(MARKS.get(str(node.tag), ("",))[0] + node.text() for node in selected)
         page.region = Extract(kept_title, text, list(_Links([node for node in anchors if node.mem_id in compared])))
     return page
+
+
+def _read_declarations(head: LexborNode, page: Extract) -> None:
+    for node in head.css('link[rel~="canonical" i], meta[name="robots" i], meta[http-equiv="refresh" i][content]'):
+        attributes = node.attributes
+        if node.tag == "link":
+            page.canonical = page.canonical or attributes.get("href") or ""
+        elif "http-equiv" in attributes:
+            page.forwards = _link(node) is not None
+        else:
+            page.noindex |= bool(re.search(r"(?i)\b(noindex|none)\b", attributes.get("content") or ""))
 
 
 def check_link_count(count: int) -> None:

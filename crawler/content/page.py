@@ -15,7 +15,7 @@ from crawler.content.html import Extract, RawLink, extract_html
 from crawler.content.text import Line, lines, words
 from crawler.errors import UncheckedError
 from crawler.records import Anchor, Response
-from crawler.urls import Urls, is_web, page_url, rebased
+from crawler.urls import Urls, is_web, rebased
 
 MAX_UNPACKED = 50 * 2**20  # the most that the sitemap protocol allows
 
@@ -32,7 +32,7 @@ class Page:
     def __init__(self, url: str, response: Response, urls: Urls, rules: Rules) -> None:
         self.url = url
         self.response = response
-        self._urls = urls
+        self.urls = urls
         self.rules = rules
         self._body = response.body
         self.format = formats.declared_format(response.location, response.content_type)
@@ -122,17 +122,17 @@ class Page:
         """Each distinct anchor, with its target as it was linked."""
         found: dict[Anchor, str] = {}
         rebase = self.response.rebase
-        here = page_url(rebased(self.response.location, rebase))
+        here = self.urls.page(rebased(self.response.location, rebase))
         # Most anchors of a page differ only after the `#`.
         targets: dict[str, tuple[str, str] | None] = {}
         for href, label, rel in links:
             href = href[: href.find("#") + 1] or href
             if href not in targets:
-                linked = self._urls.resolve(self.base, href)
+                linked = self.urls.resolve(self.base, href)
                 linked = linked and rebased(linked, rebase)
-                targets[href] = (page_url(linked), linked) if linked else None
+                targets[href] = (self.urls.page(linked), linked) if linked else None
                 # After a temporary redirect, a link within the page still leads to this page.
-                if linked and page_url(linked) == here != self.url:
+                if linked and self.urls.page(linked) == here != self.url:
                     targets[href] = self.url, self.url
             if target := targets[href]:
                 found.setdefault((target[0], label, rel), target[1])

@@ -53,13 +53,13 @@ Alongside = Callable[[Delta, QueryGuide], Callable[[Run], None]]
 
 
 def take(lease: Lease, order: Order, secrets: Secrets, progress: Progress, alongside: Alongside) -> Snapshot:
-    cleanup.recover(lease)
+    cleanup.recover(lease, progress)
     try:
         return _Taking(lease, order, progress).run(secrets, alongside)
-    except BaseException:
-        # If the database is what failed, the next writer does this.
+    except Exception:
+        # After Ctrl-C, or if the database is what failed, the next writer does this.
         with suppress(WebdeltaError):
-            cleanup.recover(lease)
+            cleanup.recover(lease, progress)
         raise
 
 
