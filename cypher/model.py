@@ -1,7 +1,7 @@
 """A parsed and checked coupling query."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cypher.predicates import Predicate
@@ -78,6 +78,24 @@ class Query:
 
     @cached_property
     def meaning(self) -> str:
-        """Equal for two queries that see and compare the same things, however they are written."""
+        """Equal for two queries whose stored pages serve each other. Pages name predicates by position."""
         parts = [*(f"{p.label} {p}" for p in self.predicates), *map(str, self.alternatives)]
         return hashlib.sha256("\n".join(parts + self.settings.lines(meaning=True)).encode()).hexdigest()[:32]
+
+    @cached_property
+    def essence(self) -> frozenset[object]:
+        """Equal for two queries that see and compare the same things, in whatever order and under whatever labels."""
+
+        def unordered(predicate: Predicate) -> Predicate:
+            return replace(predicate, label="", values=tuple(sorted(set(predicate.values))))
+
+        return frozenset(
+            [
+                *map(unordered, self.predicates),
+                *(("start", unordered(start)) for start in self.starts.values()),
+                *(frozenset(option.connectivities or option.variables) for option in self.alternatives),
+                *self.settings.lines(meaning=True),
+                # Each of these cuts from what the one before has left.
+                self.settings.ignore_text,
+            ]
+        )

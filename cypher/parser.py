@@ -11,7 +11,7 @@ from cypher.model import Alternative, Query
 from cypher.normal_form import alternative, conjunctions
 from cypher.predicates import Predicate
 from cypher.settings import ALIASES, SETTINGS, Settings, repeats
-from cypher.shorthand import site_pattern
+from cypher.shorthand import PATTERN_SETTINGS, site_pattern
 from cypher.syntax import Statements, WrittenSetting, read_statements
 from cypher.tokens import Token, Tokens
 from cypher.values import Value
@@ -43,7 +43,7 @@ def parse(text: str) -> Query:
             raise tokens.error(problem, pages[name])
     query = Query(text, predicates, alternatives, settings)
     for setting in written.settings:
-        if setting_name(setting) in ("depth", "whole_site"):
+        if setting_name(setting) in PATTERN_SETTINGS:
             query = _expand_site(tokens, query, setting)
             break
     _check_report(tokens, written, query)
@@ -57,6 +57,11 @@ def clean(text: str) -> str:
 def setting_name(setting: WrittenSetting) -> str:
     name = setting.name.value.lower().replace("-", "_")
     return ALIASES.get(name, name)
+
+
+def setting_parts(name: str, value: object) -> list[str]:
+    """What one written value adds to a setting that repeats."""
+    return str(value).replace(",", " ").split() if name == "report" else [str(value)]
 
 
 def _expand_site(tokens: Tokens, query: Query, setting: WrittenSetting) -> Query:
@@ -84,8 +89,7 @@ def _settings(tokens: Tokens, written: Statements) -> Settings:
             except SettingError as error:
                 raise tokens.error(str(error), token) from None
             if repeats(name):
-                parts = value.replace(",", " ").split() if name == "report" else [value]
-                values[name] = tuple(dict.fromkeys([*values.get(name, ()), *parts]))
+                values[name] = tuple(dict.fromkeys([*values.get(name, ()), *setting_parts(name, value)]))
             elif values.setdefault(name, value) != value:
                 raise tokens.error(f"{name} already has another value; it holds for the whole watch.", token)
     return Settings(**values)

@@ -10,6 +10,9 @@ from cypher.settings import Settings
 from cypher.tokens import quote
 
 DEFAULT_DEPTH = 5
+PATTERN_SETTINGS = ("depth", "whole_site")  # written as a pattern, not as settings
+IN_FOLDER = "# Keep to the folder, and to the documents that it links to."
+WHOLE_SITE = "# With more depth, do not keep to the folder."
 
 _DOCUMENTS = r"\.(?i:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|csv|txt)(\?|$)"
 # The entries of a sitemap, a feed or a list of URLs lie anywhere on the site.
@@ -27,17 +30,18 @@ def site_pattern(start: str, urls: Sequence[str], settings: Settings) -> list[st
     depth = DEFAULT_DEPTH if settings.depth is None else settings.depth
     connectivity = f"{start}<{link}{{0,{depth}}}>{page}"
     parsed = [URL(url if has_scheme(url) else f"https://{url}") for url in urls]
-    if settings.whole_site or not depth or any(_LISTING.search(url.pathname) for url in parsed):
+    if any(_LISTING.search(url.pathname) for url in parsed):
+        return [connectivity]
+    if settings.whole_site and not depth:
+        # Nothing else would tell a later edit of the depth.
+        return [WHOLE_SITE, connectivity]
+    if settings.whole_site or not depth:
         return [connectivity]
     places = sorted({*map(_folder, parsed), *map(_host, settings.host)})
     inside = (places[0] if len(places) == 1 else f"({'|'.join(places)})").replace(r"\-", "-")
     # A link to a folder may lack the last slash.
     pattern = rf"^https?://{inside}(/|\?|$)|{_DOCUMENTS}"
-    return [
-        "# Keep to the folder, and to the documents that it links to.",
-        f"{link}[url] MATCHES {quote(pattern)}",
-        connectivity,
-    ]
+    return [IN_FOLDER, f"{link}[url] MATCHES {quote(pattern)}", connectivity]
 
 
 def _folder(url: URL) -> str:

@@ -44,6 +44,7 @@ class WrittenSetting:
     name: Token
     values: list[Token]
     span: tuple[int, int]  # from the name to the last value
+    start: int  # of its label or qualifier, if it has one
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ def _statement(tokens: Tokens, found: Statements) -> None:
         found.values.append(_named_value(tokens))
         return
     label = subject = None
+    start = tokens.peek().start
     if tokens.at("=", ahead=1) or (tokens.at("(", ahead=1) and tokens.peek().kind == "word" and not tokens.at("NOT")):
         label = tokens.take("a label", "word")
         if tokens.accept("("):
@@ -91,7 +93,7 @@ def _statement(tokens: Tokens, found: Statements) -> None:
             tokens.expect(")")
         tokens.expect("=")
     if tokens.accept("COUPLING_QUERY", "::") or _at_setting(tokens):
-        found.settings.append(_setting(tokens, label))
+        found.settings.append(_setting(tokens, label, start))
         found.subjects += [subject] if subject else []
     elif _at_predicate(tokens) or subject:
         predicate = read_predicate(tokens, label)
@@ -126,7 +128,7 @@ def _declaration(tokens: Tokens, found: Statements) -> None:
             raise tokens.expected("',' or '}'")
 
 
-def _setting(tokens: Tokens, label: Token | None) -> WrittenSetting:
+def _setting(tokens: Tokens, label: Token | None, start: int) -> WrittenSetting:
     name = tokens.take("the name of a setting", "word")
     if tokens.accept("IN"):
         values = _values(tokens)
@@ -135,7 +137,7 @@ def _setting(tokens: Tokens, label: Token | None) -> WrittenSetting:
         values = [tokens.take("a value", "word") if switch else _value(tokens)]
     else:
         raise tokens.expected("EQUALS or IN", suggestion(tokens.peek().value, ("EQUALS", "IN")))
-    return WrittenSetting(label, name, values, (name.start, tokens.last.end))
+    return WrittenSetting(label, name, values, (name.start, tokens.last.end), start)
 
 
 def _named_value(tokens: Tokens) -> WrittenValue:

@@ -15,8 +15,9 @@ from cypher.editing import checked, with_settings
 from cypher.errors import SettingError, suggestion
 from cypher.model import Query
 from cypher.parser import parse
-from cypher.settings import ALIASES, SETTINGS, Settings
-from cypher.shorthand import site_query
+from cypher.settings import ALIASES, DEFAULTS, SETTINGS, Settings, repeats
+from cypher.shorthand import DEFAULT_DEPTH, PATTERN_SETTINGS, site_query
+from cypher.site_editing import site_settings
 from cypher.tokens import MAX_QUERY_LENGTH, quote
 from webdelta.secrets import Secrets
 from webdelta_errors import WebdeltaError
@@ -24,12 +25,12 @@ from webdelta_errors import WebdeltaError
 _SIGN_IN = re.compile(r"(?i)^(https?://)?([^/@\s]+:[^/\s]*)@")
 # As the last part of a bare name, these are a file's ending and not a top-level domain.
 _FILE_ENDINGS = (".cq", ".txt", ".query", ".cypher", ".csv")
-_PATTERN_SETTINGS = ("depth", "whole_site")
+_PRIVATE = ("header", "basic_auth", "proxy", "notify")
 
 
 def definition(target: str | Path, options: Mapping[str, object], secrets: Secrets) -> Query:
     """`target` is a URL, the path of a file, or a query's text. `options` are settings by name."""
-    settings = _settings(options, secrets)
+    settings = written_settings(options, secrets)
     text = read_file(Path(target)) if isinstance(target, Path) or _is_file_name(target) else target
     lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
     if not lines or any(re.search(r"\[.*\]\s|\s.*[\[\"“'=]|^[^/?]*[\[<=]", line) for line in lines):
@@ -46,7 +47,7 @@ def site_definition(lines: list[str], settings: dict[str, list[object]], secrets
     if len(urls) > 1:
         settings.setdefault("depth", [0])
     start = parse(with_settings(f"a[url] EQUALS {quote(urls[0])}", settings | {"report": []}))
-    rest = {name: values for name, values in settings.items() if name not in _PATTERN_SETTINGS}
+    rest = {name: values for name, values in settings.items() if name not in PATTERN_SETTINGS}
     return parse(with_settings(site_query(urls, start.settings), rest))
 
 
@@ -56,6 +57,27 @@ def with_rules(settings: Settings, rules: Mapping[str, object]) -> Settings:
         for name, value in rules.items()
     }
     return replace(settings, **added)
+
+
+def dropped(old: Query, new: Query) -> list[str]:
+    """The settings and values that `new` no longer has. Those that can hold a secret are only named."""
+    before, after = old.settings, new.settings
+    if (old_site := site_settings(old)) and (new_site := site_settings(new)):
+        before, after = _with_site(old, old_site), _with_site(new, new_site)
+    found = []
+    for name in SETTINGS:
+        was, now, default = (getattr(settings, name) for settings in (before, after, DEFAULTS))
+        lost = [one for one in was if one not in now] if repeats(name) else [was] * (was != now == default)
+        for value in lost:
+            found.append(name if name in _PRIVATE or isinstance(value, bool) else f"{name} {quote(str(value))}")
+    names = {value.name for value in new.values}
+    return [*dict.fromkeys(found), *(f"VALUE {value.name}" for value in old.values if value.name not in names)]
+
+
+def _with_site(query: Query, site: Settings) -> Settings:
+    (start,) = query.starts.values()
+    usual = 0 if len(start.values) > 1 else DEFAULT_DEPTH
+    return replace(query.settings, depth=None if site.depth == usual else site.depth, whole_site=site.whole_site)
 
 
 def read_file(path: Path) -> str:
@@ -84,12 +106,18 @@ def _is_file_name(target: str) -> bool:
     return not is_host or first.lower().endswith(_FILE_ENDINGS)
 
 
-def _settings(options: Mapping[str, object], secrets: Secrets) -> dict[str, list[object]]:
+def known_setting(given: str) -> str:
+    """A setting may be named as its flag is."""
+    name = given.strip().lstrip("-").lower().replace("-", "_")
+    if (name := ALIASES.get(name, name)) not in SETTINGS:
+        raise SettingError(f"There is no setting {given}.{suggestion(name, [*SETTINGS, *ALIASES])}")
+    return name
+
+
+def written_settings(options: Mapping[str, object], secrets: Secrets) -> dict[str, list[object]]:
     settings: dict[str, list[object]] = {}
     for given, value in options.items():
-        name = ALIASES.get(given, given)
-        if name not in SETTINGS:
-            raise SettingError(f"There is no setting {given}.{suggestion(given, [*SETTINGS, *ALIASES])}")
+        name = known_setting(given)
         if values := _listed(value):
             settings[name] = [_as_written(name, one, secrets) for one in values]
     return settings

@@ -50,6 +50,23 @@ def one(db: Database, watch: WatchInfo, reference: Reference, pruned: bool = Fal
     return found[-1] if pruned else whole(watch, found[-1])
 
 
+def newest(db: Database, watch: WatchInfo, expected: int | str | None) -> Snapshot:
+    """A date would name whichever snapshot came last, so only a number or a tag can say which is expected."""
+    last = one(db, watch, None)
+    if expected is None:
+        return last
+    text = str(expected).strip()
+    meant = one(db, watch, text, pruned=True) if text else None
+    if not meant or (meant.tag != text and not text.isdecimal()):
+        raise WebdeltaError(f"Name the snapshot to take back by its number or its tag, not by {text[:100]!r}.")
+    if meant.number != last.number:
+        raise WebdeltaError(
+            f"Snapshot {text} is not the newest of {watch.name}: {last.number} was taken after it. Only the newest "
+            f"can be taken back, so nothing was. `webdelta log {watch.name}` lists them."
+        )
+    return last
+
+
 def two(db: Database, watch: WatchInfo, old: Reference, new: Reference) -> tuple[Snapshot, Snapshot]:
     """By default the newest and the one before it. A first snapshot is compared with itself."""
     later = one(db, watch, new)

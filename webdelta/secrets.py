@@ -3,6 +3,8 @@
 import os
 import re
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cypher.setting_values import SECRET
@@ -17,7 +19,7 @@ class Secrets:
         self._typed: dict[str, str] = {}
 
     def name(self, value: str) -> str:
-        """What stands for `value` in a query. Nothing is written until `save`."""
+        """What stands for `value` in a query. Nothing is written until `saving`."""
         if SECRET.search(value):
             return value
         # Typing the same one again is no edit, and notices that wait for that destination stay.
@@ -28,15 +30,19 @@ class Secrets:
         self._typed[name] = value
         return f"secret:{name}"
 
-    def save(self) -> None:
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """Write the typed secrets, and take them away again if the query that names them is refused."""
         for name, value in self._typed.items():
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with open(self._folder / name, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 file.write(value.encode())
-
-    def discard(self) -> None:
-        for name in self._typed:
-            (self._folder / name).unlink(missing_ok=True)
+        try:
+            yield
+        except WebdeltaError:
+            for name in self._typed:
+                (self._folder / name).unlink(missing_ok=True)
+            raise
 
     def forget(self, query_text: str, still_used: str) -> None:
         for kind, name in set(SECRET.findall(query_text)) - set(SECRET.findall(still_used)):
@@ -59,5 +65,5 @@ class Secrets:
         except OSError:
             raise WebdeltaError(
                 f"The watch needs {self._folder / name}, which cannot be read. Write the secret into that "
-                "file, or give it again with `add --replace`."
+                "file, or give it again with `webdelta edit`."
             ) from None

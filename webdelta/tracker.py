@@ -1,5 +1,6 @@
 """The Python API. Each command is a thin layer over one of these methods."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,9 +11,10 @@ from typing import TYPE_CHECKING
 
 from cypher.model import Query
 from cypher.parser import parse
-from graphstore import cleanup, watches
+from cypher.site_editing import edited
+from graphstore import cleanup, editing, watches
 from graphstore.asking import Answer, ask
-from graphstore.errors import BusyError
+from graphstore.errors import BusyError, NotFoundError
 from graphstore.lease import Lease
 from graphstore.matching.table import every_match
 from graphstore.records import Change, Snapshot, TuplePair, WatchInfo
@@ -39,6 +41,8 @@ from webdelta_errors import WebdeltaError
 if TYPE_CHECKING:
     from webdelta.running.turn import Imported
 
+log = logging.getLogger("webdelta")
+
 Paths = str | Path | Sequence[str | Path]
 
 
@@ -57,17 +61,38 @@ class Tracker(Operations):
         secrets = Secrets(self.server.home)
         query = target if isinstance(target, Query) else definitions.definition(target, settings, secrets)
         check_running(query, secrets)
-        secrets.save()
-        try:
+        lost = []
+        if replace:
+            with suppress(NotFoundError):
+                lost = definitions.dropped(parse(self.watch(name).query), query)
+        with secrets.saving():
             watches.save(self._db, name, query, replace)
-        except WebdeltaError:
-            secrets.discard()
-            raise
-        if replace and query.values:
-            # While a snapshot is being taken, this is left to the next one.
-            with suppress(BusyError), Lease(self._db, name).held() as lease:
-                cleanup.recover(lease)
-                fill_values(lease, QueryGuide(query))
+        if lost:
+            log.warning(
+                "Replacing the query dropped these settings: %s. `webdelta edit %s` changes some and keeps the rest.",
+                ", ".join(lost),
+                name,
+            )
+        if replace:
+            self._fill_values(name, query)
+        return watches.find(self._db, name)
+
+    def edit(self, name: str, unset: str | Sequence[str] = (), **settings: object) -> WatchInfo:
+        """Change only these settings. One that repeats is added to, unless it is in `unset` too."""
+        secrets = Secrets(self.server.home)
+        given = definitions.written_settings(settings, secrets)
+        cleared = [definitions.known_setting(one) for one in ([unset] if isinstance(unset, str) else unset or ())]
+        if not given and not cleared:
+            raise WebdeltaError(f"Name a setting to change, as in `webdelta edit {name} --every daily`.")
+
+        def change(text: str) -> Query:
+            query = edited(parse(text), given, cleared)
+            check_running(query, secrets)
+            return query
+
+        with secrets.saving():
+            query = editing.revise(self._db, name, change)
+        self._fill_values(name, query)
         return watches.find(self._db, name)
 
     def snapshot(
@@ -97,10 +122,10 @@ class Tracker(Operations):
         with turn(self._db, name, self.server.home, self._progress) as mine:
             return mine.each(_paths(source), base_url)
 
-    def undo(self, name: str) -> Snapshot:
-        """Take back the newest snapshot, and return it."""
+    def undo(self, name: str, snapshot: int | str | None = None) -> Snapshot:
+        """Take back the newest snapshot, and return it. With `snapshot`, only if it has that number or tag."""
         with Lease(self._db, name).held() as lease:
-            newest = references.one(self._db, watches.find(self._db, name), None)
+            newest = references.newest(self._db, watches.find(self._db, name), snapshot)
             cleanup.recover(lease)
             cleanup.undo(lease, newest.number)
         return newest
@@ -232,6 +257,13 @@ class Tracker(Operations):
     def demo(self) -> Delta:
         """Load the published drug-site example as the watch `drugs`, unless it is there, and give its delta."""
         return self.diff(load_demo(self), 1, 2)
+
+    def _fill_values(self, name: str, query: Query) -> None:
+        if query.values:
+            # While a snapshot is being taken, this is left to the next one.
+            with suppress(BusyError), Lease(self._db, name).held() as lease:
+                cleanup.recover(lease)
+                fill_values(lease, QueryGuide(query))
 
     def _snapshot(self, name: str, reference: Reference) -> Snapshot:
         return references.one(self._db, self.watch(name), reference)

@@ -61,7 +61,7 @@ class Backend:
             if stored is None or _exposure(parse(stored)) != _exposure(query):
                 raise WebdeltaError(
                     "This query names a file, a secret or a destination. Those settings, and the starts, hosts and "
-                    "proxy of such a watch, can only be set with `webdelta add`."
+                    "proxy of such a watch, can only be set with `webdelta add` or `webdelta edit`."
                 )
         self.tracker.add(name, query, replace)
 

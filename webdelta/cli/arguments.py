@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from cypher.settings import ALIASES, SETTINGS, repeats
 
@@ -15,8 +16,18 @@ _DRAWN = (*_LISTED, *PICTURES, "markdown", "graphml")
 _SNAPSHOT = "a number, a date or a tag"
 
 
+class _Parser(ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        options, rest = super().parse_known_args(args, namespace)
+        if hasattr(options, "undo") and options.name is None:
+            if not isinstance(options.undo, str):
+                self.error("the following arguments are required: NAME")
+            options.name, options.undo = options.undo, True
+        return options, rest
+
+
 def parser() -> ArgumentParser:
-    root = ArgumentParser(
+    root = _Parser(
         prog="webdelta",
         description="Watch a pattern of web pages and links, and see what changed.",
         epilog="Start with `webdelta demo`. Exit status: 0, 1 for changes under --exit-code, 2 for an error.",
@@ -38,11 +49,16 @@ def parser() -> ArgumentParser:
 
     add = command("add", "watch a site, or the pattern in a query file")
     add.add_argument("target", metavar="URL|FILE", help="a URL, a query file, or a file of URLs")
-    add.add_argument("--replace", action="store_true", help="give an existing watch this query; its history stays")
+    add.add_argument("--replace", action="store_true", help="give a watch this query and only these settings")
+    edit = command("edit", "change some of a watch's settings; one that can be repeated is added to")
+    edit.add_argument("--unset", action="append", default=[], metavar="SETTING", help="take this setting out first")
     for name in SETTINGS:
         _setting_flag(add, name)
+        _setting_flag(edit, name)
 
-    snapshot = command("snapshot", "crawl or import, and store what is there now")
+    snapshot = command("snapshot", "crawl or import, and store what is there now", watch=False)
+    # In `snapshot --undo NAME`, the flag takes the name for its own value.
+    snapshot.add_argument("name", metavar="NAME", help="the watch").required = False
     snapshot.add_argument(
         "--from",
         dest="source",
@@ -57,7 +73,9 @@ def parser() -> ArgumentParser:
     snapshot.add_argument("--at", metavar="DATE", help="when it was captured")
     snapshot.add_argument("--tag", help="a name to refer to it by")
     snapshot.add_argument("--refetch", action="store_true", help="make no conditional request this time")
-    snapshot.add_argument("--undo", action="store_true", help="take back the newest snapshot instead")
+    snapshot.add_argument(
+        "--undo", nargs="?", const=True, metavar="SNAPSHOT", help="take back the newest snapshot, if it is this one"
+    )
 
     table = command("table", "print a snapshot's web table", formats=_DRAWN)
     table.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help=f"{_SNAPSHOT} (the newest)")

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable
+from difflib import ndiff
 
 from cypher.parser import parse
 from cypher.settings import SETTINGS
@@ -25,6 +26,11 @@ def run(options: Namespace, console: Console) -> int:
         return command() or 0
 
 
+def _shown(query: str) -> list[str]:
+    lines = [f"  {safe(line)}" for line in query.splitlines()]
+    return lines if len(lines) <= 20 else [*lines[:19], "  …"]
+
+
 class Watching(Printing):
     def demo(self) -> None:
         delta = self._tracker.demo()
@@ -43,21 +49,28 @@ class Watching(Printing):
         options = self._options
         settings = {name: getattr(options, name) for name in SETTINGS}
         watch = self._tracker.add(options.name, options.target, options.replace, **settings)
-        query = [f"  {safe(line)}" for line in watch.query.splitlines()]
         running = parse(watch.query).settings
         later = ", or webdelta run" if running.polling_frequency or running.source else ""
-        query = query if len(query) <= 20 else [*query[:19], "  …"]
         self._print(
-            fields_of(watch), [f"Watching {watch.name}:", *query, f"Next: webdelta snapshot {watch.name}{later}"]
+            fields_of(watch),
+            [f"Watching {watch.name}:", *_shown(watch.query), f"Next: webdelta snapshot {watch.name}{later}"],
         )
+
+    def edit(self) -> None:
+        name = self._options.name
+        before = self._tracker.watch(name)
+        watch = self._tracker.edit(name, **self._given("unset", *SETTINGS))
+        lines = ndiff(before.query.splitlines(), watch.query.splitlines())
+        changed = [f"  {safe(line)}" for line in lines if line[0] in "+-"]
+        self._print(fields_of(watch), [f"Edited {name}:", *changed] if changed else [f"{name} is already so."])
 
     def snapshot(self) -> int:
         options = self._options
         name, given = options.name, self._given("source", "base_url", "at", "tag", "refetch")
-        if options.undo:
+        if options.undo is not None:
             if options.each or any(given.values()):
                 raise WebdeltaError("--undo only takes a snapshot back, so it goes with no other flag.")
-            undone = self._tracker.undo(name)
+            undone = self._tracker.undo(name, None if options.undo is True else options.undo)
             self._print(fields_of(undone), [f"Took back snapshot {undone.number} of {name}."])
         elif options.each or (not any(given.values()) and parse(self._tracker.watch(name).query).settings.source):
             return self._each()

@@ -68,7 +68,7 @@ class Delta:
 
     @cached_property
     def site_wide(self) -> list[SiteWideEdit]:
-        return site_wide(self.edits, self.links, self.new.pages, self._written_href)
+        return site_wide(self.edits, self.links, self.new.pages, self._written_href, self.watch)
 
     @cached_property
     def particular(self) -> dict[str, tuple[list[Edit], list[LinkChange]]]:

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rapidfuzz.distance import Prefix
 
@@ -28,6 +28,7 @@ class SiteWideEdit:
     target: str | None  # of a link
     pages: list[str]
     rule: str  # the flag that would silence it, quoted for a shell
+    command: str = ""  # the whole command that adds that rule to the watch
 
 
 def core(edit: Edit) -> tuple[str, str]:
@@ -48,6 +49,7 @@ def site_wide(
     links: list[LinkChange],
     relevant: int,
     written_href: Callable[[LinkChange], str],
+    watch: str = "NAME",
 ) -> list[SiteWideEdit]:
     def widespread(pages: int, small: bool) -> bool:
         return pages >= min(max(FEW, relevant / 2), SOME if small else MANY)
@@ -70,6 +72,7 @@ def site_wide(
             found.append(
                 SiteWideEdit("text", old, new, None, list(by_page), _text_rule(old, new, list(by_page.values())))
             )
+    found = [replace(edit, command=f"webdelta edit {watch} {edit.rule}") for edit in found]
     return sorted(found, key=lambda edit: -len(edit.pages))
 
 
@@ -94,11 +97,17 @@ def _text_rule(old: str, new: str, edits: list[Edit]) -> str:
 
 def _escaped(text: str) -> str:
     """A space may be a break between lines on the page."""
-    return re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", text).replace(" ", r"\s+")
+    text = re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", text).replace(" ", r"\s+")
+    return _printable(text, "\\x{{{:x}}}")
+
+
+def _printable(text: str, code: str) -> str:
+    """What cannot be seen cannot be copied from a terminal, and no setting takes it."""
+    return "".join(letter if letter.isprintable() else code.format(ord(letter)) for letter in text)
 
 
 def _link_rule(href: str) -> str:
     """Pages at other depths write the same link with more or fewer `../`."""
     ending = href.lstrip("./")
-    value = re.sub(r'["\\]', r"\\\g<0>", ending or href)
+    value = _printable(re.sub(r'["\\]', r"\\\g<0>", ending or href), "\\{:06x}")
     return "--ignore " + shlex.quote(f'a[href{"$" if ending else ""}="{value}"]')

@@ -120,7 +120,7 @@ class DeltaText:
         shown = delta.site_wide if self._everything else delta.site_wide[:MAX_LISTED]
         for edit in shown:
             yield f"  {self._shared(edit)} on {counted(len(edit.pages), 'page')}"
-            yield paint(f"    to silence it: {edit.rule}", "dim")
+            yield paint(f"    to silence it: {edit.command}", "dim")
         if len(shown) < len(delta.site_wide):
             yield paint(f"  … {len(delta.site_wide) - len(shown):,} more; --all shows them", "dim")
         only = [self._short(p.url) for p in delta.pages if p.change == "modified" and p.url not in delta.particular]

@@ -95,7 +95,8 @@ def report_data(delta: Delta, view: DeltaView) -> dict[str, Any]:
         "tuples": {name: [[drawn(p.old), drawn(p.new)] for p in pairs[:MAX_TUPLES]] for name, pairs in tables.items()},
         "moreTuples": [name for name, pairs in tables.items() if len(pairs) > MAX_TUPLES],
         "siteWide": [
-            {"label": site_wide_label(e), "pages": len(e.pages), "rule": e.rule} for e in delta.site_wide[:50]
+            {"label": site_wide_label(e), "pages": len(e.pages), "rule": e.rule, "command": e.command}
+            for e in delta.site_wide[:50]
         ],
         "broken": [[link.source, link.target, link.status] for link in delta.broken_links[:1000]],
     }

@@ -53,7 +53,7 @@ function deltaNotes(data) {
   const section = (heading, entries) => entries.length > 0 && el("details", { open: entries.length < 4 }, el("summary", {}, heading), entries);
   return [
     section(plural(data.siteWide.length, "site-wide edit"), data.siteWide.map((edit) =>
-      el("p", {}, el("b", {}, edit.label), ` on ${plural(edit.pages, "page")}. To silence it: `, el("code", {}, edit.rule)))),
+      el("p", {}, el("b", {}, edit.label), ` on ${plural(edit.pages, "page")}. To silence it: `, el("code", {}, edit.command)))),
     section(plural(data.broken.length, "newly broken link"), data.broken.map(([source, target, status]) =>
       el("p", { class: "url" }, outside(source), ` → ${target} (${status})`))),
   ];

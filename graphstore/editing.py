@@ -1,0 +1,26 @@
+"""Change a watch's query under its lock, so that of two edits at once the second sees the first."""
+
+from collections.abc import Callable
+
+from cypher.model import Query
+from cypher.statements import statement
+from graphstore import watches
+from graphstore.database import Database, Run
+from graphstore.errors import NotFoundError
+from graphstore.schema import naming
+
+
+def revise(db: Database, name: str, change: Callable[[str], Query]) -> Query:
+    """`change` gets the current text. It is called again if the transaction is."""
+    watches.find(db, name)
+
+    def work(run: Run) -> Query:
+        (found,) = run(statement("watches.claim"), **naming(name))
+        if found["query"] is None or found["removing"]:
+            raise NotFoundError(f"{name} was removed meanwhile. `webdelta add` makes it again.")
+        query = change(found["query"])
+        if query.text != found["query"]:
+            run(statement("watches.revise"), text=query.text, meaning=query.meaning, **naming(name))
+        return query
+
+    return db.write(work)
