@@ -22,11 +22,13 @@ class State(WatchInfo):
     notices: int  # that wait
     delivery_error: str | None
     holder: list[str] | None  # the machine and the process that have its lease
+    lacking: str | None  # why a worker left it to the others
     ran_at: datetime | None  # the place in its schedule of the last run that went well
     last_success: datetime | None
     failed_at: datetime | None
     notices_ready_at: datetime | None
     notices_due_at: datetime | None  # later than that after a failure
+    lacking_since: datetime | None
 
     @property
     def busy(self) -> bool:
@@ -62,6 +64,10 @@ def state(db: Database, watch: str) -> State:
 
 def pause(db: Database, watch: str, paused: bool) -> None:
     db.write(lambda run: run(statement("watches.set"), properties={"paused": paused or None}, **naming(watch)))
+
+
+def pass_over(db: Database, watch: str, lack: str, now: datetime) -> None:
+    db.write(lambda run: run(statement("running.pass_over"), lack=lack, now=now, **naming(watch)))
 
 
 def imports(db: Database, watch: str) -> dict[str, Import]:

@@ -20,7 +20,7 @@ TYPES = {"HAS_SNAPSHOT", "HAS_REVISION", "USED", "STARTS_AT", "LINKS_TO", "HAS_V
 TYPES |= {"HAS_STATUS", "HAS_VALUE", "FOUND", "LEADS_TO", "OLD", "NEW", "HAS_NOTICE", "HAS_IMPORT"}
 
 # Of a Watch, these belong to the database that it is in.
-_LOCAL = ("lease", "touched", "writing", "removing", "unique", "name", "watch")
+_LOCAL = ("lease", "touched", "writing", "removing", "lacking", "unique", "name", "watch")
 _BATCH_BYTES = 8 * 2**20
 
 

@@ -10,9 +10,14 @@ CALL (w) {
 RETURN w.name AS name, r.query AS query, r.number AS revision, w.published AS published,
   w.paused IS NOT NULL AS paused, w.trouble AS trouble, coalesce(w.failures, 0) AS failures,
   coalesce(w.refused, []) AS refused, notices, error,
-  CASE WHEN w.lease_until > datetime() THEN [w.lease_machine, w.lease_process] END AS holder,
-  [time IN [w.ran_at, w.last_success, w.failed_at, ready_at, due_at] | time.epochSeconds * 1000000 + time.microsecond] AS times
+  CASE WHEN w.lease_until > datetime() THEN [w.lease_machine, w.lease_process] END AS holder, w.lacking AS lacking,
+  [time IN [w.ran_at, w.last_success, w.failed_at, ready_at, due_at, w.lacking_since] |
+    time.epochSeconds * 1000000 + time.microsecond] AS times
 ORDER BY name
+
+//: pass_over
+MATCH (w:Webdelta {unique: $unique})
+SET w.lacking = $lack, w.lacking_since = coalesce(w.lacking_since, $now)
 
 //: queue
 MATCH (w:Webdelta {unique: $unique})

@@ -1,3 +1,4 @@
+import logging
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -190,6 +191,56 @@ def test_taking_a_snapshot_back_or_dropping_the_destination_drops_its_notice(wat
     watch.run()
     assert watch.tracker.status(watch.name)[0].notices == 0
     assert "notices are dropped" in caplog.text
+
+
+def test_a_fault_in_wording_costs_neither_the_snapshot_nor_the_notice(watch, shop, hook, site, monkeypatch, caplog):
+    with Mailbox() as mailbox:
+        watch.start(notify=[hook.destination, mailbox.destination], attach_report=True)
+        for worded in ("notices.composing.excerpt", "comparing.delta.Delta.report"):
+            monkeypatch.setattr(f"webdelta.{worded}", lambda *_: [][0])
+        shop(kettle="18")
+        assert watch.run() == {"/goods/kettle": "modified content"}
+    (notice,), (mail,) = hook.told(), mailbox.mails
+    assert notice["title"] == mail["Subject"] == f"{watch.name}: 1 modified"
+    assert f"webdelta diff {watch.name} 1 2" in notice["message"]
+    assert list(mail.iter_attachments()) == []
+    assert "IndexError" in caplog.text
+
+
+def test_a_fault_in_wording_a_hint_does_not_cost_the_snapshot(watch, site):
+    def broken(record):
+        if "other hosts" in record.msg:
+            raise IndexError
+        return True
+
+    site.pages["/"] = page("Home", "", ["http://elsewhere.test/"])
+    log = logging.getLogger("webdelta")
+    log.setLevel(logging.INFO)
+    log.addFilter(broken)
+    try:
+        assert watch.start(query="a<-{0,1}>p").number == 1
+    finally:
+        log.removeFilter(broken)
+
+
+def test_a_destination_that_is_changed_during_the_crawl_gets_its_notice(watch, shop, hook, site):
+    with Hook() as old:
+        watch.start(notify=old.destination, keep=1)
+        site.pages["/goods/kettle"] = lambda request: (watch.edit(notify=hook.destination), page("Sold out"))[1]
+        watch.tracker.snapshot(watch.name)
+    assert (old.told(), hook.titles()) == ([], ["1 modified"])
+    assert len(watch.tracker.log(watch.name)) == 2
+
+
+def test_a_notice_does_not_wait_because_another_worker_lacked_its_secret(watch, shop, hook, monkeypatch):
+    monkeypatch.setenv("HOOK", hook.destination)
+    watch.start(notify="env:HOOK")
+    monkeypatch.delenv("HOOK")
+    shop(kettle="18")
+    watch.run()
+    monkeypatch.setenv("HOOK", hook.destination)
+    later(watch)
+    assert hook.titles() == ["1 modified"]
 
 
 def test_a_test_notice_and_no_secret_in_the_graph_or_the_output(watch, hook, cli, cypher, site, monkeypatch):

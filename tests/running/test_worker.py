@@ -169,3 +169,27 @@ def test_serve_runs_the_scheduler_and_has_health_and_metrics(watch, site, spawn,
         )
     app.terminate()
     assert app.wait(60) == 0
+
+
+def test_a_worker_that_lacks_a_secret_leaves_the_watch_to_one_that_has_it(watch, site, hook, tracker, monkeypatch):
+    def run(**ahead):
+        clock = lambda: datetime.now(UTC) + timedelta(**ahead)  # noqa: E731
+        return Worker(tracker.server, 4, threading.Event(), clock).run(once=True)
+
+    site.pages["/"] = page("Home")
+    with monkeypatch.context() as having:
+        having.setenv("SITE_KEY", "hunter22")
+        watch.edit(every="1 hour", header="X-Key: env:SITE_KEY", notify=hook.destination)
+    assert run() == run(minutes=4) == [watch.name]
+    (status,) = tracker.status(watch.name)
+    assert (status.failures, hook.told()) == (0, [])
+    assert "SITE_KEY" in status.trouble
+    with monkeypatch.context() as having:
+        having.setenv("SITE_KEY", "hunter22")
+        assert run(minutes=4) == []
+    (status,) = tracker.status(watch.name)
+    assert (status.published, status.trouble, hook.told()) == (1, None, [])
+
+    # Now no worker has it.
+    assert (run(hours=2), hook.told()) == ([watch.name], [])
+    assert (run(hours=3), hook.titles()) == ([watch.name], ["cannot be checked"])

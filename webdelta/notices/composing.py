@@ -9,17 +9,19 @@ from itertools import islice
 from graphstore.database import Database
 from graphstore.history import History
 from graphstore.notices import Notice, flapping
-from graphstore.records import Change
+from graphstore.records import Change, Snapshot
 from webdelta.asking.changes import ChangeQuery
 from webdelta.comparing.delta import CHANGES, Delta
 from webdelta.comparing.site_wide import SiteWideEdit
 from webdelta.comparing.wording import Edit
+from webdelta.harmless import harmless
 from webdelta.output.history_text import why
 from webdelta.output.page_text import excerpt, link_text
 from webdelta.output.terminal import clipped, counted, safe
 from webdelta.taking.guide import QueryGuide
 
 MAX_BLOCKS = 100
+UNWORDED = "The details could not be put into words."
 
 
 def notice_id(watch: str, what: object, moment: datetime) -> str:
@@ -28,7 +30,22 @@ def notice_id(watch: str, what: object, moment: datetime) -> str:
 
 
 def about_changes(db: Database, delta: Delta, guide: QueryGuide) -> Notice | None:
-    """None if the watch's filters leave nothing to tell."""
+    """None if the watch's filters leave nothing to tell. If they fail, everything is told."""
+    with harmless("the notice in full, so a plain one goes out"):
+        return _in_full(db, delta, guide)
+    return _plain(delta.watch, delta.new)
+
+
+def _plain(watch: str, new: Snapshot) -> Notice:
+    title = _title(watch, Counter(added=new.added, removed=new.removed, modified=new.modified))
+    return Notice(notice_id(watch, new.number, new.taken_at), "changes", title, [UNWORDED], 0, new.number)
+
+
+def _title(watch: str, counts: Counter[str]) -> str:
+    return f"{watch}: " + ", ".join(f"{counts[kind]:,} {kind}" for kind in CHANGES if counts[kind])
+
+
+def _in_full(db: Database, delta: Delta, guide: QueryGuide) -> Notice | None:
     settings, watch, new = guide.query.settings, delta.watch, delta.new
     found = ChangeQuery(guide, where=settings.notify_where).run(History(db, watch, [new]))
     flaps = flapping(db, watch, new.number) if settings.quiet_flapping else {}
@@ -41,10 +58,9 @@ def about_changes(db: Database, delta: Delta, guide: QueryGuide) -> Notice | Non
     ]
     if not changes:
         return None
-    counts = Counter(change.change for change in changes)
-    title = f"{watch}: " + ", ".join(f"{counts[kind]:,} {kind}" for kind in CHANGES if counts[kind])
+    title = _title(watch, Counter(change.change for change in changes))
     blocks = _blocks(delta, changes, flaps)
-    told = list(islice(blocks, MAX_BLOCKS))
+    told = [storable(block) for block in islice(blocks, MAX_BLOCKS)]
     return Notice(
         notice_id(watch, new.number, new.taken_at), "changes", title, told, sum(1 for _ in blocks), new.number
     )
@@ -52,7 +68,12 @@ def about_changes(db: Database, delta: Delta, guide: QueryGuide) -> Notice | Non
 
 def about_state(watch: str, kind: str, text: str, now: datetime) -> Notice:
     titles = {"broke": "cannot be checked", "recovered": "works again", "refused": "refused a file", "test": "test"}
-    return Notice(notice_id(watch, kind, now), kind, f"{watch}: {titles[kind]}", [safe(text)])
+    return Notice(notice_id(watch, kind, now), kind, f"{watch}: {titles[kind]}", [storable(safe(text))])
+
+
+def storable(text: str) -> str:
+    """Neo4j takes no lone surrogate, as in a file's name that is not UTF-8."""
+    return text.encode(errors="replace").decode()
 
 
 def message(watch: str, parts: Sequence[Notice], room: int) -> tuple[str, str]:

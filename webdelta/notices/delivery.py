@@ -1,6 +1,7 @@
 """Send what is queued. A notice leaves the queue only after it was sent, so a crash can repeat it."""
 
 import logging
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -10,6 +11,8 @@ from graphstore.errors import DatabaseError
 from graphstore.lease import Lease
 from graphstore.notices import Notice, Queue
 from webdelta.comparing.making import delta_of
+from webdelta.notices.composing import UNWORDED
+from webdelta.running.needs import lack
 from webdelta.secrets import Secrets
 from webdelta_errors import WebdeltaError
 
@@ -27,20 +30,37 @@ def deliver(lease: Lease, settings: Settings, secrets: Secrets, now: datetime, p
             log.warning("%s no longer has the destination %s, so its notices are dropped.", watch, named)
             queue.remove(named)
             continue
-        from webdelta.notices import destinations  # Apprise is slow to import
-
         while parts := queue.next(named, now):
             with_report = settings.attach_report and parts[0].snapshot and _kept(lease, parts)
             try:
-                destinations.send(named, secrets, watch, parts, partial(_report, lease, parts) if with_report else None)
+                _send(lease, named, secrets, parts, bool(with_report))
             except DatabaseError:
                 raise
             except WebdeltaError as error:
                 pause = min(FIRST_PAUSE * 2 ** min(parts[0].attempts, 10), LONGEST_PAUSE)
-                queue.postpone(named, parts[0].id, now + pause, str(error))
+                # Another worker may have the secret, and need not wait.
+                queue.postpone(named, parts[0].id, now if lack(secrets, named) else now + pause, str(error))
                 log.warning("A notice of %s stays queued for %s. %s", watch, named, error)
                 break
             queue.remove(named, parts[0].id)
+
+
+def _send(lease: Lease, named: str, secrets: Secrets, parts: list[Notice], with_report: bool) -> None:
+    """A notice that cannot be put together goes out plainer, or it would hold up the queue for ever."""
+    from webdelta.notices import destinations  # Apprise is slow to import
+
+    plain = [replace(part, blocks=[UNWORDED], more=0) for part in parts]
+    fault = ""
+    for told, report in [(parts, partial(_report, lease, parts))] * with_report + [(parts, None), (plain, None)]:
+        try:
+            destinations.send(named, secrets, lease.watch, told, report)
+            return
+        except WebdeltaError:
+            raise
+        except Exception as error:
+            fault = type(error).__name__  # its text may hold the secret
+            log.warning("Could not put together a notice of %s (%s).", lease.watch, fault)
+    raise WebdeltaError(f"Sending failed with {fault}, which is a bug in webdelta or Apprise.")
 
 
 def _kept(lease: Lease, parts: list[Notice]) -> bool:

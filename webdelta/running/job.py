@@ -31,7 +31,7 @@ class Outcome(IntEnum):
     STOPPED = 13
 
 
-def work(home: str, name: str, once: bool, ahead: float, crash: str) -> Outcome:
+def work(home: str, name: str, once: bool, only_notices: bool, ahead: float, crash: str) -> Outcome:
     """`ahead` is how far the worker's clock is from the machine's. With `crash`, only record that one."""
     from webdelta.running.turn import turn  # the worker needs none of the crawler
 
@@ -41,6 +41,9 @@ def work(home: str, name: str, once: bool, ahead: float, crash: str) -> Outcome:
             closing(server.connect()) as db,
             turn(db, name, server.home, no_progress, lambda: utc_now() + timedelta(seconds=ahead)) as mine,
         ):
+            if only_notices and not crash:
+                mine.finish(patient=not once)
+                return Outcome.DONE
             if not crash:
                 return Outcome.DONE if mine.scheduled(once) else Outcome.FAILED
             mine.fail(crash)

@@ -63,7 +63,9 @@ class Timetable:
         state = self._state
         undelivered = state.delivery_error and f"A notice could not be sent. {state.delivery_error}"
         refused = f"Refused: {', '.join(state.refused[:3])}." if state.refused else None
-        trouble = " ".join(filter(None, (state.trouble, undelivered, refused))) or None
+        waits = state.lacking and not state.busy and self.due(now, False)
+        cause = state.trouble or (f"It waits for another worker. {state.lacking}" if waits else None)
+        trouble = " ".join(filter(None, (cause, undelivered, refused))) or None
         health = (state.paused, state.last_success, self.next_run(now), trouble, state.failures, state.notices)
         return WatchStatus(state.name, state.query, state.revision, state.published, *health)
 

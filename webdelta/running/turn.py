@@ -11,7 +11,7 @@ from crawler.errors import CrawlError
 from cypher.parser import parse
 from cypher.schedule import parse_schedule
 from cypher.statements import statement
-from graphstore import notices, running
+from graphstore import notices, running, watches
 from graphstore.database import Database, Run
 from graphstore.errors import BusyError, DatabaseError, UnreachableError
 from graphstore.lease import Lease
@@ -30,6 +30,8 @@ from webdelta.server import Progress
 from webdelta.taking.guide import QueryGuide
 from webdelta.taking.snapshot import Order, take
 from webdelta_errors import WebdeltaError
+
+_NOTHING_LACKING: dict[str, object] = {"lacking": None, "lacking_since": None}
 
 log = logging.getLogger("webdelta")
 
@@ -102,13 +104,19 @@ class Turn:
     def fail(self, cause: str) -> None:
         state, now = self._state, self._clock()
         broke = [] if state.trouble else [self._about("broke", cause)]
-        self._record({"trouble": cause[:1000], "failures": state.failures + 1, "failed_at": now}, broke)
+        failure = {"trouble": composing.storable(cause[:1000]), "failures": state.failures + 1, "failed_at": now}
+        self._record(failure | _NOTHING_LACKING, broke)
 
     def finish(self, patient: bool = False) -> None:
+        self._follow_edits()
         if self.settings.notify or self._state.notices:
             delivery.deliver(self._lease, self.settings, self._secrets, self._clock(), patient)
         if self.settings.keep:
             retention.prune(self._lease, self.settings.keep, self._clock())
+
+    def _follow_edits(self) -> None:
+        """A crawl keeps to the query that it began with. Whom to tell and what to keep hold from the edit on."""
+        self.settings = parse(watches.find(self._lease.db, self._lease.watch).query).settings
 
     def _run(self, slot: datetime) -> None:
         settings = self.settings
@@ -129,6 +137,7 @@ class Turn:
         source = Import(arrival.name, arrival.stamp, arrival.digest) if arrival else None
 
         def alongside(delta: Delta, guide: QueryGuide) -> Callable[[Run], None]:
+            self._follow_edits()
             new = delta.new
             properties, told = self._success(slot or new.taken_at)
             changed = self.settings.notify and (new.added or new.removed or new.modified)
@@ -181,7 +190,7 @@ class Turn:
         healthy = dict.fromkeys(("trouble", "failures", "failed_at"))
         text = f"It works again. The trouble was: {self._state.trouble}"
         told = [self._about("recovered", text)] if self._state.trouble else []
-        return {**healthy, "ran_at": slot, "last_success": self._clock()}, told
+        return {**healthy, **_NOTHING_LACKING, "ran_at": slot, "last_success": self._clock()}, told
 
     def _about(self, kind: str, text: str) -> tuple[Notice, datetime]:
         now = self._clock()
@@ -203,7 +212,9 @@ class Turn:
     ) -> Callable[[Run], None]:
         def work(run: Run) -> None:
             run(statement("watches.set"), properties=properties)
-            notices.queue(run, told, self.settings.notify)
+            if told:
+                # This transaction locks the watch, so no edit can come between.
+                notices.queue(run, told, parse(run(statement("watches.one"))[0]["query"]).settings.notify)
             if source:
                 running.record_import(run, source)
 

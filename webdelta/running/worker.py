@@ -21,9 +21,10 @@ from graphstore.database import Database
 from graphstore.errors import DatabaseError, UnreachableError
 from graphstore.lease import Lease
 from graphstore.running import State
-from webdelta.running import arrivals
+from webdelta.running import arrivals, needs
 from webdelta.running.job import Outcome
 from webdelta.running.timetable import Timetable, utc_now
+from webdelta.secrets import Secrets
 from webdelta.server import Server
 from webdelta_errors import WebdeltaError
 
@@ -50,6 +51,8 @@ class Worker:
         self._outcomes: dict[str, Outcome] = {}  # of each watch's last job
         self._setbacks = Counter[str]()
         self._resting: dict[str, float] = {}
+        self._secrets = Secrets(server.home)
+        self._passed_over: dict[str, str] = {}  # by watch, what this worker lacks for it
         self._trouble = ""
 
     def run(self, once: bool) -> list[str]:
@@ -70,7 +73,8 @@ class Worker:
         finally:
             self._end_jobs()
             self._disconnect()
-        return sorted(name for name, last in self._outcomes.items() if last in (Outcome.FAILED, Outcome.NO_DATABASE))
+        failed = {name for name, last in self._outcomes.items() if last in (Outcome.FAILED, Outcome.NO_DATABASE)}
+        return sorted(failed | (self._passed_over.keys() if once else set()))
 
     def _start_jobs(self, once: bool) -> float:
         """Give the seconds until it is worth looking again."""
@@ -92,16 +96,36 @@ class Worker:
                 name in self._outcomes if once else self._resting.get(name, 0) > time.monotonic()
             ):
                 continue
-            if not timetable.due(now, once) and not timetable.notices_due(now, once):
+            to_take = timetable.due(now, once) and not self._passes_over(db, state, now)
+            if not to_take and not self._has_to_tell(state, now, once):
                 due = timetable.next_run(now)
-                pause = min(pause, (due - now).total_seconds()) if due else pause
+                pause = min(pause, (due - now).total_seconds()) if due and due > now else pause
             elif state.busy and once:
                 log.info("%s: another process has it.", name)
                 self._outcomes[name] = Outcome.BUSY
             elif not state.busy and self._has_room():
-                order = {"home": str(self._server.home), "name": name, "once": once}
+                order = {"home": str(self._server.home), "name": name, "once": once, "only_notices": not to_take}
                 self._jobs[name] = _Job(db, state, order, self._clock, self._wake)
         return pause
+
+    def _passes_over(self, db: Database, state: State, now: datetime) -> bool:
+        """If no other worker steps in, this one runs the watch after all, so that its failure is told."""
+        lack = not state.busy and needs.lack_to_crawl(parse(state.query).settings, self._secrets)
+        if not lack or needs.others_had_time(state, now):
+            if not state.busy:
+                self._passed_over.pop(state.name, None)
+            return False
+        if self._passed_over.get(state.name) != lack:
+            log.warning("%s: %s It is left to another worker.", state.name, lack)
+            self._passed_over[state.name] = lack
+        if state.lacking_since is None:
+            running.pass_over(db, state.name, lack, now)
+        return True
+
+    def _has_to_tell(self, state: State, now: datetime, once: bool) -> bool:
+        if not once and state.notices and needs.lack(self._secrets, *parse(state.query).settings.notify):
+            now -= needs.HEAD_START
+        return Timetable(state).notices_due(now, once)
 
     def _has_room(self) -> bool:
         starting = sum(time.monotonic() - job.began < STARTING for job in self._jobs.values())

@@ -26,6 +26,7 @@ from webdelta import references
 from webdelta.comparing.delta import Delta
 from webdelta.comparing.moves import mark_moves
 from webdelta.comparing.sides import Sides
+from webdelta.harmless import harmless
 from webdelta.secrets import Secrets
 from webdelta.server import Progress
 from webdelta.taking import sources
@@ -131,6 +132,10 @@ class _Taking:
             shells += [visit.url] if visit.reading and visit.reading.shell else []
             self._progress("Importing" if self._order.paths else "Crawling", done, done + walk.waiting)
         self._check_starts(walk)
+        with harmless("the hints about this crawl"):
+            self._hint(walk, shells)
+
+    def _hint(self, walk: Walk, shells: list[str]) -> None:
         if walk.left_out:
             hosts = ", ".join(host for host, _ in walk.left_out.most_common(3))
             remedy = "" if self._order.paths else " `add --host HOST --replace` takes one in."
