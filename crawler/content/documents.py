@@ -3,15 +3,24 @@
 import json
 import logging
 import re
+from dataclasses import replace
 from io import BytesIO
+from typing import Any
 
 from defusedxml.ElementTree import fromstring
 
+from crawler.content.formats import root_name
 from crawler.content.html import Extract, extract_html
 from crawler.content.text import BREAK, HEADING, PREFORMATTED, words
+from crawler.errors import UncheckedError
 
 # pypdf warns of every flaw that it reads past.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+
+_JSON_START = re.compile(r"\s*(?=[{\[])")
+_UNFINISHED_TOKEN = re.compile(r'(?s)(?:"(?:[^"\\]|\\.)*+\\?|[\\\w.+-]*+)\s*')
+_DECLARATION = re.compile(r"\A\s*(?:<\?xml\s[^>]*>)?")
+_NOT_MARKUP = re.compile(r"(?s)<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)")
 
 
 def extract_plain(text: str) -> Extract:
@@ -25,30 +34,54 @@ def extract_json(text: str) -> Extract:
     try:
         value = json.loads(text)
     except ValueError:
-        return extract_plain(text)
+        return replace(extract_plain(text), cut_off=_json_ends_early(text))
     return Extract(text=PREFORMATTED + _encodable(json.dumps(value, sort_keys=True, indent=0, ensure_ascii=False)))
+
+
+def _json_ends_early(text: str) -> bool:
+    """Whether nothing is wrong with it but its end. It may be several values, one to a line."""
+    decoder, place = json.JSONDecoder(strict=False, parse_int=str), 0
+    try:
+        while start := _JSON_START.match(text, place):
+            place = decoder.raw_decode(text, start.end())[1]
+    except json.JSONDecodeError as error:
+        return bool(_UNFINISHED_TOKEN.fullmatch(text, error.pos))
+    return False
 
 
 def extract_pdf(body: bytes) -> Extract:
     from pypdf import PdfReader  # slow to import
 
     pdf = PdfReader(BytesIO(body))
+    if pdf.is_encrypted and not pdf.decrypt(""):
+        raise UncheckedError("is a PDF that needs a password")
     links = []
     for page in pdf.pages:
-        for annotation in page.annotations or []:
-            action = annotation.get_object().get("/A")
-            if action and isinstance(target := action.get_object().get("/URI"), str):
+        annotations = _entry(page, "/Annots")
+        for annotation in annotations if isinstance(annotations, list) else []:
+            target = _entry(_entry(annotation.get_object(), "/A"), "/URI")
+            if isinstance(target, str):
                 links.append((_encodable(target), "", ""))
     text = PREFORMATTED + "\n".join(page.extract_text() for page in pdf.pages)
-    title = pdf.metadata.title if pdf.metadata else None
+    has_title = isinstance(_entry(_entry(pdf.trailer, "/Info"), "/Title"), str | bytes)
+    title = pdf.metadata.title if has_title and pdf.metadata else None
     return Extract(words(_encodable(str(title or ""))), _encodable(text), links)
 
 
-def extract_xml(body: bytes) -> Extract:
-    first_element = re.search(rb"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]", re.sub(rb"(?s)<!--.*?-->", b"", body[:20_000]))
-    if first_element and first_element[1] in (b"rss", b"feed", b"RDF"):
-        return _extract_feed(body)
-    root = fromstring(body.lstrip())
+def _entry(dictionary: object, key: str) -> object:
+    """Any object of a PDF may be null, or a reference to one that is missing."""
+    return dictionary[key] if isinstance(dictionary, dict) and key in dictionary else None
+
+
+def extract_xml(markup: str) -> Extract:
+    # The text is decoded already, so the encoding that it declares no longer holds.
+    markup = _DECLARATION.sub("", markup)
+    # A sloppy feed may have a script's warning before its root.
+    first = re.search(r"<(?:\w+:)?(rss|feed|RDF)[\s>]", markup[:20_000]) if not root_name(markup) else None
+    name = first[1].lower() if first else root_name(markup)
+    if name in ("rss", "feed", "rdf"):
+        return _extract_feed(markup, name)
+    root = fromstring(markup)
     if not root.tag.endswith(("urlset", "sitemapindex")):
         return Extract(text=BREAK.join(root.itertext()))
     # A sitemap's dates and order change with every build, so only its URLs count.
@@ -56,22 +89,31 @@ def extract_xml(body: bytes) -> Extract:
     return Extract(text=BREAK.join(entries), links=[(entry, "", "") for entry in entries])
 
 
-def _extract_feed(body: bytes) -> Extract:
+def _extract_feed(markup: str, root: str) -> Extract:
     """Dates are left out: many feeds stamp the time of the request."""
     import feedparser  # slow to import
 
-    feed = feedparser.parse(BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
-    if feed.bozo and not feed.entries:
+    feed = feedparser.parse(BytesIO(markup.encode()), sanitize_html=False, resolve_relative_uris=False)
+    # feedparser reads past any flaw, a missing end too.
+    end = rf"(?i)</(?:[\w.-]+:)?(?:{'rss|channel' if root == 'rss' else root})\s*>"
+    cut_off = bool(feed.bozo) and not re.search(end, _NOT_MARKUP.sub("", markup))
+    if feed.bozo and not feed.entries and not cut_off:
         raise ValueError(feed.bozo_exception)
     links = []
-    blocks = [feed.feed.get("subtitle", "")]
+    blocks = [_shown(feed.feed.get("subtitle_detail"))]
     for entry in feed.entries:
-        title = words(_encodable(entry.get("title", "")))
-        parts = dict.fromkeys([entry.get("summary", ""), *(part.value for part in entry.get("content", []))])
-        blocks += [HEADING + title, *(extract_html(_encodable(part)).text for part in parts)]
+        title = words(_shown(entry.get("title_detail")))
+        parts = [entry.get("summary_detail"), *entry.get("content", [])]
+        blocks += [HEADING + title, *dict.fromkeys(map(_shown, parts))]
         if entry.get("link"):
             links.append((_encodable(entry.link), title, ""))
-    return Extract(words(_encodable(feed.feed.get("title", ""))), _encodable(BREAK.join(blocks)), links)
+    return Extract(words(_shown(feed.feed.get("title_detail"))), BREAK.join(blocks), links, cut_off=cut_off)
+
+
+def _shown(part: Any) -> str:
+    """A part of a feed says whether it is HTML, or text in which `<b>` is three characters."""
+    text = _encodable(part.get("value", "")) if part else ""
+    return extract_html(text).text if text and "html" in part.get("type", "") else text
 
 
 def _encodable(text: str) -> str:

@@ -1,7 +1,9 @@
 """Tell formats apart, and say which of them are not pages."""
 
+import codecs
 import mimetypes
 import re
+import string
 
 _TYPES = mimetypes.MimeTypes().types_map[True] | {
     ".webp": "image/webp",
@@ -30,16 +32,38 @@ _PACKED = {_TYPES[ending] for ending in _PACKED_ENDINGS} | {
 }
 _INSTALLERS = (".exe", ".msi", ".dmg", ".iso", ".deb", ".rpm", ".apk", ".whl", ".pkg")
 _UNTOLD = ("", "application/octet-stream", "binary/octet-stream", "application/unknown")
+_TEXT = re.compile(r"[^\x00-\x08\x0e-\x1a]*\Z")
+# After any declaration, style sheets, comments and document type.
+_ROOT = re.compile(r"(?is)(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?([\w.-]+)[\s/>]")
+_LISTS = ("rss", "feed", "rdf", "urlset", "sitemapindex")
 _SIGNATURES = [
-    (re.compile(rb"%PDF-"), "application/pdf"),
-    (
-        re.compile(rb"(?is)(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+<(rss|feed|urlset|sitemapindex|rdf:RDF)[\s>]"),
-        "text/xml",
-    ),
-    (re.compile(rb"<"), "text/html"),
-    (re.compile(rb"[{\[]"), "application/json"),
-    (re.compile(rb"[^\x00-\x08\x0e-\x1a]*\Z"), "text/plain"),
+    (re.compile("%PDF-"), "application/pdf"),
+    (re.compile("<"), "text/html"),
+    (re.compile(r"[{\[]"), "application/json"),
+    (_TEXT, "text/plain"),
 ]
+_LISTED_VALUE = re.compile(r'(?:[^",]|"(?:[^"\\]|\\.)*+"?)++')
+_ESSENCE = re.compile(r"[\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+")
+_CHARSET = re.compile(r"(?i);\s*charset=[^;]+")
+
+
+def one_type(content_type: str) -> str:
+    """Of a Content-Type that was sent more than once, as the Fetch standard says.
+
+    The last valid one counts. If it names no charset, it keeps that of the same type before it.
+    """
+    if "," not in content_type:
+        return content_type
+    chosen = essence = charset = ""
+    for value in map(str.strip, _LISTED_VALUE.findall(content_type)):
+        name = value.partition(";")[0].strip().lower()
+        if name == "*/*" or not _ESSENCE.fullmatch(name):
+            continue
+        own = _CHARSET.search(value)
+        if name != essence:
+            essence, charset = name, own[0] if own else ""
+        chosen = value if own else value + charset
+    return chosen
 
 
 def format_by_name(url: str) -> str:
@@ -53,15 +77,36 @@ def format_by_name(url: str) -> str:
 
 def declared_format(url: str, content_type: str) -> str:
     """The format that the server gives. Gzip counts only where the name says so: a sitemap may be inside."""
-    declared = content_type.partition(";")[0].strip().lower()
+    declared = one_type(content_type).partition(";")[0].strip().lower()
     if declared.endswith("gzip"):
         return format_by_name(url)
     return "" if declared in _UNTOLD else declared
 
 
 def sniffed_format(body: bytes) -> str:
-    head = body[:1024].removeprefix(b"\xef\xbb\xbf").lstrip()
+    head = _head(body)
+    if root_name(head) in _LISTS:
+        return "text/xml"
+    head = head[:1024].lstrip(string.whitespace)
     return next((name for signature, name in _SIGNATURES if signature.match(head)), "application/octet-stream")
+
+
+def is_readable(body: bytes) -> bool:
+    """Whether it is text or a PDF, as a packed body is not."""
+    return body.startswith(b"%PDF-") or bool(_TEXT.match(_head(body)[:1024]))
+
+
+def root_name(markup: str) -> str:
+    """Of the first element, in lower case and without its prefix."""
+    found = _ROOT.match(markup)
+    return found[1].lower() if found else ""
+
+
+def _head(body: bytes) -> str:
+    """Good enough to find ASCII in."""
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return body[:20_000].decode("utf-16", "replace")
+    return body[:20_000].removeprefix(codecs.BOM_UTF8).decode("latin-1")
 
 
 def is_media(format: str) -> bool:

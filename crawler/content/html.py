@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -36,6 +37,11 @@ HIDDEN = (
 )
 _LINKS = "a[href], area[href], frame[src], iframe[src], meta[http-equiv][content]"
 _REFRESH = re.compile(r"""(?is)\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""")
+_VOID = re.compile("area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr")
+_XML_ONLY = re.compile(
+    r"(?s)<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<text>.*?)(?:\]\]>|\Z)"
+    r"""|(?P<start><(?P<tag>[\w:.-]++)(?:\s+[\w:.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'))*+)\s*/>"""
+)
 
 RawLink = tuple[str, str, str]  # href as written, label, rel
 
@@ -54,6 +60,7 @@ class Extract:
     canonical: str = ""  # as written
     noindex: bool = False
     forwards: bool = False  # whether a meta refresh leads on to another address
+    cut_off: bool = False  # whether the document ends before its own end
 
 
 @dataclass
@@ -71,7 +78,7 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
     root = tree.root
     assert root is not None
     title, base = tree.css_first("title:not(svg *)"), tree.css_first("base[href]")
-    page = Extract(words(title.text()) if title else "", base=(base and base.attributes["href"]) or "")
+    page = Extract(words(title.text()) if title else "", base=(base and base.attributes.get("href")) or "")
     page.has_password = tree.css_first('input[type="password" i]') is not None
     page.has_scripts = tree.css_first("script") is not None
     _read_declarations(tree.head or root, page)
@@ -92,6 +99,19 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
         text = BREAK.join(MARKS.get(str(node.tag), ("",))[0] + node.text() for node in selected)
         page.region = Extract(kept_title, text, list(_Links([node for node in anchors if node.mem_id in compared])))
     return page
+
+
+def xhtml_as_html(markup: str) -> str:
+    """Spell out what an HTML parser would misread: to it, `<script/>` swallows the rest of the page."""
+
+    def spelt_out(found: re.Match[str]) -> str:
+        if found["text"] is not None:
+            return escape(found["text"], quote=False)
+        if found["tag"] and not _VOID.fullmatch(found["tag"]):
+            return f"{found['start']}></{found['tag']}>"
+        return found[0]
+
+    return _XML_ONLY.sub(spelt_out, markup)
 
 
 def _read_declarations(head: LexborNode, page: Extract) -> None:
@@ -163,7 +183,9 @@ def _link(node: LexborNode) -> RawLink | None:
         image = node.css_first("img[alt]") or node
         label = words(image.attributes.get("alt") or "")
     rel = attributes.get("rel")
-    return attributes["href"] or "", label, " ".join(sorted(rel.lower().split())) if rel else ""
+    # In SVG, the selector also finds the older spelling.
+    href = attributes["href"] if "href" in attributes else attributes.get("xlink:href")
+    return href or "", label, " ".join(sorted(rel.lower().split())) if rel else ""
 
 
 def _matching(root: LexborNode, selectors: Iterable[str]) -> list[LexborNode]:

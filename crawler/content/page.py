@@ -11,7 +11,8 @@ import re2
 from w3lib.encoding import html_to_unicode
 
 from crawler.content import documents, formats
-from crawler.content.html import Extract, RawLink, extract_html
+from crawler.content.codings import CutOffError
+from crawler.content.html import Extract, RawLink, extract_html, xhtml_as_html
 from crawler.content.text import Line, lines, words
 from crawler.errors import UncheckedError
 from crawler.records import Anchor, Response
@@ -47,8 +48,18 @@ class Page:
             "text/plain",
         )
         self.format = sniffed if mislabelled or not self.format else self.format
-        self.is_html = self.format in ("text/html", "application/xhtml+xml")
-        self.extract = self._extract()
+        self._is_xml = self.format.endswith(("/xml", "+xml")) and not formats.is_media(self.format)
+        is_xhtml = self._is_xml and formats.root_name(self._decoded) == "html"
+        self.is_html = is_xhtml or self.format in ("text/html", "application/xhtml+xml")
+        self._flaw: Exception | None = None
+        if self.is_html:
+            self.extract = extract_html(self.markup, rules.select, rules.ignore)
+        else:
+            try:
+                self.extract = self._document()
+                self._flaw = CutOffError() if self.extract.cut_off else None
+            except Exception as error:  # parsers raise all kinds on damaged input
+                self.extract, self._flaw = Extract(), error
         self.title = self.extract.title
         self.base = (self.extract.base and urls.resolve(response.location, self.extract.base)) or ""
         self.base = self.base if is_web(self.base) else response.location
@@ -63,7 +74,17 @@ class Page:
 
     @cached_property
     def markup(self) -> str:
-        return html_to_unicode(self.response.content_type, self._body, url=self.response.location)[1]
+        return xhtml_as_html(self._decoded) if self.is_html and self._is_xml else self._decoded
+
+    @cached_property
+    def _decoded(self) -> str:
+        content_type = formats.one_type(self.response.content_type)
+        return html_to_unicode(content_type, self._body, url=self.response.location)[1]
+
+    def check_whole(self) -> None:
+        """Refuse to store a damaged document. One that an earlier release stored can still be shown."""
+        if self._flaw:
+            raise self._flaw
 
     @property
     def has_text(self) -> bool:
@@ -105,15 +126,13 @@ class Page:
             return {(href, _without(patterns, label)) for href, label, _ in anchors}
         return {anchor[:2] for anchor in anchors}
 
-    def _extract(self) -> Extract:
-        if self.is_html:
-            return extract_html(self.markup, self.rules.select, self.rules.ignore)
+    def _document(self) -> Extract:
         if self.format == "application/pdf":
             return documents.extract_pdf(self._body)
         if self.format.endswith("json"):
             return documents.extract_json(self.markup)
-        if self.format.endswith(("/xml", "+xml")) and not formats.is_media(self.format):
-            return documents.extract_xml(self._body)
+        if self._is_xml:
+            return documents.extract_xml(self.markup)
         if self.format.startswith("text/") or self.format.endswith(("javascript", "yaml")):
             return documents.extract_plain(self.markup)
         return Extract()

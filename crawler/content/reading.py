@@ -27,6 +27,7 @@ def read_page(
 
     A difference in `values` makes a new version, as one in `holds` does.
     """
+    page.check_whole()
     check_link_count(len(page.linked))
     anchors = fails(page.url, page.linked)
     onward: dict[str, tuple[str, ...]] = {}

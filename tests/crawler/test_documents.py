@@ -1,0 +1,168 @@
+"""Each format is read as its specification says, and one that ends early is refused."""
+
+import gzip
+import json
+from io import BytesIO
+
+import pytest
+from pypdf import PdfWriter
+
+from crawler.readers import _attempt
+from crawler.records import Response
+from cypher.parser import parse
+from tests.crawler.test_formats import pdf
+from tests.support.site import Reply, page
+from webdelta.taking.guide import QueryGuide
+
+URL = "http://site.test/doc"
+GUIDE = QueryGuide(parse('a[url] EQUALS "site.test" a<->b'))
+ITEMS = "".join(f"<item><title>Item {n}</title><description><![CDATA[a </rss> b]]></description></item>" for n in "12")
+RSS = f'<?xml version="1.0"?><rss version="2.0"><channel><title>Feed</title>{ITEMS}</channel></rss>'
+ATOM = '<feed xmlns="http://www.w3.org/2005/Atom"><title>Feed</title><entry>{}</entry></feed>'
+MAP = '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>http://site.test/a</loc></url></urlset>'
+JSON = json.dumps({"a": [1.5e30, -2, True, None, 'é😀"\\'], "b": {"c": "]}"}}, indent=1)
+
+
+def response(body, type):
+    return Response(URL, 200, body.encode() if isinstance(body, str) else body, type)
+
+
+def refusal(body, type):
+    answer = _attempt(GUIDE.read, URL, response(body, type))
+    return answer if isinstance(answer, str) else ""
+
+
+def read(body, type):
+    assert not refusal(body, type)
+    return GUIDE.page(URL, response(body, type))
+
+
+def targets(found):
+    return [href.removeprefix("http://site.test") for href, _, _ in found.linked]
+
+
+@pytest.mark.parametrize(
+    ("whole", "type"),
+    [
+        (RSS.removesuffix("</rss>"), "application/rss+xml"),
+        (ATOM.format("<title>A</title></entry><entry><title>B</title>"), "application/atom+xml"),
+        (MAP, "text/xml"),
+        ("<stock><item>1</item></stock>", "application/xml"),
+        (JSON, "application/json"),
+    ],
+    ids=["rss", "atom", "sitemap", "xml", "json"],
+)
+def test_a_document_cut_anywhere_is_refused(whole, type):
+    assert read(whole, type).text
+    assert [whole[:end] for end in range(1, len(whole)) if not refusal(whole[:end], type)] == []
+
+
+def test_a_cut_feed_is_unknown_and_one_stored_earlier_can_be_shown(site, watch):
+    cut = RSS[: RSS.index("Item 2")]
+    site.pages |= {"/": page("Start", links=["/feed"]), "/feed": Reply(RSS, type="text/xml")}
+    watch.start()
+    site.pages["/feed"] = Reply(cut, type="text/xml")
+    assert (watch.run(), watch.reasons()) == ({"/feed": "unknown"}, {"/feed": "cut-off body"})
+    assert "Item 1" in GUIDE.page(URL, response(cut, "text/xml")).compared_text
+    assert not GUIDE.page(URL, response(MAP[:-9], "text/xml")).has_text
+
+
+@pytest.mark.parametrize(
+    "sloppy",
+    [
+        RSS.replace("Feed", "Q&A &nbsp; \x0b"),
+        RSS.replace("Item 1", "Item <br> 1"),
+        f"\n\n{RSS}<br><b>Warning</b>: slow <!-- 0.2 s",
+        f"Notice: slow\n{RSS}",
+        RSS.removesuffix("</rss>"),
+        ATOM.format("<title>R&D</title></entry><entry><title>Item 2</title>"),
+    ],
+)
+def test_a_sloppy_feed_that_is_whole_is_read(sloppy):
+    assert "Item 2" in read(sloppy, "text/xml").text
+
+
+@pytest.mark.parametrize("sloppy", ['{"a": 1,}', '{"a": "5" disk"}', '{"a": 1}\n{"a": 2}\n', "[INFO] up", "f({})", ""])
+def test_sloppy_json_that_is_whole_is_read(sloppy):
+    assert read(sloppy, "application/json").text == " ".join(sloppy.split())
+
+
+@pytest.mark.parametrize("type", ["application/x-gzip", "text/xml", "text/html", ""])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_sitemap_is_found_after_any_prolog(type, encoding):
+    prolog = f'<?xml version="1.0"?>\n<?xml-stylesheet href="a.xsl"?><!--{" licence" * 200}--><!DOCTYPE urlset>'
+    assert targets(read(gzip.compress((prolog + MAP).encode(encoding)), type)) == ["/a"]
+
+
+@pytest.mark.parametrize("document", ["<a>{}</a>", "<rss><channel><item><title>{}</title></item></channel></rss>"])
+@pytest.mark.parametrize(
+    ("text", "encoding", "declared", "header"),
+    [
+        ("Цены", "koi8-r", "", "koi8-r"),
+        ("Ελλάδα", "iso-8859-7", "utf-8", "iso-8859-7"),
+        ("価格表", "shift_jis", "Shift_JIS", ""),
+        ("价格", "gbk", "GB2312", ""),
+        ("価格表", "utf-16", "UTF-16", ""),
+        ("価格表", "utf-16-be", "UTF-16BE", ""),
+        ("価格表", "utf-16-le", "UTF-16", ""),
+    ],
+)
+def test_xml_in_any_encoding(document, text, encoding, declared, header):
+    body = f'<?xml version="1.0" encoding="{declared}"?>' * bool(declared) + document.format(text)
+    assert read(body.encode(encoding), "text/xml" + f"; charset={header}" * bool(header)).text == text
+
+
+@pytest.mark.parametrize("element", ["title", "summary", "content"])
+@pytest.mark.parametrize(
+    ("attribute", "written", "shown"),
+    [
+        ('type="text"', "use &lt;b&gt; &amp;amp;", "use <b> &amp;"),
+        ("", "use &lt;b&gt;x&lt;/b&gt;", "use <b>x</b>"),
+        ('type="html"', "use &lt;b&gt;x&lt;/b&gt; &amp;amp;", "use x &"),
+        ('type="xhtml"', '<div xmlns="http://www.w3.org/1999/xhtml">use <b>x</b></div>', "use x"),
+    ],
+)
+def test_atom_says_what_is_markup(element, attribute, written, shown):
+    assert read(ATOM.format(f"<{element} {attribute}>{written}</{element}>"), "text/xml").text == shown
+
+
+@pytest.mark.parametrize("type", ["application/xhtml+xml", "application/xml", "text/html, application/xhtml+xml"])
+def test_xhtml_has_empty_elements(type):
+    head = '<head><script src="a.js?x=>"/><style/><title>T</title></head>'
+    body = '<body><textarea/><a href="/a"/>one<br/><![CDATA[<two/>]]> <iframe /><a href="/b">three</a></body>'
+    found = read(f'<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml">{head}{body}</html>', type)
+    assert (found.title, found.text, targets(found)) == ("T", "one <two/> three", ["/a", "/b"])
+
+
+def test_links_in_svg():
+    links = '<a xlink:href="/a"><text>A</text></a><a xlink:href="/old" href="/b"/><a href="/c" xlink:href="/old"/>'
+    assert targets(read(f'<svg><base xlink:href="/x/"/>{links}</svg>', "text/html")) == ["/a", "/b", "/c"]
+
+
+def encrypted(algorithm, password):
+    writer = PdfWriter(clone_from=BytesIO(pdf("Take one", link="http://site.test/a")))
+    writer.encrypt(password, "owner", algorithm=algorithm)
+    writer.write(file := BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("algorithm", ["AES-128", "AES-256"])
+def test_an_encrypted_pdf_is_read_unless_it_needs_a_password(algorithm):
+    found = read(encrypted(algorithm, ""), "application/pdf")
+    assert (found.title, found.text, targets(found)) == ("Leaflet", "Take one", ["/a"])
+    assert refusal(encrypted(algorithm, "secret"), "application/pdf") == "is a PDF that needs a password"
+
+
+@pytest.mark.parametrize(
+    ("entry", "written", "links"),
+    [
+        (b"/Annots [", b"/Annots [null 9 0 R 7 << /A null >> << /A << /URI null >> >> ", ["/a"]),
+        (b"/Annots [", b"/Annots null /Other [", []),
+        (b"/Annots [", b"/Annots 9 0 R /Other [", []),
+        (b"(Leaflet)", b"null", ["/a"]),
+    ],
+)
+def test_a_pdf_may_hold_null_anywhere(entry, written, links):
+    found = read(pdf("Take one", link="http://site.test/a").replace(entry, written), "application/pdf")
+    assert (found.text, targets(found)) == ("Take one", links)
+    assert found.title in ("Leaflet", "")
