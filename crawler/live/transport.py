@@ -3,6 +3,7 @@
 A time-out in `requests` bounds each read, not the response, so a watchdog cuts the socket instead.
 """
 
+import http.client
 import socket
 import ssl
 import threading
@@ -17,6 +18,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
+from crawler.content import codings, formats
 from crawler.errors import UncheckedError, UnreachableError
 from crawler.urls import origin_of
 
@@ -27,22 +29,46 @@ Answer = urllib3.HTTPResponse
 class _Exchange:
     deadline: float
     address: str | None
-    sock: socket.socket | None = None
+    connection: HTTPConnection | None = None
+    sock: socket.socket | None = None  # a connection lets go of its socket before a last body is read
+
+    def cut(self) -> None:
+        sock = self.sock or (self.connection and self.connection.sock)
+        with suppress(OSError, TypeError):
+            # TLS inside a proxy's TLS is no socket, but holds one.
+            socket.socket.shutdown(cast(socket.socket, getattr(sock, "socket", sock)), socket.SHUT_RDWR)
 
 
 _current = threading.local()
 
 
+class _FinalResponse(http.client.HTTPResponse):
+    """http.client takes any interim answer but 100 for the final one, which the next request would then get."""
+
+    def _read_status(self) -> tuple[str, int, str]:
+        # Unlike `begin`, this also reads a proxy's answer to CONNECT.
+        while True:
+            version, status, reason = super()._read_status()  # type: ignore[misc]
+            if status >= 200:
+                return version, status, reason
+            http.client.parse_headers(self.fp)
+
+
 class _Watched(HTTPConnection):
-    def _new_conn(self) -> socket.socket:
+    response_class = _FinalResponse
+
+    def connect(self) -> None:
+        _current.exchange.connection = self
+        if not _current.exchange.address:
+            super().connect()
+            return
         # Connect to the address that was checked; a second look-up could give another.
-        name = self._dns_host
-        self._dns_host = _current.exchange.address or name
+        self.server_hostname: str | None = self.host
+        name, self.host = self.host, _current.exchange.address
         try:
-            _current.exchange.sock = sock = super()._new_conn()
+            super().connect()
         finally:
-            self._dns_host = name
-        return sock
+            self.host = name
 
     def getresponse(self) -> Any:
         _current.exchange.sock = self.sock
@@ -108,7 +134,9 @@ class Transport:
         with self._deadline(address):
             answer = cast(Answer, self._adapter.send(request, True, self._seconds, self._verify, None, proxies))
             try:
-                return answer, read_bounded(answer, limit(answer))
+                if "Content-Type" in answer.headers:
+                    answer.headers["Content-Type"] = formats.one_type(answer.headers["Content-Type"])
+                return answer, _body(answer, limit(answer))
             finally:
                 # A body that was read to its end has already given its connection back.
                 answer.close()
@@ -140,17 +168,23 @@ class Transport:
         while not closed:
             closed = self._closed.wait(0.1)
             for exchange in self._exchanges.copy():
-                if exchange.sock and (closed or time.monotonic() >= exchange.deadline):
-                    with suppress(OSError, TypeError):
-                        socket.socket.shutdown(exchange.sock, socket.SHUT_RDWR)
+                if closed or time.monotonic() >= exchange.deadline:
+                    exchange.cut()
 
 
-def read_bounded(raw: urllib3.BaseHTTPResponse, limit: int) -> bytes:
+def _body(answer: Answer, limit: int) -> bytes:
+    coding = answer.headers.get("Content-Encoding", "")
+    most = codings.packed_limit(limit) if coding else limit
     chunks, size = [], 0
-    while size <= limit and (chunk := raw.read(min(2**18, limit + 1 - size), decode_content=True)):
+    while size <= most and (chunk := answer.read(min(2**18, most + 1 - size), decode_content=False)):
         chunks.append(chunk)
         size += len(chunk)
-    return b"".join(chunks)
+    try:
+        return codings.decoded(b"".join(chunks), coding, limit)
+    except UncheckedError:
+        if answer.status < 300:
+            raise
+        return b""  # a redirect or an error says all in its headers
 
 
 def _named(error: BaseException) -> UncheckedError:
@@ -168,9 +202,8 @@ def _named(error: BaseException) -> UncheckedError:
         (socket.gaierror, UnreachableError("no such host")),
         (ConnectionRefusedError, UnreachableError("connection refused")),
         (ssl.SSLError, UnreachableError("TLS failed")),
-        (urllib3.exceptions.DecodeError, UncheckedError("the body does not match its Content-Encoding")),
         (requests.ConnectionError, UnreachableError("connection failed")),
-        (urllib3.exceptions.ProtocolError, UncheckedError("cut-off body")),
+        (urllib3.exceptions.ProtocolError, codings.CutOffError()),
     ):
         if any(isinstance(cause, kind) for cause in causes):
             return named
