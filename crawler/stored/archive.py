@@ -1,29 +1,31 @@
-"""Web archives as a source. A URL's last capture wins."""
+"""Web archives as a source. A URL's last capture by GET wins."""
 
+import re
 import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from io import BytesIO
 from pathlib import Path
 
-import urllib3
 import zstandard
-from warcio.bufferedreaders import ChunkedDataReader
 
 from crawler.checking import REDIRECTS
-from crawler.content.formats import declared_format, sniffed_format
+from crawler.content import codings
+from crawler.content.formats import declared_format, is_readable, one_type
 from crawler.errors import UncheckedError
-from crawler.live.transport import read_bounded
 from crawler.records import Previous, Response
-from crawler.stored.warc import Record, read_records
+from crawler.stored.methods import Exchanges, Half
+from crawler.stored.warc import Record, read_with_requests
 from crawler.urls import Urls, host_of, is_web
+
+_TEXT_START = re.compile(rb"(?:\xef\xbb\xbf)?[\s -~]{6}")
 
 
 @dataclass(slots=True)
 class _Capture:
+    url: str
+    half: Half
     date: datetime
     response: Response  # without its body
     span: tuple[int, int] | None = None  # of the body in the spool; a revisit has none
@@ -54,10 +56,7 @@ class Archive:
         self._last: dict[str, _Capture] = {}
         self._originals: dict[str, _Capture] = {}  # by payload digest, and by URL
         try:
-            records = (record for path in paths for record in read_records(path, max_size))
-            for count, record in enumerate(records):
-                self._add(record)
-                progress(count)
+            self._read(paths, progress)
         except BaseException:
             self.close()
             raise
@@ -98,15 +97,37 @@ class Archive:
             self._spool.seek(span[0])
             return zstandard.decompress(self._spool.read(span[1]))
 
-    def _add(self, record: Record) -> None:
-        url = self._urls.canonical(record.url)
-        if not is_web(url) or url.count("/") < 3:
-            return
-        capture = _Capture(record.date, _response(url, record))
+    def _read(self, paths: list[Path], progress: Callable[[int], None]) -> None:
+        exchanges, captures, count = Exchanges(), [], 0
+        for record in (record for path in paths for record in read_with_requests(path, self._max_size)):
+            url = self._urls.canonical(record.url)
+            if not is_web(url) or url.count("/") < 3:
+                continue
+            half = exchanges.add(url, record)
+            if not half.is_request:
+                captures.append(self._capture(url, record, half))
+                progress(count)
+                count += 1
+        # Only now is it known what each capture answers: its request may come later.
+        exchanges.pair()
+        for capture in filter(None, captures):
+            self._index(capture)
+
+    def _index(self, capture: _Capture) -> None:
+        # A revisit may stand for a body that was first seen in answer to a POST.
+        if capture.span and capture.response.payload and capture.half.method != "HEAD":
+            self._originals[capture.response.payload] = capture
+        if capture.half.is_get:
+            _keep_later(self._last, capture.url, capture)
+            if capture.span:
+                _keep_later(self._originals, capture.url, capture)
+
+    def _capture(self, url: str, record: Record, half: Half) -> _Capture | None:
+        capture = _Capture(url, half, record.date, _response(url, record))
         response = capture.response
         target = response.code in REDIRECTS and self._urls.resolve(url, response.redirect)
         if response.code == 206 or (target and self._urls.canonical(target) == url):
-            return
+            return None
         if record.kind == "revisit":
             capture.refers_to = self._urls.canonical(record.warc.get_header("WARC-Refers-To-Target-URI") or url)
             if response.code == 304 or "not-modified" in record.warc.get_header("WARC-Profile", ""):
@@ -115,9 +136,7 @@ class Archive:
             response.payload = ""
         elif response.code in (200, 203):
             self._spool_body(url, record, capture)
-            self._originals[response.payload or url] = capture
-            _keep_later(self._originals, url, capture)
-        _keep_later(self._last, url, capture)
+        return capture
 
     def _spool_body(self, url: str, record: Record, capture: _Capture) -> None:
         body = b""
@@ -140,29 +159,41 @@ def _response(url: str, record: Record) -> Response:
     if not record.http:
         return Response(url, content_type=record.warc.get_header("Content-Type", ""), payload=payload)
     code = record.http.get_statuscode()
-    headers = (record.http.get_header(name, "") for name in ("Content-Type", "Last-Modified", "ETag", "Location"))
-    content_type, modified, etag, location = headers
+    content_type = one_type(_header(record, "content-type"))
+    modified, etag, location = (record.http.get_header(name, "") for name in ("Last-Modified", "ETag", "Location"))
     return Response(url, int(code) if code.isdecimal() else 0, b"", content_type, modified, etag, location, payload)
 
 
+def _header(record: Record, name: str) -> str:
+    """All of its lines."""
+    return ", ".join(value for key, value in record.http.headers if key.lower() == name) if record.http else ""
+
+
 def _decoded(record: Record, max_size: int) -> bytes:
-    header: Callable[[str, str], str] = record.http.get_header if record.http else lambda name, default: default
-    body, coding, length = record.payload, header("Content-Encoding", ""), header("Content-Length", "")
-    if "chunked" in header("Transfer-Encoding", "").lower():
-        body = ChunkedDataReader(BytesIO(body)).read()
-    elif len(body) <= max_size and not coding and length.isdecimal() and len(body) < int(length):
-        raise UncheckedError("cut-off body")
+    body, coding = record.payload, _header(record, "content-encoding")
+    length = _header(record, "content-length").partition(",")[0]
     if record.warc.get_header("WARC-Truncated"):
-        raise UncheckedError("cut-off body")
-    if coding and len(record.payload) <= max_size:
-        decoded = b""
-        with suppress(urllib3.exceptions.DecodeError):
-            raw = urllib3.HTTPResponse(BytesIO(body), {"Content-Encoding": coding}, preload_content=False)
-            decoded = read_bounded(raw, max_size)
-        # Archivers that record from a browser store the decoded body under the original headers.
-        body = decoded or body
-        if not decoded and sniffed_format(body) == "application/octet-stream":
-            raise UncheckedError("the body does not match its Content-Encoding")
-    if max(len(body), len(record.payload)) > max_size:
+        raise codings.CutOffError
+    if len(body) <= max_size:
+        if "chunked" in _header(record, "transfer-encoding").lower():
+            body = codings.unchunked(body)
+        elif coding.lower() in ("", "identity") and length.isdecimal() and len(body) < int(length):
+            raise codings.CutOffError
+        body = _unpacked(body, coding, max_size)
+    if len(body) > max_size:
         raise UncheckedError(f"larger than max_size ({max_size:,} bytes)")
+    return body
+
+
+def _unpacked(body: bytes, coding: str, max_size: int) -> bytes:
+    """Archivers that record from a browser store the decoded body under the original headers."""
+    try:
+        return codings.decoded(body, coding, max_size)
+    except codings.CutOffError:
+        # Brotli and deflate have no signature: text can pass for the start of either, and their start for text.
+        if not (is_readable(body) and _TEXT_START.match(body)):
+            raise
+    except UncheckedError:
+        if not is_readable(body):
+            raise
     return body

@@ -7,7 +7,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,8 +15,10 @@ from typing import IO, Any
 
 from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
+from warcio.statusandheaders import StatusAndHeadersParser
 
 from crawler.errors import CrawlError
+from crawler.stored.first_record import mended_start
 
 _BLOCK = 2**16
 _CAPTURES = ("response", "revisit", "resource")
@@ -33,6 +35,10 @@ class Record:
 
 
 def read_records(path: Path, max_size: int) -> Iterator[Record]:
+    return (record for record in read_with_requests(path, max_size) if record.kind != "request")
+
+
+def read_with_requests(path: Path, max_size: int) -> Iterator[Record]:
     try:
         with path.open("rb") as file:
             if file.peek(4).startswith(b"PK"):
@@ -94,6 +100,7 @@ def _from_stream(file: IO[bytes], name: str, max_size: int) -> Iterator[Record]:
 
 def _whole(record: Any, records: Any, max_size: int) -> Record | None:
     wanted = record.rec_type in _CAPTURES
+    http = _final_headers(record) if wanted else record.http_headers
     payload = record.raw_stream.read(max_size + 1) if wanted else b""
     records.read_to_end()
     if record.length is None or record.raw_stream.limit > 0:
@@ -103,18 +110,25 @@ def _whole(record: Any, records: Any, max_size: int) -> Record | None:
     # Writers disagree on what a payload digest covers, and on a revisit's block digest.
     if record.rec_type == "response" and any("block digest failed" in p for p in record.digest_checker.problems):
         raise ValueError("the record there does not match its digest")
-    if not wanted:
+    if not wanted and record.rec_type != "request":
         return None
-    date = datetime.fromisoformat(record.rec_headers.get_header("WARC-Date", ""))
+    try:
+        date = datetime.fromisoformat(record.rec_headers.get_header("WARC-Date", ""))
+    except ValueError:
+        if wanted:
+            raise
+        date = datetime.min  # a request serves without one
     url = record.rec_headers.get_header("WARC-Target-URI", "")
-    return Record(
-        record.rec_type,
-        url,
-        date.replace(tzinfo=date.tzinfo or UTC),
-        record.rec_headers,
-        record.http_headers,
-        payload,
-    )
+    return Record(record.rec_type, url, date.replace(tzinfo=date.tzinfo or UTC), record.rec_headers, http, payload)
+
+
+def _final_headers(record: Any) -> Any:
+    """An archiver that records the wire keeps interim answers, such as 103 Early Hints, before the final one."""
+    http = record.http_headers
+    with suppress(EOFError):
+        while http and http.get_statuscode().startswith("1"):
+            http = StatusAndHeadersParser([], verify=False).parse(record.raw_stream)
+    return http
 
 
 def _damaged(name: str, offset: int, cause: str) -> CrawlError:
@@ -132,17 +146,22 @@ class _Unpacked:
         self.cut = False
         self._taken = len(self._pending)
         self._given = 0
+        self._start: io.BytesIO | None = None
         self._inflater = zlib.decompressobj(wbits=31)
 
     def tell(self) -> int:
         return self._given
 
     def read(self, size: int = _BLOCK) -> bytes:
-        if self.packed:
-            data = self._inflate(size)
-        else:
-            data, self._pending = self._pending + self._file.read(size), b""
+        self._start = self._start or io.BytesIO(mended_start(self._next))
+        data = self._start.read(size) or self._next(size)
         self._given += len(data)
+        return data
+
+    def _next(self, size: int) -> bytes:
+        if self.packed:
+            return self._inflate(size)
+        data, self._pending = self._pending + self._file.read(size), b""
         return data
 
     def _inflate(self, size: int) -> bytes:
