@@ -40,7 +40,7 @@ class Picture:
     arrows: dict[tuple[str, str], str] = field(default_factory=dict)  # by the keys of two boxes, a label
 
     def svg(self) -> str:
-        from webdelta.viewing.svg import svg  # loads the layout library
+        from webdelta.viewing.svg import svg  # which imports this module
 
         return svg(self)
 

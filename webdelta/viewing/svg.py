@@ -2,11 +2,9 @@
 
 import unicodedata
 from itertools import pairwise
-from typing import Any
-
-from fast_sugiyama import from_edges
 
 from webdelta.output.terminal import clipped, xml_text
+from webdelta.viewing.layout import lay_out
 from webdelta.viewing.picture import LOOKS, Picture
 
 _LINE = 17
@@ -16,7 +14,8 @@ _GAP = 70  # between layers, where arrows bend
 
 def svg(picture: Picture) -> str:
     boxes, arrows = list(picture.boxes.values()), picture.numbered_arrows()
-    layers, rows, paths = _layout(len(boxes), {(a, b) for a, b, _ in arrows if a != b})
+    layout = lay_out(len(boxes), {(a, b) for a, b, _ in arrows if a != b})
+    layers, rows = layout.layers, layout.rows
     row_height = max((len(box.lines) for box in boxes), default=1) * _LINE + 24
     # Each label stands just before the box that its arrow enters, so the labels of different boxes never meet.
     labels: dict[int, list[str]] = {}
@@ -33,16 +32,18 @@ def svg(picture: Picture) -> str:
         columns.append((start, left, right))
 
     def y(node: int) -> float:
-        return 44 + (rows[node] + 0.5) * row_height
+        return round(44 + (rows[node] + 0.5) * row_height, 1)
 
     parts = []
-    for path in paths:
+    for edge in layout.paths:
+        # An arrow that closes a cycle is drawn like the others, with its tip at the other end.
+        path, tip = (edge, "end") if layers[edge[0]] < layers[edge[-1]] else (edge[::-1], "start")
         d = f"M{columns[layers[path[0]]][1] + widths[path[0]]},{y(path[0])}"
         for a, b in pairwise(path):
             end, start = columns[layers[a]][2], columns[layers[b]][0]
             d += f"H{end}C{end + _GAP / 2},{y(a)} {start - _GAP / 2},{y(b)} {start},{y(b)}"
         parts.append(
-            f'<path d="{d}H{columns[layers[path[-1]]][1] - 2}" fill="none" stroke="#8c959f" marker-end="url(#tip)"/>'
+            f'<path d="{d}H{columns[layers[path[-1]]][1] - 2}" fill="none" stroke="#8c959f" marker-{tip}="url(#tip)"/>'
         )
     for number, box in enumerate(boxes):
         _, fill, stroke, dashed = LOOKS[box.kind]
@@ -69,7 +70,8 @@ def svg(picture: Picture) -> str:
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
             'font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328" role="img">',
             f"<title>{xml_text(title)}</title>",
-            '<marker id="tip" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8" orient="auto">'
+            '<marker id="tip" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8" '
+            'orient="auto-start-reverse">'
             '<path d="M0,0L8,4L0,8z" fill="#8c959f"/></marker>',
             '<rect width="100%" height="100%" fill="#fff"/>',
             f'<text x="{_MARGIN}" y="26" font-weight="bold">{xml_text(title)}</text>',
@@ -77,38 +79,6 @@ def svg(picture: Picture) -> str:
             "</svg>",
         ]
     )
-
-
-def _layout(count: int, edges: set[tuple[int, int]]) -> tuple[dict[int, int], dict[int, float], list[list[int]]]:
-    """Each node's layer and row, and each edge as the nodes that it passes. Numbers from `count` on are bends."""
-    layers: dict[int, int] = {}
-    rows: dict[int, float] = {}
-    paths = []
-    # The library wants its nodes numbered without gaps, and numbers each part's bends after them.
-    linked = sorted({node for edge in edges for node in edge})
-    place = {node: number for number, node in enumerate(linked)}
-    parts: Any = (
-        from_edges(sorted((place[a], place[b]) for a, b in edges), vertex_spacing=10, dummy_vertices=True)
-        if edges
-        else []
-    )
-    for positions, _, _, segments in parts:
-        top = max(rows.values(), default=-1) + 1
-        names = {n: linked[n] if n < len(linked) else count + len(rows) + i for i, (n, _) in enumerate(positions)}
-        depths = sorted({y for _, (_, y) in positions}, reverse=True)
-        left = min(x for _, (x, _) in positions)
-        for n, (x, y) in positions:
-            layers[names[n]], rows[names[n]] = depths.index(y), top + (x - left) / 10
-        onward = {names[a]: names[b] for a, b in segments if names[a] >= count}
-        for a, b in segments:
-            path = [names[a], names[b]]
-            while path[-1] >= count:
-                path.append(onward[path[-1]])
-            paths += [path] if path[0] < count else []
-    for node in range(count):
-        if node not in rows:
-            layers[node], rows[node] = 0, max(rows.values(), default=-1) + 1
-    return layers, rows, paths
 
 
 def _width(text: str) -> int:
