@@ -8,7 +8,8 @@ from ada_url import URL
 
 from cypher import setting_values
 from cypher.errors import SettingError, suggestion
-from cypher.predicates import LINK_ATTRIBUTES, LINK_TYPES, METADATA, ORDERINGS, Predicate, regex
+from cypher.patterns import regex
+from cypher.predicates import LINK_ATTRIBUTES, LINK_TYPES, METADATA, ORDERINGS, Predicate
 from cypher.tokens import Token, Tokens
 
 _TAGS = """

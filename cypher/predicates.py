@@ -1,19 +1,17 @@
 """What a predicate says, and whether it holds of the values read from a page or an anchor."""
 
 import operator
-import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
-import re2
-
-from cypher.errors import SettingError
+from cypher.patterns import regex as regex
 from cypher.tokens import quote
+from cypher.values import exact_number
 
 METADATA = (
     *("url", "url.protocol", "url.host", "url.port", "url.path", "url.filename"),
@@ -66,8 +64,8 @@ class Predicate:
             return bool(regex(self.values[0], self.attribute in KEEP_CASE).search(" ".join(found.split())))
         compare = _COMPARISONS[self.operator]
         if self.numeric:
-            number = _number(found)
-            return number is not None and any(compare(number, Decimal(value)) for value in self.values)
+            number = exact_number(found)
+            return isinstance(number, Decimal) and any(compare(number, Decimal(value)) for value in self.values)
         if self.attribute == "date":
             return any(compare(*_instants(found, value)) for value in self.values)
         if self.attribute not in KEEP_CASE:
@@ -82,21 +80,6 @@ class Predicate:
         return f"{self.variable}[{attribute}] {'NOT ' * self.negated}{self.operator} {operand}".rstrip()
 
 
-@cache
-def regex(pattern: str, keep_case: bool = True) -> Any:
-    """Compile with RE2, whose time is linear in the text whatever the pattern."""
-    options = re2.Options()
-    options.case_sensitive = keep_case
-    options.log_errors = False
-    try:
-        return re2.compile(pattern, options)
-    except re2.error as error:
-        raise SettingError(
-            f"{quote(pattern)} is not a regular expression that RE2 takes: {error.args[0].decode()}. "
-            "(RE2 has no look-around and no back-references.)"
-        ) from None
-
-
 def _fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
@@ -104,15 +87,6 @@ def _fold(text: str) -> str:
 @lru_cache(1000)
 def _folded(values: tuple[str, ...]) -> list[str]:
     return list(map(_fold, values))
-
-
-def _number(text: str) -> Decimal | None:
-    if re.fullmatch(r"-?\d+", text):
-        return Decimal(text)
-    from price_parser import Price  # slow to import, and few queries compare numbers in text
-
-    amount = Price.fromstring(text[:200]).amount
-    return -amount if amount and text.lstrip().startswith(("-", "−")) else amount
 
 
 def _instants(found: str, value: str) -> tuple[datetime, datetime]:

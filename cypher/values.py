@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import NamedTuple
 
 from cypher.tokens import quote
@@ -50,29 +51,39 @@ class Value:
 
 
 def read_number(text: str, decimal: str = "") -> Found:
-    """price-parser reads the digits. It would guess where a text allows two readings, so those stop here."""
+    number = exact_number(text, decimal)
+    return Found(float(number)) if isinstance(number, Decimal) else Found(None, number)
+
+
+def exact_number(text: str, decimal: str = "") -> Decimal | str:
+    """The number in a text, for values and predicates alike, or why there is none.
+
+    price-parser reads the digits. It would guess where a text allows two readings, so those stop here.
+    """
+    if text.isdecimal() and len(text) <= 30:
+        return Decimal(text)
     from price_parser.parser import parse_number  # slow to import
 
     text = " ".join(text.split())
     written = {found[0]: found for found in _NUMBER.finditer(text[:MAX_TEXT]) if found[0]}
     if not written:
-        return Found(None, f"missing: no number in {_shown([text])}")
+        return f"missing: no number in {_shown([text])}"
     (digits, where), *others = written.items()
     bare = re.sub("[ '’]", "", digits)
     if others or _SCALED.search(text) or not _GROUPED.fullmatch(bare) or len(bare) > 30:
-        return Found(None, f"ambiguous: {_shown([text])} is not one plain number")
+        return f"ambiguous: {_shown([text])} is not one plain number"
     marks = re.sub(r"\d", "", bare)
     if not decimal and _EITHER_WAY.fullmatch(digits):
         if not _CUSTOMARY.search(text):
-            return Found(None, f'ambiguous: {digits} has two readings; add DECIMAL "." or DECIMAL "," to the VALUE')
+            return f'ambiguous: {digits} has two readings; add DECIMAL "." or DECIMAL "," to the VALUE'
     elif not decimal and marks and marks.count(marks[-1]) == 1:
         decimal = marks[-1]
     elif decimal and not re.fullmatch(
         rf"(\d+|\d+([^\d{decimal}]\d{{2,3}})*[^\d{decimal}]\d{{3}})?([{decimal}]\d+)?", bare
     ):
-        return Found(None, f'ambiguous: {digits} does not fit DECIMAL "{decimal}"')
-    number = float(parse_number(bare, decimal or None) or 0)
-    return Found(-number if _MINUS.search(text[: where.start()]) else number)
+        return f'ambiguous: {digits} does not fit DECIMAL "{decimal}"'
+    number = parse_number(bare, decimal or None) or Decimal(0)
+    return -number if _MINUS.search(text[: where.start()]) else number
 
 
 def _shown(texts: list[str]) -> str:

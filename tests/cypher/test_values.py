@@ -64,3 +64,18 @@ def test_a_mistake_in_a_filter(where, message):
     with pytest.raises(QueryError) as caught:
         parse_where(where, query.variables, query.values)
     assert message in caught.value.problem
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [("0.125", "0.125"), ("0,125 kg", "0.125"), (".5", "0.5"), ("0.1", "0.1"), ("Low: −5 °C", "-5"), ("1'299", "1299")],
+)
+def test_a_predicate_reads_the_number_that_a_value_reads(text, number):
+    query = parse(f'{QUERY} p["b"] EQUALS {number} p["b"] < 1300 p["b"] > {number}')
+    assert query.values[0].read([text]).value == float(number)
+    assert [predicate.holds([text]) for predicate in query.about("p")] == [True, True, False]
+
+
+@pytest.mark.parametrize("text", ["1,299", "was 30, now 25", "1.2k", "Sold out"])
+def test_what_is_no_value_is_neither_less_nor_more(text):
+    assert not any(predicate.holds([text]) for predicate in parse(f'{QUERY} p["b"] < 9 p["b"] >= 9').about("p"))
