@@ -1,6 +1,7 @@
 r"""Regular expressions as people mean them. To RE2, `\w`, `\d` and `\s` are ASCII only, so they are spelt out."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -51,8 +52,12 @@ def unicode_form(pattern: str) -> str:
     return widened
 
 
-def pattern_warning(pattern: str) -> str:
-    """What a valid pattern does only for ASCII, and what to write instead; or nothing."""
+def pattern_warnings(patterns: Iterable[str]) -> list[str]:
+    """What valid patterns do only for ASCII, and what to write instead."""
+    return [warning for warning in map(_warning, dict.fromkeys(patterns)) if warning]
+
+
+def _warning(pattern: str) -> str:
     if {r"\b", r"\B"} & set(_PART.findall(pattern)):
         return (
             rf"In {pattern}, \b and \B know only the letters A to Z, so they miss the edge of a word such as été. "

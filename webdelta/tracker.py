@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from cypher.model import Query
 from cypher.parser import parse
+from cypher.patterns import pattern_warnings
 from cypher.site_editing import edited
 from graphstore import cleanup, editing, watches
 from graphstore.asking import Answer, ask
@@ -67,6 +68,7 @@ class Tracker(Operations):
                 lost = definitions.dropped(parse(self.watch(name).query), query)
         with secrets.saving():
             watches.save(self._db, name, query, replace)
+        _warn_of_patterns(query)
         if lost:
             log.warning(
                 "Replacing the query dropped these settings: %s. `webdelta edit %s` changes some and keeps the rest.",
@@ -92,6 +94,7 @@ class Tracker(Operations):
 
         with secrets.saving():
             query = editing.revise(self._db, name, change)
+        _warn_of_patterns(query)
         self._fill_values(name, query)
         return watches.find(self._db, name)
 
@@ -279,3 +282,9 @@ class Tracker(Operations):
 
 def _paths(source: Paths) -> list[Path]:
     return [Path(path).expanduser() for path in ([source] if isinstance(source, str | Path) else source)]
+
+
+def _warn_of_patterns(query: Query) -> None:
+    matched = [predicate.values[0] for predicate in query.predicates if predicate.operator == "MATCHES"]
+    for warning in pattern_warnings([*matched, *query.settings.ignore_text]):
+        log.warning("%s", warning)

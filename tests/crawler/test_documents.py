@@ -57,14 +57,19 @@ def test_a_document_cut_anywhere_is_refused(whole, type):
     assert [whole[:end] for end in range(1, len(whole)) if not refusal(whole[:end], type)] == []
 
 
-def test_a_cut_feed_is_unknown_and_one_stored_earlier_can_be_shown(site, watch):
-    cut = RSS[: RSS.index("Item 2")]
-    site.pages |= {"/": page("Start", links=["/feed"]), "/feed": Reply(RSS, type="text/xml")}
-    watch.start()
-    site.pages["/feed"] = Reply(cut, type="text/xml")
+def test_a_cut_feed_is_unknown_and_one_stored_earlier_can_be_shown(site, watch, monkeypatch):
+    cut = Reply(RSS[: RSS.index("Item 2")], type="text/xml")
+    site.pages |= {"/": page("Start", links=["/feed"]), "/feed": cut}
+    with monkeypatch.context() as as_released:
+        as_released.setattr("crawler.content.page.Page.check_whole", lambda self: None)
+        watch.start()
+    site.pages["/feed"] = Reply(RSS, type="text/xml")
+    assert watch.run() == {"/feed": "modified content"}
+    assert "Item 2" in str(watch.delta.page("/feed").edits)
+    assert "Item 1" in watch.tracker.page(watch.name, "/feed", 1).text
+    assert "removed" not in str(watch.diff(ignore_text="Start"))  # which reads both sides again
+    site.pages["/feed"] = cut
     assert (watch.run(), watch.reasons()) == ({"/feed": "unknown"}, {"/feed": "cut-off body"})
-    assert "Item 1" in GUIDE.page(URL, response(cut, "text/xml")).compared_text
-    assert not GUIDE.page(URL, response(MAP[:-9], "text/xml")).has_text
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from crawler.urls import Urls
 from cypher.attributes import check_url
 from cypher.automaton import Automaton
 from cypher.model import Query
+from cypher.patterns import unicode_form
 from cypher.predicates import Predicate
 from cypher.values import Found, Value
 from webdelta.taking import facts
@@ -29,7 +30,8 @@ class QueryGuide:
         addresses = [address for start in query.starts.values() for address in start.values]
         self.start_urls = [self.urls.canonical(url) for address in addresses for url in facts.with_schemes(address)]
         self.scope = Scope(self.start_urls, settings.host)
-        self._rules = Rules(settings.select, settings.ignore, settings.ignore_text, settings.ignore_order)
+        ignore_text = tuple(map(unicode_form, settings.ignore_text))
+        self._rules = Rules(settings.select, settings.ignore, ignore_text, settings.ignore_order)
         self._automaton = Automaton(query)
         self.moves = self._automaton.moves
         predicates = [facts.spelled_canonically(predicate, self.urls) for predicate in query.predicates]
