@@ -1,6 +1,7 @@
 """One body, parsed: everything that it says, and the part that a watch's rules compare."""
 
 import gzip
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -19,6 +20,7 @@ from crawler.records import Anchor, Response
 from crawler.urls import Urls, is_web, rebased
 
 MAX_UNPACKED = 50 * 2**20  # the most that the sitemap protocol allows
+_XHTML_END = re.compile(r"(?i)</(?:[\w.-]+:)?html\s*>")
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Page:
         self._flaw: Exception | None = None
         if self.is_html:
             self.extract = extract_html(self.markup, rules.select, rules.ignore)
+            # HTML may leave its end tags out, but XHTML may not.
+            self._flaw = CutOffError() if is_xhtml and not _XHTML_END.search(self.markup) else None
         else:
             try:
                 self.extract = self._document()

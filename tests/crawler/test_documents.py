@@ -171,3 +171,9 @@ def test_a_pdf_may_hold_null_anywhere(entry, written, links):
     found = read(pdf("Take one", link="http://site.test/a").replace(entry, written), "application/pdf")
     assert (found.text, targets(found)) == ("Take one", links)
     assert found.title in ("Leaflet", "")
+
+
+def test_xhtml_and_pdf_that_end_early_are_refused():
+    assert refusal("<html><body><p>one</p><p>tw", "application/xhtml+xml") == "cut-off body"
+    whole = pdf("Take one").rstrip()
+    assert [end for end in range(1, len(whole) - len("%%EOF"), 7) if not refusal(whole[:end], "application/pdf")] == []
