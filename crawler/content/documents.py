@@ -19,6 +19,7 @@ logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
 _JSON_START = re.compile(r"\s*(?=[{\[])")
 _UNFINISHED_TOKEN = re.compile(r'(?s)(?:"(?:[^"\\]|\\.)*+\\?|[\\\w.+-]*+)\s*')
+_PDF_OBJECT = re.compile(rb"\d \d{1,5} obj\b")
 _DECLARATION = re.compile(r"\A\s*(?:<\?xml\s[^>]*>)?")
 _NOT_MARKUP = re.compile(r"(?s)<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)")
 
@@ -65,7 +66,9 @@ def extract_pdf(body: bytes) -> Extract:
     text = PREFORMATTED + "\n".join(page.extract_text() for page in pdf.pages)
     has_title = isinstance(_entry(_entry(pdf.trailer, "/Info"), "/Title"), str | bytes)
     title = pdf.metadata.title if has_title and pdf.metadata else None
-    return Extract(words(_encodable(str(title or ""))), _encodable(text), links)
+    # A PDF that was updated, or made to load quickly, has earlier ends. pypdf falls back to those.
+    cut_off = bool(_PDF_OBJECT.search(body, max(0, body.rfind(b"%%EOF"))))
+    return Extract(words(_encodable(str(title or ""))), _encodable(text), links, cut_off=cut_off)
 
 
 def _entry(dictionary: object, key: str) -> object:

@@ -96,6 +96,12 @@ def is_readable(body: bytes) -> bool:
     return body.startswith(b"%PDF-") or bool(_TEXT.match(_head(body)[:1024]))
 
 
+def is_xhtml(format: str, markup: str) -> bool:
+    """Of a format of XML. A web page in a feed's place is not the feed."""
+    in_namespace = format.endswith("/xml") and "http://www.w3.org/1999/xhtml" in markup[:20_000]
+    return (format == "application/xhtml+xml" or in_namespace) and root_name(markup) == "html"
+
+
 def root_name(markup: str) -> str:
     """Of the first element, in lower case and without its prefix."""
     found = _ROOT.match(markup)

@@ -20,6 +20,7 @@ from crawler.records import Anchor, Response
 from crawler.urls import Urls, is_web, rebased
 
 MAX_UNPACKED = 50 * 2**20  # the most that the sitemap protocol allows
+_META = re.compile(rb"(?i)<meta(?=[\s/])")
 _XHTML_END = re.compile(r"(?i)</(?:[\w.-]+:)?html\s*>")
 
 
@@ -51,7 +52,7 @@ class Page:
         )
         self.format = sniffed if mislabelled or not self.format else self.format
         self._is_xml = self.format.endswith(("/xml", "+xml")) and not formats.is_media(self.format)
-        is_xhtml = self._is_xml and formats.root_name(self._decoded) == "html"
+        is_xhtml = self._is_xml and formats.is_xhtml(self.format, self._decoded)
         self.is_html = is_xhtml or self.format in ("text/html", "application/xhtml+xml")
         self._flaw: Exception | None = None
         if self.is_html:
@@ -83,6 +84,10 @@ class Page:
     @cached_property
     def _decoded(self) -> str:
         content_type = formats.one_type(self.response.content_type)
+        if self.format.endswith(("xml", "json")) and "html" not in self.format and _META.search(self._body):
+            # A `<meta charset>` in the HTML that a feed quotes says nothing of the feed.
+            encoding = html_to_unicode(content_type, _META.sub(b"<", self._body), url=self.response.location)[0]
+            content_type = f"{self.format}; charset={encoding}"
         return html_to_unicode(content_type, self._body, url=self.response.location)[1]
 
     def check_whole(self) -> None:
@@ -135,6 +140,8 @@ class Page:
             return documents.extract_pdf(self._body)
         if self.format.endswith("json"):
             return documents.extract_json(self.markup)
+        if self.format.endswith(("rss+xml", "atom+xml")) and formats.root_name(self.markup) == "html":
+            raise UncheckedError("is a web page, but was sent as a feed")
         if self._is_xml:
             return documents.extract_xml(self.markup)
         if self.format.startswith("text/") or self.format.endswith(("javascript", "yaml")):

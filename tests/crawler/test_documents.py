@@ -177,3 +177,23 @@ def test_xhtml_and_pdf_that_end_early_are_refused():
     assert refusal("<html><body><p>one</p><p>tw", "application/xhtml+xml") == "cut-off body"
     whole = pdf("Take one").rstrip()
     assert [end for end in range(1, len(whole) - len("%%EOF"), 7) if not refusal(whole[:end], "application/pdf")] == []
+    assert refusal(whole + b"\n4 0 obj\n<< /Length 44 >>\nstream\nBT", "application/pdf") == "cut-off body"
+    assert read(whole + b"\n<!-- 0.2 s -->\0\0", "application/pdf").text == "Take one"
+
+
+@pytest.mark.parametrize("type", ["application/rss+xml", "application/atom+xml"])
+def test_a_web_page_sent_as_a_feed_is_refused(type):
+    assert "is a web page" in refusal("<!DOCTYPE html><html><body>One moment</body></html>", type)
+
+
+@pytest.mark.parametrize(
+    ("document", "encoding", "type"),
+    [
+        ("<a><![CDATA[%s]]></a>", "utf-8", "text/xml"),
+        ('<?xml version="1.0" encoding="Shift_JIS"?><a><![CDATA[%s]]></a>', "shift_jis", "text/xml"),
+        ('<?xml version="1.0" encoding="iso-8859-5"?><a><![CDATA[%s]]></a>', "iso-8859-5", "text/xml"),
+        ('["%s"]', "utf-8", "application/json"),
+    ],
+)
+def test_quoted_html_does_not_choose_the_encoding(document, encoding, type):
+    assert "Цены" in read((document % "<meta charset=koi8-r>Цены").encode(encoding), type).text
