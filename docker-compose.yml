@@ -19,15 +19,25 @@ services:
   neo4j:
     image: neo4j:5.26
     restart: unless-stopped
+    # Docker kills after 10 s by default, which can be in the middle of the last checkpoint.
+    stop_grace_period: 2m
+    # The image's own NEO4J_AUTH refuses a password with a slash.
+    entrypoint: [tini, -g, --, bash, -ec]
+    command:
+      - >-
+        neo4j-admin dbms set-initial-password -- "$$INITIAL_PASSWORD";
+        chown -R neo4j:neo4j /data/dbms /logs;
+        exec /startup/docker-entrypoint.sh neo4j
     ports:
       - 127.0.0.1:7474:7474
       - 127.0.0.1:7687:7687
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD in .env, to 8 characters or more}
+      INITIAL_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD in .env, to 8 characters or more}
       NEO4J_server_memory_heap_max__size: 2g
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
+      NEO4J_db_checkpoint_interval_time: 30s
       NEO4J_db_tx__log_rotation_retention__policy: keep_none
     volumes:
       - data:/data
