@@ -8,6 +8,7 @@ It makes `.venv`, installs the project there, and adds Java if the machine has n
 
 import hashlib
 import os
+import signal
 import subprocess
 import sys
 import venv
@@ -47,6 +48,7 @@ def main(arguments: list[str]) -> int:
     if not succeeds("from graphstore.server.java import find_java; find_java()"):
         install("java")
     if not testing:
+        signal.signal(signal.SIGINT, lambda *_: None)  # the command gets Ctrl-C too, and says what that means
         return subprocess.call([PYTHON, "-m", "webdelta", *arguments])
     if not succeeds("from crawler.live.rendering import chromium_path; assert chromium_path()"):
         subprocess.call([PYTHON, "-m", "playwright", "install", "chromium"])

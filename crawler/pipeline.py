@@ -7,7 +7,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from queue import SimpleQueue
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 
 from crawler.checking import Check, Checker
 from crawler.readers import PROCESSES
@@ -52,7 +53,7 @@ class Pipeline:
             self._to_fetch.put((self._started, self._waiting.popleft()))
         self._given += 1
         while self._given not in self._early:
-            if isinstance(done := self._done.get(), BaseException):
+            if isinstance(done := self._next_done(), BaseException):
                 raise done
             self._early |= done
         check = self._early.pop(self._given)
@@ -64,6 +65,12 @@ class Pipeline:
         for _ in range(self._workers + PROCESSES):
             self._to_fetch.put(None)
             self._to_read.put(None)
+
+    def _next_done(self) -> Numbered | BaseException:
+        # On Windows, Ctrl-C cannot break into a wait.
+        while True:
+            with suppress(Empty):
+                return self._done.get(timeout=0.25)
 
     def _reporting(self, loop: Callable[[], None]) -> None:
         try:

@@ -17,6 +17,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+import psutil
+
 from crawler.errors import UncheckedError
 from crawler.records import Reading, Response
 
@@ -84,7 +86,7 @@ class Readers:
     def _watch(self) -> None:
         while not self._closed.wait(0.25):
             for process in self._all:
-                process.kill_if_late()
+                process.kill_if_over_limits()
 
 
 class _Process:
@@ -126,8 +128,9 @@ class _Process:
             self._deadline = math.inf
         return answers
 
-    def kill_if_late(self) -> None:
-        if (child := self._child) and time.monotonic() > self._deadline:
+    def kill_if_over_limits(self) -> None:
+        child, left = self._child, self._deadline - time.monotonic()
+        if child and (left < 0 or (left < SECONDS - 0.5 and _resident(child.pid) > MEMORY)):
             child.kill()
 
     def stop(self) -> None:
@@ -135,6 +138,15 @@ class _Process:
         if child:
             with suppress(OSError), child:
                 child.kill()
+
+
+def _resident(pid: int) -> int:
+    """Only Linux holds a process to its limit. On Windows, a virtual environment's Python is a launcher's child."""
+    try:
+        process = psutil.Process(pid)
+        return sum(one.memory_info().rss for one in (process, *process.children()))
+    except psutil.Error:
+        return 0
 
 
 def _is_small(body: bytes) -> bool:

@@ -23,7 +23,12 @@ class Console(logging.Handler):
         self.dated = False  # whether log lines start with the time
 
     def paint(self, output: Path | None = None) -> Paint:
-        return Paint(output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+        wanted = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        if wanted and sys.platform == "win32":
+            from rich.console import detect_legacy_windows
+
+            return Paint(not detect_legacy_windows())  # the old console would print the codes
+        return Paint(wanted)
 
     def result(self, lines: Iterable[str], output: Path | None = None) -> None:
         lines = iter(lines)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from graphstore.files import put_in_place
 from webdelta_errors import WebdeltaError
 
 
@@ -16,7 +17,7 @@ def replacing(path: Path, private: bool = False) -> Iterator[IO[bytes]]:
     target = path.expanduser()
     direct = target.exists() and not target.is_file()
     target = target if direct else target.resolve()
-    draft = target if direct else target.with_name(f".{secrets.token_hex(6)}.part")
+    draft = target if direct else target.with_name(f".{target.name[:50]}.{secrets.token_hex(6)}.part")
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
             yield file
@@ -24,7 +25,7 @@ def replacing(path: Path, private: bool = False) -> Iterator[IO[bytes]]:
                 file.flush()
                 os.fsync(file.fileno())
         if not direct:
-            draft.replace(target)
+            put_in_place(draft, target)
     except OSError as error:
         raise WebdeltaError(f"Cannot write {path}: {error.strerror or error}.") from None
     finally:

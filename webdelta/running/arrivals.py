@@ -36,7 +36,10 @@ class Arrival:
     @property
     def age(self) -> float:
         """Seconds since it last changed here. A copy can keep the old modification time, but not the other."""
-        return time.time() - max((found.st_ctime for found in self._files.values()), default=0)
+        now = time.time()
+        # On Windows the other is the time of creation, which writing leaves alone.
+        written = [found.st_mtime for found in self._files.values() if found.st_mtime <= now]
+        return now - max([*written, *(found.st_ctime for found in self._files.values())], default=0)
 
     @cached_property
     def parts(self) -> list[Path]:
