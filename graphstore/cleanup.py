@@ -1,24 +1,39 @@
 """Take things out of the store: a half-written snapshot, the newest snapshot, or a whole watch."""
 
+import logging
 from collections.abc import Callable
+from functools import partial
 
 from cypher.statements import statement
-from graphstore import labels, watches
+from graphstore import labels, ledger, watches
 from graphstore.database import Run
 from graphstore.lease import Lease
 from graphstore.tables import StoredSide
 from webdelta_errors import WebdeltaError
 
+LINKS_AT_A_TIME = 20_000
 
-def recover(lease: Lease, progress: Callable[[str, int, int | None], None] = lambda *_: None) -> None:
-    """Remove what was written for a snapshot that was never published."""
+log = logging.getLogger("webdelta")
+
+Progress = Callable[[str, int, int | None], None]
+
+
+def recover(lease: Lease, progress: Progress = lambda *_: None) -> None:
+    """Remove what was written for a snapshot that was never published, or for a restore that was cut short."""
+    if lease.found_restoring:
+        log.info("Clearing up after an interrupted restore of %s.", lease.watch)
+        drop_aside(lease)
     # Only the database knows: a publication can go through although its caller saw it fail.
     number = lease.unfinished()
     if number is None:
         return
-    progress("Clearing up an unfinished snapshot", 0, None)
+    if lease.found_writing:
+        lease.found_writing = False
+        log.info("Clearing up an unfinished snapshot of %s, which was interrupted.", lease.watch)
+    task = "Clearing up an unfinished snapshot"
+    progress(task, 0, None)
     lease.write(lambda run: labels.clear(run, lease.watch, number))
-    sweep(lease, "cleanup.find_links", "cleanup.revert_links", n=number)
+    _revert_links(lease, lease.watch, number, partial(progress, task))
     sweep(lease, "cleanup.find_nodes", "cleanup.revert_nodes", n=number)
     drop_unused(lease)
     lease.set(writing=None)
@@ -31,10 +46,12 @@ def undo(lease: Lease, number: int) -> None:
     mark_newest(lease, number - 1)
 
     def unpublish(run: Run) -> None:
+        run(statement("ledger.undo"), n=number)
         run(statement("watches.set"), properties={"published": number - 1, "writing": number})
         labels.point_at(run, lease.watch, number - 1)
 
     lease.write(unpublish)
+    ledger.record(lease.db, lease.watch)
     recover(lease)
 
 
@@ -47,21 +64,58 @@ def mark_newest(lease: Lease, latest: int) -> None:
 
 def empty(lease: Lease) -> None:
     """Leave only the Watch node, hidden."""
-    lease.set(removing=True)
-    sweep(lease, "cleanup.find_links", "cleanup.revert_links", n=0)
-    sweep(lease, "cleanup.find_all", "cleanup.delete_nodes")
+
+    def hide(run: Run) -> None:
+        run(statement("ledger.end"))
+        run(statement("watches.set"), properties={"removing": True})
+
+    lease.write(hide)
+    _drop_all(lease, lease.watch)
+    if lease.found_restoring:
+        drop_aside(lease)
 
 
 def remove(lease: Lease) -> None:
     empty(lease)
     lease.write(lambda run: run(statement("cleanup.delete_watch")))
+    ledger.record(lease.db, lease.watch)
 
 
-def drop_unused(lease: Lease) -> None:
-    sweep(lease, "cleanup.find_unused", "cleanup.delete_nodes")
+def aside(watch: str) -> tuple[str, str]:
+    """What a restore files its nodes under before the swap, and the old ones after it. No watch has such a name."""
+    return f"{watch} (restoring)", f"{watch} (replaced)"
 
 
-def sweep(lease: Lease, find: str, act: str, **parameters: object) -> None:
+def drop_aside(lease: Lease) -> None:
+    for under in aside(lease.watch):
+        _drop_all(lease, under)
+    lease.set(restoring=None)
+    lease.found_restoring = False
+
+
+def drop_unused(lease: Lease, under: str | None = None) -> None:
+    sweep(lease, "cleanup.find_unused", "cleanup.delete_nodes", under)
+
+
+def sweep(lease: Lease, find: str, act: str, under: str | None = None, **parameters: object) -> None:
     # All ids are read first: a scan need not be stable while its nodes are deleted.
-    ids = [row["id"] for row in lease.db.stream(statement(find), watch=lease.watch, **parameters)]
-    lease.write_rows(act, ids, **parameters)
+    text = f"CALL () {{ {statement(find)} }} WITH id AS row {statement('rows.bundled')}"
+    lease.write_rows(act, list(lease.db.rows(text, watch=under or lease.watch, **parameters)), **parameters)
+
+
+def _drop_all(lease: Lease, under: str) -> None:
+    _revert_links(lease, under, 0, lambda *_: None)
+    sweep(lease, "cleanup.find_all", "cleanup.delete_nodes", under)
+
+
+def _revert_links(lease: Lease, under: str, number: int, progress: Callable[[int, int], None]) -> None:
+    """Page by page: sending each link's id there and back would take longer than deleting it."""
+    pages = list(lease.db.rows(statement("cleanup.find_links"), watch=under, n=number))
+    total, done, batch, weight = sum(links for _, links in pages), 0, [], 0
+    for page, links in pages:
+        batch.append(page)
+        weight += links
+        if weight >= LINKS_AT_A_TIME or done + weight == total:
+            lease.write_rows("cleanup.revert_links", batch, n=number)
+            done, batch, weight = done + weight, [], 0
+            progress(done, total)

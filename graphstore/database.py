@@ -13,13 +13,14 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
-from graphstore.errors import DatabaseError, StatementError, UnreachableError
+from graphstore.errors import DatabaseError, StatementError, UnconfirmedError, UnreachableError
 
 T = TypeVar("T")
 Run = Callable[..., list[neo4j.Record]]
 """Runs a statement with keyword parameters inside one transaction."""
 
 PANIC = "critical error, and needs to be restarted"
+_POOL_TRIES = 3
 _NOT_A_URI = "NEO4J_URI takes a URI such as bolt://host:7687 or neo4j+s://host."
 _OUT_OF_MEMORY = (
     "Neo4j ran out of memory. Give it more: for the local server set WEBDELTA_HEAP (such as 4g) and run "
@@ -34,6 +35,7 @@ class Address:
     password: str = field(repr=False)
     database: str | None = None
     console: Path | None = None  # where the local server prints
+    ledger: Path | None = None  # the folder for the record of what it has held
 
     @property
     def local(self) -> bool:
@@ -61,6 +63,9 @@ class Database:
                 connection_timeout=5,
                 connection_acquisition_timeout=10,
                 max_transaction_retry_time=15,
+                # Aura closes a connection after an hour, and firewalls drop idle ones without a word.
+                max_connection_lifetime=1200,
+                liveness_check_timeout=60,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )
@@ -72,15 +77,15 @@ class Database:
     def verify(self) -> None:
         """Fail at once, where a transaction would go on trying."""
         with self._session(neo4j.READ_ACCESS) as session:
-            session.run("CALL () { RETURN 1 AS one } RETURN one").consume()
+            _patiently(lambda: session.run("CALL () { RETURN 1 AS one } RETURN one").consume())
 
     def read(self, text: str, /, **parameters: Any) -> list[neo4j.Record]:
         with self._session(neo4j.READ_ACCESS) as session:
-            return session.execute_read(lambda tx: _runner(tx)(text, **parameters))
+            return _patiently(lambda: session.execute_read(lambda tx: _runner(tx)(text, **parameters)))
 
     def stream(self, text: str, at_a_time: int = 1000, /, **parameters: Any) -> Iterator[neo4j.Record]:
         with self._session(neo4j.READ_ACCESS, fetch_size=at_a_time) as session:
-            yield from session.begin_transaction().run(text, _unlogged(parameters))
+            yield from _begin(session).run(text, _unlogged(parameters))
 
     def rows(self, text: str, /, **parameters: Any) -> Iterator[Any]:
         """`read`, for a statement that ends in `rows.bundled`."""
@@ -89,18 +94,19 @@ class Database:
     def write(self, work: Callable[[Run], T], seconds: float | None = None) -> T:
         """Run `work` in one transaction, which the server ends after `seconds`. A transient failure is retried."""
         with self._session(neo4j.WRITE_ACCESS) as session:
-            return session.execute_write(neo4j.unit_of_work(timeout=seconds)(lambda tx: work(_runner(tx))))
+            unit = neo4j.unit_of_work(timeout=seconds)(lambda tx: work(_runner(tx)))
+            return _patiently(lambda: session.execute_write(unit))
 
     @contextmanager
     def untrusted(self, seconds: float, stopped: StatementError) -> Iterator[neo4j.Transaction]:
         """A transaction for a user's statement, which the server will not let write."""
         with self._session(neo4j.READ_ACCESS, fetch_size=1000) as session:
             try:
-                with session.begin_transaction(timeout=seconds) as tx:
+                with _begin(session, seconds) as tx:
                     yield tx
                     tx.rollback()
             except exceptions.ClientError as error:
-                raise stopped if "TimedOut" in (error.code or "") else StatementError(error.message) from error
+                raise stopped if "TimedOut" in (error.code or "") else StatementError(_said(error)) from error
 
     def close(self) -> None:
         self._driver.close()
@@ -128,7 +134,13 @@ class Database:
                     if b"OutOfMemoryError" in console.read_bytes():
                         raise DatabaseError(_OUT_OF_MEMORY) from error
                 remedy = "Run `webdelta db start`."
-            raise UnreachableError(f"Cannot reach Neo4j at {self.address.uri}. {remedy}") from error
+            kind = UnconfirmedError if isinstance(error, exceptions.IncompleteCommit) else UnreachableError
+            raise kind(f"Cannot reach Neo4j at {self.address.uri}. {remedy}") from error
+        except exceptions.ConnectionAcquisitionTimeoutError as error:
+            raise UnreachableError(
+                f"Neo4j at {self.address.uri} gave no connection in time, {_POOL_TRIES} times over. "
+                "It may be overloaded or paused; try again later."
+            ) from error
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
             raise DatabaseError(self._explain(error)) from error
 
@@ -147,7 +159,7 @@ class Database:
         if local and PANIC in str(error):
             return "Neo4j could not write, as on a full disk. Free some space, then run `webdelta db stop`."
         hint = " webdelta needs Neo4j 5.26 or later." if "SyntaxError" in code else ""
-        return f"Neo4j at {uri} failed: {getattr(error, 'message', None) or error}{hint}"
+        return f"Neo4j at {uri} failed: {_said(error)}{hint}"
 
 
 def unbundled(records: Iterable[neo4j.Record]) -> Iterator[Any]:
@@ -157,6 +169,35 @@ def unbundled(records: Iterable[neo4j.Record]) -> Iterator[Any]:
 def from_microseconds(since_1970: int) -> datetime:
     """Statements give times as numbers, because the driver is slow over its own."""
     return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=since_1970)
+
+
+def _patiently(act: Callable[[], T]) -> T:
+    """The driver does not try again when its pool times out, although nothing has been sent by then."""
+    for _ in range(_POOL_TRIES - 1):
+        with suppress(exceptions.ConnectionAcquisitionTimeoutError):
+            return act()
+    return act()
+
+
+def _begin(session: neo4j.Session, seconds: float | None = None) -> neo4j.Transaction:
+    """The driver retries no explicit transaction. On finding one connection closed, it drops the idle ones too."""
+    with suppress(exceptions.ServiceUnavailable, exceptions.SessionExpired):
+        return _patiently(lambda: session.begin_transaction(timeout=seconds))
+    return _patiently(lambda: session.begin_transaction(timeout=seconds))
+
+
+def _said(error: Exception) -> str:
+    """The server's words, with their causes. The `message` of the driver's own errors is only ever "50N42"."""
+    if not isinstance(error, exceptions.Neo4jError):
+        return str(error) or type(error).__name__
+    messages: list[str] = []
+    cause: BaseException | None = error
+    while isinstance(cause, exceptions.GqlError):
+        messages.append(cause.message)
+        cause = cause.__cause__
+    if not re.match(r"[0-9A-Z]{5}\b", messages[0]):
+        return messages[0]
+    return " ".join(text for text in messages if not text.startswith("50N42")) or f"{error.code} ({messages[0]})"
 
 
 def _runner(tx: neo4j.ManagedTransaction) -> Run:

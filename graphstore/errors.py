@@ -11,6 +11,14 @@ class UnreachableError(DatabaseError):
     """No server answers at the address."""
 
 
+class UnconfirmedError(UnreachableError):
+    """The connection broke during a commit, which may or may not have gone through."""
+
+
+class NotStartedError(DatabaseError):
+    """The local server was launched, and could not open its files."""
+
+
 class NotFoundError(WebdeltaError):
     """There is no such watch, snapshot or page."""
 

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,12 +13,13 @@ from neo4j import Record
 from cypher.statements import statement
 from graphstore import watches
 from graphstore.database import Database, Run
-from graphstore.errors import BusyError, DatabaseError
-from graphstore.processes import find_process, process_stamp
+from graphstore.errors import BusyError, DatabaseError, UnconfirmedError
+from graphstore.processes import has_ended, machine, process_stamp
 from graphstore.schema import naming
 
 SECONDS = 60
 BATCH = 5000
+PARTING = 0.7  # seconds that Ctrl-C waits for the lease to be given back
 
 T = TypeVar("T")
 
@@ -31,13 +31,15 @@ def batches(rows: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
 
 
 class Lease:
-    def __init__(self, db: Database, watch: str) -> None:
+    def __init__(self, db: Database, watch: str, parting: float = PARTING) -> None:
         self.db = db
         self.watch = watch
+        self.found_writing = self.found_restoring = False  # what the last holder left unfinished
+        self._parting = parting
         self._token = secrets.token_hex(8)
         self._batch = 0
 
-    def write(self, work: Callable[[Run], object]) -> None:
+    def write(self, work: Callable[[Run], object], seconds: float | None = None) -> None:
         """One transaction, whose statements are given `$watch` and `$unique`."""
         self._batch += 1
 
@@ -46,7 +48,7 @@ class Lease:
             if self._renew(run, self._batch) < self._batch:
                 work(lambda text, **parameters: run(text, **naming(self.watch), **parameters))
 
-        self._locked(guarded)
+        self._locked(guarded, seconds)
 
     def write_rows(self, name: str, rows: Iterable[Any], /, **parameters: Any) -> list[Record]:
         """Run a statement on `$rows`, a batch at a time."""
@@ -64,9 +66,12 @@ class Lease:
     def set(self, **properties: object) -> None:
         self.write(lambda run: run(statement("watches.set"), properties=properties))
 
-    def _locked(self, work: Callable[[Run], T]) -> T:
+    def _locked(self, work: Callable[[Run], T], seconds: float | None = None) -> T:
         """These transactions lock the Watch, and a process that stalls inside one must not hold it for ever."""
-        return self.db.write(work, 2 * SECONDS)
+        with suppress(UnconfirmedError):
+            return self.db.write(work, seconds or 2 * SECONDS)
+        # Each of them can be repeated, which the driver cannot know.
+        return self.db.write(work, seconds or 2 * SECONDS)
 
     def _renew(self, run: Run, batch: int | None) -> int:
         rows = run(statement("watches.renew"), token=self._token, seconds=SECONDS, batch=batch, **naming(self.watch))
@@ -78,14 +83,14 @@ class Lease:
         rows = run(statement("watches.lease"), **naming(self.watch))
         if not rows:
             raise watches.missing(self.db, self.watch)
-        holder, machine = rows[0], socket.gethostname()
-        dead = holder["machine"] == machine and find_process(holder["process"]) is None
-        if holder["held"] and holder["token"] != self._token and not dead:
+        holder = rows[0]
+        if holder["held"] and holder["token"] != self._token and not has_ended(holder["machine"], holder["process"]):
             raise BusyError(
                 f"Another process ({holder['process'].partition(':')[0]} on {holder['machine']}) is already "
                 f"writing to {self.watch}. Try again when it has finished."
             )
-        holding = {"token": self._token, "machine": machine, "process": process_stamp(os.getpid())}
+        self.found_writing, self.found_restoring = holder["writing"] is not None, bool(holder["restoring"])
+        holding = {"token": self._token, "machine": machine(), "process": process_stamp(os.getpid())}
         run(statement("watches.acquire"), seconds=SECONDS, **holding, **naming(self.watch))
 
     def _keep_alive(self, released: threading.Event) -> None:
@@ -100,9 +105,19 @@ class Lease:
         self._locked(self._acquire)
         released = threading.Event()
         threading.Thread(target=self._keep_alive, args=[released], daemon=True, name="webdelta-lease").start()
+        patience = None
         try:
             yield self
+        except KeyboardInterrupt:
+            # A batch under way holds the lock. If this process ends first, the lease ends with it or lapses.
+            patience = self._parting
+            raise
         finally:
             released.set()
-            with suppress(DatabaseError):
-                self._locked(lambda run: run(statement("watches.release"), token=self._token, **naming(self.watch)))
+            releasing = threading.Thread(target=self._release, daemon=True, name="webdelta-lease")
+            releasing.start()
+            releasing.join(patience)
+
+    def _release(self) -> None:
+        with suppress(DatabaseError):
+            self._locked(lambda run: run(statement("watches.release"), token=self._token, **naming(self.watch)))

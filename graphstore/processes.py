@@ -1,6 +1,31 @@
 """Name a process of this machine in a way that survives the reuse of its id."""
 
+import hashlib
+import os
+import socket
+from functools import cache
+from pathlib import Path
+
 import psutil
+
+
+@cache
+def machine() -> str:
+    """The same for processes that can see one another. A host name is not enough: containers and clones share one."""
+    try:
+        space = Path("/proc/sys/kernel/random/boot_id").read_text("ascii") + os.readlink("/proc/self/ns/pid")
+    except OSError:
+        import uuid
+
+        space = str(uuid.getnode())
+    # One user's processes may be hidden from another.
+    digest = hashlib.sha256(os.fsencode(space + psutil.Process().username())).hexdigest()
+    return f"{socket.gethostname()} [{digest[:12]}]"
+
+
+def has_ended(where: str | None, stamp: str) -> bool:
+    """Whether that is certain, which it never is of a process elsewhere."""
+    return where == machine() and find_process(stamp) is None
 
 
 def process_stamp(pid: int) -> str:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from itertools import pairwise
 
 from cypher.statements import statement
-from graphstore import labels
+from graphstore import labels, ledger
 from graphstore.comparison import Comparison
 from graphstore.database import Run
 from graphstore.lease import Lease
@@ -60,10 +60,11 @@ def publish(
         run(
             statement("writing.publish"),
             n=snapshot.number,
-            properties=asdict(snapshot) | {"revision": None},
+            properties=asdict(snapshot) | {"revision": None, "stamp": ledger.new_stamp()},
             state=state,
         )
         labels.point_at(run, lease.watch, snapshot.number, as_before=relevant is None)
         also(run)
 
     lease.write(work)
+    ledger.record(lease.db, lease.watch)

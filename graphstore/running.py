@@ -1,6 +1,5 @@
 """The state of watches that run by themselves, and the files that they have imported."""
 
-import socket
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
@@ -8,7 +7,7 @@ from cypher.statements import statement
 from graphstore import watches
 from graphstore.database import Database, Run, from_microseconds
 from graphstore.lease import Lease
-from graphstore.processes import find_process
+from graphstore.processes import has_ended
 from graphstore.records import WatchInfo
 from graphstore.schema import naming
 
@@ -32,9 +31,7 @@ class State(WatchInfo):
 
     @property
     def busy(self) -> bool:
-        return self.holder is not None and not (
-            self.holder[0] == socket.gethostname() and find_process(self.holder[1]) is None
-        )
+        return self.holder is not None and not has_ended(*self.holder)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,18 @@
 """A watch as a stream of nodes and relationships, out of one database and into another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from neo4j.time import DateTime
 
 from cypher.statements import statement
-from graphstore import cleanup, labels, watches
+from graphstore import cleanup, labels, ledger, watches
 from graphstore.database import Database, Run
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
-from graphstore.schema import naming
+from graphstore.schema import key, naming
+from graphstore.tables import StoredSide
 from webdelta_errors import WebdeltaError
 
 LABELS = {"Watch", "Revision", "Snapshot", "Page", "Document", "Body", "Validator", "Status", "Tuple", "Value"}
@@ -20,8 +21,9 @@ TYPES = {"HAS_SNAPSHOT", "HAS_REVISION", "USED", "STARTS_AT", "LINKS_TO", "HAS_V
 TYPES |= {"HAS_STATUS", "HAS_VALUE", "FOUND", "LEADS_TO", "OLD", "NEW", "HAS_NOTICE", "HAS_IMPORT"}
 
 # Of a Watch, these belong to the database that it is in.
-_LOCAL = ("lease", "touched", "writing", "removing", "lacking", "unique", "name", "watch")
+_LOCAL = ("lease", "touched", "writing", "removing", "restoring", "lacking", "undone", "unique", "name", "watch")
 _BATCH_BYTES = 8 * 2**20
+_SWAP_SECONDS = 3600
 
 
 class Node(NamedTuple):
@@ -70,28 +72,72 @@ def check_free(db: Database, watch: str, replace: bool) -> None:
 
 
 def write(db: Database, watch: str, items: Iterable[Node | Relationship], replace: bool) -> None:
-    """The watch shows only once it is whole."""
+    """The watch shows only once it is whole, and one that it replaces stays whole until then."""
     db.write(lambda run: run(statement("keeping.claim"), **naming(watch)))
     with Lease(db, watch).held() as lease:
         check_free(db, watch, replace)
-        cleanup.empty(lease)
         (standing,) = db.read(statement("keeping.standing"), **naming(watch))
-        items, ids = iter(items), [standing["id"]]
+        items = iter(items)
         own = {name: value for name, value in next(items).properties.items() if not name.startswith(_LOCAL)}
-        for batch in _batches(items):
-            if nodes := [{"id": i, **item._asdict()} for i, item in enumerate(batch) if isinstance(item, Node)]:
-                ids += [id for _, id in sorted(map(tuple, lease.write_rows("keeping.create_nodes", nodes)))]
-            links = ([ids[r.source], ids[r.target], *r[2:]] for r in batch if isinstance(r, Relationship))
-            lease.write_rows("keeping.create_relationships", links)
-        cleanup.drop_unused(lease)
-        cleanup.mark_newest(lease, own["published"])
         stale = dict.fromkeys(name for name in standing["keys"] if not name.startswith(_LOCAL))
 
         def show(run: Run) -> None:
             run(statement("watches.set"), properties=stale | own | {"removing": None, "writing": None})
             labels.point_at(run, watch, own["published"])
+            # The backup's lineage ends too: other machines may remember it with more snapshots.
+            run(statement("ledger.end"))
+            run(statement("watches.set"), properties={"lineage": ledger.new_stamp()})
 
-        lease.write(show)
+        if standing["whole"]:
+            _replace(lease, items, own["published"], show)
+        else:
+            cleanup.empty(lease)
+            _load(lease, watch, standing["id"], items)
+            cleanup.mark_newest(lease, own["published"])
+            lease.write(show)
+        ledger.record(db, watch)
+        ledger.forget_losses(db, watch)
+        cleanup.drop_aside(lease)
+
+
+def _replace(lease: Lease, items: Iterable[Node | Relationship], newest: int, show: Callable[[Run], None]) -> None:
+    """Load it beside the old watch, under a name that nothing reads, and swap the two in one transaction."""
+    db, watch = lease.db, lease.watch
+    staged, replaced = cleanup.aside(watch)
+    cleanup.drop_aside(lease)
+    lease.set(restoring=True)
+    ((_, root),) = lease.write_rows("keeping.create_nodes", [{"id": 0, "labels": [], "properties": {}}], under=staged)
+    _load(lease, staged, root, map(_without_key, items))
+    pruned = {row[0] for row in db.read(statement("watches.pruned"), watch=staged)}
+    relevant = {n: StoredSide(db, staged, n).relevant() for n in labels.labelled(newest, pruned)}
+
+    def swap(run: Run) -> None:
+        run(statement("ledger.end"))
+        run(statement("keeping.set_aside"), replaced=replaced)
+        run(statement("keeping.bring_in"), root=root, staged=staged)
+        for number, urls in relevant.items():
+            keys = [key(watch, url) for url in urls]
+            run(statement("labels.mark"), rows=keys, n=number, label=labels.label(watch, number))
+        show(run)
+
+    lease.write(swap, _SWAP_SECONDS)
+
+
+def _without_key(item: Node | Relationship) -> Node | Relationship:
+    """A page is found by its key alone, and the old watch has the same keys."""
+    if isinstance(item, Node) and "key" in item.properties:
+        return Node(item.labels, item.properties | {"key": None, "staged_key": item.properties["key"]})
+    return item
+
+
+def _load(lease: Lease, under: str, root: str, items: Iterable[Node | Relationship]) -> None:
+    ids = [root]
+    for batch in _batches(items):
+        if nodes := [{"id": i, **item._asdict()} for i, item in enumerate(batch) if isinstance(item, Node)]:
+            ids += [id for _, id in sorted(map(tuple, lease.write_rows("keeping.create_nodes", nodes, under=under)))]
+        links = ([ids[r.source], ids[r.target], *r[2:]] for r in batch if isinstance(r, Relationship))
+        lease.write_rows("keeping.create_relationships", links)
+    cleanup.drop_unused(lease, under)
 
 
 def _batches(items: Iterable[Node | Relationship]) -> Iterator[list[Node | Relationship]]:

@@ -6,6 +6,7 @@ from dataclasses import fields
 from cypher.errors import suggestion
 from cypher.model import Query
 from cypher.statements import statement
+from graphstore import ledger
 from graphstore.database import Database, Run, from_microseconds
 from graphstore.errors import NotFoundError
 from graphstore.records import Snapshot, WatchInfo
@@ -37,11 +38,15 @@ def save(db: Database, name: str, query: Query, replace: bool) -> None:
         if found["removing"]:
             raise WebdeltaError(f"The removal of {name} was interrupted. Run `webdelta remove {name}` again.")
         if found["query"] is not None and not replace:
-            raise WebdeltaError(f"There is already a watch {name}. Use --replace to edit it; its history stays.")
+            raise WebdeltaError(
+                f"There is already a watch {name}. `webdelta edit {name}` changes its settings, "
+                "and --replace its whole query."
+            )
         if found["query"] != query.text:
             run(statement("watches.revise"), text=query.text, meaning=query.meaning, **naming(name))
 
     db.write(work)
+    ledger.record(db, name)
 
 
 def all_watches(db: Database) -> list[WatchInfo]:

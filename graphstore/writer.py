@@ -1,9 +1,10 @@
 """Write a crawl's pages, links and statuses while it goes on. None of it shows until it is published."""
 
 import hashlib
+import sys
 from base64 import b32encode
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -47,6 +48,7 @@ class PageWriter:
         self._compressor = zstandard.ZstdCompressor()
         self._thread = ThreadPoolExecutor(1, "webdelta-writer")
         self._writing: Future[None] | None = None
+        self._given_up = False
 
     def add(self, visit: Visit) -> None:
         url = visit.url
@@ -89,7 +91,9 @@ class PageWriter:
             self._write(_Batch(links={url: fails(url, anchors[url]) for url in urls}), urls)
 
     def close(self) -> None:
-        self._thread.shutdown()
+        """After Ctrl-C the batch under way is given up. After an error it is waited for, to be cleared up too."""
+        self._given_up = isinstance(sys.exception(), KeyboardInterrupt)
+        self._thread.shutdown(wait=not self._given_up)
 
     def _add_version(self, url: str, response: Response, reading: Reading | None) -> None:
         batch, known = self._batch, self._previous.pages.get(url)
@@ -153,6 +157,8 @@ class PageWriter:
                 "links": [[ids[url], [[ids[to], *new[to]] for to in new]] for url, new in edits.created.items()],
             }
             for name in filter(rows.get, rows):
+                if self._given_up:
+                    raise CancelledError
                 run(statement(f"writing.{name}"), rows=rows[name], n=self._number)
 
         self._lease.write(work)

@@ -13,10 +13,10 @@ from cypher.errors import QueryError, SettingError
 from cypher.filters import parse_where
 from cypher.model import Query
 from cypher.parser import parse
-from graphstore import checking, running, watches
+from graphstore import checking, ledger, running, watches
 from graphstore.database import Database
 from graphstore.lease import Lease
-from webdelta.keeping import retention
+from webdelta.keeping import losses, retention
 from webdelta.running.timetable import Timetable, WatchStatus, utc_now
 from webdelta.secrets import Secrets
 from webdelta.server import Progress, Server, no_progress
@@ -52,11 +52,27 @@ class Operations:
         if "_db" in vars(self):
             vars(self).pop("_db").close()
 
-    def run(self, once: bool = False, *, jobs: int = 16, stop: threading.Event | None = None) -> list[str]:
-        """Take each watch when it is due, until `stop` is set. Give the watches whose last run failed."""
+    def run(
+        self,
+        once: bool = False,
+        *,
+        jobs: int = 16,
+        stop: threading.Event | None = None,
+        backup: str | Path | None = None,
+        backup_every: str | None = None,
+        backup_keep: int | None = None,
+    ) -> list[str]:
+        """Take each watch when it is due, until `stop` is set. Give the watches whose last run failed.
+
+        With a folder in `backup`, write backups into it: daily, and keeping seven, unless told otherwise.
+        """
+        from webdelta.keeping.rotation import Rotation
         from webdelta.running.worker import Worker
 
-        return Worker(self.server, jobs, stop or threading.Event()).run(once)
+        if backup is None and (backup_every, backup_keep) != (None, None):
+            raise WebdeltaError("--backup-every and --backup-keep need a folder. Name one with --backup.")
+        backups = None if backup is None else Rotation(self.server, Path(backup), backup_every, backup_keep)
+        return Worker(self.server, jobs, stop or threading.Event(), backups=backups).run(once)
 
     def status(self, name: str | None = None) -> list[WatchStatus]:
         """Of all watches, or of one."""
@@ -72,7 +88,7 @@ class Operations:
 
         named = parse(watches.find(self._db, name).query).settings.notify
         if not named:
-            raise WebdeltaError(f"{name} has no destination. Give it one with `add --notify URL --replace`.")
+            raise WebdeltaError(f"{name} has no destination. Give it one with `webdelta edit {name} --notify URL`.")
         notice = composing.about_state(name, "test", f"Notices about {name} will arrive here.", utc_now())
         sent = []
         for destination in named:
@@ -101,7 +117,11 @@ class Operations:
         return restore(self._db, Path(path).expanduser(), _names(watch), replace, self._progress)
 
     def check(self, watch: Names = ()) -> list[Problem]:
-        names, found = _names(watch) or [one.name for one in watches.all_watches(self._db)], []
+        asked = _names(watch)
+        lost = [loss for loss in ledger.audit(self._db, thorough=True) if loss.watch in asked or not asked]
+        found = [Problem(loss.watch, losses.missing(loss, self.server.ledger)) for loss in lost]
+        gone = {loss.watch for loss in lost if loss.whole}
+        names = [name for name in asked or [one.name for one in watches.all_watches(self._db)] if name not in gone]
         for done, name in enumerate(names):
             self._progress("Checking", done, len(names))
             found += [Problem(name, problem) for problem in checking.problems(self._db, name)]

@@ -1,18 +1,23 @@
 """Which Neo4j a data folder uses: its local server, or the one that the environment names."""
 
+import hashlib
+import logging
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from platformdirs import user_data_path
 
-from graphstore import schema
+from graphstore import ledger, schema
 from graphstore.database import Address, Database
-from graphstore.errors import DatabaseError, UnreachableError
+from graphstore.errors import DatabaseError, NotStartedError, UnreachableError
 from graphstore.server.config import STYLE
 from graphstore.server.local import USERNAME, LocalServer
+from webdelta.keeping import losses
+
+log = logging.getLogger("webdelta")
 
 Progress = Callable[[str, int, int | None], None]
 """Is told what is being done, how much is done, and how much there is if that is known."""
@@ -37,6 +42,7 @@ class Server:
         self._progress = progress
         self._named = Address.from_environment()
         self._local = LocalServer(self.home)
+        self.ledger = self.home / "published" / (self.fingerprint() if self._named else "local")
 
     @property
     def is_local(self) -> bool:
@@ -85,20 +91,37 @@ class Server:
         """The GraSS style that colours changes in Neo4j Browser."""
         return STYLE.read_text("utf-8")
 
-    def connect(self) -> Database:
-        db = Database(self._named or self._started())
+    def connect(self, watch: str | None = None) -> Database:
+        """It warns of what the database has lost: of one watch, or of all."""
+        db = Database(replace(self._named or self._started(), ledger=self.ledger))
         try:
             db.verify()
             schema.prepare(db)
+            lost = ledger.audit(db, watch)
         except BaseException:
             db.close()
             raise
+        for loss in lost[: losses.NAMED]:
+            log.warning("%s", losses.missing(loss, self.ledger))
+        if more := len(lost[losses.NAMED :]):
+            log.warning("Something is missing of %d more watch(es). `webdelta check` names them.", more)
         return db
+
+    def fingerprint(self) -> str:
+        """Tells this database from others in a file's name. It goes by the address: an emptied one is the same."""
+        where = str(self.home.resolve())
+        if named := self._named:
+            where = f"{named.uri.partition('://')[2].rstrip('/')} {named.database or 'neo4j'}".lower()
+        return hashlib.sha256(os.fsencode(where)).hexdigest()[:8]
 
     def _started(self) -> Address:
         try:
             self._local.start(self._progress)
             return Address(str(self._local.bolt_uri), USERNAME, self._local.password(), console=self._local.console)
+        except NotStartedError as error:
+            if held := ledger.at_stake(self.ledger):
+                raise NotStartedError(f"{error}\n{losses.unopened(held, self._local.data)}") from None
+            raise
         except OSError as error:
             raise DatabaseError(
                 f"Cannot use {error.filename or self.home}: {error.strerror or error}. "

@@ -1,16 +1,18 @@
-// The `find` statements stream ids, and the others act on them a batch at a time.
+// The `find` statements give ids, and the others act on them a batch at a time.
 
 //: find_links
-MATCH (:Page:Webdelta {watch: $watch})-[l:LINKS_TO]->()
-WHERE l.since >= $n OR l.until >= $n
-RETURN elementId(l) AS id
+MATCH (p:Webdelta {watch: $watch})
+WITH [elementId(p), COUNT { (p)-[l:LINKS_TO]->() WHERE l.since >= $n OR l.until >= $n }] AS row WHERE row[1] > 0
+//+ rows.bundled
 
 //: revert_links
 UNWIND $rows AS id
-MATCH ()-[l]->() WHERE elementId(l) = id
-REMOVE l.until
-WITH l WHERE l.since >= $n
-DELETE l
+MATCH (p) WHERE elementId(p) = id
+MATCH (p)-[l:LINKS_TO]->()
+WITH collect(CASE WHEN l.since >= $n THEN l END) AS new,
+  collect(CASE WHEN l.since < $n AND l.until >= $n THEN l END) AS closed
+FOREACH (l IN closed | REMOVE l.until)
+FOREACH (l IN new | DELETE l)
 
 //: find_nodes
 MATCH (x:Webdelta {watch: $watch})

@@ -71,7 +71,7 @@ RETURN w.name AS name, w.removing IS NULL AS whole, elementId(w) AS id, keys(w) 
 //: create_nodes
 UNWIND $rows AS row
 CREATE (x:Webdelta)
-SET x = row.properties, x.watch = $watch, x:$(row.labels)
+SET x = row.properties, x.watch = $under, x:$(row.labels)
 RETURN row.id AS place, elementId(x) AS id
 
 //: create_relationships
@@ -80,3 +80,23 @@ MATCH (x) WHERE elementId(x) = row[0]
 MATCH (y) WHERE elementId(y) = row[1]
 CREATE (x)-[r:$(row[2])]->(y)
 SET r = row[3]
+
+//: set_aside
+// This and the next put a restored watch in the place of the old one, in one transaction. Whatever is looked up by
+// label or key must stop being found.
+MATCH (w:Webdelta {unique: $unique})
+CALL (w) { MATCH (w)-[r]->(:Webdelta) DELETE r }
+MATCH (x:Webdelta {watch: $watch}) WHERE NOT x:Watch
+WITH x, [label IN labels(x) WHERE label <> 'Webdelta'] AS others
+SET x.watch = $replaced
+REMOVE x:$(others)
+
+//: bring_in
+MATCH (w:Webdelta {unique: $unique})
+MATCH (root) WHERE elementId(root) = $root
+CALL (w, root) { MATCH (root)-[r]->(x) CREATE (w)-[:$(type(r))]->(x) }
+DETACH DELETE root
+WITH count(*) AS moved
+MATCH (x:Webdelta {watch: $staged})
+SET x.watch = $watch, x.key = x.staged_key
+REMOVE x.staged_key

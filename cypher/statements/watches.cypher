@@ -51,7 +51,7 @@ RETURN r.query AS query
 //+ watch
 SET w.touched = datetime()
 RETURN w.lease AS token, w.lease_machine AS machine, w.lease_process AS process,
-  w.lease_until > datetime.realtime() AS held, w.writing AS writing
+  w.lease_until > datetime.realtime() AS held, w.writing AS writing, w.restoring AS restoring
 
 //: acquire
 //+ watch

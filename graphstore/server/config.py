@@ -45,9 +45,13 @@ def neo4j_conf(bolt: int, http: int) -> str:
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.size": "16m",
         "db.tx_log.rotation.retention_policy": "keep_none",
-        "db.checkpoint": "VOLUME",
-        "db.checkpoint.interval.volume": "32m",
+        # Until a checkpoint, a snapshot is only in the log. The policy VOLUME ignores time, and this one counts
+        # transactions in place of bytes; a crawl's are large. A server that has written nothing makes none.
+        "db.checkpoint": "PERIODIC",
+        "db.checkpoint.interval.time": "30s",
+        "db.checkpoint.interval.tx": "25",
         # A write that met a full disk leaves the log a torn end, and by default Neo4j then never starts again.
+        # With this it also drops what follows any other damage, which the ledger then names.
         "internal.dbms.tx_log.fail_on_corrupted_log_files": "false",
         # Planning is most of a young server's work. By default a statement is planned anew every few seconds as the
         # store grows, for every mix of its parameters' sizes, and once it is hot, for a compiler this edition lacks.

@@ -17,7 +17,8 @@ from pathlib import Path
 import psutil
 
 from graphstore.database import PANIC
-from graphstore.errors import DatabaseError
+from graphstore.errors import DatabaseError, NotStartedError
+from graphstore.files import put_in_place
 from graphstore.processes import find_process, process_stamp
 from graphstore.server import config
 from graphstore.server.java import find_java
@@ -40,6 +41,7 @@ class _State:
 class LocalServer:
     def __init__(self, home: Path) -> None:
         self.folder = home.absolute() / "neo4j"
+        self.data = self.folder / "data"
         self.password_file = self.folder / "password"
         self._state_file = self.folder / "server.json"
         self.console = self.folder / "console.log"
@@ -121,7 +123,7 @@ class LocalServer:
         class_path = json.dumps(os.pathsep.join(map(str, paths)), ensure_ascii=False)
         (self.folder / "classpath").write_text(f"-cp {class_path}", "locale")
         command = [java, *config.jvm_options(), "@classpath"]
-        if not (self.folder / "data" / "databases").exists():
+        if not (self.data / "databases").exists():
             self._set_password(command)
         command += ["org.neo4j.server.CommunityEntryPoint", "--console-mode"]
         command += [f"--home-dir={self.folder}", f"--config-dir={self.folder / 'conf'}"]
@@ -170,7 +172,7 @@ class LocalServer:
         deadline = time.monotonic() + START_SECONDS
         while " Started." not in (output := self.console.read_text("utf-8", "replace")):
             if find_process(state.process) is None:
-                raise DatabaseError(f"Neo4j stopped while starting: {_cause(output)} See {self.console}.")
+                raise NotStartedError(f"Neo4j stopped while starting: {_cause(output)} See {self.console}.")
             if time.monotonic() > deadline:
                 raise DatabaseError(f"Neo4j has not started in {START_SECONDS} s. See {self.console}.")
             progress("Starting Neo4j", 0, None)
@@ -179,7 +181,7 @@ class LocalServer:
         details = self._debug_log.read_text("utf-8", "replace")
         if "Failed to start DatabaseId" in details:
             self._end(state.process)
-            raise DatabaseError(f"Neo4j cannot open its database: {_cause(details)}\nSee {self._debug_log}.")
+            raise NotStartedError(f"Neo4j cannot open its database: {_cause(details)}\nSee {self._debug_log}.")
         set_aside = self.folder.glob("data/databases/*/corrupted-*/*.zip")
         if any(file.stat().st_mtime >= self._state_file.stat().st_mtime for file in set_aside):
             log.warning("Neo4j set aside the damaged end of its log, as after a full disk. Run `webdelta check`.")
@@ -194,13 +196,13 @@ class LocalServer:
     def _state(self) -> _State:
         try:
             return _State(**json.loads(self._state_file.read_bytes()))
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError):  # a power cut can leave it empty
             return _State()
 
     def _save(self, state: _State) -> None:
         draft = self._state_file.with_suffix(".new")
         draft.write_text(json.dumps(asdict(state)), "utf-8")
-        draft.replace(self._state_file)
+        put_in_place(draft, self._state_file)
 
 
 def _cause(output: str) -> str:

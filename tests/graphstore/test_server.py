@@ -62,7 +62,9 @@ def test_commands_started_together_share_one_server_of_their_own(home, server, c
 
     cli("db", "stop")
     (data / "databases/neo4j/neostore").write_text("damaged")
-    assert "Neo4j cannot open its database" in refusal(cli, "list")
+    told = refusal(cli, "list")
+    assert "Neo4j cannot open its database" in told
+    assert "It held kept" in told
     assert cli.json("db", "status")["running"] is False
 
 

@@ -1,15 +1,18 @@
 """The stored graph: what a snapshot writes, and what survives crashes and rivals."""
 
+import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
 from cypher.statements import statement
-from graphstore import publishing
+from graphstore import processes, publishing
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
 from tests.support.site import Reply, page, redirect
@@ -123,7 +126,7 @@ webdelta.Tracker().snapshot(sys.argv[1])
 """
 
 
-def test_a_killed_writer_shows_nothing_and_the_next_cleans_up(site, watch, tracker, graph):
+def test_a_killed_writer_shows_nothing_and_the_next_cleans_up(site, watch, tracker, graph, cli):
     first_version(site)
     watch.start()
     before, table = graph(), list(tracker.table(watch.name))
@@ -131,6 +134,22 @@ def test_a_killed_writer_shows_nothing_and_the_next_cleans_up(site, watch, track
     assert subprocess.run([sys.executable, "-c", KILLED_AT_PUBLISH, watch.name], check=False).returncode == 9
     assert graph() != before
     assert (len(tracker.log(watch.name)), list(tracker.table(watch.name))) == (1, table)
+    first_version(site)
+    assert f"Clearing up an unfinished snapshot of {watch.name}" in cli("snapshot", watch.name)[2]
+    assert watch.diff() == {}
+    tracker.undo(watch.name)
+    assert graph() == before
+
+
+def test_ctrl_c_leaves_the_clearing_up_to_the_next_writer(site, watch, tracker, graph):
+    first_version(site)
+    watch.start()
+    before = graph()
+    second_version(site)
+    site.pages["/c"] = lambda request: (command.send_signal(signal.SIGINT), site.closed.wait(), 500)[-1]
+    command = subprocess.Popen([sys.executable, "-m", "webdelta", "snapshot", watch.name], stderr=subprocess.PIPE)
+    assert command.communicate(timeout=60)[1] == b"webdelta: interrupted. Nothing half done was kept.\n"
+    assert command.returncode == 2
     first_version(site)
     assert watch.run() == {}
     tracker.undo(watch.name)
@@ -159,6 +178,23 @@ def test_of_two_writers_one_runs_and_the_other_says_so(site, watch, tracker):
     go_on.set()
     first.join()
     assert len(tracker.log(watch.name)) == 1
+
+
+def test_a_live_lease_of_another_container_with_this_host_name_is_not_taken(site, watch, tracker, cypher, monkeypatch):
+    first_version(site)
+    watch.edit()
+    readlink = os.readlink
+    with closing(tracker.server.connect()) as db, monkeypatch.context() as elsewhere:
+        elsewhere.setattr(os, "readlink", lambda path: "pid:[1]" if path == "/proc/self/ns/pid" else readlink(path))
+        elsewhere.setattr("uuid.getnode", lambda: 1)
+        elsewhere.setattr("graphstore.lease.machine", processes.machine.__wrapped__)
+        db.write(Lease(db, watch.name)._acquire)
+    # Its process ids mean nothing here.
+    cypher("MATCH (w:Watch {name: $name}) SET w.lease_process = '4000000:1.0'", name=watch.name)
+    with pytest.raises(BusyError, match=socket.gethostname()):
+        tracker.snapshot(watch.name)
+    cypher("MATCH (w:Watch {name: $name}) SET w.lease_until = datetime() - duration('PT1S')", name=watch.name)
+    assert tracker.snapshot(watch.name).number == 1
 
 
 def test_a_stalled_writer_cannot_harm_its_successor(site, watch, tracker, cypher):

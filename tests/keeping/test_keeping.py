@@ -1,6 +1,7 @@
 """Pruning, backups and the check, on a history in which pages come, go, change and fail."""
 
 import gzip
+import itertools
 import json
 import random
 import threading
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from graphstore import schema
+from graphstore.lease import Lease
 from tests.support.site import page, redirect
 from webdelta import WebdeltaError
 
@@ -103,6 +105,40 @@ def test_a_backup_taken_during_a_snapshot_restores_to_the_same_graph_and_json(hi
     assert tracker.check(name) == []
     tracker.snapshot(name)
     assert cli.json("diff", name)["pages"] == eighth
+
+
+def test_a_restore_that_is_cut_short_anywhere_leaves_the_old_watch_or_the_restored(
+    watch, site, cypher, tmp_path, monkeypatch
+):
+    tracker, name, file = watch.tracker, watch.name, tmp_path / "backup"
+    site.pages = {"/": page("Home", "", ["/a"]), "/a": page("A")}
+    watch.start()
+    tracker.backup(file, name)
+    restored = 1, graph(cypher, name)
+    site.pages["/a"] = page("B")
+    watch.run()
+    old = 2, graph(cypher, name)
+
+    write, seen = Lease.write, []
+    for allowed in itertools.count():
+        writes = itertools.count()
+
+        def until_killed(*arguments, writes=writes, allowed=allowed):
+            if next(writes) >= allowed:
+                raise KeyboardInterrupt
+            write(*arguments)
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(Lease, "write", until_killed)
+            tracker.restore(file, replace=True)
+        seen.append((tracker.watch(name).published, graph(cypher, name)))
+        assert seen[-1] in (old, restored)
+        assert tracker.check(name) == []
+        if seen[-1] == restored:
+            break
+    assert len(seen) > 3
+    assert watch.run() == {"/a": "modified content"}
+    assert cypher("MATCH (n) WHERE n.watch STARTS WITH $aside RETURN count(n)", aside=f"{name} ") == [(0,)]
 
 
 def test_a_truncated_or_foreign_backup_changes_nothing(watch, site, cypher, tmp_path):

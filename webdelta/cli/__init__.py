@@ -4,23 +4,51 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from webdelta.cli.arguments import parser
 from webdelta.cli.console import Console
 from webdelta.output.terminal import safe
 from webdelta_errors import WebdeltaError
 
+_INTERRUPTED = "webdelta: interrupted. Nothing half done was kept."
+
 
 def program() -> int:
     """`main`, as a process of its own."""
     # A crawl makes millions of small objects and next to no cycles.
     gc.set_threshold(100_000)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     try:
         return main()
+    except KeyboardInterrupt:
+        print(_INTERRUPTED, file=sys.stderr)
+        return 2
     finally:
+        if signal.getsignal(signal.SIGINT) is _leave:
+            # Python would wait for threads that are busy with what has been given up.
+            with suppress(OSError):
+                sys.stderr.flush()
+                sys.stdout.flush()
+            os._exit(2)
         gc.freeze()  # or Python would look through them all once more as it exits
+
+
+def _interrupt(*_: object) -> None:
+    signal.signal(signal.SIGINT, _leave)
+    raise KeyboardInterrupt
+
+
+def _leave(*_: object) -> None:
+    """A second Ctrl-C ends it at once, which is as safe as a kill."""
+    with suppress(OSError):
+        show_cursor = "\x1b[?25h" * os.isatty(2)
+        os.write(2, f"{show_cursor}\n{_INTERRUPTED}\n".encode())
+    os._exit(2)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -45,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         console.tell(f"webdelta: {safe(str(error))}")
         return 2
     except KeyboardInterrupt:
-        console.tell("webdelta: interrupted. Nothing half done was kept.")
+        console.tell(_INTERRUPTED)
         return 2
     except Exception:
         # Python's own status would be 1, which here means that changes were found.

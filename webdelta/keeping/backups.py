@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from cypher.errors import suggestion
-from graphstore import transfer, watches
+from graphstore import ledger, transfer, watches
 from graphstore.database import Database
 from graphstore.errors import BusyError, NotFoundError
 from graphstore.lease import Lease
@@ -32,6 +32,7 @@ def backup(db: Database, path: Path, names: Sequence[str], progress: Progress) -
             progress("Backing up", done, len(chosen))
             _write_watch(db, file, watch.name)
         backup_file.write_end(file)
+    ledger.record_backup(db, path.expanduser().absolute(), {watch.name: watch.published for watch in chosen})
     if typed := [watch.name for watch in chosen if "secret:" in watch.query]:
         log.warning("The backup lacks the secrets of %s. Copy `secrets` from the data folder too.", ", ".join(typed))
     return [watch.name for watch in chosen]

@@ -38,7 +38,7 @@ def work(home: str, name: str, once: bool, only_notices: bool, ahead: float, cra
     server = Server(home)
     try:
         with (
-            closing(server.connect()) as db,
+            closing(server.connect(name)) as db,
             turn(db, name, server.home, no_progress, lambda: utc_now() + timedelta(seconds=ahead)) as mine,
         ):
             if only_notices and not crash:
@@ -70,9 +70,20 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def _end_with_worker() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGTERM)
+def _end_with_worker(pipe: int) -> None:
+    os.read(pipe, 1)
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGTERM)  # there, os.kill ends a process without running its handler
+    else:
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _take_stdin() -> int:
+    """On Windows, a read that waits on standard input blocks whatever else touches it, such as loading a library."""
+    pipe = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return pipe
 
 
 def main() -> int:
@@ -83,7 +94,7 @@ def main() -> int:
     try:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, _interrupt)
-        threading.Thread(target=_end_with_worker, daemon=True).start()
+        threading.Thread(target=_end_with_worker, args=[_take_stdin()], daemon=True).start()
         return work(**json.loads(sys.argv[1]))
     except KeyboardInterrupt:
         return Outcome.STOPPED

@@ -1,0 +1,45 @@
+// What the ledger is compared with. A snapshot has a stamp, because its number can be used again. A watch has a
+// lineage, which ends when it is removed or restored. Where neither was stored, a date stands in.
+
+//: stamp
+coalesce(s.stamp, s.taken_at.epochSeconds)
+
+//: lineage
+coalesce(w.lineage, head([(w)-[:HAS_REVISION]->(r {number: 1}) | r.created_at.epochMillis]), 0)
+
+//: heads
+MATCH (w:Webdelta:Watch) WHERE w.removing IS NULL AND w.name = coalesce($watch, w.name)
+OPTIONAL MATCH (s:Snapshot:Webdelta {watch: w.name, number: w.published})
+RETURN w.name AS name,
+//+ lineage
+AS lineage, w.published AS published,
+//+ stamp
+AS stamp
+
+//: history
+MATCH (w:Webdelta {unique: $unique}) WHERE w.name = $watch AND w.removing IS NULL
+RETURN
+//+ lineage
+AS lineage, COLLECT {
+  MATCH (w)-[:HAS_SNAPSHOT]->(s) WHERE s.number <= w.published
+  RETURN [s.number,
+  //+ stamp
+  ]
+} AS snapshots
+
+//: withdrawn
+// What was taken out on purpose. The database keeps this, so that every machine learns of it.
+OPTIONAL MATCH (schema:Webdelta {unique: 'schema'})
+OPTIONAL MATCH (w:Webdelta {unique: $unique})
+RETURN coalesce(schema.ended, []) AS lineages, coalesce(w.undone, []) AS stamps
+
+//: undo
+MATCH (w:Webdelta {unique: $unique})-[:HAS_SNAPSHOT]->(s {number: $n})
+SET w.undone = coalesce(w.undone, []) +
+//+ stamp
+
+//: end
+MATCH (w:Webdelta {unique: $unique}), (schema:Webdelta {unique: 'schema'})
+SET schema.ended = coalesce(schema.ended, []) + [w.name + ' ' +
+//+ lineage
+]
