@@ -16,8 +16,9 @@ class Running(Printing):
             self._console.dated = True
             scheduled = "Watches are taken when they are due; `webdelta list` says when. Ctrl-C ends this."
             self._console.tell(scheduled)
+        backups = self._given("backup", "backup_every", "backup_keep")
         with _until_signalled() as stop:
-            failed = self._tracker.run(options.once, jobs=options.jobs, stop=stop)
+            failed = self._tracker.run(options.once, jobs=options.jobs, stop=stop, **backups)
         if failed and options.once:
             self._console.tell(f"webdelta: {', '.join(failed)} failed.")
         return 2 if failed and options.once else 0

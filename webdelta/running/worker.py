@@ -21,11 +21,13 @@ from graphstore.database import Database
 from graphstore.errors import DatabaseError, UnreachableError
 from graphstore.lease import Lease
 from graphstore.running import State
+from webdelta.keeping.rotation import Rotation
 from webdelta.running import arrivals, needs
+from webdelta.running.backing_up import BackingUp
 from webdelta.running.job import Outcome
 from webdelta.running.timetable import Timetable, utc_now
 from webdelta.secrets import Secrets
-from webdelta.server import Server
+from webdelta.server import Server, no_progress
 from webdelta_errors import WebdeltaError
 
 POLL = 2.0  # seconds, like the next three
@@ -38,13 +40,21 @@ log = logging.getLogger("webdelta")
 
 
 class Worker:
-    def __init__(self, server: Server, jobs: int, stop: threading.Event, clock: Callable[[], datetime] = utc_now):
+    def __init__(
+        self,
+        server: Server,
+        jobs: int,
+        stop: threading.Event,
+        clock: Callable[[], datetime] = utc_now,
+        backups: Rotation | None = None,
+    ) -> None:
         if not 1 <= jobs <= 1000:
             raise WebdeltaError("--jobs takes a number from 1 to 1,000.")
         self._server = server
         self._limit = jobs
         self._stop = stop
         self._clock = clock
+        self._backups = backups
         self._db: Database | None = None
         self._jobs: dict[str, _Job] = {}
         self._wake = threading.Event()
@@ -57,12 +67,15 @@ class Worker:
 
     def run(self, once: bool) -> list[str]:
         """Give the watches whose last run failed."""
+        backing_up = BackingUp(self._backups) if self._backups and not once else None
         try:
             while not self._stop.is_set():
                 self._wake.clear()
                 self._collect()
                 try:
                     pause = self._start_jobs(once)
+                    if backing_up:
+                        backing_up.start_if_due(self._clock())
                 except DatabaseError as error:
                     if once:
                         raise
@@ -70,8 +83,12 @@ class Worker:
                 if once and not self._jobs:
                     break
                 self._wake.wait(pause)
+            if once and self._backups and not self._stop.is_set():
+                self._backups.run(self._clock(), once, no_progress)
         finally:
             self._end_jobs()
+            if backing_up:
+                backing_up.end(POLL * 2)
             self._disconnect()
         failed = {name for name, last in self._outcomes.items() if last in (Outcome.FAILED, Outcome.NO_DATABASE)}
         return sorted(failed | (self._passed_over.keys() if once else set()))
