@@ -221,3 +221,27 @@ def test_the_api_answers_as_the_commands_do(app, cli):
     assert len(requests.post(f"{app}/api/algebra", json={"text": "added(drugs)"}).json()["tuples"]) == 4
     assert requests.post(f"{app}/api/cypher", json={"text": "CREATE ()"}).status_code == 422
     assert "snapshot 2: 13 added" in requests.get(f"{app}/watches/drugs/feed.atom").text
+
+
+def test_malformed_requests_get_the_documented_error_on_every_route(app):
+    bodies = [b"{", b"\xff\xfe\xfd", b"[]", b"", b"[" * 100_000]
+    for value in (b"NaN", b"-Infinity", b"1e999", b'"\\ud800"', b'"\xed\xa0\x80"', b'"caf\xe9"'):
+        bodies.append(b'{"query": X, "text": X, "url": X, "settings": [X]}'.replace(b"X", value))
+    routes = requests.get(f"{app}/api/openapi.json").json()["paths"]
+    asked = [("get", "/api/nothing", None), ("delete", "/api/watches", None), ("get", "/api/watches/%ff", None)]
+    asked += [("get", "/api/watches/drugs/show", None), ("post", "/api/cypher", b" " * 5_000_001)]
+    for path, methods in (routes | {"/api/ask/cypher": {"post": {"requestBody": True}}}).items():
+        path = path.replace("{name}", "drugs")
+        for method, described in methods.items():
+            asked += [(method, path, body) for body in bodies if "requestBody" in described]
+            if method == "get" and path.startswith("/api/"):
+                asked += [(method, f"{path}?url=/&where={wrong}", None) for wrong in ("%ff", "%ed%a0%80")]
+    assert len(asked) > 100
+    with requests.Session() as session:
+        for method, path, body in asked:
+            answer = session.request(method, app + path, data=body, headers={"Content-Type": "application/json"})
+            assert 400 <= answer.status_code < 500, (path, body)
+            assert answer.json()["error"].keys() >= {"message", "line", "column"}, (path, body)
+    missing = requests.post(f"{app}/api/drafts/text", json={}).json()
+    assert "query" in missing["error"]["message"]
+    assert missing["detail"][0]["loc"] == ["body", "query"]

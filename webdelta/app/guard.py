@@ -7,7 +7,8 @@ from contextlib import suppress
 from secrets import compare_digest
 
 from fastapi import Request, Response
-from fastapi.responses import PlainTextResponse
+
+from webdelta.app.refusals import refusal
 
 MAX_BODY = 5_000_000
 _LOOPBACK = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?")
@@ -34,17 +35,17 @@ class Guard:
         host, origin = header("host", ""), header("origin")
         # Without a token, a name that an outside site has pointed at this machine must not pass.
         if not self._token and not _LOOPBACK.fullmatch(host):
-            return PlainTextResponse("Open this app as localhost or 127.0.0.1.", 403)
+            return refusal(request, "Open this app as localhost or 127.0.0.1.", 403)
         followed_link = request.method == "GET" and header("sec-fetch-dest") == "document"
         foreign = header("sec-fetch-site") in ("cross-site", "same-site") and not followed_link
         if foreign or origin not in (None, f"http://{host}", f"https://{host}"):
-            return PlainTextResponse("Requests from other sites are refused.", 403)
+            return refusal(request, "Requests from other sites are refused.", 403)
         guarded = self._token and request.url.path != "/healthz"
         if self._token and guarded and not compare_digest(_offered(header("authorization", "")), self._token.encode()):
             challenge = {"WWW-Authenticate": 'Basic realm="webdelta"'}
-            return PlainTextResponse("Give WEBDELTA_TOKEN as the password, or as a bearer token.", 401, challenge)
+            return refusal(request, "Give WEBDELTA_TOKEN as the password, or as a bearer token.", 401, challenge)
         if header("transfer-encoding") or int(header("content-length", "0")) > MAX_BODY:
-            return PlainTextResponse(f"A request needs a Content-Length of at most {MAX_BODY:,}.", 413)
+            return refusal(request, f"A request needs a Content-Length of at most {MAX_BODY:,}.", 413)
         return None
 
 

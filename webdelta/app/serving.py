@@ -8,25 +8,29 @@ from collections.abc import Callable
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi import Depends, FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 
-from graphstore.errors import BusyError, DatabaseError, NotFoundError
 from webdelta.app import api, asking, monitoring, pages
 from webdelta.app.backend import Backend
 from webdelta.app.guard import Guard
+from webdelta.app.refusals import handle_errors, well_formed
 from webdelta.server import Server
 from webdelta.tracker import Tracker
 from webdelta.viewing import report
 from webdelta_errors import WebdeltaError
 
-_STATUS = {NotFoundError: 404, BusyError: 409, DatabaseError: 503}
-
 
 def create_app(backend: Backend, token: str | None) -> FastAPI:
     # FastAPI's own documentation pages load scripts from an outside host.
-    app = FastAPI(title="webdelta", version="1", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="webdelta",
+        version="1",
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        dependencies=[Depends(well_formed)],
+    )
     app.state.backend = backend
     app.include_router(api.router)
     app.include_router(asking.router)
@@ -38,14 +42,7 @@ def create_app(backend: Backend, token: str | None) -> FastAPI:
     )
     app.mount("/viewer", StaticFiles(directory=Path(report.__file__).with_name("assets")))
     app.middleware("http")(Guard(token))
-
-    @app.exception_handler(WebdeltaError)
-    def refuse(request: Request, error: WebdeltaError) -> Response:
-        status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422)
-        if request.url.path.startswith("/api/"):
-            return JSONResponse({"error": api.problem(error).model_dump()}, status)
-        return pages.render("problem.html", status, message=str(error), stopped=status == 503)
-
+    handle_errors(app)
     return app
 
 
