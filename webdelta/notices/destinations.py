@@ -11,13 +11,17 @@ from apprise.attachment.memory import AttachMemory
 from cypher.errors import SettingError
 from cypher.setting_values import NOT_HERE, SECRET
 from graphstore.notices import Notice
+from webdelta.notices.chat import inert
 from webdelta.notices.composing import message
+from webdelta.notices.webhooks import WEBHOOKS, Webhook
 from webdelta.secrets import Secrets
 from webdelta_errors import WebdeltaError
 
 SECONDS = 60
 
 _TYPES = {"broke": "failure", "refused": "warning", "recovered": "success"}
+# Apprise passes plain text to these as it is, and they read it as Markdown.
+_ALWAYS_MARKDOWN = ("Discord", "Guilded", "Mattermost")
 
 log = logging.getLogger("webdelta")
 
@@ -39,10 +43,11 @@ def send(named: str, secrets: Secrets, watch: str, parts: Sequence[Notice], repo
     service = _service(url)
     is_mail = service.service_name == "E-Mail"
     # The margin is for what Apprise escapes.
-    title, body = message(watch, parts, int(service.body_maxlen * 0.9))
-    if not is_mail and service.service_name not in ("JSON", "Form", "XML"):
-        # In a chat, a page that says @everyone would call everyone.
-        body = re.sub(r"(?<![\w/])@|<(?=[!@#])", "\\g<0>\u200b", body)
+    room = int(service.body_maxlen * 0.9)
+    if is_mail or isinstance(service, tuple(WEBHOOKS)):
+        title, body = message(watch, parts, room)
+    else:
+        title, body = _for_chat(service, watch, parts, room)
     attached = None
     if report and is_mail:
         attached = AttachMemory(content=report(), name=f"{parts[0].id}.html", mimetype="text/html")
@@ -50,24 +55,46 @@ def send(named: str, secrets: Secrets, watch: str, parts: Sequence[Notice], repo
     with apprise.Apprise(service).notify(
         body, title, kind, "text", attach=attached, timeout=SECONDS, log_level=logging.WARNING
     ) as result:
+        if isinstance(service, Webhook) and service.refused:
+            raise WebdeltaError(
+                f"The webhook answered {service.refused}, a redirect that drops the notice. Give its new address "
+                "with `webdelta edit`. If it redirects once it has the notice, write it as jsons://…?redirect=yes."
+            )
         if not result:
             cause = next((entry.message for entry in result.logs()), "it gave no answer in time.")
             raise WebdeltaError(f"{service.service_name}: {_without(url, cause)}")
 
 
+def _for_chat(service: apprise.NotifyBase, watch: str, parts: Sequence[Notice], room: int) -> tuple[str, str]:
+    markdown = service.service_name in _ALWAYS_MARKDOWN and service.resolve_format("text") == "text"
+    # No character grows to more than two, so half of the room is always enough.
+    for tenths in range(10, 4, -1):
+        title, body = message(watch, parts, room * tenths // 10)
+        body = inert(body, markdown)
+        if len(title) + len(body) <= room:
+            break
+    return title, body
+
+
 def _service(url: str) -> apprise.NotifyBase:
-    service = apprise.Apprise.instantiate(url)
+    # A redirect would turn the POST into a GET, whose 200 would pass for a delivery.
+    asset = apprise.AppriseAsset(http_redirects=False)
+    service = apprise.Apprise.instantiate(url, asset)
     if service is None and re.match(r"https?://", url):
         # A web address that no service claims is a webhook. Apprise passes on the parameters that start with -.
         parts = urlsplit(url)
         query = urlencode([(f"-{name}", value) for name, value in parse_qsl(parts.query, keep_blank_values=True)])
-        service = apprise.Apprise.instantiate(parts._replace(query=query).geturl().replace("http", "json", 1))
+        url = parts._replace(query=query).geturl().replace("http", "json", 1)
+        if not (service := apprise.Apprise.instantiate(url, asset)):
+            url = parts.geturl()
     if service is None:
         scheme = found[0] if (found := re.match(r"\w{1,20}://", url)) else "…"
         raise SettingError(
             f"notify: Apprise cannot use this {scheme} destination. Write a URL such as https://host/hook, "
             "mailtos://user:password@host, slack://TOKEN/#channel or ntfy://topic."
         )
+    if (webhook := WEBHOOKS.get(type(service))) and "redirect" not in (options := webhook.parse_url(url)):
+        service = webhook(**options, redirect=True)
     return service
 
 
