@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from contextlib import redirect_stdout
 
 import networkx
 import py2neo
@@ -89,3 +90,16 @@ def test_an_exported_warc_imports_as_the_same_snapshot(site, watch, tracker, cli
     tracker.add(f"{watch.name}copy", f"{site.url}/")
     tracker.snapshot(f"{watch.name}copy", tmp_path / file)
     assert list(tracker.table(f"{watch.name}copy")) == list(tracker.table(watch.name, 1))
+
+
+def test_a_csv_file_with_accents_tells_excel_its_encoding(cli, tmp_path):
+    file = tmp_path / "rows.csv"
+    for word, mark in (("café", "\ufeff"), ("cafe", "")):
+        command = ["cypher", f"UNWIND ['tea', '{word}'] AS drink RETURN drink", "--format", "csv"]
+        assert cli(*command)[1] == f"drink\ntea\n{word}\n"
+        cli(*command, "--output", file)
+        assert file.read_text("utf-8") == f"{mark}drink\ntea\n{word}\n"
+        for mode in "wa":
+            with file.open(mode, encoding="utf-8") as redirected, redirect_stdout(redirected):
+                cli(*command)
+        assert file.read_text("utf-8") == mark + f"drink\ntea\n{word}\n" * 2

@@ -1,5 +1,8 @@
 """Print an answer in the format that was asked for."""
 
+import os
+import stat
+import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
@@ -17,6 +20,14 @@ from webdelta.viewing.picture import Picture
 
 PAGE = "url title change reason variables moved_from moved_to"
 SNAPSHOT = "number taken_at tag pages added removed modified unknown baseline broken"
+
+
+def _redirected_to_new_file() -> bool:
+    try:
+        found = os.fstat(sys.stdout.fileno())
+    except OSError:
+        return False
+    return stat.S_ISREG(found.st_mode) and not found.st_size
 
 
 class Printing:
@@ -46,6 +57,7 @@ class Printing:
             text = as_rows.json_lines(parts[listing])
         elif self._format == "csv":
             text = as_rows.csv_lines(as_rows.named(columns) if isinstance(columns, str) else columns, parts[listing])
+            text = as_rows.for_excel(text) if self._output or _redirected_to_new_file() else text
         self._console.result(text, self._output)
 
     def _draw(self, picture: Picture) -> None:

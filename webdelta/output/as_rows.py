@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from webdelta.output.as_json import encode
@@ -40,6 +41,23 @@ def csv_lines(columns: Columns, rows: Iterable[Any]) -> Iterator[str]:
         yield line.getvalue()
         line.seek(0)
         line.truncate()
+
+
+def for_excel(lines: Iterable[str]) -> Iterator[str]:
+    """Excel reads UTF-8 only after a byte order mark. Other programs trip over one, so ASCII goes without."""
+    lines = iter(lines)
+    with SpooledTemporaryFile(2**24, "w+", encoding="utf-8", errors="replace", newline="\n") as held:
+        mark = ""
+        for line in lines:
+            held.write(f"{line}\n")
+            if not line.isascii():
+                mark = "\ufeff"
+                break
+        held.seek(0)
+        for line in held:
+            yield mark + line[:-1]
+            mark = ""
+    yield from lines
 
 
 def cell_text(value: object) -> str:
