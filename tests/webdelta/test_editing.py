@@ -91,3 +91,16 @@ def test_undo_takes_back_only_the_snapshot_that_it_names(cli, tracker, site, wat
     assert cli.json("snapshot", name, "--undo")["number"] == 1
     with pytest.raises(SystemExit):
         cli("snapshot", "--undo")
+
+
+def test_a_space_before_a_colon_is_a_delta_with_a_rule_that_works(cli, site, watch, hook):
+    def publish(note):
+        site.pages = {path: page(path, note) for path in ("/a", "/b", "/c")} | {"/": page("Home", "", "abc")}
+
+    publish("Note: closed")
+    watch.start(notify=hook.destination)
+    publish("Note : closed")
+    assert len(watch.run()) == 3
+    assert "[-Note:-] {+Note :+}" in hook.told()[0]["message"]
+    (edit,) = cli.json("diff", watch.name)["site_wide"]
+    assert cli.json("diff", watch.name, *shlex.split(edit["rule"]))["pages"] == []

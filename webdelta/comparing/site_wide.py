@@ -37,7 +37,9 @@ def core(edit: Edit) -> tuple[str, str]:
     for _ in ("front", "back"):
         same = Prefix.similarity(old, new)
         old, new = old[same:][::-1], new[same:][::-1]
-    return "".join(old).strip(), "".join(new).strip()
+    deleted, inserted = "".join(old).strip(), "".join(new).strip()
+    # Where only a space came, went or moved, the words around it are all there is to show.
+    return (edit.deleted, edit.inserted) if deleted == inserted else (deleted, inserted)
 
 
 def link_key(link: LinkChange) -> tuple[str, str, str, str]:
