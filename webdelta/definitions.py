@@ -19,29 +19,52 @@ from cypher.settings import ALIASES, DEFAULTS, SETTINGS, Settings, repeats
 from cypher.shorthand import DEFAULT_DEPTH, PATTERN_SETTINGS, site_query
 from cypher.site_editing import site_settings
 from cypher.tokens import MAX_QUERY_LENGTH, quote
-from webdelta.secrets import Secrets
+from webdelta.secrets import Secrets, only_whole_fields
+from webdelta.url_lists import listed_urls
 from webdelta_errors import WebdeltaError
 
 _SIGN_IN = re.compile(r"(?i)^(https?://)?([^/@\s]+:[^/\s]*)@")
 # As the last part of a bare name, these are a file's ending and not a top-level domain.
-_FILE_ENDINGS = (".cq", ".txt", ".query", ".cypher", ".csv")
+_FILE_ENDINGS = (".cq", ".txt", ".query", ".cypher", ".csv", ".tsv")
+_NO_URL = re.compile(r"\[.*\]\s|\s.*[\[\"“'=]|^[^/?]*[\[<=]")
+# Every query names its start. Brackets and quotes alone say nothing, because a list's other cells hold them too.
+_START = re.compile(r"""(?i)\[\s*url\s*\]|\w\]\s*(EQUALS|IN)\s*[("'“„‘]""")
 _PRIVATE = ("header", "basic_auth", "proxy", "notify")
 
 
 def definition(target: str | Path, options: Mapping[str, object], secrets: Secrets) -> Query:
     """`target` is a URL, the path of a file, or a query's text. `options` are settings by name."""
     settings = written_settings(options, secrets)
-    text = read_file(Path(target)) if isinstance(target, Path) or _is_file_name(target) else target
+    is_file = isinstance(target, Path) or _is_file_name(target)
+    text = read_file(Path(target)) if is_file else str(target)
     lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
-    if not lines or any(re.search(r"\[.*\]\s|\s.*[\[\"“'=]|^[^/?]*[\[<=]", line) for line in lines):
-        return parse(with_settings(text, settings))
+    if is_file and not lines:
+        raise SettingError(f"{target} holds nothing. Write a query into it, or one URL to a line.")
+    like_query = any(map(_NO_URL.search, lines))
+    is_list = len(lines) > 1 or (is_file and not _SIGN_IN.match("".join(lines)))
+    if is_list and not (like_query and _START.search("\n".join(lines))):
+        if urls := listed_urls(text, is_file and str(target).lower().endswith(".csv")):
+            return site_definition(urls, settings, secrets)
+        if not like_query and any(re.search(r"[\s,;]", line) for line in lines):
+            raise SettingError("There is no URL and no query in it. Write one URL to a line, as https://example.com/.")
+    if like_query or not lines:
+        return _without_secrets(parse(with_settings(text, settings)))
     return site_definition(lines, settings, secrets)
+
+
+def _without_secrets(query: Query) -> Query:
+    """The parser cannot refuse these, because stored queries may hold them."""
+    for name in _PRIVATE:
+        values = getattr(query.settings, name)
+        if not all(map(only_whole_fields, values if repeats(name) else [values])):
+            raise SettingError(f"{name}: {setting_values.NOT_HERE} That must be the whole value, not part of a word.")
+    return query
 
 
 def site_definition(lines: list[str], settings: dict[str, list[object]], secrets: Secrets) -> Query:
     """The query for some URLs. Nothing here is taken for a file's name."""
     if signed_in := len(lines) == 1 and _SIGN_IN.match(lines[0]):
-        settings["basic_auth"] = [secrets.name(unquote(signed_in[2]))]
+        settings["basic_auth"] = [secrets.name_login(unquote(signed_in[2]))]
         lines = [(signed_in[1] or "") + lines[0][signed_in.end() :]]
     urls = list(dict.fromkeys(map(check_url, lines)))
     if len(urls) > 1:
@@ -139,11 +162,13 @@ def _as_written(name: str, value: object, secrets: Secrets) -> object:
         return path
     if name == "notify":
         # Even a plain webhook's path is as good as a password.
-        return secrets.name(str(checked(name, text)))
+        return secrets.name_compound(str(checked(name, text)))
     if name == "header" and ":" in text:
         # Any header could be a secret, whatever its name.
         header, _, content = text.partition(":")
-        return f"{header}: {secrets.name(setting_values.header_value(content))}"
+        return f"{header}: {secrets.name_header(setting_values.header_value(content))}"
     if name == "basic_auth" and ":" not in text:
         raise SettingError("basic_auth: write USER:PASSWORD, USER:env:NAME or env:NAME.")
-    return secrets.name(text) if name == "basic_auth" or (name == "proxy" and "@" in text) else value
+    if name == "basic_auth":
+        return secrets.name_login(text)
+    return secrets.name(text) if name == "proxy" and "@" in text else value

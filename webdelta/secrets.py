@@ -1,5 +1,6 @@
 """A query names its secrets: `env:NAME`, or `secret:NAME` for one that was typed on the command line."""
 
+import logging
 import os
 import re
 import secrets
@@ -9,6 +10,25 @@ from pathlib import Path
 
 from cypher.setting_values import SECRET
 from webdelta_errors import WebdeltaError
+
+_FIELD = re.compile(rf"""(?<![^\s=:/"',;]){SECRET.pattern}(?![^\s/@&?#:"',;])""")
+
+log = logging.getLogger("webdelta")
+
+
+def only_whole_fields(value: str) -> bool:
+    """Whether all that would be expanded stands alone between separators, as in `test-env:Hunter2` it does not."""
+    return SECRET.findall(value) == _FIELD.findall(value)
+
+
+def _is_variable(name: str) -> bool:
+    """One in capitals may be set only where the worker runs."""
+    return name.isupper() or bool(os.environ.get(name))
+
+
+def _split_login(value: str) -> tuple[str, str]:
+    found = re.fullmatch(rf"(?s)(?P<user>{SECRET.pattern}|[^:]*):(?P<password>.*)", value)
+    return (found["user"], found["password"]) if found else (value, "")
 
 
 class Secrets:
@@ -20,7 +40,7 @@ class Secrets:
 
     def name(self, value: str) -> str:
         """What stands for `value` in a query. Nothing is written until `saving`."""
-        if SECRET.search(value):
+        if self._is_reference(value):
             return value
         # Typing the same one again is no edit, and notices that wait for that destination stay.
         for file in self._folder.glob("s*"):
@@ -29,6 +49,31 @@ class Secrets:
         name = next((name for name, typed in self._typed.items() if typed == value), f"s{secrets.token_hex(6)}")
         self._typed[name] = value
         return f"secret:{name}"
+
+    def name_login(self, value: str) -> str:
+        """USER:PASSWORD, of which either or both together may be a reference."""
+        user, password = _split_login(value)
+        if self._is_reference(value) or self._is_reference(password):
+            return value
+        if self._is_reference(user) and _is_variable(user.partition(":")[2]):
+            return f"{user}:{self.name(password)}"
+        return self.name(value)
+
+    def name_header(self, value: str) -> str:
+        """A reference may follow a scheme, as in `Bearer env:TOKEN`."""
+        scheme, _, rest = value.partition(" ")
+        is_scheme = re.fullmatch(r"[\w-]+", scheme)
+        return value if is_scheme and self._is_reference(rest.strip()) else self.name_compound(value)
+
+    def name_compound(self, value: str) -> str:
+        """A URL or a list of cookies, in which a whole field may name a variable."""
+        found = list(SECRET.finditer(value))
+        if not found or self._is_reference(value) or not only_whole_fields(value):
+            return self.name(value)
+        if all(_is_variable(one[2]) if one[1] == "env" else self._is_reference(one[0]) for one in found):
+            return value
+        log.warning("Part of a value looks like env:NAME, but no such variable is set. It is kept as it was typed.")
+        return self.name(value)
 
     @contextmanager
     def saving(self) -> Iterator[None]:
@@ -51,6 +96,12 @@ class Secrets:
 
     def reveal(self, text: str) -> str:
         return SECRET.sub(self._value, text)
+
+    def _is_reference(self, value: str) -> bool:
+        found = SECRET.fullmatch(value)
+        if not found or found[1] == "env":
+            return bool(found)
+        return bool(re.fullmatch(r"s[0-9a-f]{12}", found[2])) or (self._folder / found[2]).is_file()
 
     def _value(self, reference: re.Match[str]) -> str:
         kind, name = reference.groups()
