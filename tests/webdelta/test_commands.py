@@ -21,7 +21,7 @@ from tests.support.site import page, write_mirror
         ("diff drugs 01/02/2000 2", "could be 2000-02-01 or 2000-01-02"),
         ("diff drugs --ignore a[", "not a CSS selector"),
         ("show drugs /nowhere", "has the page /nowhere"),
-        ("add drugs site.test", "Use --replace"),
+        ("add drugs site.test", "webdelta edit drugs"),
         ("add Drugs site.test", "cannot name a watch"),
         ("add other missing.cq", "Cannot read missing.cq"),
         ("add other site.test --depth -1", "depth: Expected a whole number"),
