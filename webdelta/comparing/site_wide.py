@@ -83,6 +83,10 @@ def _same_but_for_digits(old: str, new: str) -> bool:
 
 
 def _text_rule(old: str, new: str, edits: list[Edit]) -> str:
+    (deleted, inserted), *others = {(edit.deleted, edit.inserted) for edit in edits}
+    if not others and deleted.count(" ") - old.count(" ") != inserted.count(" ") - new.count(" "):
+        # A space came or went beside the core, and would be left over.
+        old, new = deleted, inserted
     pattern = "|".join(_escaped(text) for text in sorted(filter(None, (old, new)), key=len, reverse=True))
     if _same_but_for_digits(old, new):
         # Leave the digits open, so that the rule still holds next time, if enough else pins it down.
@@ -94,7 +98,8 @@ def _text_rule(old: str, new: str, edits: list[Edit]) -> str:
             pattern = rf"{_escaped(lead)}\s+" + re.sub(r"\d+", r"\\d+", _escaped(old))
         elif sum(a == b and bool(a.strip(".:,-/ ")) for a, b in parts) >= 2:
             pattern = general
-    return f"--ignore-text {shlex.quote(pattern)}" if pattern[0] != "-" else f"--ignore-text={shlex.quote(pattern)}"
+    # With a dash in front, it would be taken for a flag.
+    return "--ignore-text " + shlex.quote(re.sub("^-", r"\\-", pattern))
 
 
 def _escaped(text: str) -> str:
