@@ -2,14 +2,11 @@
 
 import gzip
 import itertools
-import json
 import random
 import threading
-from pathlib import Path
 
 import pytest
 
-from graphstore import schema
 from graphstore.lease import Lease
 from tests.support.site import page, redirect
 from webdelta import WebdeltaError
@@ -161,17 +158,6 @@ def test_a_truncated_or_foreign_backup_changes_nothing(watch, site, cypher, tmp_
         with pytest.raises(WebdeltaError, match=cause):
             watch.tracker.restore(file, replace=True)
     assert graph(cypher, watch.name) == before
-
-
-@pytest.mark.parametrize("version", range(1, schema.VERSION + 1))
-def test_a_backup_of_every_storage_format_opens_whole(tracker, cli, version):
-    folder = Path(__file__).with_name("formats")
-    (name,) = tracker.restore(folder / f"{version}.backup", replace=True)
-    assert tracker.check(name) == []
-    for command, expected in json.loads((folder / f"{version}.json").read_text()).items():
-        assert cli.json(*command.split()) == expected, command
-    assert tracker.status(name)[0].notices
-    tracker.remove(name)
 
 
 DAMAGE = {

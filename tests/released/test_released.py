@@ -1,0 +1,96 @@
+"""The two promises: what a release stored opens whole, and what it offered keeps working. `make.py` records one."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from graphstore import schema
+from tests.released import dump, history, surface
+from webdelta import Tracker
+from webdelta.cli.arguments import parser
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def shop(tracker, site, hook, monkeypatch):
+    for name, value in history.environment(site, hook).items():
+        monkeypatch.setenv(name, value)
+    yield
+    for watch in tracker.watches():
+        if watch.name in history.WATCHES:
+            tracker.remove(watch.name)
+
+
+def lines(release, kind):
+    found = (release / f"{kind}.txt").read_text("utf-8").splitlines()
+    assert found
+    return set(found)
+
+
+def as_far_as(expected, found):
+    """`found`, without the fields that later releases added."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return {name: as_far_as(expected[name], inner) for name, inner in found.items() if name in expected}
+    if isinstance(expected, list) and isinstance(found, list):
+        return [*map(as_far_as, expected, found), *found[len(expected) :]]
+    return found
+
+
+@pytest.mark.usefixtures("shop")
+@pytest.mark.parametrize("form", ["backup", "dump"])
+def test_its_data_opens_whole_and_the_upgrade_is_no_change(release, form, cli, cypher, site, hook, tmp_path):
+    if form == "backup":
+        assert cli.json("restore", release / "watches.backup") == {"watches": history.WATCHES}
+    else:
+        dump.load(cypher, release / "graph.jsonl.gz")
+    answers = history.answers(cli.json)
+    for question, expected in json.loads((release / "answers.json").read_text("utf-8")).items():
+        assert as_far_as(expected, answers[question]) == expected, question
+    assert lines(release, "graph") - set(surface.graph_names(cypher)) == set()
+
+    site.pages = history.shop(5)
+    with Tracker() as upgraded:
+        assert upgraded.check(history.WATCHES) == []
+        # The first crawl is answered with 304s, and the second reads every page anew.
+        for refetch in (False, True):
+            taken = upgraded.snapshot("old-shop", refetch=refetch)
+            delta = upgraded.diff("old-shop")
+            assert (delta.pages, delta.broken_links) == ([], [])
+            assert {page.url for page in delta.unknown} <= {page["url"] for page in answers["diff old-shop"]["unknown"]}
+            assert (taken.added, taken.removed, taken.modified) == (0, 0, 0)
+        (queued,) = hook.told()
+        assert "Kettle: modified" in queued["message"]
+        assert "webdelta diff old-shop 4 5" in queued["message"]
+        upgraded.snapshot("old-manual", history.manual(tmp_path, 2))
+        assert upgraded.diff("old-manual").pages == []
+        assert upgraded.check(history.WATCHES) == []
+
+
+@pytest.mark.usefixtures("shop")
+def test_its_json_fields_graph_names_and_python_names_are_kept(tracker, cli, cypher, site, hook, tmp_path):
+    fields = surface.json_fields(cli.json, site, hook, tmp_path)
+    kept = {"json": fields, "graph": set(surface.graph_names(cypher)), "python": set(surface.python_names(tracker))}
+    for release in RELEASES:
+        for kind, names in kept.items():
+            assert lines(release, kind) - names == set(), release.name
+
+
+def test_every_storage_format_is_recorded():
+    heads = [gzip.decompress((release / "watches.backup").read_bytes()).partition(b"\n")[0] for release in RELEASES]
+    assert {json.loads(head)["storage"] for head in heads} == set(range(1, schema.VERSION + 1))
+
+
+def test_its_command_lines_settings_and_routes_are_kept(release):
+    commands = parser()
+    for line in lines(release, "commands"):
+        assert commands.parse_args(line.split()).command == line.split()[0]
+    assert lines(release, "settings") - surface.settings() == set()
+    assert lines(release, "routes") - set(surface.routes()) == set()
