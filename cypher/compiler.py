@@ -6,7 +6,7 @@ Predicates were evaluated when the pages were stored, so the text holds only lab
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import indent
 
 from cypher.model import Alternative, Connectivity, Query
@@ -23,9 +23,31 @@ class Compiled:
         return re.sub(r"\$(\w+)", lambda found: json.dumps(self.parameters[found[1]]), self.text)
 
 
+def joined_pages(query: Query, connectivity: Connectivity) -> Compiled:
+    """Of the pages with `$keys` and those with `$urls`, the ones that the connectivity joins in snapshot `$n`.
+
+    This is what a snapshot runs. The text names no variable, so queries with the same bounds share its plan.
+    """
+    builder = _Builder(query)
+    lines = [
+        "UNWIND $keys AS key",
+        "MATCH (page_from:Page {key: key})",
+        "USING INDEX SEEK page_from:Page(key)",
+        "WITH page_from, $n AS n",
+        "CALL (page_from, n) {",
+        indent(builder.step(replace(connectivity, source="from", target="to")), "  "),
+        "  WITH DISTINCT page_to WHERE page_to.url IN $urls",
+        "  RETURN page_to LIMIT size($urls)",
+        "}",
+        "RETURN collect(DISTINCT page_from.url) AS sources, collect(DISTINCT page_to.url) AS targets",
+    ]
+    return Compiled("\n".join(lines), builder.parameters)
+
+
 def matched_pages(query: Query, watch: str | None) -> Compiled:
     """Every (variable, page) that takes part in a match in the newest snapshot.
 
+    It has all the patterns in one statement, for people to run. That takes seconds to plan, so a snapshot does not.
     Without a watch's name it reads each watch whose newest snapshot was taken with this query.
     """
     builder = _Builder(query)

@@ -8,6 +8,7 @@ from typing import Any
 from neo4j import Record
 
 from cypher.statements import statement
+from graphstore import labels
 from graphstore.records import BrokenLink, LinkChange, PageChange, TuplePair, UnknownPage, WebTuple
 from graphstore.schema import key
 from graphstore.tables import RereadSide, StoredSide
@@ -15,14 +16,26 @@ from graphstore.versions import redirects, statuses
 
 
 class Comparison:
-    def __init__(self, old: StoredSide, new: StoredSide, identity: str, edited: bool, recorded: bool = False) -> None:
-        """With `recorded`, the new side's Change nodes list every changed page, which spares a pass over both sides."""
+    def __init__(
+        self,
+        old: StoredSide,
+        new: StoredSide,
+        identity: str,
+        edited: bool,
+        recorded: bool = False,
+        marked: bool = False,
+    ) -> None:
+        """With `recorded`, the new side's Change nodes list every changed page, which spares a pass over both sides.
+
+        With `marked`, the caller holds the lease and has labelled the new side, which is not yet published.
+        """
         self.old = old
         self.new = new
         self.edited = edited
         self.moves_marked = False
         self._identity = identity
         self._recorded = recorded
+        self._marked = marked
         self._db = new.db
         self._sides = {"watch": new.watch, **old.parameters("old"), **new.parameters("new")}
         if old.watch != new.watch:
@@ -71,13 +84,13 @@ class Comparison:
         return self._link_changes([], anchors)
 
     def delta_plus(self) -> Iterator[WebTuple]:
-        return self._tuples("holding", "new", urls=urls) if (urls := self.urls("added")) else iter(())
+        return self._tuples("holding", "new", urls=urls) if (urls := self._differing("added")) else iter(())
 
     def delta_minus(self) -> Iterator[WebTuple]:
-        return self._tuples("holding", "old", urls=urls) if (urls := self.urls("removed")) else iter(())
+        return self._tuples("holding", "old", urls=urls) if (urls := self._differing("removed")) else iter(())
 
     def delta_modified(self) -> Iterator[TuplePair]:
-        modified = self.urls("modified")
+        modified = self._differing("modified")
         unshown = set(modified)
         for pair in self._pairs("modified_pairs", modified=modified) if modified else ():
             assert pair.old and pair.new
@@ -106,8 +119,35 @@ class Comparison:
         return list(self.new.blind()) if isinstance(self.new, RereadSide) else []
 
     @cached_property
+    def _across_labels(self) -> dict[str, str] | None:
+        """Each changed page's change, or None unless both sides are stored snapshots that have their labels."""
+        watch, old, new = self.new.watch, self.old.number, self.new.number
+        if self.edited or old == new or any(isinstance(side, RereadSide) for side in self.sides):
+            return None
+        if not (self._marked or labels.carried(self._db, watch, old, new)):
+            return None
+        changes = labels.changed(self._db, watch, old, new)
+        # A reader holds no lease, so a writer may have taken a label away meanwhile.
+        return changes if self._marked or labels.carried(self._db, watch, old, new) else None
+
+    def _differing(self, change: str) -> list[str]:
+        """The pages that put a tuple in Delta+, Delta- or Delta-M."""
+        if self._across_labels is None:
+            return self.urls(change)
+        baseline = set(self.baseline)
+        return [url for url, found in self._across_labels.items() if found == change and url not in baseline]
+
+    def _changed(self) -> list[Record]:
+        if self._recorded:
+            return self._read("recorded")
+        if self._across_labels is None:
+            return self._read("changed", edited=self.edited, identity=self._identity)
+        pages = [[key(self.new.watch, url), change] for url, change in self._across_labels.items()]
+        return self._read("describe", pages=pages, identity=self._identity) if pages else []
+
+    @cached_property
     def _found(self) -> list[PageChange]:
-        rows = self._read("recorded" if self._recorded else "changed", edited=self.edited, identity=self._identity)
+        rows = self._changed()
         changed = {row["url"]: {**row, "key": key(self.new.watch, row["url"])} for row in rows}
         if not changed:
             return []

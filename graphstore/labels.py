@@ -3,9 +3,9 @@
 from collections.abc import Container, Iterable
 
 from cypher.statements import statement
-from graphstore.database import Run
+from graphstore.database import Database, Run
 from graphstore.lease import Lease
-from graphstore.schema import key, label_stem
+from graphstore.schema import key, label_stem, naming
 
 # Keeping them all would slow every write, and Browser would list each one.
 KEPT = 3
@@ -19,6 +19,18 @@ def label(watch: str, suffix: int | str) -> str:
 def labelled(latest: int, pruned: Container[int]) -> list[int]:
     """The numbers that have a label. Pruning leaves the pages of a snapshot that comes before a kept one."""
     return [n for n in range(max(1, latest - KEPT + 1), latest + 1) if n not in pruned or n + 1 not in pruned]
+
+
+def carried(db: Database, watch: str, old: int, new: int) -> bool:
+    """Whether both snapshots are published and have their labels just now."""
+    rows = db.read(statement("labels.standing"), numbers=[old, old + 1, new, new + 1], **naming(watch))
+    return bool(rows) and {old, new} <= {*labelled(rows[0]["published"], rows[0]["pruned"])}
+
+
+def changed(db: Database, watch: str, old: int, new: int) -> dict[str, str]:
+    """The change of each page that has only one of the two labels, or has them on versions that are not joinable."""
+    text = statement("labels.changed").replace("OLD_LABEL", label(watch, old)).replace("NEW_LABEL", label(watch, new))
+    return {row["url"]: row["change"] for row in db.read(text, watch=watch)}
 
 
 def mark(lease: Lease, number: int, urls: Iterable[str]) -> None:

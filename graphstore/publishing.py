@@ -12,6 +12,7 @@ from graphstore.lease import Lease
 from graphstore.matching.table import Match
 from graphstore.records import Snapshot
 from graphstore.schema import key
+from graphstore.tables import StoredSide
 
 
 def create_snapshot(lease: Lease, number: int, revision: int, starts: list[tuple[str, str]]) -> None:
@@ -24,6 +25,13 @@ def store_table(lease: Lease, number: int, matches: list[Match]) -> None:
     stored = dict(lease.db.rows(statement("writing.tuple_keys"), watch=lease.watch, n=number))
     lease.write_rows("writing.tuples", (m.row() for m in matches if stored.pop(m.key, None) is None), n=number)
     lease.write_rows("writing.close", stored.values(), n=number)
+
+
+def mark_table(lease: Lease, side: StoredSide) -> int:
+    """Label the new table's documents, so that it can be compared by label. Returns how many there are."""
+    relevant = side.relevant()
+    labels.mark(lease, side.number, relevant)
+    return len(relevant)
 
 
 def store_changes(lease: Lease, comparison: Comparison) -> None:
@@ -48,13 +56,12 @@ def store_changes(lease: Lease, comparison: Comparison) -> None:
 
 
 def publish(
-    lease: Lease, snapshot: Snapshot, relevant: list[str] | None, state: dict[str, object], also: Callable[[Run], None]
+    lease: Lease, snapshot: Snapshot, as_before: bool, state: dict[str, object], also: Callable[[Run], None]
 ) -> None:
     """`state` are properties of the Watch that hold from this snapshot on. `also` runs in the same transaction.
 
-    `relevant` is None if the pages and their versions are those of the last snapshot.
+    With `as_before`, the pages and their versions are those of the last snapshot, and the table has not been marked.
     """
-    labels.mark(lease, snapshot.number, relevant or ())
 
     def work(run: Run) -> None:
         run(
@@ -63,7 +70,7 @@ def publish(
             properties=asdict(snapshot) | {"revision": None, "stamp": ledger.new_stamp()},
             state=state,
         )
-        labels.point_at(run, lease.watch, snapshot.number, as_before=relevant is None)
+        labels.point_at(run, lease.watch, snapshot.number, as_before)
         also(run)
 
     lease.write(work)

@@ -1,11 +1,23 @@
 """What a query means, what it will crawl, and the Cypher that it compiles to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from cypher.compiler import matched_pages
+from cypher.compiler import joined_pages, matched_pages
 from cypher.model import Connectivity, Query
 from cypher.parser import parse
+from cypher.statements import statement
+from graphstore.matching.patterns import PATTERN_BUDGET, has_pattern
 from webdelta.viewing.picture import Picture, query_picture
+
+
+@dataclass(frozen=True)
+class Step:
+    """How a snapshot decides one connectivity."""
+
+    connectivity: str
+    how: str
+    cypher: str  # the very text that is sent
+    parameters: dict[str, object]  # those that the query fixes
 
 
 @dataclass(frozen=True)
@@ -16,6 +28,7 @@ class Explanation:
     crawl: list[str]
     cypher: str
     query: str
+    matching: list[Step] = field(default_factory=list)
 
     def picture(self) -> Picture:
         return query_picture(parse(self.query))
@@ -24,8 +37,8 @@ class Explanation:
 def explain(query: Query, watch: str | None) -> Explanation:
     settings = query.settings
     crawl = [f"Start {name} at {', '.join(start.values)}." for name, start in query.starts.items()]
-    edges = dict.fromkeys(edge for option in query.alternatives for edge in option.connectivities if edge.most)
-    crawl += [_following(query, edge) for edge in edges]
+    connectivities = dict.fromkeys(edge for option in query.alternatives for edge in option.connectivities)
+    crawl += [_following(query, edge) for edge in connectivities if edge.most]
     hosts = "".join(f", {host}" for host in settings.host)
     crawl.append(f"Live, stay on the start URLs' hosts and their www. twins{hosts}.")
     robots = "ignored" if settings.ignore_robots else "obeyed"
@@ -42,7 +55,22 @@ def explain(query: Query, watch: str | None) -> Explanation:
         crawl,
         cypher,
         query.text,
+        [_step(query, edge) for edge in connectivities],
     )
+
+
+def _step(query: Query, edge: Connectivity) -> Step:
+    if not has_pattern(edge):
+        how = "Searched hop by hop, because a path pattern with a lower bound above 1 is too slow."
+        return Step(str(edge), how, statement("matching.forward"), {})
+    how = f"$keys are the pages of {edge.source}, $urls those of {edge.target}, and $n is the snapshot."
+    if edge.most > 1:
+        how += (
+            f" Searched hop by hop instead if {edge.source} has several pages, and their number times the snapshot's"
+            f" links is over {PATTERN_BUDGET:,}."
+        )
+    compiled = joined_pages(query, edge)
+    return Step(str(edge), how, compiled.text, compiled.parameters)
 
 
 def _following(query: Query, edge: Connectivity) -> str:

@@ -1,5 +1,6 @@
 // On 5.26 a label that is matched as a parameter scans every node, and one written into the text has the
-// statement planned anew for each snapshot. So these find documents by index, and only test their labels.
+// statement planned anew for each snapshot. So `mark` and `follow` find documents by index. Only `changed` has
+// labels in its text, and it is kept small enough to plan for each pair of snapshots.
 
 //: mark
 UNWIND $rows AS key
@@ -18,3 +19,15 @@ WITH d, [pair IN $pairs WHERE pair[1] IN has AND NOT pair[0] IN has | pair[0]] A
 WHERE gained <> [] OR lost <> []
 SET d:$(gained)
 REMOVE d:$(lost)
+
+//: changed
+// The labels of two snapshots take the place of OLD_LABEL and NEW_LABEL. A version that has both is unchanged.
+MATCH (d:OLD_LABEL|NEW_LABEL {watch: $watch}) WHERE NOT d:OLD_LABEL&NEW_LABEL
+WITH d.url AS url, collect(d) AS versions
+WHERE size(versions) = 1 OR versions[0].identity <> versions[1].identity
+RETURN url, CASE WHEN size(versions) = 2 THEN 'modified' WHEN versions[0]:NEW_LABEL THEN 'added' ELSE 'removed' END AS change
+
+//: standing
+MATCH (w:Webdelta {unique: $unique})
+RETURN w.published AS published,
+  COLLECT { MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number IN $numbers AND s.pruned RETURN s.number } AS pruned

@@ -8,6 +8,10 @@ CALL () {
 WITH d WHERE all(label IN $predicates WHERE label IN d.holds)
 RETURN collect(d.url) AS urls
 
+//: links
+MATCH (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: $watch}) WHERE CURRENT(d, $n)
+RETURN sum(COUNT { (p)-[:LINKS_TO]->() }) AS links
+
 // One hop of a search from many pages at once. Route i of the frontier ends at $ends[i], set out from
 // $origins[i], and has used the critical links in $used[i]. The frontier is sorted, so the least i is
 // the lowest route. A head gives each page one link on, with the routes that offer to go there.

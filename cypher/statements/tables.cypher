@@ -57,13 +57,25 @@ CALL () {
 WITH url, max(was) AS was, max(now) AS now, collect(before)[0] AS before, collect(after)[0] AS after
 WHERE was <> now
   OR (was AND before.identity <> after.identity AND NOT ($edited AND before.fingerprint = after.fingerprint))
-RETURN url,
-  CASE WHEN NOT was THEN 'added' WHEN NOT now THEN 'removed' ELSE 'modified' END AS change,
-  CASE WHEN now THEN after.title ELSE before.title END AS title,
+WITH url, before, after,
+  CASE WHEN NOT was THEN 'added' WHEN NOT now THEN 'removed' ELSE 'modified' END AS change
+//+ described
+
+//: described
+RETURN url, change, CASE change WHEN 'removed' THEN before.title ELSE after.title END AS title,
   CASE WHEN before.text_digest <> after.text_digest THEN 'content'
        WHEN before.links_digest <> after.links_digest THEN 'links'
        ELSE $identity END AS difference,
   coalesce(before.fingerprint = after.fingerprint, false) AS as_before
+
+//: describe
+// What `changed` gives, for the $pages that a match across two snapshot labels has found, as [key, change].
+UNWIND $pages AS page
+MATCH (p:Page {key: page[0]})-[:HAS_VERSION]->(d)
+USING INDEX SEEK p:Page(key)
+WITH p.url AS url, page[1] AS change,
+  collect(CASE WHEN CURRENT(d, $old) THEN d END)[0] AS before, collect(CASE WHEN CURRENT(d, $new) THEN d END)[0] AS after
+//+ described
 
 //: recorded
 // What `changed` gave when snapshot $new was compared with the one before it, if none of that was baseline.

@@ -1,9 +1,12 @@
 """A snapshot's pages and links, as the matching statements take them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from functools import cached_property
 from typing import Any, Protocol
 
+from cypher.compiler import joined_pages
+from cypher.model import Connectivity, Query
 from cypher.statements import statement
 from graphstore.database import Database
 from graphstore.schema import key
@@ -28,6 +31,20 @@ class StoredGraph:
 
     def satisfying(self, predicates: list[str]) -> set[str]:
         return _satisfying(self.db, predicates, watch=self._watch, n=self._number, pages=[])
+
+    @cached_property
+    def links(self) -> int:
+        """How many a search may have to look at, which includes those that have ended."""
+        return int(self.db.read(statement("matching.links"), watch=self._watch, n=self._number)[0]["links"])
+
+    def joined(
+        self, query: Query, edge: Connectivity, sources: Set[str], targets: Set[str]
+    ) -> tuple[set[str], set[str]]:
+        """The sources and the targets that the connectivity's path pattern joins."""
+        compiled = joined_pages(query, edge)
+        keys = [key(self._watch, url) for url in sources]
+        (row,) = self.db.read(compiled.text, **compiled.parameters, keys=keys, urls=list(targets), n=self._number)
+        return set(row["sources"]), set(row["targets"])
 
     def step(self, ends: Sequence[str], link: str | None, backward: bool) -> tuple[str, dict[str, Any]]:
         keys = [key(self._watch, url) for url in ends]

@@ -1,14 +1,16 @@
-"""Which pages take part in a match, found without listing matches.
+"""The pages that take part in a match and the routes between them, found without listing matches.
 
-Each connectivity narrows the pages at both of its ends until every page has support on all sides.
-Where the variables form a tree, that is exact. A diamond is first cut open by fixing one of its
-variables to each of its pages in turn.
+Each connectivity narrows the pages at both of its ends until every page has support on all sides. Where the
+variables form a tree, that is exact. A diamond is first cut open by fixing one of its variables to each of its
+pages in turn. The path patterns do the narrowing. The search then finds routes for the pages that they leave,
+and drops a page only under a connectivity whose pattern did not run.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cypher.model import Alternative, Connectivity
+from graphstore.matching.patterns import Patterns
 from graphstore.matching.search import Route, Search
 
 
@@ -22,13 +24,17 @@ class Solution:
 
 
 class Solver:
-    def __init__(self, search: Search, option: Alternative) -> None:
+    def __init__(self, patterns: Patterns, search: Search, option: Alternative) -> None:
+        self._patterns = patterns
         self._search = search
         self._option = option
         self.dead_end: Connectivity | None = None  # the first that left a variable with no page
 
-    def solutions(self, solution: Solution) -> Iterator[Solution]:
-        if not self._narrow(solution):
+    def solutions(self, solution: Solution, fixed: str | None = None, cuts: int = 1) -> Iterator[Solution]:
+        if dead_end := self._patterns.narrow(solution.pages, fixed, cuts):
+            self.dead_end = self.dead_end or dead_end
+            return
+        if not self._route(solution):
             return
         variable = self._on_a_cycle(solution)
         if variable is None:
@@ -36,9 +42,10 @@ class Solver:
             return
         for url in sorted(solution.pages[variable]):
             pages = solution.pages | {variable: {url}}
-            yield from self.solutions(Solution(pages, dict(solution.standing), dict(solution.borrowed)))
+            cut = Solution(pages, dict(solution.standing), dict(solution.borrowed))
+            yield from self.solutions(cut, variable, cuts * len(solution.pages[variable]))
 
-    def _narrow(self, solution: Solution) -> bool:
+    def _route(self, solution: Solution) -> bool:
         edges = self._option.connectivities
         passes = [(self._down, edge) for edge in edges] + [(self._up, edge) for edge in reversed(edges)]
         before = None

@@ -10,6 +10,7 @@ from cypher.model import Alternative, Connectivity, Query
 from graphstore.database import Database
 from graphstore.matching.graph import Graph, StoredGraph
 from graphstore.matching.nearest import Nearest
+from graphstore.matching.patterns import Patterns
 from graphstore.matching.search import Route, Search
 from graphstore.matching.solutions import Solution, Solver
 from graphstore.schema import key
@@ -61,7 +62,7 @@ def web_table(graph: Graph, query: Query) -> Table:
     best: dict[tuple[str, str], tuple[tuple[int, int], Match]] = {}
     for option in query.alternatives:
         pages = {name: _candidates(graph, query, option, name, everything) for name in option.variables}
-        solver, solved = Solver(search, option), False
+        solver, solved = Solver(Patterns(graph, query, option), search, option), False
         for solution in solver.solutions(Solution(dict(pages))) if all(pages.values()) else []:
             solved = True
             nearest = Nearest(graph.db, search, option, solution, len(everything))

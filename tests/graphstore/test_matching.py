@@ -1,14 +1,37 @@
 """The tables and deltas that Cypher yields, against the brute-force oracle."""
 
+from contextlib import contextmanager
 from itertools import product
+from pathlib import Path
 
 import pytest
 
+from cypher.parser import parse
+from graphstore import labels
+from graphstore.matching.graph import StoredGraph
+from graphstore.matching.search import Search
+from graphstore.matching.table import web_table
 from tests.support import oracle
 from tests.support.cases import matching_case, shape, shapes, take
 from webdelta.taking.guide import QueryGuide
 
 SEEDS = range(4)
+EXAMPLE = Path(__file__).parents[2] / "webdelta" / "example"
+
+
+def deltas(delta):
+    return delta.pages, list(delta.delta_plus()), list(delta.delta_minus()), list(delta.delta_modified())
+
+
+@contextmanager
+def recording(cypher):
+    """Gives a list that holds, once the block has ended, the server's own record of the statements run in it."""
+    record = []
+    for action in ("stop", "clear", "collect"):
+        cypher(f"CALL db.stats.{action}('QUERIES')")
+    yield record
+    cypher("CALL db.stats.stop('QUERIES')")
+    record += [text for (text,) in cypher("CALL db.stats.retrieve('QUERIES') YIELD data RETURN data.query")]
 
 
 @pytest.mark.parametrize(("kind", "seed"), list(product(oracle.SHAPES, SEEDS)))
@@ -56,7 +79,7 @@ def test_the_guided_crawl_gives_the_table_of_a_full_one(tracker, name, tmp_path,
 
 
 @pytest.mark.parametrize(("kind", "seed"), list(product(("chain", "fork", "diamond", "or"), (1, 2, 3))))
-def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, kind, seed):
+def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, monkeypatch, kind, seed):
     rng, before, pattern = matching_case(kind, f"delta {seed}")
     after = oracle.changed_web(rng, before)
     tracker.add(name, pattern.text())
@@ -71,9 +94,12 @@ def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, 
         dict.fromkeys(now - was, "added") | dict.fromkeys(was - now, "removed") | dict.fromkeys(modified, "modified")
     )
     assert {page.url: page.change for page in delta.pages} == changes
-    # Neighbours are compared from their Change nodes, and any others afresh.
+    # Neighbours are compared from their Change nodes, others by label, and those without labels by interval.
     take(tracker, name, tmp_path / "again", after)
     assert tracker.diff(name, 1, 3).pages == delta.pages
+    with monkeypatch.context() as patch:
+        patch.setattr(labels, "carried", lambda *_: False)
+        assert deltas(tracker.diff(name, 1, 3)) == deltas(delta)
     assert {page.url for page in delta.pages if page.reason == "gone"} == was - after.titles.keys()
 
     joined = [(a, b) for a in old for b in new if set(a.pages) & set(b.pages) - modified]
@@ -111,3 +137,89 @@ def test_past_the_pairing_budget_the_table_keeps_its_promises(tracker, name, tmp
         every, table = oracle.matches(web, pattern), list(tracker.table(name))
         assert shapes(table) <= oracle.shapes(every)
         assert {pair for one in table for pair in one.bindings.items()} == {p for b, _ in every for p in b.items()}
+
+
+@pytest.fixture
+def example(tracker, name):
+    """The folders of the drug example, for a watch of its own. The Cypher for a query file would read that too."""
+    tracker.add(name, EXAMPLE / "drugs.cq")
+    yield sorted(EXAMPLE.glob("2000-*"))
+    tracker.remove(name)
+
+
+def test_the_server_records_the_bounded_patterns_and_both_labels(tracker, cypher, name, example):
+    january, february = example
+    tracker.snapshot(name, january)
+    with recording(cypher) as record:
+        tracker.snapshot(name, february)
+    steps = tracker.explain(name).matching
+    for step, bounds in zip(steps, ("{1,1}", "{1,6}", "{1,3}"), strict=True):
+        assert f"]->{bounds}(" in step.cypher
+        assert step.cypher in record
+    (across,) = [text for text in record if f":{name}_1" in text]
+    assert f"{name}_2" in across and ".identity <> " in across
+
+    for part, size in (("delta_plus", 4), ("delta_minus", 4), ("delta_modified", 5)):
+        with recording(cypher) as record:
+            assert len(list(getattr(tracker.diff(name), part)())) == size
+        assert across in record
+
+
+@pytest.mark.parametrize("kind", oracle.SHAPES)
+def test_the_patterns_leave_the_search_only_routes_to_find(tracker, name, tmp_path, monkeypatch, kind):
+    cases = (matching_case(kind, f"patterns {attempt}") for attempt in range(100))
+    _, web, pattern = next(c for c in cases if all(e[3] <= 1 for edges in c[2].alternatives for e in edges))
+    from_nearest, to_nearest, unreached = Search.from_nearest, Search.to_nearest, set()
+
+    def downwards(search, edge, sources, targets):
+        routes = from_nearest(search, edge, sources, targets)
+        unreached.update(targets - routes.keys())
+        return routes
+
+    def upwards(search, edge, sources, targets):
+        routes = to_nearest(search, edge, sources, targets)
+        unreached.update(sources - routes.keys())
+        return routes
+
+    tracker.add(name, pattern.text())
+    with monkeypatch.context() as patch:
+        patch.setattr(Search, "from_nearest", downwards)
+        patch.setattr(Search, "to_nearest", upwards)
+        take(tracker, name, tmp_path, web)
+    assert unreached == set()
+    table, every = list(tracker.table(name)), oracle.matches(web, pattern)
+    assert {pair for one in table for pair in one.bindings.items()} == {p for b, _ in every for p in b.items()}
+
+    # Where the search stands in for a pattern, the table is the same.
+    monkeypatch.setattr("graphstore.matching.patterns.has_pattern", lambda edge: False)
+    again = web_table(StoredGraph(tracker._db, name, 1), parse(pattern.text()))
+    assert {match.key for match in again.matches} == {
+        key for (key,) in tracker._db.read("MATCH (t:Tuple {watch: $name}) RETURN t.key", name=name)
+    }
+
+
+def test_past_its_budget_a_pattern_runs_only_where_it_searches_once(tracker, cypher, name, monkeypatch, drugs, example):
+    monkeypatch.setattr("graphstore.matching.patterns.PATTERN_BUDGET", 0)
+    with recording(cypher) as record:
+        tracker.snapshot(name, example[0])
+    assert [step.cypher in record for step in tracker.explain(name).matching] == [True, False, False]
+    assert list(tracker.table(name)) == list(tracker.table("drugs", 1))
+
+
+def test_a_label_that_goes_during_a_comparison_does_not_change_the_delta(tracker, name, tmp_path, monkeypatch):
+    rng, before, pattern = matching_case("chain", "delta 1")
+    after = oracle.changed_web(rng, before)
+    tracker.add(name, pattern.text())
+    for number, web in enumerate((before, after, after)):
+        take(tracker, name, tmp_path / str(number), web)
+    expected, changed = deltas(tracker.diff(name, 1, 3)), labels.changed
+    assert expected[0]
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        take(tracker, name, tmp_path / "fourth", after)
+        return changed(*arguments)
+
+    monkeypatch.setattr(labels, "changed", overtaken)
+    assert deltas(tracker.diff(name, 1, 3)) == expected
+    assert len(tracker.log(name)) == 4

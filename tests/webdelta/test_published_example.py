@@ -81,6 +81,8 @@ def test_the_explained_cypher_returns_the_matched_pages(cli, cypher, tracker):
     text = cli("explain", "drugs")[1]
     assert "a<->b AND b<-{1,6}>d AND b<-{1,3}>k" in text
     assert set(cypher(text[text.index("MATCH") :])) == bound
+    sent = [line for step in cli.json("explain", "drugs")["matching"] for line in step["cypher"].splitlines()]
+    assert sent and all(line in text for line in sent)
     query_file = Path(__file__).parents[2] / "webdelta" / "example" / "drugs.cq"
     assert set(cypher(cli("explain", query_file, "--format", "cypher")[1])) == bound
 

@@ -93,3 +93,10 @@ def explanation_lines(explanation: Explanation) -> Iterator[str]:
     yield from (safe(f"  {line}") for line in explanation.crawl)
     yield "\nCypher (paste into Neo4j Browser, once there is a snapshot)\n"
     yield explanation.cypher
+    # As comments, so that everything from the statement on can still be pasted.
+    if explanation.matching:
+        yield "\n// A snapshot runs these patterns one at a time, until none drops a page. It sends:"
+    for step in explanation.matching:
+        given = "".join(f" ${name} is {value}." for name, value in step.parameters.items())
+        yield safe(f"//\n// {step.connectivity}: {step.how}{given}")
+        yield from (f"//     {line}" for line in step.cypher.splitlines())

@@ -200,17 +200,16 @@ class _Taking:
         new = StoredSide(self._lease.db, self._lease.watch, self._number)
         identity = self._guide.query.settings.identity
         old, edited = (self._sides.of(self._last, new), self._sides.edited(self._last)) if self._last else (new, False)
-        comparison = Comparison(old, new, identity, edited)
+        pages = self._last.pages if self._last and as_before else publishing.mark_table(self._lease, new)
+        comparison = Comparison(old, new, identity, edited, marked=not as_before)
         counts: dict[str, Any] = {"unknown": len(comparison.unknown)}
         if self._last and not as_before:
             mark_moves(comparison, self._guide)
             publishing.store_changes(self._lease, comparison)
             counts |= Counter(page.change for page in comparison.pages)
             counts.update(baseline=len(comparison.baseline), broken=len(comparison.broken_links()))
-        relevant = None if as_before else new.relevant()
-        pages = self._last.pages if self._last and as_before else len(relevant or ())
         facts = (self._number, taken_at, self._watch.revision, not self._order.paths, pages, tuples)
         snapshot = Snapshot(*facts, **counts, tag=self._order.tag)
         also = alongside(Delta(self._last or snapshot, snapshot, comparison, self._guide, edited), self._guide)
-        publishing.publish(self._lease, snapshot, relevant, {"values": [*map(str, self._guide.query.values)]}, also)
+        publishing.publish(self._lease, snapshot, as_before, {"values": [*map(str, self._guide.query.values)]}, also)
         return snapshot
