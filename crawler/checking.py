@@ -10,12 +10,14 @@ from crawler.content import disguises, formats
 from crawler.errors import UncheckedError
 from crawler.readers import Readers
 from crawler.records import Guide, Known, Previous, Reading, Response, Source, Status
-from crawler.urls import host_of, is_web, page_url
+from crawler.urls import host_of, is_web
 
 MAX_REDIRECTS = 20
 REDIRECTS = (301, 302, 303, 307, 308)
 _PERMANENT = (301, 308)
 _EMPTY = Status("unknown", 200, "empty body")  # a change only if it stays so
+_NOT_FOUND = Status("gone", 200, "says that it is not found")
+WITHDRAWN = Status("gone", 200, "has lost its text, and asks not to be indexed")
 
 
 @dataclass(slots=True)
@@ -34,6 +36,10 @@ class Check:
     response: Response | None = None
     reading: Reading | None = None
     unread: bool = False  # between fetching and reading: whether its body is new
+    ends_session: bool = False
+
+    def instead(self, status: Status) -> "Check":
+        return Check(self.asked, self.asked, status=status, ends_session=self.ends_session)
 
 
 class Checker:
@@ -43,13 +49,19 @@ class Checker:
         self._previous = previous
         self._readers = readers
         self._urls = guide.urls
+        self._insisting: set[str] = set()  # hosts that refuse a link without the parameters that the watch ignores
 
     def fetch(self, linked: str) -> Check:
         """`linked` is already resolved."""
-        asked = page_url(linked)
+        asked = self._urls.page(linked)
         check = Check(asked, asked)
+        # Without them a page is the same whichever link led to it, but they may be what lets it be read.
+        bare = linked if host_of(linked) in self._insisting else self._urls.without_named(linked)
         try:
-            response = self._follow(linked, check)
+            response = self._follow(bare, check)
+            if response and bare != linked and 400 <= response.code < 500:
+                response = self._follow(linked, check := Check(asked, asked))
+                self._insisting |= {host_of(linked)} if response and response.code < 400 else set()
             if response:
                 self._interpret(response, check)
         except UncheckedError as error:
@@ -66,7 +78,7 @@ class Checker:
             else:
                 check.reading, check.status = reading, self._disguised(check.page, response, reading)
         # A redirect that ends in an error tells nothing lasting about where the page is.
-        return [Check(check.asked, check.asked, status=check.status) if check.status else check for check in checks]
+        return [check.instead(check.status) if check.status else check for check in checks]
 
     def _follow(self, url: str, check: Check) -> Response | None:
         permanent, location = True, url
@@ -77,13 +89,15 @@ class Checker:
             if asked.count(url) > 2 or len(asked) > MAX_REDIRECTS + 1:
                 raise UncheckedError("redirect loop")
             response = self._source.get(url, self._validators(check.page, location))
+            check.ends_session |= response.ends_session
             if response.code not in REDIRECTS:
+                response.ends_session = check.ends_session
                 elsewhere = response.location != url and self._urls.resolve(url, response.location)
                 response.location = elsewhere or location
                 return response
-            url = _target(url, response.redirect)
+            url = redirect_target(url, response.redirect)
             location = self._urls.resolved(url)
-            target = page_url(location)
+            target = self._urls.page(location)
             permanent &= response.code in _PERMANENT
             check.code = check.code or response.code
             check.destination = "" if target == check.asked else target
@@ -92,6 +106,9 @@ class Checker:
                 if permanent:
                     return None
                 raise UncheckedError(f"redirects to {host_of(url)}, which is out of scope")
+            # A manual's `logout` may redirect to `logout/`, and there is no label here to tell by.
+            if self._guide.restraint.forbids(location) and not self._guide.restraint.forbids(asked[0]):
+                raise UncheckedError("redirects to a link that acts, or that is excluded")
 
     def _validators(self, page: str, location: str) -> Response | None:
         known = self._previous.pages.get(page) if self._previous.conditional else None
@@ -114,9 +131,16 @@ class Checker:
         known, last = self._previous.pages.get(page), self._previous.statuses.get(page)
         if known and not response.body and self._previous.current and last != _EMPTY:
             return _EMPTY
-        last_title = known.summary.title if known else "" if last and last.state == "gone" else None
-        missing = disguises.says_missing(reading, last_title)
-        return Status("gone", 200, "says that it is not found") if missing else None
+        was_gone = last is not None and last.state == "gone"
+        if disguises.says_missing(reading, known.summary.title if known else "" if was_gone else None):
+            return _NOT_FOUND
+        if reading.missing and (reading.summary.noindex or was_gone or (known and not self._said_missing(page))):
+            return _NOT_FOUND
+        return WITHDRAWN if last == WITHDRAWN and disguises.is_unlisted(reading.summary) else None
+
+    def _said_missing(self, page: str) -> bool:
+        """An article may have such a heading all along."""
+        return disguises.heading_says_missing(self._guide.text(page, self._previous.stored(page)))
 
     def _same(self, known: Known, response: Response) -> bool:
         last = known.response
@@ -127,7 +151,7 @@ class Checker:
         )
 
 
-def _target(url: str, location: str) -> str:
+def redirect_target(url: str, location: str) -> str:
     try:
         target: str = join_url(url, location) if location else ""
     except ValueError:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 
 def pack(links: Mapping[str, tuple[str, ...]]) -> bytes:
-    """`links` maps each URL, as it was linked, to the link variables that all of its anchors fail."""
+    """`links` maps each URL, as it was linked, to the link variables that it fails and to its marks."""
     return zlib.compress("\n".join(" ".join((url, *fails)) for url, fails in links.items()).encode(), 3)
 
 

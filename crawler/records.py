@@ -4,7 +4,13 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from crawler.content.text import Line
+from crawler.restraint.links import Restraint
 from crawler.urls import Urls
+
+# Raised when a release reads pages differently. A snapshot of another reading is read again before it is compared.
+READING = 2
+SELF = "."
 
 # Its canonical target before any redirect, its label, and its rel. A site can have millions, and a
 # plain tuple is several times quicker to make and to pickle than a named one.
@@ -27,11 +33,12 @@ class Response:
     payload: str = ""  # an archive's digest of the body, which revisit records refer to
     settled: bool = True  # False if the page could change again within its Last-Modified second
     rebase: tuple[str, str] | None = None  # links under the first URL are read as if under the second
+    ends_session: bool = False  # whether it deletes a cookie that the watch signs in with
 
 
 @dataclass(frozen=True, slots=True)
 class Status:
-    state: Literal["gone", "unknown", "redirected"]
+    state: Literal["gone", "unknown", "redirected", "left_out"]
     code: int = 0
     reason: str = ""
     redirects_to: str = ""
@@ -48,6 +55,10 @@ class Summary:
     shape: str  # of a short page: equal for copies that differ only in ids and times
     region: bool  # whether the select rules found anything
     wall: bool  # whether it looks like a sign-in form or a challenge
+    gist: str = ""  # of a page with a number or a query in its URL: equal for copies that differ only in dates
+    canonical: str = ""  # the page that it says it is a copy of, or SELF
+    noindex: bool = False
+    session: str = ""  # for a watch that signs in: what the page shows of that, as `disguises.session` tells it
 
 
 @dataclass(slots=True)
@@ -63,6 +74,8 @@ class Reading:
     anchors: Anchors
     length: int  # of the visible text
     shell: bool  # whether it is empty until its scripts run
+    missing: bool  # whether a heading says that there is no such page
+    matched: tuple[str, ...]  # the selectors of the rules that found something
 
 
 @dataclass(slots=True)
@@ -103,7 +116,9 @@ class Guide(Protocol):
     """What to follow. States are bits that only the guide interprets."""
 
     urls: Urls
+    restraint: Restraint
     max_pages: int
+    wary: bool  # whether to look out for traps, and for views that no word gives away
     dated: bool  # whether a reading depends on the Last-Modified date
 
     def starts(self) -> Iterable[tuple[str, str, int]]:
@@ -113,6 +128,9 @@ class Guide(Protocol):
         """False for media that the query does not ask for."""
 
     def read(self, url: str, response: Response) -> Reading: ...
+
+    def text(self, url: str, response: Response) -> list[Line]:
+        """All that a page says, before any rule."""
 
     def moves(self, states: int, holds: Collection[str]) -> list[tuple[str, int, bool]]:
         """(link variable, states at the far end, whether a link to the page itself counts)."""
@@ -125,6 +143,14 @@ class Previous(Protocol):
     statuses: dict[str, Status]
     current: bool  # whether its summaries hold under the query as it is now
     conditional: bool  # whether to send its validators
+    trusting: bool  # whether to take every page as it comes, whatever it was before
+
+    @property
+    def vetted(self) -> Collection[str]:
+        """The pages that an earlier crawl, as careful as this one, found worth holding."""
+
+    def lasted(self, url: str) -> int:
+        """For how many snapshots the URL has had its status."""
 
     def stored(self, url: str) -> Response:
         """The last version of a page, with its body."""

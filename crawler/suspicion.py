@@ -5,28 +5,33 @@ judged with the others like it.
 """
 
 import pickle
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
 import zstandard
 
-from crawler.checking import Check
-from crawler.content.disguises import VERY_SHORT
-from crawler.records import Previous, Status
-from crawler.urls import page_url, path_of
+from crawler.checking import WITHDRAWN, Check
+from crawler.content import disguises
+from crawler.content.disguises import SIGN_IN_PATH, VERY_SHORT
+from crawler.records import Guide, Previous, Status
+from crawler.restraint.gate import ENDS_SESSION
+from crawler.sessions import LAPSED, Session
+from crawler.urls import path_of
 
 BLOCKED = Status("unknown", reason="blocked: a challenge or sign-in page stands in its place")
 SENT_AWAY = Status("unknown", reason="blocked: it redirects to a sign-in form, or to where most pages do")
 EMPTY_REGION = Status("unknown", reason="the selected region is empty")
+PATIENCE = 3  # snapshots for which a guess keeps a page unknown
 
-_SIGN_IN = re.compile(r"(?i)/(?:log-?[io]n|sign[-_]?in|sso|o?auth\d?|authorize)(?:[/.]|$)")
+_SESSION = "session"  # the group of what depends on it
 
 
 class Suspicion:
-    def __init__(self, previous: Previous) -> None:
+    def __init__(self, guide: Guide, previous: Previous) -> None:
+        self._guide = guide
         self._previous = previous
+        self._session = Session(previous) if guide.restraint.signed_in and guide.wary else None
         self._checked = 0  # known pages so far
         self._held: dict[str, list[bytes]] = defaultdict(list)
         self._first_seen: dict[str, int] = {}
@@ -34,26 +39,22 @@ class Suspicion:
 
     def hold(self, check: Check) -> bool:
         """Keep the check for `release` if it is suspect."""
-        known = self._previous.pages.get(check.asked)
-        self._checked += known is not None
-        group = self._group(check)
-        if group:
-            self._first_seen.setdefault(group, self._checked - 1)
-            # A redesign can redirect every page, so what waits is kept small.
-            self._held[group].append(zstandard.compress(pickle.dumps(check), 1))
-        return bool(group)
+        self._checked += check.asked in self._previous.pages
+        return self._hold(check, _SESSION if self._session and self._session.depends_on(check) else self._group(check))
 
     def release(self, homes: set[str]) -> Iterator[Check]:
         """The held checks. One that was not what it seemed now has the status that it deserves."""
+        if self._session:
+            yield from self._release_session(self._session, _unpacked(self._held.pop(_SESSION, [])), homes)
         held, self._held = self._held, defaultdict(list)
         for group, packed in held.items():
-            checks: list[Check] = [pickle.loads(zstandard.decompress(one)) for one in packed]
-            verdict = self._verdicts.get(group) or self._judge(group, checks)
+            checks = _unpacked(packed)
+            verdict = None if self._previous.trusting else self._verdicts.get(group) or self._judge(group, checks)
             if verdict:
                 self._verdicts[group] = verdict
             for check in checks:
                 status = verdict or self.judge_alone(check, homes)
-                yield Check(check.asked, check.asked, status=status) if status else check
+                yield check.instead(status) if status else check
 
     def judge_alone(self, check: Check, homes: set[str]) -> Status | None:
         known, last = self._previous.pages.get(check.asked), self._previous.statuses.get(check.asked)
@@ -63,7 +64,13 @@ class Suspicion:
                 # Taking a start page for gone would take all that lies behind it along.
                 state: Literal["unknown", "gone"] = "unknown" if check.asked in homes else "gone"
                 return Status(state, check.code, "redirects to the home page")
-        emptied = known and known.summary.region and check.reading and not check.reading.summary.region
+        if not known or not check.reading:
+            return None
+        before, now = known.summary, check.reading.summary
+        withdrawn = before.canonical and disguises.is_unlisted(now) and check.asked not in homes
+        if withdrawn and not self._keeps_text(check):
+            return WITHDRAWN
+        emptied = before.region and not now.region
         return EMPTY_REGION if emptied and self._previous.current and last != EMPTY_REGION else None
 
     def newly_redirected(self, check: Check) -> bool:
@@ -72,9 +79,29 @@ class Suspicion:
         if not check.destination:
             return False
         if known:
-            before = page_url(known.response.location)
+            before = self._guide.urls.page(known.response.location)
             return before.partition("?")[0] != check.destination.partition("?")[0]
         return last is not None and last.state == "gone"
+
+    def _hold(self, check: Check, group: str) -> bool:
+        if group:
+            self._first_seen.setdefault(group, self._checked - 1)
+            # A redesign can redirect every page, so what waits is kept small.
+            self._held[group].append(zstandard.compress(pickle.dumps(check), 1))
+        return bool(group)
+
+    def _release_session(self, session: Session, checks: list[Check], homes: set[str]) -> Iterator[Check]:
+        culprit = session.ended_by(checks, homes)
+        known = [check for check in checks if check.asked in self._previous.pages]
+        # A few pages that stay closed to a member have simply changed.
+        accepted = session.alive and len(known) <= self._checked / 2 and self._outlasted(known)
+        for check in checks:
+            if check is culprit:
+                yield check.instead(ENDS_SESSION)
+            elif session.lapsed and not accepted:
+                yield check.instead(LAPSED)
+            elif not self._hold(check, self._group(check)):
+                yield check
 
     def _group(self, check: Check) -> str:
         known = self._previous.pages.get(check.asked)
@@ -85,7 +112,7 @@ class Suspicion:
         summary = check.reading.summary
         group = f"like {summary.shape}"
         if known:
-            changed = summary.shape and summary.shape != known.summary.shape
+            changed = summary.shape != known.summary.shape and (summary.shape or summary.wall)
             return group if changed or known.summary.region > summary.region else ""
         return group if summary.wall or group in self._first_seen else ""
 
@@ -93,12 +120,18 @@ class Suspicion:
         pages = self._previous.pages
         known = [check for check in checks if check.asked in pages]
         most = len(known) >= 2 and len(known) > self._checked / 2
-        if group.startswith("to "):
-            walled = any(self._turned_wall(check) or _turned_to_sign_in(check) for check in known)
+        redirected = group.startswith("to ")
+        walled = [check for check in known if self._turned_wall(check) or (redirected and _turned_to_sign_in(check))]
+        if redirected and (most or walled) and self._session:
+            return LAPSED
+        # The same wall in several places is no guess, and neither is one in place of a feed.
+        certain = len(walled) >= 2 or any(map(self._turned_html, walled))
+        if known and not certain and self._outlasted(known):
+            return None
+        if redirected:
             return SENT_AWAY if most or walled else None
-        walls = [check for check in checks if check.reading and check.reading.summary.wall]
-        strangers = [check for check in walls if check.asked not in pages]
-        if any(map(self._turned_wall, known)) or len(strangers) >= 3:
+        strangers = [c for c in checks if c.asked not in pages and c.reading and c.reading.summary.wall]
+        if walled or len(strangers) >= 3:
             return BLOCKED
         if strangers and all(map(_sent_to_form, checks)):
             return SENT_AWAY
@@ -108,11 +141,33 @@ class Suspicion:
         again = all(self._previous.statuses.get(check.asked) == BLOCKED for check in known)
         return BLOCKED if group != "like " and differed and (most or (since_then and not again)) else None
 
+    def _outlasted(self, known: list[Check]) -> bool:
+        previous = self._previous
+        suspected = (BLOCKED, SENT_AWAY, LAPSED)
+        return all(previous.statuses.get(c.asked) in suspected and previous.lasted(c.asked) >= PATIENCE for c in known)
+
     def _turned_wall(self, check: Check) -> bool:
         last = self._previous.pages[check.asked].summary
         arrived = self._previous.pages.get(check.page)
         now = check.reading.summary if check.reading else arrived.summary if arrived else last
-        return now.wall and not last.wall and bool(check.destination or now.title != last.title)
+        if not now.wall or last.wall:
+            return False
+        return bool(check.destination) or (now.title != last.title and not self._keeps_text(check))
+
+    def _turned_html(self, check: Check) -> bool:
+        was = self._previous.pages[check.asked].response.content_type
+        return bool(was) and "html" not in was
+
+    def _keeps_text(self, check: Check) -> bool:
+        assert check.response
+        before = self._guide.text(check.asked, self._previous.stored(check.asked))
+        # Its heading may go with its title.
+        body = [line for line in before if line.level != 1] or before
+        return disguises.keeps_text(body, self._guide.text(check.asked, check.response))
+
+
+def _unpacked(packed: list[bytes]) -> list[Check]:
+    return [pickle.loads(zstandard.decompress(one)) for one in packed]
 
 
 def _sent_to_form(check: Check) -> bool:
@@ -122,4 +177,4 @@ def _sent_to_form(check: Check) -> bool:
 
 
 def _turned_to_sign_in(check: Check) -> bool:
-    return bool(_SIGN_IN.search(path_of(check.destination))) and not _SIGN_IN.search(path_of(check.asked))
+    return bool(SIGN_IN_PATH.search(path_of(check.destination))) and not SIGN_IN_PATH.search(path_of(check.asked))

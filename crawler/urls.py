@@ -11,9 +11,17 @@ _TRACKING = """
     utm_* gclid gclsrc gad_source gbraid wbraid dclid fbclid msclkid yclid twclid ttclid igshid srsltid
     mc_cid mc_eid _ga _gl _hsenc _hsmi __hstc __hssc __hsfp mkt_tok pk_campaign pk_kwd mtm_* __cf_chl_*
 """
-_SESSION = "jsessionid phpsessid aspsessionid* sessionid session_id sessid cfid cftoken oscsid zenid"
-# Only with a long hexadecimal value: as often, `sid` numbers a story.
-_SID = r"sid=[0-9a-f]{26,}\Z"
+_SESSION = "jsessionid phpsessid aspsessionid* cfid cftoken oscsid zenid"
+# These as often number a story or a talk, so only a long and random value counts: no number, and no words with dashes.
+_SESSION_IF_RANDOM = re.compile(
+    r"(?i)sid=[0-9a-f]{26,}\Z|sess(?:ion_?)?id=(?!(?:(?:[a-z]+|\d{1,4})[-_+])+(?:[a-z]+|\d{1,4})\Z)[\w%.~+/=-]{16,}\Z"
+)
+# A link that proves who follows it does something. The proof changes with the session.
+TOKEN = re.compile(r"(?i)(?:sectok|sesskey|_?wpnonce|_?[cx]srf[\w-]*|authenticity_token|form_key)=")
+# What lets a link be used for a while. The server needs it, but it names no other page.
+_SIGNING = re.compile(r"(?i)(?:x-(?:amz|goog|oss)-[\w-]+|[a-z]+access(?:key)?id|key-pair-id|__token__|hdnts)=")
+_SIGNATURE = re.compile(r"(?i)(?:signature|sig|md5|hmac|hash|token|st|keyname|s[vrp]|spr|sk[a-z]+)=")
+_EXPIRY = re.compile(r"(?i)(?:expires?|expiry|policy)=.|se=\d{4}-|(?:e|exp|validto)=\d{10}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 # Most links are a way to a folder, and then a name that resolving leaves as it is.
 _PLAIN = re.compile(r"(/|(?:\.\./)*+)((?:[\w-][\w.-]*+/?)++)", re.ASCII)
@@ -25,9 +33,10 @@ class Urls:
 
     def __init__(self, ignored: Iterable[str] = ()) -> None:
         self._ignored = tuple(ignored)
-        names = [*_TRACKING.split(), *_SESSION.split(), *(name.replace("[", "[[]") for name in self._ignored)]
-        self._noise = re.compile("|".join(map(translate, names)), re.IGNORECASE)
+        self._noise = _any_of([*_TRACKING.split(), *_SESSION.split()])
+        self._named = _any_of(self._ignored)
         self._cached = lru_cache(30_000)(self._resolve)
+        self._page = lru_cache(30_000)(self._identify)
 
     def __reduce__(self) -> tuple[type["Urls"], tuple[tuple[str, ...]]]:
         return Urls, (self._ignored,)
@@ -54,7 +63,19 @@ class Urls:
 
     def page(self, url: str) -> str:
         """The canonical form of a resolved URL."""
-        return page_url(url)
+        return self._page(url) if "?" in url and is_web(url) else page_url(url)
+
+    def without_named(self, url: str) -> str:
+        """A resolved URL less the parameters that the watch ignores."""
+        if not self._ignored:
+            return url
+        return with_pairs(url, [pair for pair in pairs_of(url) if not self._named.match(_name(pair))])
+
+    def _identify(self, url: str) -> str:
+        pairs = pairs_of(self.without_named(url))
+        signed = any(map(_EXPIRY.match, pairs)) and any(map(_SIGNATURE.match, pairs))
+        passing = (TOKEN, _SIGNING, _SIGNATURE, _EXPIRY) if signed else (TOKEN, _SIGNING)
+        return page_url(with_pairs(url, [pair for pair in pairs if not any(kind.match(pair) for kind in passing)]))
 
     def _resolve(self, base: str, href: str) -> str | None:
         try:
@@ -69,18 +90,29 @@ class Urls:
             url = re.sub("%[0-9A-Fa-f]{2}", _normal_escape, url)
         path, _, query = url.partition("?")
         if ";" in path:
-            path = re.sub(r";[^;/]*", lambda found: "" if self._is_noise(found[0][1:]) else found[0], path)
+            path = re.sub(r";[^;/]*", lambda found: "" if self._is_noise(found[0][1:], True) else found[0], path)
         if query:
             query = "&".join(pair for pair in query.split("&") if pair and not self._is_noise(pair))
         return f"{path}?{query}" if query else path
 
-    def _is_noise(self, pair: str) -> bool:
-        name = pair.partition("=")[0].replace("%5B", "[").replace("%5D", "]")
-        return bool(self._noise.match(name) or re.match(_SID, pair, re.IGNORECASE))
+    def _is_noise(self, pair: str, in_path: bool = False) -> bool:
+        name = _name(pair)
+        return bool(self._noise.match(name) or _SESSION_IF_RANDOM.match(pair) or (in_path and self._named.match(name)))
+
+
+def pairs_of(url: str) -> list[str]:
+    """The `name=value` parts of the query."""
+    query = url.partition("?")[2]
+    return query.split("&") if query else []
+
+
+def with_pairs(url: str, pairs: list[str]) -> str:
+    path = url.partition("?")[0]
+    return f"{path}?{'&'.join(pairs)}" if pairs else path
 
 
 def page_url(url: str) -> str:
-    """The canonical form of a resolved URL: `/d/index.html` is the page `/d/`."""
+    """`/d/index.html` is the page `/d/`."""
     if "/index.html" not in url:
         return url
     path, mark, query = url.partition("?")
@@ -111,6 +143,14 @@ def path_of(url: str) -> str:
 
 def without_port(host: str) -> str:
     return re.sub(r":\d+$", "", host)
+
+
+def _name(pair: str) -> str:
+    return pair.partition("=")[0].replace("%5B", "[").replace("%5D", "]")
+
+
+def _any_of(names: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(translate(name.replace("[", "[[]")) for name in names) or "(?!)", re.IGNORECASE)
 
 
 def _normal_escape(found: re.Match[str]) -> str:

@@ -1,7 +1,7 @@
 """The one walk that the live web, a mirror and an archive share."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from crawler import outline
@@ -9,8 +9,9 @@ from crawler.checking import Check, Checker
 from crawler.pipeline import Pipeline
 from crawler.readers import Readers
 from crawler.records import Anchor, Guide, Previous, Source, Status, Summary, Visit
+from crawler.restraint.gate import Gate
 from crawler.suspicion import Suspicion
-from crawler.urls import host_of, is_web, page_url
+from crawler.urls import host_of, is_web
 
 OVER_BUDGET = Status("unknown", reason="page budget: raise max_pages to reach it")
 
@@ -30,7 +31,8 @@ class Walk:
         self._previous = previous
         self._readers = readers
         self._pipeline = pipeline
-        self._suspicion = Suspicion(previous)
+        self._page = guide.urls.page
+        self._suspicion = Suspicion(guide, previous)
         self._starts: list[tuple[str, str]] = []
         self._states: dict[str, int] = {}  # of every URL met, in scope
         self._summaries: dict[str, Summary] = {}
@@ -38,6 +40,8 @@ class Walk:
         self._to_expand: deque[str] = deque()
         self._refused: deque[Check] = deque()
         self._outside: set[str] = set()
+        self._delayed: dict[str, str] = {}  # each as it was linked
+        self.gate = Gate(guide, previous, self._summaries)
         self.statuses: dict[str, Status] = {}
         self.requested = 0
 
@@ -51,7 +55,7 @@ class Walk:
         return list(dict.fromkeys((variable, self._resolved(url)) for variable, url in self._starts))
 
     @property
-    def left_out(self) -> Counter[str]:
+    def outside(self) -> Counter[str]:
         """The links that had hops left but led out of scope, by host."""
         return Counter(map(host_of, self._outside))
 
@@ -69,38 +73,32 @@ class Walk:
         targets = outline.unpack(self._summaries[url].outline) if url in self._summaries else ()
         places: dict[str, int] = {}
         for target, _ in targets:
-            places.setdefault(page_url(target), len(places))
+            places.setdefault(self._page(target), len(places))
         return sorted(anchors, key=lambda anchor: (places.get(anchor[0], len(places)), anchor[0]))
 
     def visits(self) -> Iterator[Visit]:
         for variable, address, states in self._guide.starts():
             url = self._start_url(address)
-            self._starts.append((variable, page_url(url)))
+            self._starts.append((variable, self._page(url)))
             self._reach(url, states, start=True)
-        while True:
-            while self._to_expand or self._refused or self._pipeline:
-                if self._to_expand:
-                    self._expand(self._to_expand.popleft())
-                elif self._refused:
-                    yield from self._settle(self._refused.popleft())
-                elif not self._suspicion.hold(check := self._pipeline.get()):
-                    yield from self._settle(check)
-                elif self._cuts_off(check):
-                    # Whether the whole site is affected shows only if the pages behind are checked too.
-                    self._adopt(check.asked, self._previous.pages[check.asked].summary)
+        while self._busy:
+            yield from self._go_on()
             for check in self._suspicion.release(self._homes()):
                 self._summaries.pop(check.asked, None)
                 yield from self._settle(check)
-            if not (self._to_expand or self._refused or self._pipeline):
-                return
+            for url in () if self._busy else self.gate.release():
+                self._ask(url, self._delayed.pop(url))
+            if not self._busy:
+                self._refused.extend(Check(url, url, status=status) for url, status in self.gate.remaining())
 
     def ask_again(self, urls: Iterable[str]) -> Iterator[Visit]:
         """Learn which of the pages that the walk no longer reached are gone, or have moved."""
         known = self._previous.pages
-        dropped = [url for url in urls if url in known and url not in self._states and self._source.covers(url)]
+        unmet = (url for url in urls if url in known and url not in self._states and self._source.covers(url))
+        dropped = [url for url in unmet if url not in self.gate.left_out]
         for url in dropped[: self._guide.max_pages]:
             location = known[url].response.location
-            linked = location if page_url(location) == url else url
+            linked = location if self._page(location) == url else url
             self._pipeline.put(self._guide.urls.resolved(linked))
         homes = self._homes()
         while self._pipeline:
@@ -111,6 +109,22 @@ class Walk:
             elif check.page != check.asked:
                 yield Visit(check.asked, Status("redirected", check.code, redirects_to=check.page))
 
+    @property
+    def _busy(self) -> bool:
+        return bool(self._to_expand or self._refused or self._pipeline)
+
+    def _go_on(self) -> Iterator[Visit]:
+        while self._busy:
+            if self._to_expand:
+                self._expand(self._to_expand.popleft())
+            elif self._refused:
+                yield from self._settle(self._refused.popleft())
+            elif not self._suspicion.hold(check := self._pipeline.get()):
+                yield from self._settle(check)
+            elif self._cuts_off(check):
+                # Whether the whole site is affected shows only if the pages behind are checked too.
+                self._adopt(check.asked, self._previous.pages[check.asked].summary)
+
     def _start_url(self, address: str) -> str:
         """Without a scheme, keep to the one that worked last, so that an outage is not a move."""
         if is_web(address.lower()):
@@ -118,7 +132,7 @@ class Walk:
         resolve = self._guide.urls.resolve
         options = {scheme: resolve(f"{scheme}://_/", f"//{address}") or "" for scheme in ("https", "http")}
         for url in options.values():
-            if page_url(url) in self._previous.pages or page_url(url) in self._previous.statuses:
+            if self._page(url) in self._previous.pages or self._page(url) in self._previous.statuses:
                 return url
         return options[self._source.scheme(options["https"].removeprefix("https://"))]
 
@@ -139,8 +153,11 @@ class Walk:
             url = self._aliases[url]
         return url
 
-    def _reach(self, linked: str, states: int, start: bool = False) -> None:
-        url = page_url(linked)
+    def _reach(
+        self, linked: str, states: int, start: bool = False, source: str = "", marks: Collection[str] = ()
+    ) -> None:
+        """`source` is the page that links to it. A start page and a redirect's target have none, and pass the gate."""
+        url = self._page(linked)
         if url in self._aliases:
             url = linked = self._resolved(url)
         had = self._states.get(url)
@@ -150,13 +167,21 @@ class Walk:
                 self._to_expand.append(url)
         elif not start and not self._source.covers(url):
             self._outside.add(url)
-        else:
+        elif not source or not self.gate.refuses(url, linked, marks, source):
             self._states[url] = states
-            if self.requested < self._guide.max_pages:
-                self.requested += 1
-                self._pipeline.put(linked)
+            if source and (status := self.gate.remembered(url, marks)):
+                self._refused.append(Check(url, url, status=status))
+            elif source and self.gate.delays(url, marks, source):
+                self._delayed[url] = linked
             else:
-                self._refused.append(Check(url, url, status=OVER_BUDGET))
+                self._ask(url, linked)
+
+    def _ask(self, url: str, linked: str) -> None:
+        if self.requested < self._guide.max_pages:
+            self.requested += 1
+            self._pipeline.put(linked)
+        else:
+            self._refused.append(Check(url, url, status=OVER_BUDGET))
 
     def _expand(self, url: str) -> None:
         summary = self._summaries.get(url)
@@ -166,23 +191,28 @@ class Walk:
         for target, fails in outline.unpack(summary.outline):
             states = 0
             for link, reached, loops in moves:
-                if link not in fails and (loops or page_url(target) != url):
+                if link not in fails and (loops or self._page(target) != url):
                     states |= reached
             if states & ~self._states.get(target, 0):
-                self._reach(target, states)
+                self._reach(target, states, source=url, marks=fails)
             elif fails and not self._source.covers(target):
-                self._outside.add(page_url(target))
+                self._outside.add(self._page(target))
 
     def _adopt(self, url: str, summary: Summary) -> None:
         self._summaries[url] = summary
         self._to_expand.append(url)
 
     def _settle(self, check: Check) -> Iterator[Visit]:
-        url, status = check.asked, check.status
+        url = check.asked
+        if verdict := self.gate.judge(url, self._summary_of(check) if check.page == url else None):
+            check = check.instead(verdict)
+        status = check.status
+        if status and status.state == "left_out":
+            self.gate.note(url, status)
         if check.page != url:
             status = Status("redirected", check.code, redirects_to=check.page)
         last = self._previous.statuses.get(url)
-        if status and status.state == "unknown" and last and last.state != "unknown":
+        if status and status.state == "unknown" and last and last.state in ("gone", "redirected"):
             # Not knowing is not a change: what was gone stays gone, and a redirect still leads on.
             self.statuses[url], status = status, last
         if status and status.redirects_to and self._resolved(status.redirects_to) == url:
@@ -197,9 +227,14 @@ class Walk:
                 self._reach(target, self._states[url])
                 return
             self._states[target], url = self._states[url], target
-        if check.response:
-            self._adopt(url, check.reading.summary if check.reading else self._previous.pages[url].summary)
+        if summary := self._summary_of(check):
+            self._adopt(url, summary)
         yield Visit(url, None, check.response, check.reading, kept=bool(check.response))
+
+    def _summary_of(self, check: Check) -> Summary | None:
+        if check.reading:
+            return check.reading.summary
+        return self._previous.pages[check.page].summary if check.response else None
 
     def _keep(self, url: str, status: Status) -> Visit:
         """A page that could not be checked keeps its last version, and the walk goes on through it."""

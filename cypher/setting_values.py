@@ -109,6 +109,14 @@ def host(value: str) -> str:
     raise SettingError(f'"{value}" is not a host. Write example.com, example.com:8080 or *.example.com.')
 
 
+def url_pattern(value: str) -> str:
+    pattern = text(value)
+    if not re.match(r"(?i)[*/]|https?\*?://|http\*|[^/?=]*(?:\*|[.:][^/?=]*/)", pattern):
+        shown = pattern[:80]
+        raise SettingError(f'"{shown}" would match no URL. A pattern covers all of one, so write "*{shown}*".')
+    return pattern
+
+
 def header_value(value: str) -> str:
     if not re.fullmatch(r"[ -~\xa0-\xff]*", value):
         raise SettingError("A header holds only printable Latin-1 characters.")

@@ -24,6 +24,8 @@ class Settings:
     depth: int | None = _one(None, read.count(0, read.MAX_HOPS), "N", "links to follow from the URL (5)")
     whole_site: bool = _one(False, read.switch, "", "do not keep to the URL's folder")
     host: tuple[str, ...] = _one((), read.host, "HOST", "crawl this host too; *.example.com", meaning=True)
+    exclude: tuple[str, ...] = _one((), read.url_pattern, "PATTERN", "never ask for such URLs; '*/tag/*'", meaning=True)
+    include: tuple[str, ...] = _one((), read.url_pattern, "PATTERN", "ask for such URLs after all", meaning=True)
     max_pages: int = _one(50_000, read.count(1), "N", "pages to request in one snapshot (50000)", meaning=True)
     identity: str = _one("content", read.identity, "MODE", "content, last-modified or bytes", meaning=True)
     select: tuple[str, ...] = _one((), read.selector, "CSS", "compare only these elements", meaning=True)

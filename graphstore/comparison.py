@@ -110,7 +110,7 @@ class Comparison:
     @cached_property
     def _blind(self) -> list[str]:
         """A page that could not be read is as unknown at the URL that it now redirects to."""
-        blind = self.old.blind()
+        blind = self.old.blind() | self.old.left_out()
         return [*blind, *(self.redirects[url] for url in blind & self.redirects.keys())]
 
     @property

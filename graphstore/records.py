@@ -29,6 +29,9 @@ class Snapshot:
     broken: int = 0
     tag: str | None = None
     pruned: bool = False  # only its counts, changes and values are left
+    signed_out: bool = False  # whether pages are unknown because the watch's session had lapsed
+    fresh_params: tuple[str, ...] = ()  # that the watch has learnt to ignore
+    reading: int = 1  # how the release that took it read pages
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,9 +40,12 @@ class StoredSide:
 
     def blind(self) -> set[str]:
         """The pages that the query wanted, but that have no version because they could not be checked."""
-        unknown = [url for url, s in statuses(self.db, self.watch, self.number)[0].items() if s.state == "unknown"]
-        keys = [key(self.watch, url) for url in unknown]
-        return set(unknown) - self.titles_of(keys).keys()
+        unknown = self._with_status("unknown")
+        return unknown - self.titles(unknown).keys()
+
+    def left_out(self) -> set[str]:
+        """The pages that its crawl found to be views, or part of a trap."""
+        return self._with_status("left_out")
 
     def titles(self, urls: Iterable[str]) -> dict[str, str]:
         stored = {self.stored_url(url): url for url in urls}
@@ -91,6 +94,9 @@ class StoredSide:
             for row, pairs in zip(batch, links, strict=True):
                 bindings = dict(zip(row["variables"], row["bindings"], strict=True))
                 yield WebTuple(bindings, sorted(row["pages"]), [Link(*pair, labels[pair]) for pair in pairs])
+
+    def _with_status(self, state: str) -> set[str]:
+        return {url for url, status in statuses(self.db, self.watch, self.number)[0].items() if status.state == state}
 
     def _alone(self) -> dict[str, Any]:
         return {"watch": self.watch, "old": 0, "old_tuples": [], **self.parameters("new")}

@@ -1,8 +1,8 @@
 """What a stored snapshot holds, in the crawler's records."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import zstandard
 
@@ -21,12 +21,19 @@ class Stored:
     fingerprint: str
 
 
+class StatusNode(NamedTuple):
+    id: str
+    since: int
+
+
 class Versions:
     """The pages and statuses of one snapshot. To a crawl, this is what the last snapshot held."""
 
     def __init__(self, db: Database, watch: str, number: int, current: bool = False, conditional: bool = False) -> None:
         self.current = current
         self.conditional = conditional
+        self.trusting = False
+        self.vetted: Collection[str] = ()
         self._db = db
         self._watch = watch
         self._number = number
@@ -39,6 +46,9 @@ class Versions:
             self.nodes[url] = Stored(node, validator, fingerprint)
         self.statuses, self.status_nodes = statuses(db, watch, number)
 
+    def lasted(self, url: str) -> int:
+        return self._number + 1 - self.status_nodes[url].since
+
     def stored(self, url: str) -> Response:
         return next(bodies(self._db, self._watch, self._number, [url]))[1]
 
@@ -47,11 +57,11 @@ class Versions:
         return _response(rows[0]) if rows else None
 
 
-def statuses(db: Database, watch: str, number: int) -> tuple[dict[str, Status], dict[str, str]]:
-    """By URL: each status, and the id of its node."""
+def statuses(db: Database, watch: str, number: int) -> tuple[dict[str, Status], dict[str, StatusNode]]:
+    """By URL: each status, and its node."""
     rows = db.read(statement("versions.statuses"), watch=watch, n=number)
     found = {r["url"]: Status(r["state"], r["code"] or 0, r["reason"] or "", r["redirects_to"] or "") for r in rows}
-    return found, {row["url"]: row["id"] for row in rows}
+    return found, {row["url"]: StatusNode(row["id"], row["since"]) for row in rows}
 
 
 def versions_of(db: Database, watch: str, published: int, url: str) -> list[Version]:
@@ -87,6 +97,10 @@ def validator_properties(url: str, summary: Summary, response: Response, digest:
         "shape": summary.shape or None,
         "region": summary.region or None,
         "wall": summary.wall or None,
+        "gist": summary.gist or None,
+        "canonical": summary.canonical or None,
+        "noindex": summary.noindex or None,
+        "session": summary.session or None,
         "etag": response.etag or None,
         "payload": response.payload or None,
         "unsettled": not response.settled or None,
@@ -112,6 +126,10 @@ def _known(url: str, title: str, holds: list[str], seen: dict[str, Any]) -> Know
         get("shape", ""),
         "region" in seen,
         "wall" in seen,
+        get("gist", ""),
+        get("canonical", ""),
+        "noindex" in seen,
+        get("session", ""),
     )
     headers = (get("content_type", ""), get("last_modified", ""), get("etag", ""))
     response = Response(get("location", url), 200, b"", *headers, "", get("payload", ""), "unsettled" not in seen)

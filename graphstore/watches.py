@@ -69,7 +69,10 @@ def missing(db: Database, name: str) -> NotFoundError:
 def snapshots(db: Database, name: str, first: int = 1, last: int | None = None) -> list[Snapshot]:
     rows = db.rows(statement("watches.snapshots"), first=first, last=last, **naming(name))
     names = {field.name for field in fields(Snapshot)}
-    found = (row | {"taken_at": from_microseconds(row["taken_at"])} for row in rows)
+    found = (
+        row | {"taken_at": from_microseconds(row["taken_at"]), "fresh_params": tuple(row.get("fresh_params", ()))}
+        for row in rows
+    )
     return [Snapshot(**{name: one[name] for name in names & one.keys()}) for one in found]
 
 

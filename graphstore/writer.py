@@ -36,7 +36,8 @@ class PageWriter:
     def __init__(self, lease: Lease, number: int, previous: Versions) -> None:
         self.same_graph = previous.current  # whether the last web table still holds
         self.untouched = previous.current  # whether nothing but validators was written
-        self.statuses = {url: status for url, status in previous.statuses.items() if status.state != "unknown"}
+        # What a server has said holds until it says otherwise. The rest is found anew by each crawl.
+        self.statuses = {url: s for url, s in previous.statuses.items() if s.state in ("gone", "redirected")}
         self._lease = lease
         self._number = number
         self._previous = previous
@@ -74,7 +75,7 @@ class PageWriter:
             self._weigh(300)
         for url in previous.statuses.keys() | self.statuses.keys():
             if previous.statuses.get(url) != self.statuses.get(url):
-                self._batch.closed += [previous.status_nodes[url]] if url in previous.statuses else []
+                self._batch.closed += [previous.status_nodes[url].id] if url in previous.statuses else []
                 self._batch.statuses |= {url: self.statuses[url]} if url in self.statuses else {}
                 self._weigh(10)
         self._send()

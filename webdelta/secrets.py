@@ -35,6 +35,7 @@ class Secrets:
     """One file for each typed secret, readable only by its owner."""
 
     def __init__(self, home: Path) -> None:
+        self.home = home
         self._folder = home / "secrets"
         self._typed: dict[str, str] = {}
 

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crawler.records import READING
 from cypher.model import Query
 from cypher.parser import parse
 from cypher.patterns import pattern_warnings
@@ -28,7 +29,7 @@ from webdelta.asking.trends import Trends
 from webdelta.comparing import making
 from webdelta.comparing.delta import Delta
 from webdelta.comparing.pages import PageDiff
-from webdelta.comparing.sides import Sides
+from webdelta.comparing.sides import Sides, query_of
 from webdelta.dates import When, moment
 from webdelta.demo import load_demo
 from webdelta.explanation import Explanation, explain
@@ -107,12 +108,13 @@ class Tracker(Operations):
         at: str | date | None = None,
         tag: str | None = None,
         refetch: bool = False,
+        accept: bool = False,
     ) -> Snapshot:
         """Crawl the live web, or import the mirror folders or archives in `source`. Notices are sent after it."""
         from webdelta.running.turn import turn  # reading needs no HTTP client
         from webdelta.taking.snapshot import Order
 
-        order = Order(_paths(source), base_url, None if at is None else moment(at), tag, refetch)
+        order = Order(_paths(source), base_url, None if at is None else moment(at), tag, refetch, accept=accept)
         with turn(self._db, name, self.server.home, self._progress) as mine:
             if mine.settings.source and not order.paths:
                 raise WebdeltaError(f"{name} has a source, so it is not crawled. --each imports what is there.")
@@ -138,8 +140,8 @@ class Tracker(Operations):
     ) -> WebTable:
         """The nearest tuples, or with `all` every match. Another `query` is answered from the stored pages."""
         taken, other = self._snapshot(name, snapshot), self._query(query)
-        guide, title = QueryGuide(other or making.query_of(self._db, name, taken)), f"{name}@{taken.number}"
-        side = Sides(self._db, name, guide, taken.live).of(taken)
+        guide, title = QueryGuide(other or query_of(self._db, name, taken)), f"{name}@{taken.number}"
+        side = Sides(self._db, name, guide, taken.live, READING if other else taken.reading).of(taken)
         if not all:
             return table_of(title, side, guide, side.tuples, making.unseen(side) if other else 0)
         if other:
@@ -225,7 +227,8 @@ class Tracker(Operations):
         """Write a snapshot as a WARC file, gzipped if its name ends in .gz."""
         from webdelta.output.archive import export  # warcio is slow to import
 
-        export(self._db, name, taken := self._snapshot(name, snapshot), Path(path))
+        taken = self._snapshot(name, snapshot)
+        export(self._db, name, taken, Path(path), QueryGuide(query_of(self._db, name, taken)).urls)
         return taken
 
     def preview(self, name: str, query: str) -> Preview:

@@ -59,6 +59,7 @@ class Extract:
     has_scripts: bool = False
     canonical: str = ""  # as written
     noindex: bool = False
+    matched: tuple[str, ...] = ()  # the selectors that found something
     forwards: bool = False  # whether a meta refresh leads on to another address
     cut_off: bool = False  # whether the document ends before its own end
 
@@ -85,6 +86,7 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
     # Selectors are matched first, against the tree as it was parsed.
     anchors, hidden = tree.css(_LINKS), tree.css(HIDDEN)
     check_link_count(len(anchors))
+    page.matched = tuple(selector for selector in (*select, *ignore) if tree.css_first(selector) is not None)
     selected = _matching(root, select) if select else [root]
     ignored = _matching(root, ignore) if ignore else []
     compared = _links_within(selected) - _links_within(ignored) if select or ignore else None

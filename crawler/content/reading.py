@@ -1,43 +1,42 @@
 """Boil a parsed page down to the digests and links that a snapshot stores."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from typing import Protocol
 
 from crawler import outline
 from crawler.content import disguises
 from crawler.content.html import check_link_count
 from crawler.content.page import Page, Rules
-from crawler.records import LinkTest, Reading, Summary
+from crawler.records import SELF, Anchor, Anchors, Reading, Summary
+from crawler.restraint.links import ASKED, NOFOLLOW, marks_of
 from crawler.urls import is_web
 
 MAX_LABEL = 1000  # characters stored of a title or label; all of it is compared
 
 
-def read_page(
-    page: Page,
-    identity: str,
-    holds: tuple[str, ...],
-    fails: LinkTest,
-    follows: Callable[[str], bool],
-    values: Iterable[object] = (),
-) -> Reading:
-    """`holds` are the predicates that the page satisfies, and `follows` says which targets may be asked.
+class Judge(Protocol):
+    """What a query makes of links."""
 
-    A difference in `values` makes a new version, as one in `holds` does.
-    """
+    signed_in: bool
+
+    def fails(self, source: str, anchors: Collection[Anchor]) -> Anchors: ...
+
+    def follows(self, url: str) -> bool:
+        """Whether a target may be asked for."""
+
+    def asked_for(self, anchors: Anchors) -> Iterable[Anchor]:
+        """Those that a predicate picks by their label or rel."""
+
+
+def read_page(page: Page, identity: str, holds: tuple[str, ...], judge: Judge, values: Iterable[object]) -> Reading:
+    """`holds` are the predicates that the page satisfies. A difference in them or in `values` makes a new version."""
     page.check_whole()
     check_link_count(len(page.linked))
-    anchors = fails(page.url, page.linked)
-    onward: dict[str, tuple[str, ...]] = {}
-    for target, failed in zip(page.linked.values(), anchors.values(), strict=True):
-        earlier = onward.setdefault(target, failed)
-        if earlier != failed:
-            onward[target] = tuple(name for name in earlier if name in failed)
-    # Cloudflare rewrites mail addresses to links under this path, which lead to no page.
-    onward = {url: f for url, f in onward.items() if is_web(url) and "/cdn-cgi/l/" not in url and follows(url)}
-
+    anchors = judge.fails(page.url, page.linked)
+    onward = _onward(page, anchors, judge)
     body = hashlib.sha256(page.response.body).hexdigest()[:32]
     text_digest = _digest([page.compared_title, page.compared_text])
     links_digest = _digest(sorted(map(" ".join, page.compared_links)))
@@ -57,11 +56,43 @@ def read_page(
         shape=_digest([shape]) if (shape := disguises.shape(page)) else "",
         region=page.has_region,
         wall=disguises.is_wall(page),
+        gist=_digest([gist])[:12] if (gist := disguises.gist(page)) else "",
+        canonical=_canonical(page),
+        noindex=page.extract.noindex,
+        session=disguises.session(page) if judge.signed_in else "",
     )
     if any(len(label) > MAX_LABEL for _, label, _ in anchors):
         anchors = {(href, label[:MAX_LABEL], rel): failed for (href, label, rel), failed in anchors.items()}
     digests = (chosen, fingerprint, text_digest, links_digest)
-    return Reading(summary, page.format, *digests, anchors, len(page.text), disguises.is_shell(page))
+    signs = (disguises.is_shell(page), disguises.is_missing(page), page.extract.matched)
+    return Reading(summary, page.format, *digests, anchors, len(page.text), *signs)
+
+
+def _onward(page: Page, anchors: Anchors, judge: Judge) -> dict[str, tuple[str, ...]]:
+    """Each target as it was linked, with the link variables that all its anchors fail, and the marks that any gives."""
+    onward: dict[str, tuple[str, ...]] = {}
+    marks: dict[str, set[str]] = {}
+    followed = set()
+    for (_, label, rel), target, failed in zip(anchors, page.linked.values(), anchors.values(), strict=True):
+        earlier = onward.setdefault(target, failed)
+        if earlier != failed:
+            onward[target] = tuple(name for name in earlier if name in failed)
+        if found := marks_of(target, label, rel):
+            marks.setdefault(target, set()).update(found)
+        if NOFOLLOW not in found:
+            followed.add(target)
+    for anchor in judge.asked_for(anchors):
+        marks.setdefault(page.linked[anchor], set()).add(ASKED)
+    for target, given in marks.items():
+        onward[target] += tuple(sorted(given - {NOFOLLOW} if target in followed else given))
+    # Cloudflare rewrites mail addresses to links under this path, which lead to no page.
+    return {url: f for url, f in onward.items() if is_web(url) and "/cdn-cgi/l/" not in url and judge.follows(url)}
+
+
+def _canonical(page: Page) -> str:
+    linked = page.extract.canonical and page.urls.resolve(page.base, page.extract.canonical)
+    named = page.urls.page(linked) if linked else ""
+    return SELF if named == page.url else named[:MAX_LABEL]
 
 
 def modified_at(header: str) -> datetime | None:

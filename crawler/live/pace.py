@@ -1,13 +1,13 @@
 """Politeness to one host: few connections, pauses on request, and less pressure when it struggles."""
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from crawler.content.reading import modified_at
 from crawler.errors import UncheckedError
+from crawler.live.sharing import SharedHost
 
 MAX_WAIT = 60  # seconds of Retry-After or Crawl-delay that a crawl sits out
 MAX_BACKOFF = 1.0
@@ -15,12 +15,11 @@ GIVE_UP_AFTER = 20  # requests in a row that got no answer, or a 429
 
 
 class Pace:
-    def __init__(self, connections: int, delay: float, ended: threading.Event) -> None:
+    def __init__(self, connections: int, delay: float, host: SharedHost) -> None:
         self.delay = delay
-        self._ended = ended
+        self.host = host
         self._slots = threading.Semaphore(connections)
         self._lock = threading.Lock()
-        self._next = 0.0
         self._backoff = 0.0
         self._failures = 0
         self._paused = ""
@@ -28,20 +27,14 @@ class Pace:
     @contextmanager
     def turn(self) -> Iterator[None]:
         with self._slots:
-            while wait := self._claim():
-                if self._ended.wait(wait):
-                    raise UncheckedError("the crawl has ended")
-            yield
+            self._check()
+            with self.host.turn(max(self.delay, self._backoff)):
+                self._check()
+                yield
 
-    def _claim(self) -> float:
-        with self._lock:
-            if self._paused:
-                raise UncheckedError(self._paused)
-            now = time.monotonic()
-            if now < self._next:
-                return self._next - now
-            self._next = now + max(self.delay, self._backoff)
-            return 0
+    def _check(self) -> None:
+        if self._paused:
+            raise UncheckedError(self._paused)
 
     def answered(self) -> None:
         self._failures = 0
@@ -66,5 +59,5 @@ class Pace:
             if seconds > MAX_WAIT:
                 self._paused = f"host paused: it asks for a wait of more than {MAX_WAIT} s"
             else:
-                self._next = max(self._next, time.monotonic() + seconds)
+                self.host.hold(seconds)
         return seconds <= MAX_WAIT

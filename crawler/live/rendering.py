@@ -5,14 +5,17 @@ source, so scope, robots.txt, pace, credentials and limits hold for those too.
 """
 
 import os
+import re
 import shutil
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 
 from ada_url import join_url
-from playwright.sync_api import Browser, Error, Page, Route, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, Error, Page, Request, Route, sync_playwright
 
 from crawler.checking import MAX_REDIRECTS, REDIRECTS
 from crawler.content.formats import declared_format
@@ -36,12 +39,13 @@ def chromium_path() -> str | None:
 
 
 class RenderedWeb:
-    def __init__(self, web: LiveWeb, limits: Limits) -> None:
+    def __init__(self, web: LiveWeb, limits: Limits, forbids: Callable[[str], bool]) -> None:
         self.workers = web.workers
         self.scheme = web.scheme
         self.covers = web.covers
         self._web = web
         self._limits = limits
+        self._forbids = forbids
         self._scripts: dict[str, Response] = {}
         self._open = ExitStack()
         # Playwright's objects belong to the thread that made them.
@@ -65,8 +69,12 @@ class RenderedWeb:
 
     def _launch(self) -> Browser:
         playwright = self._open.enter_context(sync_playwright())
+        launch = partial(playwright.chromium.launch, executable_path=chromium_path(), args=_FLAGS)
+        # Chromium has no sandbox for root, nor where the system denies it namespaces, as in most containers.
+        with suppress(Error):
+            return self._open.enter_context(launch(chromium_sandbox=True))
         try:
-            return self._open.enter_context(playwright.chromium.launch(executable_path=chromium_path(), args=_FLAGS))
+            return self._open.enter_context(launch())
         except Error as error:
             raise CrawlError(
                 f"Chromium did not start ({error.message.splitlines()[0]}). Install it, run "
@@ -77,7 +85,7 @@ class RenderedWeb:
         deadline = time.monotonic() + self._limits.seconds
         failures: list[str] = []
         try:
-            with self._browser.new_context(service_workers="block") as context:
+            with self._context(url) as context:
                 context.route("**/*", lambda route: self._answer(route, url, response, failures))
                 context.route_web_socket("**/*", lambda socket: None)
                 page = context.new_page()
@@ -94,13 +102,21 @@ class RenderedWeb:
             raise UncheckedError(f"larger than max_size ({self._limits.size:,} bytes)")
         return replace(response, body=body, content_type="text/html; charset=utf-8", last_modified="", etag="")
 
+    def _context(self, url: str) -> BrowserContext:
+        """Scripts see the agent and language that the server does."""
+        headers = {name.lower(): value for name, value in self._web.headers_for(url).items()}
+        language = re.match(r"[A-Za-z]{2,3}(-[A-Za-z\d]+)*", headers.get("accept-language", ""))
+        return self._browser.new_context(
+            service_workers="block", user_agent=headers["user-agent"], locale=language[0] if language else None
+        )
+
     def _answer(self, route: Route, url: str, own: Response, failures: list[str]) -> None:
         request = route.request
         response = None
         if request.is_navigation_request():
             # Frames are links, and pages of their own.
             response = own if request.url == url else Response(request.url, 204)
-        elif request.resource_type in _NEEDED and self._web.may_load(url, request.url):
+        elif request.resource_type in _NEEDED and self._may_load(url, request):
             try:
                 response = self._scripts.get(request.url) or self._fetch(route)
                 if response.code >= 500 or response.code == 429:
@@ -114,6 +130,11 @@ class RenderedWeb:
                 route.abort()
             else:
                 route.fulfill(status=response.code, content_type=response.content_type, body=response.body)
+
+    def _may_load(self, url: str, request: Request) -> bool:
+        """A script called `edit.js` does nothing by being fetched."""
+        acts = request.method in ("PUT", "PATCH", "DELETE") or self._forbids(request.url)
+        return self._web.may_load(url, request.url) and (request.resource_type == "script" or not acts)
 
     def _fetch(self, route: Route) -> Response:
         request = route.request

@@ -6,25 +6,28 @@ import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import requests
-from ada_url import join_url
-from requests.cookies import extract_cookies_to_jar, get_cookie_header
+from platformdirs import user_cache_path
 from requests.structures import CaseInsensitiveDict
 from urllib3.exceptions import InsecureRequestWarning
 
-from crawler.checking import REDIRECTS
+from crawler.checking import REDIRECTS, redirect_target
 from crawler.content.formats import declared_format
 from crawler.errors import UncheckedError, UnreachableError
 from crawler.live import robots
 from crawler.live.access import USER_AGENT, Access
+from crawler.live.cookies import Cookies
 from crawler.live.pace import MAX_WAIT, Pace
+from crawler.live.sharing import SharedHost, shared_robots
 from crawler.live.transport import Answer, Transport
 from crawler.records import Response
 from crawler.scope import Scope
-from crawler.urls import host_of, origin_of, without_port
+from crawler.urls import host_of, origin_of, page_url, without_port
 
 ATTEMPTS = 3
+_OPEN_HOSTS = 16  # each keeps a few files open
 _SKIMMED = 2**16  # of a body that is not kept; reading it lets the connection be used again
 
 
@@ -37,6 +40,14 @@ class Limits:
     robots: bool = True
 
 
+@dataclass(frozen=True)
+class Commons:
+    """Where crawls share each host's limits. With `watch`, they share robots.txt too."""
+
+    folder: Path
+    watch: str = ""
+
+
 @dataclass
 class _Origin:
     headers: dict[str, str]
@@ -44,6 +55,10 @@ class _Origin:
     pace: Pace
     lock: threading.Lock = field(default_factory=threading.Lock)
     rules: robots.Robots | UncheckedError | None = None
+
+
+class _PrivateError(UncheckedError):
+    pass
 
 
 def resolve_host(name: str) -> list[str]:
@@ -59,6 +74,7 @@ class LiveWeb:
         access: Access,
         wants: Callable[[str, str], bool],
         resolve: Callable[[str], list[str]] = resolve_host,
+        commons: Commons | None = None,
     ) -> None:
         self.workers = min(64, limits.connections * min(8, len({host_of(url) for url in starts})))
         self.covers = scope.covers
@@ -68,8 +84,8 @@ class LiveWeb:
         self._access = access
         self._wants = wants
         self._resolve = resolve
-        self._cookies = access.cookie_jar()
-        self._cookie_lock = threading.Lock()
+        self._commons = commons or Commons(user_cache_path("webdelta") / "hosts")
+        self._cookies = Cookies(access.cookie_jar())
         self._transport = Transport(limits.connections, limits.seconds, access.verify())
         self._ended = threading.Event()
         self._origins: dict[str, _Origin] = {}
@@ -108,11 +124,16 @@ class LiveWeb:
     def close(self) -> None:
         self._ended.set()
         self._transport.close()
+        for pace in list(self._paces.values()):
+            pace.host.close()
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        return self._origin(url).headers
 
     def _origin(self, url: str) -> _Origin:
         if (name := origin_of(url)) not in self._origins:
-            pace = Pace(self._limits.connections, self._limits.delay, self._ended)
-            pace = self._paces.setdefault(host_of(url), pace)
+            host = SharedHost(self._commons.folder, host_of(url), self._limits.connections, self._ended)
+            pace = self._paces.setdefault(host_of(url), Pace(self._limits.connections, self._limits.delay, host))
             origin = _Origin(self._access.headers_for(url, self._starts), self._access.proxies_for(url), pace)
             self._origins.setdefault(name, origin)
         return self._origins[name]
@@ -122,32 +143,59 @@ class LiveWeb:
         with origin.lock:
             if origin.rules is None:
                 try:
-                    body = self._robots_body(f"{origin_of(url)}/robots.txt")
-                    origin.rules = robots.Robots(body, self._access.user_agent or USER_AGENT)
+                    origin.rules = robots.Robots(self._robots_copy(url), self._access.user_agent or USER_AGENT)
                     if self._limits.robots:
                         origin.pace.delay = max(origin.pace.delay, min(origin.rules.delay, MAX_WAIT))
                 except UncheckedError as error:
                     origin.rules = error
             return origin.rules
 
-    def _robots_body(self, url: str) -> bytes:
+    def _robots_copy(self, url: str) -> bytes:
+        def fetch() -> bytes:
+            return self._robots_body(f"{origin_of(url)}/robots.txt")
+
+        if not self._commons.watch:
+            return fetch()
+        # A server may answer each client in its own way.
+        client = f"{origin_of(url)} {self._access.user_agent} {self._access.proxy}"
+        return shared_robots(self._commons.folder, client, self._commons.watch, fetch)
+
+    def _robots_body(self, first: str) -> bytes:
+        """RFC 9309 has redirects followed across hosts, and takes a file that they do not lead to as absent."""
+        url = first
         for _ in range(6):
-            response = self._exchange("GET", url, {}, None, robots.MAX_SIZE)
+            try:
+                response = self._exchange("GET", url, {}, None, robots.MAX_SIZE, self._beside(url, first))
+            except (_PrivateError, UnreachableError) as error:
+                # Behind a proxy, no name can be looked up here, and so none can be checked.
+                unchecked = isinstance(error, _PrivateError) or self._origin(url).proxies
+                if self.covers(url) or not unchecked:
+                    raise
+                break
             if response.code >= 500 or response.code == 429:
                 raise UncheckedError(f"host paused: robots.txt answers {response.code}")
             if response.code not in REDIRECTS:
                 return response.body
             try:
-                url = join_url(url, response.redirect)
-            except ValueError:
-                break
-            if not self.covers(url):
+                url = redirect_target(url, response.redirect)
+            except UncheckedError:
                 break
         return b""
 
-    def _exchange(self, method: str, url: str, headers: dict[str, str], data: bytes | None, size: int) -> Response:
+    def _beside(self, url: str, named: str) -> bool:
+        """Whether `url` is on the same machine as a host that the watch names, and so is no more private."""
+        if url == named or not self._scope.names(named):
+            return False
+        try:
+            return not set(self._addresses(url)).isdisjoint(self._addresses(named))
+        except UnreachableError:
+            return False
+
+    def _exchange(
+        self, method: str, url: str, headers: dict[str, str], data: bytes | None, size: int, named: bool = False
+    ) -> Response:
         origin = self._origin(url)
-        address = None if self._scope.names(url) else self._public_address(url)
+        address = None if named or self._scope.names(url) else self._public_address(url)
         request = requests.PreparedRequest()
         request.method, request.url = method, url
         request.headers = CaseInsensitiveDict(headers | origin.headers)
@@ -159,9 +207,10 @@ class LiveWeb:
 
         for attempt in range(1, ATTEMPTS + 1):
             with origin.pace.turn():
-                with self._cookie_lock:
-                    if cookie := len(self._cookies) and get_cookie_header(self._cookies, request):
-                        request.headers["Cookie"] = cookie
+                self._cookies.add_to(request)
+                if origin.pace.host.crowded:
+                    # A connection that lies idle counts against the host's limit too.
+                    request.headers["Connection"] = "close"
                 try:
                     answer, body = self._transport.send(
                         request,
@@ -175,24 +224,29 @@ class LiveWeb:
                         continue
                     origin.pace.struggled(refused=True)
                     raise
-                if "Set-Cookie" in answer.headers:
-                    with self._cookie_lock:
-                        extract_cookies_to_jar(self._cookies, request, answer)
+                ends_session = self._cookies.take_from(answer, request, page_url(url) in self._starts)
                 if answer.status not in (429, 502, 503, 504):
                     origin.pace.answered()
                     break
                 origin.pace.struggled(refused=answer.status == 429)
                 if not origin.pace.honour(answer.headers.get("Retry-After", "")):
                     break
-        return _response(url, answer, body if is_page(answer) else b"")
+        if len(self._paces) > _OPEN_HOSTS:
+            origin.pace.host.close()
+        response = _response(url, answer, body if is_page(answer) else b"")
+        response.ends_session = ends_session
+        return response
 
-    def _public_address(self, url: str) -> str:
+    def _addresses(self, url: str) -> list[str]:
         try:
-            addresses = self._resolve(without_port(host_of(url)).strip("[]"))
+            return self._resolve(without_port(host_of(url)).strip("[]"))
         except (OSError, UnicodeError):
             raise UnreachableError("no such host") from None
+
+    def _public_address(self, url: str) -> str:
+        addresses = self._addresses(url)
         if not all(ipaddress.ip_address(address).is_global for address in addresses):
-            raise UncheckedError("has a private address, which only a host named in full may have")
+            raise _PrivateError("has a private address, which only a host named in full may have")
         return addresses[0]
 
 

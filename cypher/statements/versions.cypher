@@ -12,7 +12,7 @@ RETURN d.url AS url, elementId(d) AS id, elementId(v) AS validator, d.title AS t
 //: statuses
 MATCH (s:Status:Webdelta {watch: $watch}) WHERE CURRENT(s, $n)
 RETURN s.url AS url, elementId(s) AS id, s.state AS state, s.code AS code, s.reason AS reason,
-  s.redirects_to AS redirects_to
+  s.redirects_to AS redirects_to, s.since AS since
 
 //: bodies
 UNWIND $keys AS key

@@ -41,6 +41,11 @@ hrefs = st.lists(st.sampled_from(PIECES), max_size=7).map("".join)
             "https://x.test/a;v=2?b=2&a=1",
         ),
         ("https://x.test/story?sid=12", "https://x.test/story?sid=12"),
+        ("https://x.test/?session_id=opening-keynote-2026", "https://x.test/?session_id=opening-keynote-2026"),
+        ("https://x.test/?SessionID=9f8Gq2LmZ07xYt41Kd", "https://x.test/"),
+        ("https://x.test/f?id=2&sv=2024&se=2026-01-01&sp=r&sig=a%2B", "https://x.test/f?id=2"),
+        ("https://x.test/f?md5=a1&expires=17&sectok=1", "https://x.test/f"),
+        ("https://x.test/f?signature=jefferson&e=3", "https://x.test/f?signature=jefferson&e=3"),
         ("https://x.test/my-index.html?next=/index.html", "https://x.test/my-index.html?next=/index.html"),
     ],
 )

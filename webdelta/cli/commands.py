@@ -66,7 +66,7 @@ class Watching(Printing):
 
     def snapshot(self) -> int:
         options = self._options
-        name, given = options.name, self._given("source", "base_url", "at", "tag", "refetch")
+        name, given = options.name, self._given("source", "base_url", "at", "tag", "refetch", "accept")
         if options.undo is not None:
             if options.each or any(given.values()):
                 raise WebdeltaError("--undo only takes a snapshot back, so it goes with no other flag.")
@@ -81,9 +81,9 @@ class Watching(Printing):
 
     def _each(self) -> int:
         options = self._options
-        if options.at or options.tag or options.refetch:
+        if options.at or options.tag or options.refetch or options.accept:
             raise WebdeltaError(
-                "--each dates every snapshot by its capture, so it goes without --at, --tag, --refetch."
+                "--each dates every snapshot by its capture, so it goes without --at, --tag, --refetch, --accept."
             )
         done = self._tracker.each(options.name, options.source, base_url=options.base_url)
         self._print({"imports": done}, listings.import_lines(options.name, done))

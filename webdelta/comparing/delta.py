@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from crawler.urls import page_url
 from graphstore.comparison import Comparison
 from graphstore.errors import NotFoundError
 from graphstore.records import BrokenLink, LinkChange, PageChange, Snapshot, TuplePair, UnknownPage, WebTuple
@@ -226,4 +225,5 @@ class Delta:
         page = pair.old if link.change == "removed" else pair.new
         hrefs = [href for href, _, _ in page.extract.links] if page else []
         resolved = ((href, page and self._guide.urls.resolve(page.base, href)) for href in hrefs)
-        return next((href for href, target in resolved if target and page_url(target) == link.target), link.target)
+        same = (href for href, target in resolved if target and self._guide.urls.page(target) == link.target)
+        return next(same, link.target)

@@ -4,9 +4,8 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
+from crawler.records import READING
 from cypher.model import Query
-from cypher.parser import parse
-from graphstore import watches
 from graphstore.comparison import Comparison
 from graphstore.database import Database
 from graphstore.matching.graph import StoredGraph
@@ -14,7 +13,7 @@ from graphstore.records import Snapshot
 from graphstore.tables import RereadSide, StoredSide
 from webdelta import definitions
 from webdelta.comparing.delta import Delta
-from webdelta.comparing.sides import Sides
+from webdelta.comparing.sides import Sides, query_of
 from webdelta.taking.guide import QueryGuide
 
 log = logging.getLogger("webdelta")
@@ -22,18 +21,19 @@ log = logging.getLogger("webdelta")
 Rules = Mapping[str, object]
 
 
-def query_of(db: Database, watch: str, snapshot: Snapshot) -> Query:
-    return parse(watches.revision_text(db, watch, snapshot.revision))
-
-
 def delta_of(db: Database, watch: str, earlier: Snapshot, later: Snapshot, other: Query | None, rules: Rules) -> Delta:
     """Under the later snapshot's query, unless `other` is given."""
     query = other or query_of(db, watch, later)
     edited = not other and earlier.revision != later.revision and query.meaning != query_of(db, watch, earlier).meaning
     guide = _guide(query, rules)
-    sides = Sides(db, watch, guide, later.live)
+    sides = Sides(db, watch, guide, later.live, later.reading)
     new = sides.of(later)
     old = sides.of(earlier, new)
+    if isinstance(new, RereadSide) != isinstance(old, RereadSide) and later.reading != READING:
+        # One side has been read the way of this release, so the other must be too.
+        sides = Sides(db, watch, guide, later.live)
+        new = sides.of(later)
+        old = sides.of(earlier, new)
     if other:
         unseen(old, new)
     as_stored = not isinstance(old, RereadSide) and not isinstance(new, RereadSide)
@@ -48,7 +48,7 @@ def across(
     """The old watch's pages are read under the new one's query, as if they stood at its base URL."""
     guide = _guide(query_of(db, *new), rules)
     bases = bases or (_base(db, *old), _base(db, *new))
-    before = Sides(db, old[0], guide, new[1].live, bases).of(old[1])
+    before = Sides(db, old[0], guide, new[1].live, rebase=bases).of(old[1])
     after = Sides(db, new[0], guide, new[1].live).of(new[1])
     unseen(before)
     return Delta(old[1], new[1], Comparison(before, after, guide.query.settings.identity, True), guide, False)

@@ -1,11 +1,11 @@
 """A snapshot as a side of a comparison, read again if the query or its rules have changed since."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 
 from crawler.errors import UncheckedError
-from crawler.records import Known, Reading, Response, Status
+from crawler.records import READING, Known, Reading, Response, Status
 from crawler.urls import is_web, rebased
 from crawler.walk import crawl
 from cypher.model import Query
@@ -21,37 +21,56 @@ from graphstore.writer import document_properties
 from webdelta.taking.guide import QueryGuide
 
 
+def query_of(db: Database, watch: str, snapshot: Snapshot) -> Query:
+    return ignoring(parse(watches.revision_text(db, watch, snapshot.revision)), snapshot.fresh_params)
+
+
+def ignoring(query: Query, params: Iterable[str]) -> Query:
+    names = tuple(dict.fromkeys([*query.settings.ignore_param, *params]))
+    return replace(query, settings=replace(query.settings, ignore_param=names))
+
+
 class Sides:
     def __init__(
-        self, db: Database, watch: str, guide: QueryGuide, live: bool, rebase: tuple[str, str] | None = None
+        self,
+        db: Database,
+        watch: str,
+        guide: QueryGuide,
+        live: bool,
+        reading: int = READING,
+        rebase: tuple[str, str] | None = None,
     ) -> None:
-        """`live` is whether the new side was crawled, and so keeps to the watch's hosts.
+        """`live` is whether the new side was crawled, and so keeps to the watch's hosts. `reading` is also its.
 
         With `rebase`, what the watch holds under the first URL is read as if it stood under the second.
         """
         self._rebase = rebase
+        self._reading = reading
         self._db = db
         self._watch = watch
         self._guide = guide
         self._live = live
-        self.query_of: Callable[[int], Query] = cache(
-            lambda revision: parse(watches.revision_text(db, watch, revision))
-        )
+        self._query_of: Callable[[Snapshot], Query] = cache(partial(query_of, db, watch))
 
     def edited(self, snapshot: Snapshot) -> bool:
-        return self.query_of(snapshot.revision).meaning != self._guide.query.meaning
+        """Whether it was read in another way than now: under another query, or by another release."""
+        return snapshot.reading != self._reading or self._query_of(snapshot).meaning != self._guide.query.meaning
 
-    def of(self, snapshot: Snapshot, newer: StoredSide | None = None) -> StoredSide:
+    def of(self, snapshot: Snapshot, newer: StoredSide | None = None, left_out: Iterable[str] = ()) -> StoredSide:
+        """What the `newer` side has left out is left out of this one too, so that it is no removal."""
         stored = StoredSide(self._db, self._watch, snapshot.number)
-        if not self.edited(snapshot) and snapshot.live == self._live and not self._rebase:
+        left_out = {*left_out, *(newer.left_out() if newer else ())}
+        if not (self.edited(snapshot) or snapshot.live != self._live or self._rebase or stored.titles(left_out)):
             return stored
         guide = self._guide
         fresher = Versions(self._db, self._watch, newer.number) if newer else None
         source = _Replay(Versions(self._db, self._watch, snapshot.number), fresher, guide, self._live, self._rebase)
         # What a page's scripts would have shown cannot be read from its markup.
-        source.readable = self.query_of(snapshot.revision).settings.javascript == guide.query.settings.javascript
+        source.readable = self._query_of(snapshot).settings.javascript == guide.query.settings.javascript
+        source.left_out = left_out | {url for url in stored.left_out() if not guide.restraint.includes(url)}
         readings: dict[str, Reading] = {}
-        with crawl(source, _Unbudgeted(guide.query), _Nothing()) as walk:
+        nothing = _Nothing(vetted=source.stored_urls if snapshot.reading == READING else ())
+        with crawl(source, _Unbudgeted(guide.query), nothing) as walk:
             readings = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
         ends = redirects(walk.statuses)
         links: dict[str, dict[str, tuple[str, ...]]] = {url: {} for url in readings}
@@ -70,11 +89,12 @@ class Sides:
 
 
 class _Unbudgeted(QueryGuide):
-    """The page budget has already had its say in what was stored."""
+    """The page budget and the look-out for traps have already had their say in what was stored."""
 
     def __init__(self, query: Query) -> None:
         super().__init__(query)
         self.max_pages = 10**9
+        self.wary = False
 
 
 @dataclass
@@ -85,6 +105,11 @@ class _Nothing:
     statuses: dict[str, Status] = field(default_factory=dict)
     current: bool = False
     conditional: bool = False
+    trusting: bool = False
+    vetted: Collection[str] = ()
+
+    def lasted(self, url: str) -> int:
+        raise KeyError(url)
 
     def stored(self, url: str) -> Response:
         raise KeyError(url)
@@ -106,8 +131,9 @@ class _Replay:
         live: bool,
         rebase: tuple[str, str] | None,
     ) -> None:
-        self.covers = guide.scope.covers if live else is_web
         self.readable = True
+        self.left_out: set[str] = set()
+        self._in_scope = guide.scope.covers if live else is_web
         self._versions = versions
         self._fresher = fresher
         self._rebase = rebase
@@ -120,6 +146,9 @@ class _Replay:
         secure = self._canonical(f"https://{address}")
         return "https" if secure in self.stored_urls or secure in self._statuses else "http"
 
+    def covers(self, url: str) -> bool:
+        return self._in_scope(url) and url not in self.left_out
+
     def get(self, url: str, validators: Response | None) -> Response:
         page = self._canonical(url)
         stored, status = self.stored_urls.get(page), self._statuses.get(page)
@@ -129,7 +158,7 @@ class _Replay:
             same = later and later.fingerprint == self._versions.nodes[stored].fingerprint
             response = (self._fresher if self._fresher and same else self._versions).stored(stored)
             return replace(response, rebase=self._rebase)
-        if status and status.state != "unknown":
+        if status and status.state in ("gone", "redirected"):
             return Response(
                 url, 301 if status.redirects_to else 404, redirect=rebased(status.redirects_to, self._rebase)
             )

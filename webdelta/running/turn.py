@@ -27,6 +27,7 @@ from webdelta.running.arrivals import Arrival
 from webdelta.running.timetable import Timetable, utc_now
 from webdelta.secrets import Secrets
 from webdelta.server import Progress
+from webdelta.taking import hints
 from webdelta.taking.guide import QueryGuide
 from webdelta.taking.snapshot import Order, take
 from webdelta_errors import WebdeltaError
@@ -121,7 +122,7 @@ class Turn:
     def _run(self, slot: datetime) -> None:
         settings = self.settings
         if not settings.source:
-            log.info("%s", snapshot_line(self._lease.watch, self._take(Order(), slot, None)))
+            log.info("%s", snapshot_line(self._lease.watch, self._take(Order(scheduled=True), slot, None)))
             return
         done = self._import(arrivals.in_source(settings.source), settings.base_url, settings.settle, retry=False)
         for one in done:
@@ -140,6 +141,9 @@ class Turn:
             self._follow_edits()
             new = delta.new
             properties, told = self._success(slot or new.taken_at)
+            if new.signed_out:
+                properties["trouble"] = trouble = hints.sign_in_again(self._lease.watch)
+                told = [] if self._state.trouble else [self._about("broke", trouble)]
             changed = self.settings.notify and (new.added or new.removed or new.modified)
             if changed and (notice := composing.about_changes(self._lease.db, delta, guide)):
                 told.append(self._timed(notice))

@@ -6,7 +6,9 @@ from functools import lru_cache
 from crawler.content.formats import format_by_name, is_media
 from crawler.content.page import Page, Rules
 from crawler.content.reading import MAX_LABEL, read_page
+from crawler.content.text import Line, lines
 from crawler.records import Anchor, Anchors, Reading, Response
+from crawler.restraint.links import Restraint
 from crawler.scope import Scope
 from crawler.urls import Urls
 from cypher.attributes import check_url
@@ -14,6 +16,8 @@ from cypher.automaton import Automaton
 from cypher.model import Query
 from cypher.patterns import unicode_form
 from cypher.predicates import Predicate
+from cypher.setting_values import SECRET
+from cypher.settings import Settings
 from cypher.values import Found, Value
 from webdelta.taking import facts
 
@@ -38,6 +42,13 @@ class QueryGuide:
         self._of_pages = [p for p in predicates if p.variable not in query.links]
         self._of_links = [p for p in predicates if p.variable in query.links]
         self._asking = [p for p in predicates if _asks_for_files(p)]
+        picking = [p for p in predicates if not p.negated and p.variable not in query.starts]
+        self._by_url = [p for p in picking if p.attribute.startswith("url")]
+        # One that holds of any label picks none.
+        self._by_anchor = [p for p in picking if p.attribute in ("label", "rel") and not p.holds(["Anything else"])]
+        self.signed_in = signs_in(settings)
+        self.restraint = Restraint(settings.exclude, settings.include, self.signed_in, self._asks)
+        self.wary = True
         self._link_holds = lru_cache(_CACHED)(self._test_link)
 
     def __reduce__(self) -> tuple[type["QueryGuide"], tuple[Query]]:
@@ -64,7 +75,10 @@ class QueryGuide:
         page = self.page(url, response)
         holds = tuple(p.label for p in self._of_pages if p.holds(facts.of_page(page, p)))
         values = [facts.value_of(page, value) for value in self.query.values]
-        return read_page(page, self.query.settings.identity, holds, self.fails, self._follows, values)
+        return read_page(page, self.query.settings.identity, holds, self, values)
+
+    def text(self, url: str, response: Response) -> list[Line]:
+        return lines(self.page(url, response).extract.text)
 
     def value(self, value: Value, url: str, response: Response) -> tuple[str, Found]:
         page = self.page(url, response)
@@ -80,13 +94,33 @@ class QueryGuide:
                     failed[anchor] = tuple(sorted({*failed[anchor], predicate.variable}))
         return failed
 
-    def _follows(self, url: str) -> bool:
+    def asked_for(self, anchors: Anchors) -> Iterator[Anchor]:
+        for predicate in self._by_anchor:
+            values = facts.anchor_values("", anchors, predicate.attribute)
+            for (anchor, failed), value in zip(anchors.items(), values, strict=True):
+                if predicate.variable not in failed and predicate.holds(facts.of_anchor(value, predicate.attribute)):
+                    yield anchor
+
+    def follows(self, url: str) -> bool:
         """The first test is only a short cut, for most links."""
         return (url.endswith((".html", "/")) and "?" not in url) or self.wants(url, format_by_name(url))
+
+    def _asks(self, url: str, without: str) -> bool:
+        """Whether a predicate names this URL, or holds of it only for what `without` lacks."""
+        for predicate in self._by_url:
+            holds, anyway = (predicate.holds(facts.of_name(one, "", predicate.attribute)) for one in (url, without))
+            named = predicate.attribute == "url" and predicate.operator in ("EQUALS", "IN")
+            if holds and (named or not anyway):
+                return True
+        return False
 
     def _test_link(self, index: int, value: str) -> bool:
         predicate = self._of_links[index]
         return predicate.holds(facts.of_anchor(value, predicate.attribute))
+
+
+def signs_in(settings: Settings) -> bool:
+    return bool(settings.cookies or settings.basic_auth or any(map(SECRET.search, settings.header)))
 
 
 def _asks_for_files(predicate: Predicate) -> bool:

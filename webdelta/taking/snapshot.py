@@ -10,7 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from crawler.errors import CrawlError
-from crawler.walk import OVER_BUDGET, Walk, crawl
+from crawler.live.web import Commons
+from crawler.records import READING
+from crawler.restraint.fresh import FreshParameterError
+from crawler.sessions import LAPSED
+from crawler.urls import host_of
+from crawler.walk import Walk, crawl
 from cypher.parser import parse
 from graphstore import cleanup, publishing, values, watches
 from graphstore.comparison import Comparison
@@ -25,11 +30,11 @@ from graphstore.writer import PageWriter
 from webdelta import references
 from webdelta.comparing.delta import Delta
 from webdelta.comparing.moves import mark_moves
-from webdelta.comparing.sides import Sides
+from webdelta.comparing.sides import Sides, ignoring
 from webdelta.harmless import harmless
 from webdelta.secrets import Secrets
 from webdelta.server import Progress
-from webdelta.taking import sources
+from webdelta.taking import hints, sources
 from webdelta.taking.guide import QueryGuide
 from webdelta.taking.values import fill_values
 from webdelta_errors import WebdeltaError
@@ -47,6 +52,8 @@ class Order:
     tag: str | None = None
     refetch: bool = False
     now: datetime | None = None
+    accept: bool = False
+    scheduled: bool = False
 
 
 Alongside = Callable[[Delta, QueryGuide], Callable[[Run], None]]
@@ -54,25 +61,35 @@ Alongside = Callable[[Delta, QueryGuide], Callable[[Run], None]]
 
 
 def take(lease: Lease, order: Order, secrets: Secrets, progress: Progress, alongside: Alongside) -> Snapshot:
-    cleanup.recover(lease, progress)
-    try:
-        return _Taking(lease, order, progress).run(secrets, alongside)
-    except Exception:
-        # After Ctrl-C, or if the database is what failed, the next writer does this.
-        with suppress(WebdeltaError):
-            cleanup.recover(lease, progress)
-        raise
+    fresh: list[str] = []
+    while True:
+        cleanup.recover(lease, progress)
+        try:
+            return _Taking(lease, order, progress, fresh).run(secrets, alongside)
+        except FreshParameterError as found:
+            hints.fresh_parameter(lease.watch, found.name)
+            fresh.append(found.name)
+        except Exception:
+            # After Ctrl-C, or if the database is what failed, the next writer does this.
+            with suppress(WebdeltaError):
+                cleanup.recover(lease, progress)
+            raise
 
 
 class _Taking:
-    def __init__(self, lease: Lease, order: Order, progress: Progress) -> None:
+    def __init__(self, lease: Lease, order: Order, progress: Progress, fresh: list[str]) -> None:
         self._lease = lease
         self._order = order
         self._progress = progress
         self._watch = watch = watches.find(lease.db, lease.watch)
         self._number = watch.published + 1
-        self._last = references.one(lease.db, watch, None) if watch.published else None
-        self._guide = QueryGuide(parse(watch.query))
+        self._last = last = references.one(lease.db, watch, None) if watch.published else None
+        query = parse(watch.query)
+        # Including a parameter by name is how a user overrules what was learnt.
+        included = " ".join(query.settings.include)
+        learnt = [name for name in last.fresh_params if f"{name}=" not in included] if last else []
+        self._fresh = (*learnt, *fresh)
+        self._guide = QueryGuide(ignoring(query, self._fresh))
         self._sides = Sides(lease.db, watch.name, self._guide, live=not order.paths)
 
     def run(self, secrets: Secrets, alongside: Alongside) -> Snapshot:
@@ -82,20 +99,18 @@ class _Taking:
         if order.base_url and not order.paths:
             raise WebdeltaError("--base-url says where a folder stands on the web, so it needs --from.")
         fill_values(lease, guide)
-        # Stored markup can be older than the page, so the first crawl after an edit asks for everything.
-        current = last is not None and last.revision == self._watch.revision
-        conditional = current and not order.refetch and self._number % guide.query.settings.refetch_every != 0
-        previous = Versions(lease.db, lease.watch, self._watch.published, current, conditional)
-        opened = sources.live(guide, secrets)
+        previous = self._previous()
+        commons = Commons(secrets.home / "hosts", lease.watch if order.scheduled else "")
+        opened = sources.live(guide, secrets, commons)
         if order.paths:
             opened = sources.imported(order.paths, order.base_url, guide, previous, self._progress)
         with opened as (source, captured_at), closing(PageWriter(lease, self._number, previous)) as writer:
             taken_at = self._date(captured_at)
             with crawl(source, guide, previous) as walk:
-                self._follow(walk, writer)
+                self._follow(walk, writer, all_read=not previous.current)
                 dropped = sorted(url for url in previous.pages if not walk.has(url))
                 if last and dropped:
-                    relevant = set(self._sides.of(last).relevant())
+                    relevant = set(self._sides.of(last, left_out=walk.gate.left_out).relevant())
                     for visit in walk.ask_again(url for url in dropped if url in relevant):
                         writer.add(visit)
             self._progress("Storing", 0, None)
@@ -106,7 +121,17 @@ class _Taking:
         for value in guide.query.values:
             values.store(lease, value, self._watch.published, self._number, guide.value)
         as_before = last is not None and writer.untouched and same_starts and last.live == (not order.paths)
-        return self._publish(taken_at, tuples, as_before, alongside)
+        return self._publish(taken_at, tuples, as_before, LAPSED in walk.statuses.values(), alongside)
+
+    def _previous(self) -> Versions:
+        last, refetch_every = self._last, self._guide.query.settings.refetch_every
+        # Stored markup can be older than the page, so the first crawl after an edit asks for everything.
+        current = last is not None and last.revision == self._watch.revision and not self._sides.edited(last)
+        conditional = current and not self._order.refetch and self._number % refetch_every != 0
+        previous = Versions(self._lease.db, self._lease.watch, self._watch.published, current, conditional)
+        previous.trusting = self._order.accept
+        previous.vetted = previous.pages if last and last.reading == READING else ()
+        return previous
 
     def _date(self, captured_at: datetime | None) -> datetime:
         now, last = (self._order.now or datetime.now(UTC)).replace(microsecond=0), self._last
@@ -123,44 +148,17 @@ class _Taking:
             )
         return given or max(now, last.taken_at if last else now)
 
-    def _follow(self, walk: Walk, writer: PageWriter) -> None:
-        shells = []
+    def _follow(self, walk: Walk, writer: PageWriter, all_read: bool) -> None:
+        noticed = hints.Hints(self._lease.watch, self._guide, not self._order.paths, all_read)
         for done, visit in enumerate(walk.visits(), 1):
             if visit.status and walk.starts_failed:
                 break
             writer.add(visit)
-            shells += [visit.url] if visit.reading and visit.reading.shell else []
+            noticed.saw(visit)
             self._progress("Importing" if self._order.paths else "Crawling", done, done + walk.waiting)
         self._check_starts(walk)
         with harmless("the hints about this crawl"):
-            self._hint(walk, shells)
-
-    def _hint(self, walk: Walk, shells: list[str]) -> None:
-        if walk.left_out:
-            hosts = ", ".join(host for host, _ in walk.left_out.most_common(3))
-            remedy = "" if self._order.paths else " `add --host HOST --replace` takes one in."
-            log.info("Left out %d link(s) to other hosts, such as %s.%s", walk.left_out.total(), hosts, remedy)
-        if unreached := sum(status == OVER_BUDGET for status in walk.statuses.values()):
-            budget = self._guide.max_pages
-            log.warning(
-                "Stopped at the page budget of %d, with %d page(s) not reached. Raise --max-pages.",
-                budget,
-                unreached,
-            )
-        if (
-            walk.requested == 1
-            and self._guide.query.links
-            and (start := walk.starts[0][1]) not in self._guide.start_urls
-        ):
-            log.warning(
-                "The start URL leads to %s, and none of its links was followed. Watch that URL, or use --whole-site.",
-                start,
-            )
-        if shells and not self._guide.query.settings.javascript:
-            log.warning(
-                "%s is empty until its JavaScript runs. Add the watch with --javascript to render it.",
-                shells[0],
-            )
+            noticed.tell(walk)
 
     def _check_starts(self, walk: Walk) -> None:
         problems = []
@@ -175,13 +173,17 @@ class _Taking:
                     f"{url} is not in {', '.join(map(str, self._order.paths))}. A mirror has one subfolder for "
                     "each host; for a site's own root folder, give --base-url."
                 )
+            elif status == LAPSED:
+                problems.append(hints.sign_in_again(self._lease.watch))
             elif status:
                 problems.append(f"{url}: {status.reason or f'HTTP {status.code}'}.")
             else:
                 problems.append(
-                    f"It leads to {url}, which is out of scope. Watch that URL, or name its host in --host."
+                    f"It leads to {url}, which is out of scope. Watch that URL, or run "
+                    f"{hints.edit(self._lease.watch, '--host', host_of(url))}."
                 )
-        raise CrawlError(f"No snapshot was made, because the start page could not be checked. {' '.join(problems[:3])}")
+        causes = " ".join(list(dict.fromkeys(problems))[:3])
+        raise CrawlError(f"No snapshot was made, because the start page could not be checked. {causes}")
 
     def _match(self) -> int:
         self._progress("Matching", 0, None)
@@ -195,7 +197,9 @@ class _Taking:
         publishing.store_table(self._lease, self._number, table.matches)
         return len(table.matches)
 
-    def _publish(self, taken_at: datetime, tuples: int, as_before: bool, alongside: Alongside) -> Snapshot:
+    def _publish(
+        self, taken_at: datetime, tuples: int, as_before: bool, signed_out: bool, alongside: Alongside
+    ) -> Snapshot:
         self._progress("Comparing", 0, None)
         new = StoredSide(self._lease.db, self._lease.watch, self._number)
         identity = self._guide.query.settings.identity
@@ -209,6 +213,7 @@ class _Taking:
             counts |= Counter(page.change for page in comparison.pages)
             counts.update(baseline=len(comparison.baseline), broken=len(comparison.broken_links()))
         facts = (self._number, taken_at, self._watch.revision, not self._order.paths, pages, tuples)
+        counts.update(signed_out=signed_out, fresh_params=self._fresh, reading=READING)
         snapshot = Snapshot(*facts, **counts, tag=self._order.tag)
         also = alongside(Delta(self._last or snapshot, snapshot, comparison, self._guide, edited), self._guide)
         publishing.publish(self._lease, snapshot, as_before, {"values": [*map(str, self._guide.query.values)]}, also)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from crawler.errors import CrawlError
 from crawler.live.access import Access
-from crawler.live.web import Limits, LiveWeb
+from crawler.live.web import Commons, Limits, LiveWeb
 from crawler.records import Previous, Source
 from crawler.stored.mirror import Mirror
 from crawler.urls import host_of, origin_of
@@ -20,12 +20,13 @@ from webdelta.taking.guide import QueryGuide
 
 
 @contextmanager
-def live(guide: QueryGuide, secrets: Secrets) -> Iterator[tuple[Source, datetime | None]]:
+def live(guide: QueryGuide, secrets: Secrets, commons: Commons) -> Iterator[tuple[Source, datetime | None]]:
     settings = guide.query.settings
     limits = Limits(
         settings.connections, settings.delay, settings.timeout, settings.max_size, not settings.ignore_robots
     )
-    with closing(LiveWeb(guide.start_urls, guide.scope, limits, _access(settings, secrets), guide.wants)) as web:
+    access = _access(settings, secrets)
+    with closing(LiveWeb(guide.start_urls, guide.scope, limits, access, guide.wants, commons=commons)) as web:
         if not settings.javascript:
             yield web, None
             return
@@ -35,7 +36,7 @@ def live(guide: QueryGuide, secrets: Secrets) -> Iterator[tuple[Source, datetime
             raise CrawlError(
                 "This watch renders JavaScript, which needs `pip install playwright` (the extra `javascript`)."
             ) from None
-        with closing(RenderedWeb(web, limits)) as rendered:
+        with closing(RenderedWeb(web, limits, guide.restraint.forbids)) as rendered:
             yield rendered, None
 
 

@@ -1,0 +1,144 @@
+"""One host's connections, pauses and robots.txt, shared by the crawls of all processes that use one folder.
+
+The system lets go of a file lock when its process dies, so a killed crawl leaves nothing to clear up.
+"""
+
+import hashlib
+import json
+import os
+import struct
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout, lock_descriptor, unlock_descriptor
+
+from crawler.errors import UncheckedError
+
+POLL = 0.005  # seconds, like the next three
+PATIENCE = 600  # with other crawls that keep every connection, as a suspended process would
+COMPANY = 2  # for so long after another crawl's request, a connection is not kept open
+FRESH = 60  # for so long one watch's robots.txt serves the others
+
+_STATE = struct.Struct("ddq")  # when the last request began, the pause that it asked for, and whose it was
+
+
+class SharedHost:
+    def __init__(self, folder: Path, host: str, connections: int, ended: threading.Event) -> None:
+        self._stem = _stem(folder, host)
+        self._connections = connections
+        self._ended = ended
+        self._id = int.from_bytes(os.urandom(7))
+        self._in_line = threading.Lock()
+        self._counting = threading.Lock()
+        self._users = 0
+        self._files: dict[str, int] = {}
+        self._taken: set[int] = set()
+        self._met = -float("inf")
+        self._hold_until = 0.0
+
+    @property
+    def crowded(self) -> bool:
+        return time.monotonic() - self._met < COMPANY
+
+    @contextmanager
+    def turn(self, delay: float) -> Iterator[None]:
+        """Whoever is first in line gets the next connection, so a busy crawl cannot starve the others."""
+        slot = None
+        with self._counting:
+            self._users += 1
+        try:
+            with self._in_line:
+                deadline = time.monotonic() + PATIENCE
+                line = self._first_free(["line"], deadline)
+                try:
+                    slot = self._first_free(map(str, range(self._connections)), deadline)
+                    self._keep_pace(line, delay)
+                finally:
+                    self._release(line)
+            yield
+        finally:
+            self._leave(slot)
+
+    def hold(self, seconds: float) -> None:
+        """The host asks for a pause. The others learn of it while this crawl waits first in line."""
+        self._hold_until = max(self._hold_until, time.time() + seconds)
+
+    def close(self) -> None:
+        """Give back the open files, unless a request still uses them. A later turn opens them again."""
+        with self._counting:
+            while self._files and not self._users:
+                os.close(self._files.popitem()[1])
+
+    def _leave(self, slot: int | None) -> None:
+        if slot is not None:
+            self._release(slot)
+        with self._counting:
+            self._users -= 1
+        if self._ended.is_set():
+            self.close()
+
+    def _first_free(self, names: Iterator[str] | list[str], deadline: float) -> int:
+        names = list(names)
+        while True:
+            for file in map(self._file, names):
+                if file not in self._taken:
+                    if lock_descriptor(file, blocking=False):
+                        self._taken.add(file)
+                        return file
+                    self._met = time.monotonic()
+            if time.monotonic() > deadline:
+                raise UncheckedError("host paused: other watches keep all of its connections")
+            self._pause(POLL)
+
+    def _release(self, file: int) -> None:
+        unlock_descriptor(file)
+        self._taken.discard(file)
+
+    def _keep_pace(self, line: int, delay: float) -> None:
+        os.lseek(line, 0, os.SEEK_SET)
+        began, pause, whose = _STATE.unpack(os.read(line, _STATE.size).ljust(_STATE.size, b"\0"))
+        now = time.time()
+        # A clock that was put back must not make the wait longer than was asked.
+        since = max(now - began, 0)
+        wait = max(delay - since, pause - since, self._hold_until - now)
+        while wait > 0:
+            self._pause(wait)
+            wait = self._hold_until - time.time()
+        if whose != self._id and since < COMPANY:
+            self._met = time.monotonic()
+        os.lseek(line, 0, os.SEEK_SET)
+        os.write(line, _STATE.pack(time.time(), delay, self._id))
+
+    def _file(self, name: str) -> int:
+        if name not in self._files:
+            flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+            self._files[name] = os.open(f"{self._stem}.{name}", flags, 0o600)
+        return self._files[name]
+
+    def _pause(self, seconds: float) -> None:
+        if self._ended.wait(seconds):
+            raise UncheckedError("the crawl has ended")
+
+
+def shared_robots(folder: Path, key: str, watch: str, fetch: Callable[[], bytes]) -> bytes:
+    """A copy serves each watch once, so no watch takes two snapshots by the same one."""
+    stem = _stem(folder, key)
+    copy = Path(f"{stem}.robots")
+    with suppress(Timeout), FileLock(f"{stem}.fetching", timeout=FRESH):
+        with suppress(OSError, ValueError):
+            fetched_at, served, text = json.loads(copy.read_bytes())
+            if 0 <= time.time() - fetched_at < FRESH and watch not in served:
+                copy.write_text(json.dumps([fetched_at, [*served, watch], text]), "ascii")
+                return str(text).encode("latin-1")
+        body = fetch()
+        copy.write_text(json.dumps([time.time(), [watch], body.decode("latin-1")]), "ascii")
+        return body
+    return fetch()
+
+
+def _stem(folder: Path, key: str) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / hashlib.sha256(key.encode()).hexdigest()[:24]

@@ -1,0 +1,1 @@
+"""What a crawl leaves alone: links that act, other views of a page, and traps."""

@@ -1,0 +1,144 @@
+"""URLs without end: filters that combine freely, and calendars.
+
+Each class holds back the URLs that may be of its kind until the rest of the site is crawled, and then
+lets through as many as the site has given reason to.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from crawler.records import Summary
+from crawler.restraint.links import is_paging
+from crawler.urls import origin_of, pairs_of
+
+FILTERS = 4  # that one page must offer
+COMBINATIONS = 100
+# The pages of a series that are asked for on trust. Each that says something new earns one and a half more.
+TRUST = 64
+TRUST_IF_DATED = 24
+
+_NUMBER = re.compile(r"(?:(?<![^\W_])-)?(?<!%)(?<!%[\dA-F])\d+")
+_DATED = re.compile(r"(?<!\d)(?:(?:19|2[01])\d\d(?:[01]\d(?:[0-3]\d)?)?|1\d{9})(?!\d)")
+_LIST = re.compile(r"(?i),|%2C|%7C|\|")
+
+
+@dataclass(frozen=True)
+class Trap:
+    what: str
+    pattern: str  # for `exclude`
+    urls: list[str]
+
+
+class Filters:
+    def __init__(self) -> None:
+        self._offered: dict[str, set[str]] = defaultdict(set)  # by page, the keys that its links set
+        self._keys: dict[str, set[str]] = defaultdict(set)  # by path
+        self._waiting: dict[str, list[str]] = defaultdict(list)
+        self._asked = Counter[str]()
+
+    def holds(self, url: str, source: str) -> bool:
+        path, mark, _ = url.partition("?")
+        if not mark:
+            return False
+        choices = _choices(url)
+        if source.partition("?")[0] == path:
+            self._learn(path, source, choices)
+        if sum(key in self._keys[path] for key, _ in choices) < 2:
+            return False
+        self._waiting[path].append(url)
+        return True
+
+    def release(self) -> Iterator[str]:
+        for path, urls in list(self._waiting.items()):
+            if self._asked[path] + len(urls) <= COMBINATIONS:
+                self._asked[path] += len(urls)
+                yield from self._waiting.pop(path)
+
+    def remaining(self) -> Iterator[Trap]:
+        for path in list(self._waiting):
+            urls = self._waiting.pop(path)
+            self._asked[path] = COMBINATIONS
+            between = "&" if "&" in urls[0] else ","
+            yield Trap("filters that combine freely", f"{path}?*{between}*", urls)
+
+    def _learn(self, path: str, source: str, choices: set[tuple[str, str]]) -> None:
+        before = _choices(source)
+        if len(added := choices - before) != 1:
+            return
+        ((key, _),) = added
+        self._offered[source].add(key)
+        if len(self._offered[source]) >= FILTERS:
+            self._keys[path] |= self._offered[source]
+        elif before < choices and any(key == other for other, _ in before):  # as in `tag=a&tag=b`
+            self._keys[path].add(key)
+
+
+@dataclass
+class _Run:
+    trust: int
+    asked: int = 0
+    gists: set[str] = field(default_factory=set)
+    waiting: list[str] = field(default_factory=list)
+
+    @property
+    def room(self) -> int:
+        return max(self.trust + len(self.gists) * 3 // 2 - self.asked, 0)
+
+
+class Series:
+    """URLs that differ only in numbers, and that such URLs link to. An archive says something new on every page."""
+
+    def __init__(self) -> None:
+        self._runs: dict[str, _Run] = {}
+        self._members: dict[str, _Run] = {}
+
+    def holds(self, url: str, source: str) -> bool:
+        if (pattern := pattern_of(url)) == url or pattern_of(source) == source:
+            return False
+        dated = _DATED.search(url, len(origin_of(url)))
+        run = self._members[url] = self._runs.setdefault(pattern, _Run(TRUST_IF_DATED if dated else TRUST))
+        if run.waiting or not run.room:
+            run.waiting.append(url)
+            return True
+        run.asked += 1
+        return False
+
+    def saw(self, url: str, summary: Summary | None) -> None:
+        if run := self._members.pop(url, None):
+            # What is no page leads no further, so it costs nothing.
+            run.gists.add(summary.gist or summary.version if summary else url)
+
+    def release(self) -> Iterator[str]:
+        for run in self._runs.values():
+            released, run.waiting = run.waiting[: run.room], run.waiting[run.room :]
+            run.asked += len(released)
+            yield from released
+
+    def remaining(self) -> Iterator[Trap]:
+        for pattern, run in self._runs.items():
+            if urls := run.waiting:
+                run.waiting = []
+                root = origin_of(pattern) + "/"
+                if pattern.startswith(root + "*"):  # alone, that would match most of the site
+                    pattern = urls[0][: len(root) + 2] + pattern.removeprefix(root)
+                yield Trap("a calendar or counter whose pages say nothing new", pattern, urls)
+
+
+def pattern_of(url: str) -> str:
+    """The URL with a star for each number."""
+    origin = origin_of(url)
+    return origin + _NUMBER.sub("*", url[len(origin) :])
+
+
+def commonest_pattern(urls: list[str]) -> str:
+    """A pattern for `exclude` that covers most of these URLs, if there is one."""
+    patterns = Counter(f"{url.partition('?')[0]}?*" if "?" in url else pattern_of(url) for url in urls)
+    ((best, count),) = patterns.most_common(1)
+    return best if count > max(len(urls) / 2, 1) and not best.startswith(f"{origin_of(best)}/*") else ""
+
+
+def _choices(url: str) -> set[tuple[str, str]]:
+    split = (pair.partition("=") for pair in pairs_of(url) if not is_paging(pair))
+    return {(key, value) for key, _, values in split for value in _LIST.split(values)}
