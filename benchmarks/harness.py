@@ -1,5 +1,6 @@
 """What the benchmarks share: a data folder with its own Neo4j, nginx on loopback, and timed commands."""
 
+import io
 import operator
 import os
 import re
@@ -20,7 +21,10 @@ import psutil
 
 from graphstore.server.local import LocalServer
 
-SITES = Path(__file__).resolve().parents[2] / "shared" / "sites"
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+SITES = SHARED / "sites"
+RELEASED = "da654b2"
 PEERS = Path(__file__).resolve().parent / ".peers"
 PATIENCE = 1200  # seconds, after which a command is killed
 
@@ -68,6 +72,15 @@ class Bench:
             if status not in ok:
                 raise SystemExit(f"{command} failed:\n{err.read()}")
             return Run(seconds, peak / 1e6, out.read(), *map(operator.sub, self._cpu(), before))
+
+    def released(self, *arguments, **options):
+        """Run a command of the first release, taken from this repository's history."""
+        code = self.folder / RELEASED
+        if not code.exists():
+            packed = subprocess.run(["git", "archive", RELEASED], cwd=ROOT, capture_output=True, check=True).stdout
+            with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+                archive.extractall(code, filter="data")
+        return self.webdelta(*arguments, env=os.environ | {"PYTHONPATH": str(code)}, **options)
 
     def neo4j(self):
         """The server's process, if it runs."""
@@ -141,12 +154,12 @@ class Bench:
 
 
 @contextmanager
-def bench():
-    """The database is running, and has run the demo, before anything is timed."""
+def bench(demo=True):
+    """The database is running, and has run the demo, before anything is timed. Without that, it holds nothing."""
     with tempfile.TemporaryDirectory() as folder:
         one = Bench(Path(folder))
         try:
-            one.webdelta("demo")
+            one.webdelta(*["demo"] if demo else ["db", "start"])
             yield one
         finally:
             one.webdelta("db", "stop")
