@@ -71,7 +71,7 @@ class Access:
                 continue
             try:
                 domain, _, path, secure, expires, name, value = [*line.split("\t" if "\t" in line else None, 6), ""][:7]
-                ends = int(float(expires)) or None
+                ends = int(float(expires or 0)) or None
             except (ValueError, OverflowError):
                 raise CrawlError(
                     f"cookies: line {number} of {self.cookies} is not in the cookies.txt (Netscape) format."
