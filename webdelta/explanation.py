@@ -6,7 +6,7 @@ from cypher.compiler import joined_pages, matched_pages
 from cypher.model import Connectivity, Query
 from cypher.parser import parse
 from cypher.statements import statement
-from graphstore.matching.patterns import PATTERN_BUDGET, has_pattern
+from graphstore.matching.patterns import DEEPEST, PATTERN_BUDGET, has_pattern
 from webdelta.viewing.picture import Picture, query_picture
 
 
@@ -61,7 +61,7 @@ def explain(query: Query, watch: str | None) -> Explanation:
 
 def _step(query: Query, edge: Connectivity) -> Step:
     if not has_pattern(edge):
-        how = "Searched hop by hop, because a path pattern with a lower bound above 1 is too slow."
+        how = f"Searched hop by hop: with a lower bound above 1, a path pattern is too slow past {DEEPEST} links."
         return Step(str(edge), how, statement("matching.forward"), {})
     how = f"$keys are the pages of {edge.source}, $urls those of {edge.target}, and $n is the snapshot."
     if edge.most > 1:

@@ -1,7 +1,7 @@
 """Which pages match, decided by the compiled path pattern of each connectivity.
 
-A pattern searches from each source by itself, and prunes well only up to a lower bound of 1. Where that is too slow
-(docs/performance.md), the connectivity is left to the search that finds the routes.
+A pattern searches from each source by itself, and under a lower bound above 1 it goes depth first. Where that is too
+slow (docs/performance.md), the connectivity is left to the search that finds the routes.
 """
 
 from cypher.model import Alternative, Connectivity, Query
@@ -9,10 +9,12 @@ from graphstore.matching.graph import Graph, StoredGraph
 
 # The most links that a pattern may have to follow, if it searches more than once: searches times links in the snapshot.
 PATTERN_BUDGET = 250_000
+# The highest upper bound of a pattern that goes depth first.
+DEEPEST = 4
 
 
 def has_pattern(edge: Connectivity) -> bool:
-    return edge.least <= 1
+    return edge.least <= 1 or edge.most <= DEEPEST
 
 
 class Patterns:

@@ -167,8 +167,7 @@ def test_the_server_records_the_bounded_patterns_and_both_labels(tracker, cypher
 
 @pytest.mark.parametrize("kind", oracle.SHAPES)
 def test_the_patterns_leave_the_search_only_routes_to_find(tracker, name, tmp_path, monkeypatch, kind):
-    cases = (matching_case(kind, f"patterns {attempt}") for attempt in range(100))
-    _, web, pattern = next(c for c in cases if all(e[3] <= 1 for edges in c[2].alternatives for e in edges))
+    _, web, pattern = matching_case(kind, 1)
     from_nearest, to_nearest, unreached = Search.from_nearest, Search.to_nearest, set()
 
     def downwards(search, edge, sources, targets):
@@ -223,3 +222,16 @@ def test_a_label_that_goes_during_a_comparison_does_not_change_the_delta(tracker
     monkeypatch.setattr(labels, "changed", overtaken)
     assert deltas(tracker.diff(name, 1, 3)) == expected
     assert len(tracker.log(name)) == 4
+
+
+def test_a_deep_lower_bound_is_searched_hop_by_hop_and_explained_so(tracker, cypher, name, tmp_path):
+    _, web, pattern = matching_case("chain", 1)
+    pattern.alternatives = [[("a", "b", None, 1, 100), ("b", "c", None, 2, 5)]]
+    tracker.add(name, pattern.text())
+    with recording(cypher) as record:
+        take(tracker, name, tmp_path, web)
+    assert all(step.cypher in record for step in tracker.explain(name).matching)
+    assert any("{1,100}" in text for text in record) and not any("{2,5}" in text for text in record)
+    # No shortest route among seven pages has more than six links.
+    pattern.alternatives[0][0] = ("a", "b", None, 1, 6)
+    assert shapes(tracker.table(name)) == oracle.nearest_table(web, pattern) != set()
