@@ -12,6 +12,7 @@ from graphstore.database import Address, Database
 from graphstore.errors import DatabaseError
 from graphstore.lease import Lease
 
+BEGIN = b"\xb1\x11"
 COMMIT = b"\x00\x02\xb0\x12\x00\x00"
 
 
@@ -65,8 +66,11 @@ def db(server, relay):
 def test_a_connection_that_the_server_has_closed_is_replaced(db, relay):
     db.verify()
     relay.cut()
+    db.verify()
+    # The driver sees by itself that an idle one is closed, but not one that closes as it is used.
+    relay.cut_after = BEGIN
     assert [row[0] for row in db.stream("RETURN 1")] == [1]
-    relay.cut()
+    relay.cut_after = BEGIN
     with db.untrusted(30, None) as tx:
         assert tx.run("RETURN 2").value() == [2]
 
