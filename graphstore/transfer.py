@@ -9,7 +9,7 @@ from neo4j.time import DateTime
 from cypher.statements import statement
 from graphstore import cleanup, labels, ledger, watches
 from graphstore.database import Database, Run
-from graphstore.errors import BusyError
+from graphstore.errors import BusyError, DatabaseError, UnreachableError
 from graphstore.lease import Lease
 from graphstore.schema import key, naming
 from graphstore.tables import StoredSide
@@ -120,7 +120,15 @@ def _replace(lease: Lease, items: Iterable[Node | Relationship], newest: int, sh
             run(statement("labels.mark"), rows=keys, n=number, label=labels.label(watch, number))
         show(run)
 
-    lease.write(swap, _SWAP_SECONDS)
+    try:
+        lease.write(swap, _SWAP_SECONDS)
+    except UnreachableError:
+        raise
+    except DatabaseError as error:
+        raise DatabaseError(
+            f"{error} {watch} was not replaced. If it is too large to swap in one transaction, "
+            f"run `webdelta remove {watch}` and restore it then; that also deletes its typed secrets."
+        ) from error
 
 
 def _without_key(item: Node | Relationship) -> Node | Relationship:
