@@ -7,6 +7,7 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.content.places import EDGE, Place, Survey
 from crawler.content.text import BREAK, HEADING, PREFORMATTED, words
 from crawler.errors import UncheckedError
 
@@ -62,6 +63,8 @@ class Extract:
     matched: tuple[str, ...] = ()  # the selectors that found something
     forwards: bool = False  # whether a meta refresh leads on to another address
     cut_off: bool = False  # whether the document ends before its own end
+    line_places: bytes | None = None  # of the compared lines, if asked for
+    link_places: Iterable[Place] = ()  # of the compared links, in their order
 
 
 @dataclass
@@ -74,7 +77,13 @@ class _Links:
         return filter(None, map(_link, self.nodes))
 
 
-def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] = ()) -> Extract:
+def extract_html(
+    markup: str,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    placing: tuple[Iterable[str], Iterable[str]] | None = None,
+) -> Extract:
+    """`placing` asks where the text and links stand. It has the selectors of what always matters, and never does."""
     tree = LexborHTMLParser(markup)
     root = tree.root
     assert root is not None
@@ -91,6 +100,7 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
     ignored = _matching(root, ignore) if ignore else []
     compared = _links_within(selected) - _links_within(ignored) if select or ignore else None
     selected = [node for node in selected if not _inside(node, ignored)]
+    survey = Survey(root, hidden, *placing) if placing else None
     _mark_structure(root)
     _unlink(hidden)
     page.text, page.links = root.text(), _Links(anchors)
@@ -98,8 +108,15 @@ def extract_html(markup: str, select: Iterable[str] = (), ignore: Iterable[str] 
         page.links = list(page.links)
         _unlink(node for node in ignored if node.mem_id != root.mem_id)
         kept_title = "" if title and title.mem_id in {node.mem_id for node in ignored} else page.title
-        text = BREAK.join(MARKS.get(str(node.tag), ("",))[0] + node.text() for node in selected)
-        page.region = Extract(kept_title, text, list(_Links([node for node in anchors if node.mem_id in compared])))
+        text = BREAK.join(_opening(node) + node.text() for node in selected)
+        anchors = [node for node in anchors if node.mem_id in compared]
+        page.region = Extract(kept_title, text, list(_Links(anchors)))
+    if survey and EDGE not in (page.region or page).text:
+        # The survey writes in the tree, so the labels are read first.
+        found = [(link, node) for node in anchors if (link := _link(node))]
+        (page.region or page).links = [link for link, _ in found]
+        page.line_places = survey.place_lines([(_opening(node), node) for node in selected], bool(select))
+        page.link_places = [survey.place_link(node, link[0]) for link, node in found]
     return page
 
 
@@ -160,6 +177,10 @@ def attribute_values(markup: str, selector: str) -> Iterator[str]:
     for node in _matching(root, [selector]):
         for element in node.traverse():
             yield from (value for value in element.attributes.values() if value)
+
+
+def _opening(node: LexborNode) -> str:
+    return MARKS.get(str(node.tag), ("",))[0]
 
 
 def _mark_structure(root: LexborNode) -> None:

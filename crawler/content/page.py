@@ -3,7 +3,7 @@
 import gzip
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from io import BytesIO
 from typing import Any
@@ -14,6 +14,7 @@ from w3lib.encoding import html_to_unicode
 from crawler.content import documents, formats
 from crawler.content.codings import CutOffError
 from crawler.content.html import Extract, RawLink, extract_html, xhtml_as_html
+from crawler.content.places import Place, Places
 from crawler.content.text import Line, lines, words
 from crawler.errors import UncheckedError
 from crawler.records import Anchor, Response
@@ -30,10 +31,14 @@ class Rules:
     ignore: tuple[str, ...] = ()
     ignore_text: tuple[str, ...] = ()
     ignore_order: bool = False
+    # Selectors. They say what a change is worth, not what is compared, so rules that differ only in them are equal.
+    always_matters: tuple[str, ...] = field(default=(), compare=False)
+    never_matters: tuple[str, ...] = field(default=(), compare=False)
 
 
 class Page:
-    def __init__(self, url: str, response: Response, urls: Urls, rules: Rules) -> None:
+    def __init__(self, url: str, response: Response, urls: Urls, rules: Rules, placed: bool = False) -> None:
+        """Only a page that is `placed` knows its `places`, which a crawl has no use for."""
         self.url = url
         self.response = response
         self.urls = urls
@@ -54,9 +59,11 @@ class Page:
         self._is_xml = self.format.endswith(("/xml", "+xml")) and not formats.is_media(self.format)
         is_xhtml = self._is_xml and formats.is_xhtml(self.format, self._decoded)
         self.is_html = is_xhtml or self.format in ("text/html", "application/xhtml+xml")
+        self._targets: dict[str, tuple[str, str] | None] = {}
         self._flaw: Exception | None = None
         if self.is_html:
-            self.extract = extract_html(self.markup, rules.select, rules.ignore)
+            placing = (rules.always_matters, rules.never_matters) if placed else None
+            self.extract = extract_html(self.markup, rules.select, rules.ignore, placing)
             # HTML may leave its end tags out, but XHTML may not.
             self._flaw = CutOffError() if is_xhtml and not _XHTML_END.search(self.markup) else None
         else:
@@ -111,13 +118,18 @@ class Page:
 
     @cached_property
     def compared_lines(self) -> list[Line]:
+        return [line for line in self._lines if line.text] if self.rules.ignore_text else self._lines
+
+    @cached_property
+    def _lines(self) -> list[Line]:
+        """With those that the ignore rules leave empty."""
         found = lines((self.extract.region or self.extract).text)
         if self.rules.ignore_text and found:
             text = "\n".join(line.text for line in found)
             for pattern in self.rules.ignore_text:
                 text = _regex(pattern).sub(lambda match: "\n" * match[0].count("\n"), text)
             pairs = zip(map(words, text.split("\n")), found, strict=True)
-            found = [Line(text, line.level) for text, line in pairs if text]
+            found = [Line(text, line.level) for text, line in pairs]
         return found
 
     @cached_property
@@ -135,6 +147,23 @@ class Page:
             return {(href, _without(patterns, label)) for href, label, _ in anchors}
         return {anchor[:2] for anchor in anchors}
 
+    @cached_property
+    def places(self) -> Places:
+        """Where the compared lines and links stand. All of a page that was not placed, or is not HTML, matters."""
+        texts = [line.text for line in self.compared_lines]
+        # Control characters in a page's own text can put the two out of step.
+        if self.extract.line_places is None or len(self.extract.line_places) != len(self._lines):
+            return Places(texts, bytes([Place.ALWAYS]) * len(texts), dict.fromkeys(self.compared_links, Place.ALWAYS))
+        by_line = bytes(place for place, line in zip(self.extract.line_places, self._lines, strict=True) if line.text)
+        by_link: dict[tuple[str, str], Place] = {}
+        patterns = self.rules.ignore_text
+        links = (self.extract.region or self.extract).links
+        for (href, label, _), place in zip(links, self.extract.link_places, strict=True):
+            if target := self._target(href):
+                link = target[0], _without(patterns, label) if patterns else label
+                by_link[link] = max(place, by_link.get(link, place))
+        return Places(texts, by_line, by_link)
+
     def _document(self) -> Extract:
         if self.format == "application/pdf":
             return documents.extract_pdf(self._body)
@@ -151,22 +180,28 @@ class Page:
     def _resolve(self, links: Iterable[RawLink]) -> dict[Anchor, str]:
         """Each distinct anchor, with its target as it was linked."""
         found: dict[Anchor, str] = {}
-        rebase = self.response.rebase
-        here = self.urls.page(rebased(self.response.location, rebase))
-        # Most anchors of a page differ only after the `#`.
-        targets: dict[str, tuple[str, str] | None] = {}
         for href, label, rel in links:
-            href = href[: href.find("#") + 1] or href
-            if href not in targets:
-                linked = self.urls.resolve(self.base, href)
-                linked = linked and rebased(linked, rebase)
-                targets[href] = (self.urls.page(linked), linked) if linked else None
-                # After a temporary redirect, a link within the page still leads to this page.
-                if linked and self.urls.page(linked) == here != self.url:
-                    targets[href] = self.url, self.url
-            if target := targets[href]:
+            if target := self._target(href):
                 found.setdefault((target[0], label, rel), target[1])
         return found
+
+    def _target(self, href: str) -> tuple[str, str] | None:
+        """The page that a link leads to, and its address as it was linked."""
+        # Most anchors of a page differ only after the `#`.
+        href = href[: href.find("#") + 1] or href
+        if href not in self._targets:
+            linked = self.urls.resolve(self.base, href)
+            linked = linked and rebased(linked, self.response.rebase)
+            target = (self.urls.page(linked), linked) if linked else None
+            # After a temporary redirect, a link within the page still leads to this page.
+            if target and target[0] == self._here != self.url:
+                target = self.url, self.url
+            self._targets[href] = target
+        return self._targets[href]
+
+    @cached_property
+    def _here(self) -> str:
+        return self.urls.page(rebased(self.response.location, self.response.rebase))
 
 
 @cache

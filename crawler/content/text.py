@@ -32,9 +32,24 @@ def lines(text: str) -> list[Line]:
     return found
 
 
+def raw_lines(text: str) -> list[str]:
+    """One for each of `lines`, with its marks and white space still in it. Several times quicker."""
+    blocks = list(filter(str.strip, _visible(text).split(BREAK)))
+    if PREFORMATTED not in text:
+        return blocks
+    found: list[str] = []
+    for block in blocks:
+        found += filter(str.strip, block.split("\n")) if block[0] == PREFORMATTED else [block]
+    return found
+
+
 def _as_shown(text: str) -> str:
     if text.isascii() and "\x00" not in text:
         return text
+    return unicodedata.normalize("NFC", _visible(text))
+
+
+def _visible(text: str) -> str:
     for character in _INVISIBLE:
         text = text.replace(character, "")
-    return unicodedata.normalize("NFC", text)
+    return text

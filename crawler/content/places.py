@@ -1,0 +1,150 @@
+"""Where each line and link of a page stands: in its main content, in its template, or neither for sure."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from selectolax.lexbor import LexborNode
+
+from crawler.content.template import Template, is_machinery
+from crawler.content.text import BREAK, HEADING, raw_lines
+
+PROSE = 120  # characters in a line that make it part of a document
+
+EDGE = "\x01"  # on both sides of the number of the region that the text after it is in
+
+
+class Place(IntEnum):
+    """What stands in two places takes the greater."""
+
+    NEVER = 0  # a rule says that it never matters
+    TEMPLATE = 1
+    UNSURE = 2
+    MAIN = 3
+    CODE = 4  # preformatted, so that its typography has meaning
+    ALWAYS = 5  # selected, not HTML, or a rule says that it always matters
+
+
+_RULED = (Place.NEVER, Place.ALWAYS)
+
+
+@dataclass(frozen=True, slots=True)
+class Places:
+    texts: list[str]  # of the compared lines
+    lines: bytes  # the `Place` of each
+    links: dict[tuple[str, str], Place]  # for each compared (target, label)
+
+
+class Survey:
+    """Divides one tree into numbered regions, each with a place. Make it before anything is taken out of the tree."""
+
+    def __init__(self, root: LexborNode, hidden: list[LexborNode], always: Iterable[str], never: Iterable[str]) -> None:
+        self._root = root
+        # What is not shown leaves the tree, but its links still count, and stand where it stood.
+        self._homes = {node.mem_id: node.parent for node in (*hidden, *root.css("iframe"))}
+        self._unshown = {link.mem_id for node in (*hidden, *root.css("noscript")) for link in node.css("a, iframe")}
+        self._ruled = [
+            (node, place)
+            for selectors, place in ((never, Place.NEVER), (always, Place.ALWAYS))
+            for selector in selectors
+            for node in root.css(selector)
+        ]
+        self._places = [Place.UNSURE]  # by region; the first is the whole page
+        self._only_at_edge: set[int] = set()
+        self._regions: dict[int, int] = {}  # by element
+
+    def place_lines(self, shown: list[tuple[str, LexborNode]], selected: bool) -> bytes:
+        """`shown` has the elements whose text is compared, each with the marks that go before it. Alters the tree."""
+        self._divide(selected)
+        text = BREAK.join(before + _mark(self._region(node)) + node.text() for before, node in shown)
+        found = _regions_by_line(text)
+        if self._only_at_edge:
+            prose = [n for n, (regions, row) in enumerate(found) if 0 in regions and len(row.strip()) >= PROSE]
+            for regions, _ in found[prose[0] : prose[-1]] if prose else []:
+                for region in self._only_at_edge.intersection(regions):
+                    self._places[region] = Place.UNSURE
+        if all(row[0] == HEADING or self._greatest(regions) is Place.TEMPLATE for regions, row in found):
+            # With nothing but headings beside it, the menu is what the page is about.
+            self._places = [Place.UNSURE if place is Place.TEMPLATE else place for place in self._places]
+        greatest = {regions: self._greatest(regions) for regions in {regions for regions, _ in found}}
+        return bytes([greatest[regions] for regions, _ in found])
+
+    def place_link(self, node: LexborNode, href: str) -> Place:
+        """Only after `place_lines`."""
+        place = self._places[self._region(node)]
+        if place in _RULED or place is Place.TEMPLATE:
+            return place
+        # A link within the page says nothing but its label, which is judged as text.
+        if href.startswith("#"):
+            return Place.TEMPLATE
+        if place is Place.UNSURE and is_machinery(node, node.mem_id not in self._unshown):
+            return Place.TEMPLATE
+        return place
+
+    def _divide(self, selected: bool) -> None:
+        opened: dict[int, tuple[LexborNode, Place]] = {}
+        at_edge = set()
+        if selected:
+            self._places[0] = Place.ALWAYS
+        else:
+            template = Template(self._root)
+            opened |= {node.mem_id: (node, Place.CODE) for node in self._root.css("pre")}
+            opened |= {node.mem_id: (node, Place.MAIN) for node in template.mains}
+            for part in template.parts():
+                opened[part.node.mem_id] = part.node, Place.TEMPLATE
+                if part.only_at_edge:
+                    at_edge.add(part.node.mem_id)
+        opened |= {node.mem_id: (node, place) for node, place in self._ruled}
+        # From the outside in, since only a rule reaches into the template, or into what another rule has placed.
+        for node, place in sorted(opened.values(), key=lambda pair: sum(1 for _ in self._lineage(pair[0]))):
+            outer = self._region(self._parent(node))
+            if place in _RULED or self._places[outer] in (Place.UNSURE, Place.MAIN):
+                region = self._regions[node.mem_id] = len(self._places)
+                self._places.append(place)
+                if node.mem_id in at_edge and place is Place.TEMPLATE:
+                    self._only_at_edge.add(region)
+                if node.first_child is not None:
+                    node.first_child.insert_before(_mark(region))
+                    node.insert_child(_mark(outer))
+
+    def _greatest(self, regions: tuple[int, ...]) -> Place:
+        return max(self._places[region] for region in regions)
+
+    def _region(self, node: LexborNode | None) -> int:
+        region, passed = 0, []
+        while node is not None:
+            if node.mem_id in self._regions:
+                region = self._regions[node.mem_id]
+                break
+            passed.append(node.mem_id)
+            node = self._parent(node)
+        self._regions.update(dict.fromkeys(passed, region))
+        return region
+
+    def _lineage(self, node: LexborNode | None) -> Iterator[LexborNode]:
+        while node is not None:
+            yield node
+            node = self._parent(node)
+
+    def _parent(self, node: LexborNode) -> LexborNode | None:
+        return node.parent or self._homes.get(node.mem_id)
+
+
+def _regions_by_line(text: str) -> list[tuple[tuple[int, ...], str]]:
+    """Each line, after the regions that have a word in it."""
+    found: list[tuple[tuple[int, ...], str]] = []
+    current = (0,)
+    for row in raw_lines(text):
+        if EDGE not in row:
+            found.append((current, row))
+            continue
+        pieces = row.split(EDGE)
+        regions = [*current, *map(int, pieces[1::2])]
+        current = (regions[-1],)
+        if worded := tuple(region for region, piece in zip(regions, pieces[::2], strict=True) if piece.strip()):
+            found.append((worded, row))
+    return found
+
+
+def _mark(region: int) -> str:
+    return f"{EDGE}{region}{EDGE}"

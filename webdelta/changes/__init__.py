@@ -1,0 +1,1 @@
+"""Two versions in, changes out. Pure: no database, no clock."""

@@ -1,0 +1,150 @@
+"""Why an edit or a link change in one page is minor. One with no reason is major."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Literal
+
+from crawler.content.places import Place, Places
+from webdelta.changes.cosmetics import plain_address, read_alike
+from webdelta.comparing.wording import Wording
+
+STATE = 30  # characters. Plain text so short may be a price or a stock state, which other pages share too.
+AROUND = 2  # words on each side of an edit, which decide whether a space has meaning
+
+Why = Literal["template", "cosmetic"]
+
+
+@dataclass(frozen=True, slots=True)
+class Whys:
+    edits: list[Why | None]  # one for each of the wording's spans
+    links: dict[str, Why | None]  # for each target that was added, removed or relabelled
+
+    @property
+    def major(self) -> bool:
+        return None in self.edits or None in self.links.values()
+
+
+def whys(wording: Wording, old: Places, new: Places, repeated: Set[str] = frozenset()) -> Whys:
+    """`repeated` has the texts of lines that stand on many of the site's other pages. The title always matters."""
+    before = _Side(wording.old.texts, wording.old.starts, old, repeated)
+    after = _Side(wording.new.texts, wording.new.starts, new, repeated)
+    return Whys(_of_edits(wording, before, after), _of_links(before, after))
+
+
+class _Side:
+    """The lines of one version, in the order in which they were compared."""
+
+    def __init__(self, texts: list[str], starts: list[int], places: Places, repeated: Set[str]) -> None:
+        self.texts = texts
+        self._starts = starts
+        self.places = list(places.lines)
+        self.links = places.links
+        if repeated:
+            self._place_repeated(places.texts, repeated)
+        if texts != places.texts:  # the watch ignores order
+            greatest = {text: place for place, text in sorted(zip(self.places, places.texts, strict=True))}
+            self.places = [greatest[text] for text in texts]
+
+    def _place_repeated(self, texts: list[str], repeated: Set[str]) -> None:
+        """Repeated lines are template from each end of the page up to the first line that is the page's own."""
+        labels = {label for _, label in self.links}
+        placed = set()
+        for order in (range(len(texts)), reversed(range(len(texts)))):
+            for n in order:
+                if self.places[n] <= Place.TEMPLATE:
+                    continue
+                if self.places[n] != Place.UNSURE or texts[n] not in repeated:
+                    break
+                if len(texts[n]) > STATE or texts[n] in labels or "©" in texts[n]:
+                    self.places[n] = Place.TEMPLATE
+                    placed.add(texts[n])
+        placed -= self.texts_in(Place.UNSURE, texts)
+        self.links = {
+            link: Place.TEMPLATE if place == Place.UNSURE and link[1] in placed else place
+            for link, place in self.links.items()
+        }
+
+    def texts_in(self, place: Place, texts: list[str] | None = None) -> set[str]:
+        return {text for text, found in zip(texts or self.texts, self.places, strict=True) if found == place}
+
+    def lines_of(self, start: int, end: int) -> range:
+        """The lines that hold these words."""
+        return range(bisect_right(self._starts, start) - 1, bisect_left(self._starts, end)) if start < end else range(0)
+
+    def around(self, start: int, end: int) -> list[str]:
+        start, end = max(0, start - AROUND), min(self._starts[-1], end + AROUND)
+        found = []
+        for n in self.lines_of(start, end):
+            words = self.texts[n].split(" ")
+            found.append(" ".join(words[max(0, start - self._starts[n]) : end - self._starts[n]]))
+        return found
+
+    def document(self, other: "_Side") -> list[tuple[str, int]]:
+        """What is not template. A line of unsure place that the other version has in its template is that too."""
+        known = other.texts_in(Place.TEMPLATE) - other.texts_in(Place.UNSURE) - other.texts_in(Place.MAIN)
+        return [
+            (text, place)
+            for text, place in zip(self.texts, self.places, strict=True)
+            if place > Place.UNSURE or (place == Place.UNSURE and text not in known)
+        ]
+
+
+def _of_edits(wording: Wording, old: _Side, new: _Side) -> list[Why | None]:
+    found: list[Why | None] = []
+    for i, i_end, j, j_end in wording.spans:
+        places = [old.places[n] for n in old.lines_of(i, i_end)] + [new.places[n] for n in new.lines_of(j, j_end)]
+        if max(places) <= Place.TEMPLATE:
+            found.append("template")
+        elif max(places) <= Place.MAIN and read_alike(old.around(i, i_end), new.around(j, j_end)):
+            found.append("cosmetic")
+        else:
+            found.append(None)
+    if None not in found:
+        return _with_misaligned(found, wording, old, new) if found else found
+    if _same_document(old.document(new), new.document(old)):
+        # A redesign: the text has only moved past the template, or was aligned with words of it.
+        return [why or "template" for why in found]
+    return found
+
+
+def _same_document(old: list[tuple[str, int]], new: list[tuple[str, int]]) -> bool:
+    exact = [" ".join(text for text, place in side if place > Place.MAIN) for side in (old, new)]
+    return exact[0] == exact[1] and read_alike([text for text, _ in old], [text for text, _ in new])
+
+
+def _with_misaligned(found: list[Why | None], wording: Wording, old: _Side, new: _Side) -> list[Why | None]:
+    """When a new item of a listing stands next to its copy in a sidebar, either can be taken for the new one."""
+    before, after = (
+        Counter(text for text, place in zip(side.texts, side.places, strict=True) if place >= Place.MAIN)
+        for side in (old, new)
+    )
+    if before == after:
+        return found
+    for index, (i, i_end, j, j_end) in enumerate(wording.spans):
+        texts = [old.texts[n] for n in old.lines_of(i, i_end)] + [new.texts[n] for n in new.lines_of(j, j_end)]
+        if found[index] == "template" and any(before[text] != after[text] for text in texts):
+            found[index] = None
+    return found
+
+
+def _of_links(old: _Side, new: _Side) -> dict[str, Why | None]:
+    found: dict[str, Why | None] = {}
+    for side, other in ((old, new), (new, old)):
+        lone = side.links.keys() - other.links.keys()
+        others: dict[str, list[str]] = {}
+        if any(side.links[link] > Place.TEMPLATE for link in lone):
+            for target, label in other.links.keys() - side.links.keys():
+                others.setdefault(plain_address(target), []).append(label)
+        for target, label in sorted(lone):
+            place = side.links[target, label]
+            why: Why | None = None
+            if place <= Place.TEMPLATE:
+                why = "template"
+            elif place < Place.ALWAYS:
+                twins = others.get(plain_address(target), [])
+                why = "cosmetic" if any(read_alike([label], [twin]) for twin in twins) else None
+            if why is None or target not in found:
+                found[target] = why
+    return found
