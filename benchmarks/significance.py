@@ -1,6 +1,6 @@
 """Score what is called major on the labelled terms and privacy pages. Needs no database.
 
-A third of the pages, chosen by a hash of the URL, is scored apart: tune on the others, and look at these last.
+About a third of all URLs, chosen by a hash of the URL, is scored apart: tune on the others, and look at these last.
 """
 
 import argparse

@@ -166,8 +166,8 @@ def test_typography_is_cosmetic_only_where_the_meaning_cannot_differ(old, new, w
     [
         ("/form.pdf?v=OLD", "cosmetic"),
         ("/list?page=2&_=OLD", "cosmetic"),
-        ("/get?Expires=OLD&Signature=OLD", "cosmetic"),
-        ("/get?X-Amz-Date=OLD&X-Amz-Signature=OLD", "cosmetic"),
+        ("/get?Policy=OLD&Signature=OLD", "cosmetic"),
+        ("/get?id=1&hmac=OLD", "cosmetic"),
         ("/watch?v=OLD", "major"),
         ("/viewtopic.php?t=OLD", "major"),
         ("/get?policy=OLD", "major"),
