@@ -166,7 +166,7 @@ def test_typography_is_cosmetic_only_where_the_meaning_cannot_differ(old, new, w
     [
         ("/form.pdf?v=OLD", "cosmetic"),
         ("/list?page=2&_=OLD", "cosmetic"),
-        ("/get?Policy=OLD&Signature=OLD", "cosmetic"),
+        ("/get?id=1&Signature=OLD", "cosmetic"),
         ("/get?id=1&hmac=OLD", "cosmetic"),
         ("/watch?v=OLD", "major"),
         ("/viewtopic.php?t=OLD", "major"),
