@@ -4,7 +4,6 @@ import gzip
 import json
 import random
 import resource
-import time
 from io import BytesIO
 
 import brotli
@@ -14,7 +13,6 @@ from warcio.warcwriter import WARCWriter
 
 from tests.support.site import Reply, Site, page, redirect, write_mirror
 from webdelta import Tracker
-from webdelta.comparing.moves import mark_moves
 
 WORDS = [f"{chr(97 + n % 26)}{n:x}" for n in range(20_000)]
 WEIGHTS = [1 / rank for rank in range(1, len(WORDS) + 1)]
@@ -55,14 +53,10 @@ def redesign(b):
 
     b.webdelta("add", "moves", "site.test")
     b.webdelta("snapshot", "moves", "--from", version("old", range(5000)))
-    b.webdelta("snapshot", "moves", "--from", version("new", range(500, 5500)))
+    run = b.webdelta("snapshot", "moves", "--from", version("new", range(500, 5500)))
+    b.report("snapshot with moves among 5,000 removed and 5,000 added pages", run.seconds, "s", 60)
     with Tracker() as tracker:
-        delta = tracker.diff("moves")
-        assert len(delta._comparison.pages) == 10_001
-        began = time.perf_counter()
-        mark_moves(delta._comparison, delta._guide)
-        b.report("moves among 5,000 removed and 5,000 added pages", time.perf_counter() - began, "s", 30)
-    pairs = [(p.url, p.moved_to) for p in delta._comparison.pages if p.moved_to]
+        pairs = [(p.url, p.moved_to) for p in tracker.diff("moves").pages if p.moved_to]
     right = sum(old.replace("/old/", "/new/") == new for old, new in pairs)
     print(f"  {right:,} of 4,500 found, {len(pairs) - right} wrong")
     b.missed += right < 4050 or right < len(pairs)

@@ -34,6 +34,7 @@ class Run:
     seconds: float
     megabytes: float  # the peak resident size of the command with its reader processes
     out: str
+    err: str
     cpu: float  # seconds, in the command and its reader processes
     server_cpu: float  # seconds, in Neo4j meanwhile
 
@@ -71,16 +72,17 @@ class Bench:
             out.seek(0), err.seek(0)
             if status not in ok:
                 raise SystemExit(f"{command} failed:\n{err.read()}")
-            return Run(seconds, peak / 1e6, out.read(), *map(operator.sub, self._cpu(), before))
+            return Run(seconds, peak / 1e6, out.read(), err.read(), *map(operator.sub, self._cpu(), before))
 
-    def released(self, *arguments, **options):
+    def released(self, *arguments, home=None, **options):
         """Run a command of the first release, taken from this repository's history."""
         code = self.folder / RELEASED
         if not code.exists():
             packed = subprocess.run(["git", "archive", RELEASED], cwd=ROOT, capture_output=True, check=True).stdout
             with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
                 archive.extractall(code, filter="data")
-        return self.webdelta(*arguments, env=os.environ | {"PYTHONPATH": str(code)}, **options)
+        own = {"PYTHONPATH": str(code), "WEBDELTA_HOME": str(home or self.folder / "home")}
+        return self.webdelta(*arguments, env=os.environ | own, **options)
 
     def neo4j(self):
         """The server's process, if it runs."""

@@ -22,6 +22,10 @@ def came_or_went(pages):
     return sum(page["change"] != "modified" for page in pages.values())
 
 
+def major(pages):
+    return {path for path, page in pages.items() if page["significance"] == "major"}
+
+
 def sign_in(wiki, file):
     visitor = requests.Session()
     visitor.cookies = MozillaCookieJar(file)
@@ -41,10 +45,15 @@ def as_a_visitor(one, name, app):
     one.report(
         f"{name}: articles watched", sum(topic.lower() in table for topic in TOPICS), "", least=11 + (name == "wiki")
     )
-    one.report(f"{name}: pages added or removed, with no edit", came_or_went(changes(one, name, app)), "", 1)
+    quiet = changes(one, name, app)
+    one.report(f"{name}: pages added or removed, with no edit", came_or_went(quiet), "", 1)
+    one.report(f"{name}: major changes with no edit, of {len(quiet)}", len(major(quiet)), "", 1)
     edited, found = app.edit(), changes(one, name, app)
     wrong = [path for path, change in edited.items() if found.get(path, {}).get("change") != change]
     one.report(f"{name}: edits that are missed or misnamed", len(wrong), "", 1)
+    astray = major(found) ^ edited.keys()
+    one.report(f"{name}: major and not edited, or the reverse, of {len(found)}", len(astray), "", 1)
+    print(one.webdelta("diff", name, "--all").out)
 
 
 def as_a_member(one, wiki, name):

@@ -15,7 +15,7 @@ from made_site import MadeSite
 
 from tests.support.inbox import eventually
 from webdelta import Tracker
-from webdelta.running.worker import Worker
+from webdelta.worker.scheduler import Worker
 
 
 @contextmanager

@@ -43,7 +43,7 @@ class Check:
 
 
 class Checker:
-    def __init__(self, source: Source, guide: Guide, previous: Previous, readers: Readers) -> None:
+    def __init__(self, source: Source, guide: Guide, previous: Previous, readers: Readers[Reading]) -> None:
         self._source = source
         self._guide = guide
         self._previous = previous

@@ -16,11 +16,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Generic, TypeVar
 
 import psutil
 
 from crawler.errors import UncheckedError
-from crawler.records import Reading, Response
+from crawler.records import Response
 
 PROCESSES = min(os.cpu_count() or 1, 4)
 SECONDS = 30
@@ -29,25 +30,27 @@ MEMORY = 2 * 2**30
 SMALL = 100_000
 FEW = 50
 
-Read = Callable[[str, Response], Reading]
+Result = TypeVar("Result")
+Read = Callable[[str, Response], Result]
 Pages = list[tuple[str, Response]]
-Answer = Reading | str  # or why there is none
 
 
-class Readers:
-    def __init__(self, read: Read) -> None:
+class Readers(Generic[Result]):
+    """Each page's answer is what `read` makes of it, or a text that says why there is none."""
+
+    def __init__(self, read: Read[Result]) -> None:
         """`read` must pickle."""
         self._read = read
         self._count = itertools.count()
         self.started = 0
-        self._idle: queue.LifoQueue[_Process] = queue.LifoQueue()
+        self._idle: queue.LifoQueue[_Process[Result]] = queue.LifoQueue()
         self._all = [_Process(read) for _ in range(PROCESSES)]
         for process in self._all:
             self._idle.put(process)
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True, name="webdelta-readers").start()
 
-    def read(self, pages: Pages) -> list[Answer]:
+    def read(self, pages: Pages) -> list[Result | str]:
         """Small pages go together. Any other has the time limit to itself."""
         are_small = [_is_small(response.body) for _, response in pages]
         small = list(itertools.compress(pages, are_small))
@@ -71,7 +74,7 @@ class Readers:
         self._elsewhere([])  # its answer comes once the process has done its imports
         self.started += 1
 
-    def _elsewhere(self, pages: Pages) -> list[Answer]:
+    def _elsewhere(self, pages: Pages) -> list[Result | str]:
         process = self._idle.get()
         try:
             answers = process.read(pages)
@@ -89,16 +92,16 @@ class Readers:
                 process.kill_if_over_limits()
 
 
-class _Process:
+class _Process(Generic[Result]):
     """A plain subprocess: `multiprocessing` would run the caller's main script again."""
 
-    def __init__(self, read: Read) -> None:
+    def __init__(self, read: Read[Result]) -> None:
         self._read = read
         self.closed = False
         self._child: subprocess.Popen[bytes] | None = None
         self._deadline = math.inf
 
-    def read(self, pages: Pages) -> list[Answer] | None:
+    def read(self, pages: Pages) -> list[Result | str] | None:
         """None if the process died of one of them."""
         if self.closed:
             return ["the crawl has ended"] * len(pages)
@@ -120,7 +123,7 @@ class _Process:
             for part in message:
                 pickle.dump(part, child.stdin)
             child.stdin.flush()
-            answers: list[Answer] = pickle.load(child.stdout)
+            answers: list[Result | str] = pickle.load(child.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.stop()
             return None
@@ -154,7 +157,7 @@ def _is_small(body: bytes) -> bool:
     return len(body) <= SMALL and not packed
 
 
-def _attempt(read: Read, url: str, response: Response) -> Answer:
+def _attempt(read: Read[Result], url: str, response: Response) -> Result | str:
     try:
         return read(url, response)
     except UncheckedError as error:

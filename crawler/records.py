@@ -1,8 +1,8 @@
 """The records that a crawl takes and yields, and the three protocols that it works through."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from crawler.content.text import Line
 from crawler.restraint.links import Restraint
@@ -76,6 +76,7 @@ class Reading:
     shell: bool  # whether it is empty until its scripts run
     missing: bool  # whether a heading says that there is no such page
     matched: tuple[str, ...]  # the selectors of the rules that found something
+    values: Sequence[Any]  # whatever the guide has read besides
 
 
 @dataclass(slots=True)

@@ -8,7 +8,7 @@ from crawler import outline
 from crawler.checking import Check, Checker
 from crawler.pipeline import Pipeline
 from crawler.readers import Readers
-from crawler.records import Anchor, Guide, Previous, Source, Status, Summary, Visit
+from crawler.records import Anchor, Guide, Previous, Reading, Source, Status, Summary, Visit
 from crawler.restraint.gate import Gate
 from crawler.suspicion import Suspicion
 from crawler.urls import host_of, is_web
@@ -25,7 +25,9 @@ def crawl(source: Source, guide: Guide, previous: Previous) -> Iterator["Walk"]:
 
 
 class Walk:
-    def __init__(self, source: Source, guide: Guide, previous: Previous, readers: Readers, pipeline: Pipeline) -> None:
+    def __init__(
+        self, source: Source, guide: Guide, previous: Previous, readers: Readers[Reading], pipeline: Pipeline
+    ) -> None:
         self._source = source
         self._guide = guide
         self._previous = previous

@@ -12,6 +12,7 @@ from cypher.values import Value
 
 ANY_PAGE = "page"
 TEXTS = ("inserted", "deleted")
+WEIGHTS = ("significance", "why")
 AMOUNTS = ("changed.words", "changed.percent")
 
 
@@ -31,6 +32,7 @@ class Movement:
 class Where:
     pages: list[Predicate] = field(default_factory=list)
     edits: list[Predicate] = field(default_factory=list)  # their attribute is one of TEXTS or AMOUNTS
+    weights: list[Predicate] = field(default_factory=list)  # their attribute is one of WEIGHTS
     values: list[Predicate] = field(default_factory=list)  # their attribute is a value's name
     movements: list[Movement] = field(default_factory=list)
     subjects: list[Token] = field(default_factory=list)  # the variables of all but `pages`
@@ -66,6 +68,9 @@ def _condition(tokens: Tokens, where: Where, variables: Collection[str], values:
         if variable.value not in variables and variable.value != ANY_PAGE:
             choices = ", ".join(dict.fromkeys([*variables, ANY_PAGE]))
             raise tokens.error(f"There is no page variable {variable.value}. Choose from {choices}.", variable)
+    elif tokens.peek().value not in values and any(tokens.at(name.upper()) for name in WEIGHTS):
+        attribute = tokens.take("a predicate", "word")
+        qualifier, variable = None, attribute._replace(value=ANY_PAGE)
     else:
         attribute = tokens.take("a predicate", "word")
         if attribute.value not in values:
@@ -81,6 +86,8 @@ def _condition(tokens: Tokens, where: Where, variables: Collection[str], values:
     written = read_test(tokens, None, qualifier, variable, attribute, negated)
     if name in values:
         where.values.append(_about(tokens, written, name, values[name].kind == "NUMBER"))
+    elif name.lower() in WEIGHTS:
+        where.weights.append(_about(tokens, written, name.lower(), False))
     elif name.lower() in (*TEXTS, *AMOUNTS):
         where.edits.append(_about(tokens, written, name.lower(), name.lower() in AMOUNTS))
     else:

@@ -57,6 +57,13 @@ class Predicate:
         """`found` has one string for each element, or each spelling of the attribute; one is enough."""
         return any(map(self._test, found)) != self.negated
 
+    def occurrences(self, text: str) -> list[str]:
+        """What CONTAINS or MATCHES finds in a text, as often as it does."""
+        if self.operator == "MATCHES":
+            return [found[0].casefold() for found in regex(self.values[0], False).finditer(" ".join(text.split()))]
+        folded = _fold(text)
+        return [value for value in _folded(self.values) for _ in range(folded.count(value))]
+
     def _test(self, found: str) -> bool:
         if self.operator == "EXISTS":
             return True

@@ -61,6 +61,12 @@ def identity(value: str) -> str:
     return mode
 
 
+def alert(value: str) -> str:
+    if (level := value.strip().lower()) not in ("major", "all"):
+        raise SettingError(f"Expected major or all, not {value[:40]}.")
+    return level
+
+
 def schedule(value: str) -> str:
     parse_schedule(value)
     return " ".join(value.split())
@@ -123,11 +129,15 @@ def header_value(value: str) -> str:
     return value.strip()
 
 
+def is_credential(header: str) -> bool:
+    return bool(_SENSITIVE.search(header.partition(":")[0]))
+
+
 def header(value: str) -> str:
     name, colon, content = value.partition(":")
     if not colon or not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name.strip()):
         raise SettingError('Write a header as "Name: value".')
-    if _SENSITIVE.search(name) and not SECRET.search(content):
+    if is_credential(value) and not SECRET.search(content):
         raise SettingError(NOT_HERE)
     return f"{name.strip()}: {header_value(content)}"
 

@@ -4,26 +4,19 @@ import queue
 import re
 import threading
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from neo4j.graph import Node, Path, Relationship
 
 from graphstore.database import Database
 from graphstore.errors import StatementError
+from graphstore.records import Answer
 
 # A procedure can act on the server although its statement counts as reading.
 _PROCEDURES = re.compile(r"db\.(labels|propertyKeys|relationshipTypes|schema\.\w+)\(")
 _REFUSED = ("LoadCSV", "Terminate", "AdministrationCommand")
 _GRACE = 3  # seconds for the server to notice the time limit
 _END = object()
-
-
-@dataclass(frozen=True)
-class Answer:
-    columns: list[str]
-    rows: Iterator[dict[str, Any]]
 
 
 def ask(db: Database, text: str, seconds: float) -> Answer:

@@ -9,7 +9,7 @@ from neo4j import Record
 
 from cypher.statements import statement
 from graphstore import labels
-from graphstore.records import BrokenLink, LinkChange, PageChange, TuplePair, UnknownPage, WebTuple
+from graphstore.records import BrokenLink, Change, TuplePair, UnknownPage, WebTuple
 from graphstore.schema import key
 from graphstore.tables import RereadSide, StoredSide
 from graphstore.versions import redirects, statuses
@@ -32,7 +32,6 @@ class Comparison:
         self.old = old
         self.new = new
         self.edited = edited
-        self.moves_marked = False
         self._identity = identity
         self._recorded = recorded
         self._marked = marked
@@ -48,7 +47,7 @@ class Comparison:
         return self.old, self.new
 
     @cached_property
-    def pages(self) -> list[PageChange]:
+    def pages(self) -> list[Change]:
         return [page for page in self._found if page.reason not in ("baseline", "unseen")]
 
     @cached_property
@@ -75,13 +74,6 @@ class Comparison:
             return []
         rows = self._read("broken", blind=self._blind, baseline=self.baseline, added=self.urls("added"))
         return [BrokenLink(*row) for row in rows]
-
-    def stored_link_changes(self, urls: Iterable[str]) -> list[LinkChange]:
-        return self._link_changes([key(self.new.watch, url) for url in urls], [])
-
-    def given_link_changes(self, anchors: list[tuple[str, str, str, bool]]) -> list[LinkChange]:
-        """Each anchor is (source, target, label, whether it is on the new side)."""
-        return self._link_changes([], anchors)
 
     def delta_plus(self) -> Iterator[WebTuple]:
         return self._tuples("holding", "new", urls=urls) if (urls := self._differing("added")) else iter(())
@@ -146,7 +138,7 @@ class Comparison:
         return self._read("describe", pages=pages, identity=self._identity) if pages else []
 
     @cached_property
-    def _found(self) -> list[PageChange]:
+    def _found(self) -> list[Change]:
         rows = self._changed()
         changed = {row["url"]: {**row, "key": key(self.new.watch, row["url"])} for row in rows}
         if not changed:
@@ -156,12 +148,9 @@ class Comparison:
             "reasons", changed=changed, one_sided=one_sided, blind=self._blind if one_sided else [], lost=self._lost
         )
         return [
-            PageChange(url, changed[url]["title"], changed[url]["change"], reason, sorted(variables), route)
+            Change(url, changed[url]["title"], changed[url]["change"], reason, sorted(variables), route)
             for url, route, variables, reason in rows
         ]
-
-    def _link_changes(self, keys: list[int], anchors: list[tuple[str, str, str, bool]]) -> list[LinkChange]:
-        return [LinkChange(*row) for row in self._read("links", keys=keys, anchors=anchors)] if keys or anchors else []
 
     def _read(self, name: str, **parameters: Any) -> list[Record]:
         return self._db.read(statement(f"tables.{name}"), **self._sides, **parameters)

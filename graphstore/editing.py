@@ -7,7 +7,7 @@ from cypher.statements import statement
 from graphstore import watches
 from graphstore.database import Database, Run
 from graphstore.errors import NotFoundError
-from graphstore.schema import naming
+from graphstore.schema import VERSION, naming
 
 
 def revise(db: Database, name: str, change: Callable[[str], Query]) -> Query:
@@ -15,7 +15,7 @@ def revise(db: Database, name: str, change: Callable[[str], Query]) -> Query:
     watches.find(db, name)
 
     def work(run: Run) -> Query:
-        (found,) = run(statement("watches.claim"), **naming(name))
+        (found,) = run(statement("watches.claim"), format=VERSION, **naming(name))
         if found["query"] is None or found["removing"]:
             raise NotFoundError(f"{name} was removed meanwhile. `webdelta add` makes it again.")
         query = change(found["query"])

@@ -7,6 +7,7 @@ from typing import Any
 
 from cypher.filters import Movement
 from cypher.statements import statement
+from graphstore.changes import record
 from graphstore.database import Database, unbundled
 from graphstore.records import Change, Series, Snapshot
 from graphstore.schema import key
@@ -23,12 +24,15 @@ class History:
         self._range = {"watch": watch, "first": min(self._dates, default=1), "last": max(self._dates, default=0)}
 
     def changes(
-        self, kinds: list[str], reasons: list[str], variables: list[str], names: list[str], movements: list[Movement]
+        self, names: Sequence[str] = (), movements: Sequence[Movement] = (), **choices: list[str]
     ) -> Iterator[Change]:
-        """An empty list lets everything pass. Each change carries the values in `names`."""
+        """`choices` are lists of `kinds`, `reasons`, `variables` and `significances`; an empty one lets all pass.
+
+        Each change carries the values in `names`.
+        """
         text = statement("history.changes_with_values" if names else "history.changes")
-        asked = {"kinds": kinds, "reasons": reasons, "variables": variables, "names": names}
-        records = self.db.stream(text, 20, movements=list(map(asdict, movements)), **asked, **self._range)
+        asked = {name: choices.get(name, []) for name in ("kinds", "reasons", "variables", "significances")}
+        records = self.db.stream(text, 2, names=names, movements=list(map(asdict, movements)), **asked, **self._range)
         return self._changes(unbundled(records))
 
     def of_page(self, url: str) -> list[Change]:
@@ -55,4 +59,11 @@ class History:
             yield Series(self.watch, name, url, title, spans)
 
     def _changes(self, rows: Iterable[Any]) -> Iterator[Change]:
-        return (Change(*row, self._dates[row[5]]) for row in rows)  # type: ignore[call-arg]
+        for node, values in rows:
+            change = record(self.watch, node, self._dates[node["snapshot"]])
+            for value in values:
+                # Worth saying only across a snapshot in which the value was missing.
+                if value["last"] == value["old"]:
+                    del value["last"]
+            change.values = values
+            yield change

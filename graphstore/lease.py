@@ -5,29 +5,22 @@ import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
 from typing import Any, TypeVar
 
 from neo4j import Record
 
 from cypher.statements import statement
 from graphstore import watches
+from graphstore.batches import batches
 from graphstore.database import Database, Run
 from graphstore.errors import BusyError, DatabaseError, UnconfirmedError
 from graphstore.processes import has_ended, machine, process_stamp
 from graphstore.schema import naming
 
 SECONDS = 60
-BATCH = 5000
 PARTING = 0.7  # seconds that Ctrl-C waits for the lease to be given back
 
 T = TypeVar("T")
-
-
-def batches(rows: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
-    remaining = iter(rows)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 class Lease:

@@ -1,27 +1,17 @@
 """The queue of notices. Each waits, for one destination, until it has been delivered."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any
 
 from cypher.statements import statement
 from graphstore.database import Database, Run
 from graphstore.lease import Lease
+from graphstore.records import Notice
 from graphstore.schema import naming
 
 FLAPPING_WINDOW = 10  # snapshots
-
-
-@dataclass(frozen=True)
-class Notice:
-    id: str  # those that share one are sent as one message
-    kind: str  # changes, broke, recovered, refused or test
-    title: str
-    blocks: list[str]  # paragraphs, the most telling first
-    more: int = 0  # paragraphs that were left out
-    snapshot: int | None = None
-    attempts: int = 0
 
 
 def queue(run: Run, notices: Sequence[tuple[Notice, datetime]], destinations: Sequence[str]) -> None:

@@ -7,6 +7,8 @@ from graphstore import cleanup, labels
 from graphstore.database import Run
 from graphstore.lease import Lease
 from graphstore.records import Snapshot
+from graphstore.schema import key
+from graphstore.versions import redirects, statuses
 
 
 def prune(lease: Lease, taken: Sequence[Snapshot], dropped: set[int]) -> None:
@@ -27,4 +29,14 @@ def prune(lease: Lease, taken: Sequence[Snapshot], dropped: set[int]) -> None:
         needed.append([needed.pop()[0] if joined else number - 1, number])
     cleanup.sweep(lease, "keeping.find_pruned_links", "keeping.delete_links", needed=needed)
     cleanup.sweep(lease, "keeping.find_pruned_nodes", "keeping.delete_versions", needed=needed)
+    lease.write_rows("keeping.delete_versions", _forgotten_statuses(lease, needed[0][0], latest))
     cleanup.drop_unused(lease)
+
+
+def _forgotten_statuses(lease: Lease, oldest: int, latest: int) -> list[str]:
+    """A status holds until its URL is asked again, so that of a URL that nothing leads to would hold for ever."""
+    found, nodes = statuses(lease.db, lease.watch, latest)
+    ends, targets = redirects(found), {status.redirects_to for status in found.values()}
+    old = [url for url, node in nodes.items() if node.since < oldest and url not in targets]
+    rows = [[url, key(lease.watch, url), key(lease.watch, ends.get(url, url))] for url in old]
+    return [nodes[row[0]].id for row in lease.db.read(statement("keeping.unlinked"), rows=rows)] if rows else []

@@ -5,12 +5,12 @@ from dataclasses import asdict
 from itertools import pairwise
 
 from cypher.statements import statement
-from graphstore import labels, ledger
+from graphstore import changes, labels, ledger
 from graphstore.comparison import Comparison
 from graphstore.database import Run
 from graphstore.lease import Lease
 from graphstore.matching.table import Match
-from graphstore.records import Snapshot
+from graphstore.records import SiteWideEdit, Snapshot
 from graphstore.schema import key
 from graphstore.tables import StoredSide
 
@@ -45,18 +45,24 @@ def store_changes(lease: Lease, comparison: Comparison) -> None:
         links |= {pair: found[pair] for pair in pairs}
         for url, title in side.titles({source for source, _ in pairs}).items():
             nodes[url] = {"url": url, "title": title, "change": "unchanged"}
-    nodes |= {page.url: asdict(page) | {"route": None} for page in comparison.pages}
-    rows = (
-        {"key": key(lease.watch, url), "label": str(node["change"]).title(), "change": node}
-        for url, node in nodes.items()
-    )
+    nodes |= {page.url: changes.properties(page) for page in comparison.pages}
+    rows = ({"key": key(lease.watch, url), "labels": _labels(node), "change": node} for url, node in nodes.items())
     written = lease.write_rows("writing.changes", rows, n=comparison.new.number, old=comparison.old.number)
     ids = {row["url"]: row["id"] for row in written}
     lease.write_rows("writing.leads_to", ([ids[a], ids[b], label] for (a, b), label in links.items()))
 
 
+def _labels(node: dict[str, object]) -> list[str]:
+    return [str(node[name]).title() for name in ("change", "significance") if name in node]
+
+
 def publish(
-    lease: Lease, snapshot: Snapshot, as_before: bool, state: dict[str, object], also: Callable[[Run], None]
+    lease: Lease,
+    snapshot: Snapshot,
+    as_before: bool,
+    shared: list[SiteWideEdit],
+    state: dict[str, object],
+    also: Callable[[Run], None],
 ) -> None:
     """`state` are properties of the Watch that hold from this snapshot on. `also` runs in the same transaction.
 
@@ -68,6 +74,7 @@ def publish(
             statement("writing.publish"),
             n=snapshot.number,
             properties=asdict(snapshot) | {"revision": None, "stamp": ledger.new_stamp()},
+            site_wide=changes.site_wide_property(shared),
             state=state,
         )
         labels.point_at(run, lease.watch, snapshot.number, as_before)

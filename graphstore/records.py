@@ -1,6 +1,7 @@
 """What the store answers with. The field names are those of the JSON output."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -29,6 +30,9 @@ class Snapshot:
     broken: int = 0
     tag: str | None = None
     pruned: bool = False  # only its counts, changes and values are left
+    major: int = 0  # of the changed pages
+    minor: int = 0
+    major_site_wide: int = 0
     signed_out: bool = False  # whether pages are unknown because the watch's session had lapsed
     fresh_params: tuple[str, ...] = ()  # that the watch has learnt to ignore
     reading: int = 1  # how the release that took it read pages
@@ -54,32 +58,70 @@ class TuplePair:
     new: WebTuple | None
 
 
-@dataclass(slots=True)
-class PageChange:
-    url: str
-    title: str
-    change: str
-    reason: str
-    variables: list[str]
-    route: list[str]  # from a start page to this one
-    moved_from: str | None = None
-    moved_to: str | None = None
+@dataclass(frozen=True, slots=True)
+class Edit:
+    headings: tuple[str, ...]
+    before: str  # the unchanged words that lead up to it
+    deleted: str
+    inserted: str
+    after: str
+    why: str = field(default="", compare=False)  # it is minor
 
 
 @dataclass(frozen=True, slots=True)
+class LinkChange:
+    source: str
+    target: str
+    change: str
+    old_label: str | None
+    new_label: str | None
+    why: str = field(default="", compare=False)
+
+
+@dataclass(slots=True)
 class Change:
-    """A page in the delta that led up to one snapshot."""
+    """One page's part in a delta. It is worked out once, and every output renders it."""
 
     url: str
     title: str
     change: str
     reason: str
     variables: list[str]
-    snapshot: int
-    moved_from: str | None
-    moved_to: str | None
-    values: list[dict[str, Any]]  # each with `name`, `old` and `new`
-    taken_at: datetime
+    route: list[str] = field(default_factory=list)  # from a start page to this one
+    moved_from: str | None = None
+    moved_to: str | None = None
+    # The same change between other snapshots is equal.
+    id: str = field(default="", compare=False)
+    watch: str = field(default="", compare=False)
+    snapshot: int = field(default=0, compare=False)
+    taken_at: datetime = field(default=datetime.min, compare=False)
+    values: list[dict[str, Any]] = field(default_factory=list)  # each with `name`, `old` and `new`
+    significance: str = "major"
+    why: list[str] = field(default_factory=list)  # it is minor; the commonest reason first
+    excerpt: str = ""
+    echoed_in: list[str] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+    links: list[LinkChange] = field(default_factory=list)
+    cut: bool = True  # whether those two hold less than all
+    edit_count: int = 0
+    link_count: int = 0
+    changed_words: int = 0
+    all_words: int = 0  # of both versions
+    site_wide: list[int] = field(default_factory=list)  # places among the delta's site-wide edits
+    site_wide_only: bool = False
+
+
+@dataclass(frozen=True)
+class SiteWideEdit:
+    kind: str  # `text`, or for a link `added`, `removed` or `relabelled`
+    old: str
+    new: str
+    target: str | None  # of a link
+    pages: list[str]
+    rule: str = ""  # a flag that would safely silence it, quoted for a shell
+    command: str = ""  # the whole command that adds that rule to the watch
+    significance: str = "major"
+    why: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,15 +133,6 @@ class Series:
     url: str
     title: str
     spans: list[tuple[int, int, float | str | None, str | None]]  # since, until, the value, and why there is none
-
-
-@dataclass(frozen=True, slots=True)
-class LinkChange:
-    source: str
-    target: str
-    change: str
-    old_label: str | None
-    new_label: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,3 +156,51 @@ class BrokenLink:
     source: str
     target: str
     status: int
+
+
+@dataclass(frozen=True)
+class Notice:
+    id: str  # those that share one are sent as one message
+    kind: str  # changes, broke, recovered, refused or test
+    title: str
+    blocks: list[str]  # paragraphs, the most telling first
+    more: int = 0  # paragraphs that were left out
+    snapshot: int | None = None
+    attempts: int = 0
+    data: str = ""  # JSON: the changes, for the forms that are more than text
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: list[str]
+    rows: Iterator[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class State(WatchInfo):
+    paused: bool
+    trouble: str | None
+    failures: int  # in a row
+    refused: list[str]  # files in its source
+    notices: int  # that wait
+    delivery_error: str | None
+    busy: bool  # whether a live process has its lease
+    lacking: str | None  # why a worker left it to the others
+    ran_at: datetime | None  # the place in its schedule of the last run that went well
+    last_success: datetime | None
+    failed_at: datetime | None
+    notices_ready_at: datetime | None
+    notices_due_at: datetime | None  # later than that after a failure
+    lacking_since: datetime | None
+
+
+@dataclass(frozen=True)
+class Import:
+    """The last thing that stood at one path. It made a snapshot, or was refused under a revision."""
+
+    path: str
+    stamp: str  # of names, sizes and times
+    digest: str
+    snapshot: int | None = None
+    error: str | None = None
+    revision: int | None = None

@@ -6,22 +6,38 @@ from cypher.statements import statement
 from graphstore.database import Database
 from graphstore.errors import DatabaseError
 
-VERSION = 1
+VERSION = 2
 
 
-def prepare(db: Database) -> None:
-    """Set up an empty database. One in a newer format is refused before anything is written."""
+def prepare(db: Database) -> bool:
+    """Set up an empty or older database, and say whether watches wait to be migrated. A newer one is refused."""
     found = db.read(statement("schema.version"))
-    if not found:
-        for text in statement("schema.create").split(";"):
-            _create(db, text)
-        db.write(lambda run: run(statement("schema.wait")))
-        db.write(lambda run: run(statement("schema.mark"), version=VERSION))
-    elif found[0]["version"] > VERSION:
+    version = found[0]["version"] if found else 0
+    if version > VERSION:
         raise DatabaseError(
-            f"This database is in storage format {found[0]['version']}, and this webdelta reads up to "
+            f"This database is in storage format {version}, and this webdelta reads up to "
             f"{VERSION}. Upgrade webdelta. Nothing was changed."
         )
+    if version == VERSION:
+        return bool(found[0]["migrating"])
+    for text in statement("schema.create").split(";"):
+        _create(db, text)
+    db.write(lambda run: run(statement("schema.wait")))
+    # From here on older releases keep out, so none writes what the migration has already passed.
+    db.write(lambda run: run(statement("schema.mark"), version=VERSION))
+    return True
+
+
+def behind(db: Database) -> list[str]:
+    return [row[0] for row in db.read(statement("schema.behind"), version=VERSION)]
+
+
+def format_of(db: Database, watch: str) -> int:
+    return int(db.read(statement("schema.format"), **naming(watch))[0][0])
+
+
+def all_migrated(db: Database) -> None:
+    db.write(lambda run: run(statement("schema.migrated"), version=VERSION))
 
 
 def _create(db: Database, text: str) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from crawler.records import Response
 from cypher.statements import statement
+from graphstore.batches import batches
 from graphstore.database import Database
-from graphstore.lease import batches
 from graphstore.records import Link, WebTuple
 from graphstore.schema import key
 from graphstore.versions import bodies, statuses

@@ -1,29 +1,26 @@
 """A watch as a stream of nodes and relationships, out of one database and into another."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from neo4j.time import DateTime
 
 from cypher.statements import statement
-from graphstore import cleanup, labels, ledger, watches
-from graphstore.database import Database, Run
-from graphstore.errors import BusyError, DatabaseError, UnreachableError
+from graphstore import cleanup, swapping, watches
+from graphstore.database import Database
+from graphstore.errors import BusyError
 from graphstore.lease import Lease
-from graphstore.schema import key, naming
-from graphstore.tables import StoredSide
+from graphstore.schema import naming
+from graphstore.swapping import LOCAL
 from webdelta_errors import WebdeltaError
 
 LABELS = {"Watch", "Revision", "Snapshot", "Page", "Document", "Body", "Validator", "Status", "Tuple", "Value"}
-LABELS |= {"Change", "Added", "Removed", "Modified", "Unchanged", "Notice", "Import"}
+LABELS |= {"Change", "Added", "Removed", "Modified", "Unchanged", "Major", "Minor", "Notice", "Import"}
 TYPES = {"HAS_SNAPSHOT", "HAS_REVISION", "USED", "STARTS_AT", "LINKS_TO", "HAS_VERSION", "HAS_BODY", "HAS_VALIDATOR"}
 TYPES |= {"HAS_STATUS", "HAS_VALUE", "FOUND", "LEADS_TO", "OLD", "NEW", "HAS_NOTICE", "HAS_IMPORT"}
 
-# Of a Watch, these belong to the database that it is in.
-_LOCAL = ("lease", "touched", "writing", "removing", "restoring", "lacking", "undone", "unique", "name", "watch")
 _BATCH_BYTES = 8 * 2**20
-_SWAP_SECONDS = 3600
 
 
 class Node(NamedTuple):
@@ -45,7 +42,7 @@ def read(db: Database, watch: str) -> Iterator[Node | Relationship]:
     names = naming(watch)
     if not (rows := db.read(statement("keeping.watch"), **names)):
         raise watches.missing(db, watch)
-    own = {name: value for name, value in rows[0]["properties"].items() if not name.startswith(_LOCAL)}
+    own = {name: value for name, value in rows[0]["properties"].items() if not name.startswith(LOCAL)}
     number, places = own["published"], {rows[0]["id"]: 0}
     before = db.read(statement("keeping.fingerprint"), n=number, **names)
     yield Node(["Watch"], _as_of(own, number))
@@ -75,60 +72,29 @@ def write(db: Database, watch: str, items: Iterable[Node | Relationship], replac
     """The watch shows only once it is whole, and one that it replaces stays whole until then."""
     db.write(lambda run: run(statement("keeping.claim"), **naming(watch)))
     with Lease(db, watch).held() as lease:
+        swapping.finish(lease)
         check_free(db, watch, replace)
         (standing,) = db.read(statement("keeping.standing"), **naming(watch))
         items = iter(items)
-        own = {name: value for name, value in next(items).properties.items() if not name.startswith(_LOCAL)}
-        stale = dict.fromkeys(name for name in standing["keys"] if not name.startswith(_LOCAL))
-
-        def show(run: Run) -> None:
-            run(statement("watches.set"), properties=stale | own | {"removing": None, "writing": None})
-            labels.point_at(run, watch, own["published"])
-            # The backup's lineage ends too: other machines may remember it with more snapshots.
-            run(statement("ledger.end"))
-            run(statement("watches.set"), properties={"lineage": ledger.new_stamp()})
-
+        own = {name: value for name, value in next(items).properties.items() if not name.startswith(LOCAL)}
         if standing["whole"]:
-            _replace(lease, items, own["published"], show)
+            _load_beside(lease, own, items)
+            swapping.begin(lease)
+            swapping.finish(lease)
         else:
             cleanup.empty(lease)
             _load(lease, watch, standing["id"], items)
-            cleanup.mark_newest(lease, own["published"])
-            lease.write(show)
-        ledger.record(db, watch)
-        ledger.forget_losses(db, watch)
-        cleanup.drop_aside(lease)
+            swapping.show(lease, own)
 
 
-def _replace(lease: Lease, items: Iterable[Node | Relationship], newest: int, show: Callable[[Run], None]) -> None:
-    """Load it beside the old watch, under a name that nothing reads, and swap the two in one transaction."""
-    db, watch = lease.db, lease.watch
-    staged, replaced = cleanup.aside(watch)
+def _load_beside(lease: Lease, own: dict[str, Any], items: Iterable[Node | Relationship]) -> None:
+    """Under a name that nothing reads."""
+    staged, _ = cleanup.aside(lease.watch)
     cleanup.drop_aside(lease)
     lease.set(restoring=True)
-    ((_, root),) = lease.write_rows("keeping.create_nodes", [{"id": 0, "labels": [], "properties": {}}], under=staged)
-    _load(lease, staged, root, map(_without_key, items))
-    pruned = {row[0] for row in db.read(statement("watches.pruned"), watch=staged)}
-    relevant = {n: StoredSide(db, staged, n).relevant() for n in labels.labelled(newest, pruned)}
-
-    def swap(run: Run) -> None:
-        run(statement("ledger.end"))
-        run(statement("keeping.set_aside"), replaced=replaced)
-        run(statement("keeping.bring_in"), root=root, staged=staged)
-        for number, urls in relevant.items():
-            keys = [key(watch, url) for url in urls]
-            run(statement("labels.mark"), rows=keys, n=number, label=labels.label(watch, number))
-        show(run)
-
-    try:
-        lease.write(swap, _SWAP_SECONDS)
-    except UnreachableError:
-        raise
-    except DatabaseError as error:
-        raise DatabaseError(
-            f"{error} {watch} was not replaced. If it is too large to swap in one transaction, "
-            f"run `webdelta remove {watch}` and restore it then; that also deletes its typed secrets."
-        ) from error
+    root = {"id": 0, "labels": [], "properties": own | {"swapping": 0}}
+    ((_, id),) = lease.write_rows("keeping.create_nodes", [root], under=staged)
+    _load(lease, staged, id, map(_without_key, items))
 
 
 def _without_key(item: Node | Relationship) -> Node | Relationship:

@@ -8,8 +8,8 @@ import zstandard
 
 from crawler.records import Known, Response, Status, Summary
 from cypher.statements import statement
+from graphstore.batches import batches
 from graphstore.database import Database
-from graphstore.lease import batches
 from graphstore.records import Version
 from graphstore.schema import key
 

@@ -10,7 +10,7 @@ from graphstore import ledger
 from graphstore.database import Database, Run, from_microseconds
 from graphstore.errors import NotFoundError
 from graphstore.records import Snapshot, WatchInfo
-from graphstore.schema import naming
+from graphstore.schema import VERSION, naming
 from webdelta_errors import WebdeltaError
 
 MAX_NAME = 64
@@ -32,7 +32,7 @@ def save(db: Database, name: str, query: Query, replace: bool) -> None:
     check_name(name)
 
     def work(run: Run) -> None:
-        (found,) = run(statement("watches.claim"), **naming(name))
+        (found,) = run(statement("watches.claim"), format=VERSION, **naming(name))
         if found["name"] != name:
             raise WebdeltaError(f"{name} would have the same Neo4j labels as {found['name']}. Pick another name.")
         if found["removing"]:

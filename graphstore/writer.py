@@ -12,8 +12,9 @@ import zstandard
 
 from crawler.records import Anchors, LinkTest, Reading, Response, Status, Visit
 from cypher.statements import statement
+from graphstore.batches import batches
 from graphstore.database import Run
-from graphstore.lease import Lease, batches
+from graphstore.lease import Lease
 from graphstore.links import LinkEdits, stored_links
 from graphstore.schema import key
 from graphstore.versions import Versions, redirects, response_properties, validator_properties

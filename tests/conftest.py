@@ -1,4 +1,3 @@
-import itertools
 import json
 import os
 import re
@@ -41,8 +40,6 @@ os.environ["JAVA_TOOL_OPTIONS"] = (
     "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=200m"
     " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 )
-
-_numbers = itertools.count(1)
 
 
 def pytest_collection_modifyitems(items):
@@ -103,8 +100,12 @@ def cypher(server):
 
 
 @pytest.fixture
-def name():
-    return f"w{next(_numbers)}"
+def name(tracker):
+    """The same for every test: Neo4j plans the comparison of two snapshots anew for each pair of labels."""
+    yield "w"
+    for left_over in tracker.watches():
+        if re.fullmatch(r"w(-.*)?", left_over.name):
+            tracker.remove(left_over.name)
 
 
 @pytest.fixture
@@ -165,7 +166,8 @@ def tab(chromium):
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
-        pytest.skip("needs the real sites and conformance files in ../shared, which belong to other people")
+        give_up = pytest.fail if os.environ.get("WEBDELTA_TEST_SHARED") else pytest.skip
+        give_up("needs the real sites and conformance files in ../shared, which belong to other people")
     return SHARED
 
 

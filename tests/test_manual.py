@@ -113,4 +113,4 @@ def test_links_lead_somewhere():
         for target, heading in re.findall(r"\]\((?!https:)([^)#]+)(?:#([^)]+))?\)", text):
             file = (path.parent / target).resolve()
             assert file.exists(), target
-            assert not heading or f"# {heading.replace('-', ' ')}\n" in PAGES[file].lower(), heading
+            assert not heading or f"#-{heading}\n" in PAGES[file].lower().replace(" ", "-"), heading

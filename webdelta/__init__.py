@@ -7,21 +7,21 @@ from webdelta_errors import WebdeltaError
 
 if TYPE_CHECKING:
     from cypher.errors import QueryError
-    from webdelta.asking.algebra import WebTable
-    from webdelta.asking.trends import Trends
-    from webdelta.comparing.delta import Delta
-    from webdelta.server import Server
-    from webdelta.tracker import Tracker
+    from webdelta.api.delta import Delta
+    from webdelta.api.tracker import Tracker
+    from webdelta.history.algebra import WebTable
+    from webdelta.history.trends import Trends
+    from webdelta.keeping.server import Server
 
 __all__ = ["Delta", "QueryError", "Server", "Tracker", "Trends", "WebTable", "WebdeltaError"]
 
 _MODULES = {
-    "Delta": "webdelta.comparing.delta",
+    "Delta": "webdelta.api.delta",
     "QueryError": "cypher.errors",
-    "Server": "webdelta.server",
-    "Tracker": "webdelta.tracker",
-    "Trends": "webdelta.asking.trends",
-    "WebTable": "webdelta.asking.algebra",
+    "Server": "webdelta.keeping.server",
+    "Tracker": "webdelta.api.tracker",
+    "Trends": "webdelta.history.trends",
+    "WebTable": "webdelta.history.algebra",
 }
 
 

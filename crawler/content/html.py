@@ -64,6 +64,7 @@ class Extract:
     forwards: bool = False  # whether a meta refresh leads on to another address
     cut_off: bool = False  # whether the document ends before its own end
     line_places: bytes | None = None  # of the compared lines, if asked for
+    muted: frozenset[str] = frozenset()
     link_places: Iterable[Place] = ()  # of the compared links, in their order
 
 
@@ -116,6 +117,7 @@ def extract_html(
         found = [(link, node) for node in anchors if (link := _link(node))]
         (page.region or page).links = [link for link, _ in found]
         page.line_places = survey.place_lines([(_opening(node), node) for node in selected], bool(select))
+        page.muted = survey.muted
         page.link_places = [survey.place_link(node, link[0]) for link, node in found]
     return page
 

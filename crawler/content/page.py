@@ -162,7 +162,7 @@ class Page:
             if target := self._target(href):
                 link = target[0], _without(patterns, label) if patterns else label
                 by_link[link] = max(place, by_link.get(link, place))
-        return Places(texts, by_line, by_link)
+        return Places(texts, by_line, by_link, self.extract.muted)
 
     def _document(self) -> Extract:
         if self.format == "application/pdf":

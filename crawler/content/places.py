@@ -7,7 +7,7 @@ from enum import IntEnum
 from selectolax.lexbor import LexborNode
 
 from crawler.content.template import Template, is_machinery
-from crawler.content.text import BREAK, HEADING, raw_lines
+from crawler.content.text import BREAK, HEADING, raw_lines, words
 
 PROSE = 120  # characters in a line that make it part of a document
 
@@ -22,10 +22,11 @@ class Place(IntEnum):
     UNSURE = 2
     MAIN = 3
     CODE = 4  # preformatted, so that its typography has meaning
-    ALWAYS = 5  # selected, not HTML, or a rule says that it always matters
+    ALWAYS = 5  # not HTML, so that nothing says otherwise
+    RULED = 6  # selected, or a rule says that it always matters
 
 
-_RULED = (Place.NEVER, Place.ALWAYS)
+_RULED = (Place.NEVER, Place.RULED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,7 @@ class Places:
     texts: list[str]  # of the compared lines
     lines: bytes  # the `Place` of each
     links: dict[tuple[str, str], Place]  # for each compared (target, label)
+    muted: frozenset[str] = frozenset()  # the texts of what never matters, which may be only part of a line
 
 
 class Survey:
@@ -45,10 +47,11 @@ class Survey:
         self._unshown = {link.mem_id for node in (*hidden, *root.css("noscript")) for link in node.css("a, iframe")}
         self._ruled = [
             (node, place)
-            for selectors, place in ((never, Place.NEVER), (always, Place.ALWAYS))
+            for selectors, place in ((never, Place.NEVER), (always, Place.RULED))
             for selector in selectors
             for node in root.css(selector)
         ]
+        self.muted = frozenset(words(node.text()) for node, place in self._ruled if place is Place.NEVER)
         self._places = [Place.UNSURE]  # by region; the first is the whole page
         self._only_at_edge: set[int] = set()
         self._regions: dict[int, int] = {}  # by element
@@ -85,7 +88,7 @@ class Survey:
         opened: dict[int, tuple[LexborNode, Place]] = {}
         at_edge = set()
         if selected:
-            self._places[0] = Place.ALWAYS
+            self._places[0] = Place.RULED
         else:
             template = Template(self._root)
             opened |= {node.mem_id: (node, Place.CODE) for node in self._root.css("pre")}

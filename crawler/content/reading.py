@@ -1,7 +1,7 @@
 """Boil a parsed page down to the digests and links that a snapshot stores."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Protocol
@@ -31,7 +31,7 @@ class Judge(Protocol):
         """Those that a predicate picks by their label or rel."""
 
 
-def read_page(page: Page, identity: str, holds: tuple[str, ...], judge: Judge, values: Iterable[object]) -> Reading:
+def read_page(page: Page, identity: str, holds: tuple[str, ...], judge: Judge, values: Sequence[object]) -> Reading:
     """`holds` are the predicates that the page satisfies. A difference in them or in `values` makes a new version."""
     page.check_whole()
     check_link_count(len(page.linked))
@@ -65,7 +65,7 @@ def read_page(page: Page, identity: str, holds: tuple[str, ...], judge: Judge, v
         anchors = {(href, label[:MAX_LABEL], rel): failed for (href, label, rel), failed in anchors.items()}
     digests = (chosen, fingerprint, text_digest, links_digest)
     signs = (disguises.is_shell(page), disguises.is_missing(page), page.extract.matched)
-    return Reading(summary, page.format, *digests, anchors, len(page.text), *signs)
+    return Reading(summary, page.format, *digests, anchors, len(page.text), *signs, values)
 
 
 def _onward(page: Page, anchors: Anchors, judge: Judge) -> dict[str, tuple[str, ...]]:

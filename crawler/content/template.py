@@ -173,7 +173,9 @@ class Template:
 
     def _is_template_alone(self, held: _Contents, role: Role, declared: bool) -> bool:
         """The page does not say where its main content is."""
-        if held.has_title or (self._is_document(held) and not (declared and role is Role.OVERLAY)):
+        # A line in a landmark is no document, however little else the page says.
+        is_slight = declared and (role is Role.OVERLAY or held.size <= CAPTION)
+        if held.has_title or (self._is_document(held) and not is_slight):
             return False
         match role:
             case Role.NAVIGATION:

@@ -44,6 +44,7 @@ class RenderedWeb:
         self.scheme = web.scheme
         self.covers = web.covers
         self._web = web
+        web.cookies.all_needed = True  # a page's scripts count on what it has set
         self._limits = limits
         self._forbids = forbids
         self._scripts: dict[str, Response] = {}

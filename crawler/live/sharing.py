@@ -9,7 +9,7 @@ import os
 import struct
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,7 +17,8 @@ from filelock import FileLock, Timeout, lock_descriptor, unlock_descriptor
 
 from crawler.errors import UncheckedError
 
-POLL = 0.005  # seconds, like the next three
+POLL = 0.005  # seconds, like the next four
+KEPT = 0.5  # for so long a crawl that is alone keeps a connection's lock, which spares a fifth of a request's cost
 PATIENCE = 600  # with other crawls that keep every connection, as a suspended process would
 COMPANY = 2  # for so long after another crawl's request, a connection is not kept open
 FRESH = 60  # for so long one watch's robots.txt serves the others
@@ -35,8 +36,11 @@ class SharedHost:
         self._counting = threading.Lock()
         self._users = 0
         self._files: dict[str, int] = {}
-        self._taken: set[int] = set()
+        self._taken: dict[int, float] = {}  # by file, since when
+        self._idle: list[int] = []  # of those, the connections that no request is using
+        self._timer: threading.Timer | None = None
         self._met = -float("inf")
+        self._begun = False
         self._hold_until = 0.0
 
     @property
@@ -46,21 +50,14 @@ class SharedHost:
     @contextmanager
     def turn(self, delay: float) -> Iterator[None]:
         """Whoever is first in line gets the next connection, so a busy crawl cannot starve the others."""
-        slot = None
         with self._counting:
             self._users += 1
+            slot = self._idle.pop() if self._idle and not delay and time.time() >= self._hold_until else None
         try:
-            with self._in_line:
-                deadline = time.monotonic() + PATIENCE
-                line = self._first_free(["line"], deadline)
-                try:
-                    slot = self._first_free(map(str, range(self._connections)), deadline)
-                    self._keep_pace(line, delay)
-                finally:
-                    self._release(line)
+            slot = self._wait_in_line(delay) if slot is None else slot
             yield
         finally:
-            self._leave(slot)
+            self._leave(slot, keep=not delay and not self.crowded)
 
     def hold(self, seconds: float) -> None:
         """The host asks for a pause. The others learn of it while this crawl waits first in line."""
@@ -68,34 +65,63 @@ class SharedHost:
 
     def close(self) -> None:
         """Give back the open files, unless a request still uses them. A later turn opens them again."""
+        self._give_back()
         with self._counting:
-            while self._files and not self._users:
+            while self._files and not self._users and not self._idle:
                 os.close(self._files.popitem()[1])
 
-    def _leave(self, slot: int | None) -> None:
-        if slot is not None:
-            self._release(slot)
+    def _wait_in_line(self, delay: float) -> int:
+        with self._in_line:
+            deadline = time.monotonic() + PATIENCE
+            line = self._first_free(["line"], deadline)
+            try:
+                slot = self._first_free(map(str, range(self._connections)), deadline)
+                try:
+                    self._keep_pace(line, delay)
+                except BaseException:
+                    self._release(slot)
+                    raise
+                return slot
+            finally:
+                self._release(line)
+
+    def _leave(self, slot: int | None, keep: bool) -> None:
         with self._counting:
             self._users -= 1
+            if slot is not None and keep and time.monotonic() - self._taken[slot] < KEPT:
+                self._idle.append(slot)
+                if self._timer is None:
+                    self._timer = threading.Timer(KEPT, self._give_back)
+                    self._timer.daemon = True
+                    self._timer.start()
+            elif slot is not None:
+                self._release(slot)
         if self._ended.is_set():
             self.close()
 
-    def _first_free(self, names: Iterator[str] | list[str], deadline: float) -> int:
+    def _give_back(self) -> None:
+        with self._counting:
+            self._timer = None
+            while self._idle:
+                self._release(self._idle.pop())
+
+    def _first_free(self, names: Iterable[str], deadline: float) -> int:
         names = list(names)
         while True:
             for file in map(self._file, names):
                 if file not in self._taken:
                     if lock_descriptor(file, blocking=False):
-                        self._taken.add(file)
+                        self._taken[file] = time.monotonic()
                         return file
                     self._met = time.monotonic()
             if time.monotonic() > deadline:
                 raise UncheckedError("host paused: other watches keep all of its connections")
+            self._give_back()
             self._pause(POLL)
 
     def _release(self, file: int) -> None:
         unlock_descriptor(file)
-        self._taken.discard(file)
+        del self._taken[file]
 
     def _keep_pace(self, line: int, delay: float) -> None:
         os.lseek(line, 0, os.SEEK_SET)
@@ -107,8 +133,9 @@ class SharedHost:
         while wait > 0:
             self._pause(wait)
             wait = self._hold_until - time.time()
-        if whose != self._id and since < COMPANY:
+        if whose != self._id and self._begun:  # before that, it may be a crawl that has just ended
             self._met = time.monotonic()
+        self._begun = True
         os.lseek(line, 0, os.SEEK_SET)
         os.write(line, _STATE.pack(time.time(), delay, self._id))
 

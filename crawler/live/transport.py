@@ -29,6 +29,7 @@ Answer = urllib3.HTTPResponse
 class _Exchange:
     deadline: float
     address: str | None
+    last: bool = False  # on its connection
     connection: HTTPConnection | None = None
     sock: socket.socket | None = None  # a connection lets go of its socket before a last body is read
 
@@ -44,6 +45,11 @@ _current = threading.local()
 
 class _FinalResponse(http.client.HTTPResponse):
     """http.client takes any interim answer but 100 for the final one, which the next request would then get."""
+
+    def begin(self) -> None:
+        super().begin()
+        # A server that was asked to close the connection need not say that it will.
+        self.will_close |= _current.exchange.last
 
     def _read_status(self) -> tuple[str, int, str]:
         # Unlike `begin`, this also reads a proxy's answer to CONNECT.
@@ -132,6 +138,7 @@ class Transport:
     ) -> tuple[Answer, bytes]:
         """Read just past `limit` bytes of the decoded body at most, so that the caller can tell."""
         with self._deadline(address):
+            _current.exchange.last = request.headers.get("Connection") == "close"
             answer = cast(Answer, self._adapter.send(request, True, self._seconds, self._verify, None, proxies))
             try:
                 if "Content-Type" in answer.headers:

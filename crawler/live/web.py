@@ -85,7 +85,7 @@ class LiveWeb:
         self._wants = wants
         self._resolve = resolve
         self._commons = commons or Commons(user_cache_path("webdelta") / "hosts")
-        self._cookies = Cookies(access.cookie_jar())
+        self.cookies = Cookies(access.cookie_jar())
         self._transport = Transport(limits.connections, limits.seconds, access.verify())
         self._ended = threading.Event()
         self._origins: dict[str, _Origin] = {}
@@ -112,7 +112,11 @@ class LiveWeb:
                 raise UncheckedError(str(rules))
             if not rules.allows(url):
                 raise UncheckedError("disallowed by robots.txt")
+        sent_all = self.cookies.all_needed
         response = self._exchange(method, url, headers, data, self._limits.size)
+        if not sent_all and not response.ends_session and self.cookies.may_help(response.code):
+            response = self._exchange(method, url, headers, data, self._limits.size, all_cookies=True)
+            self.cookies.tried(response.code)
         if len(response.body) > self._limits.size:
             raise UncheckedError(f"larger than max_size ({self._limits.size:,} bytes)")
         return response
@@ -192,7 +196,14 @@ class LiveWeb:
             return False
 
     def _exchange(
-        self, method: str, url: str, headers: dict[str, str], data: bytes | None, size: int, named: bool = False
+        self,
+        method: str,
+        url: str,
+        headers: dict[str, str],
+        data: bytes | None,
+        size: int,
+        named: bool = False,
+        all_cookies: bool = False,
     ) -> Response:
         origin = self._origin(url)
         address = None if named or self._scope.names(url) else self._public_address(url)
@@ -207,7 +218,7 @@ class LiveWeb:
 
         for attempt in range(1, ATTEMPTS + 1):
             with origin.pace.turn():
-                self._cookies.add_to(request)
+                self.cookies.add_to(request, all_cookies)
                 if origin.pace.host.crowded:
                     # A connection that lies idle counts against the host's limit too.
                     request.headers["Connection"] = "close"
@@ -224,7 +235,7 @@ class LiveWeb:
                         continue
                     origin.pace.struggled(refused=True)
                     raise
-                ends_session = self._cookies.take_from(answer, request, page_url(url) in self._starts)
+                ends_session = self.cookies.take_from(answer, request, page_url(url) in self._starts)
                 if answer.status not in (429, 502, 503, 504):
                     origin.pace.answered()
                     break

@@ -67,6 +67,8 @@ class Restraint:
             return None
         if self._excluded(url):
             return Objection("excluded", url)
+        if url.endswith(".html") and "?" not in url and not marks and not self.signed_in:
+            return None  # a short cut, for most links of a large site
         found = self._acts(url, marks) or _shows_view(url, marks, source) or self._not_to_follow(url, marks)
         return None if found and self.wanted(url, found.without, marks) else found
 

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from crawler.records import Summary
 from crawler.restraint.links import is_paging
@@ -95,7 +96,7 @@ class Series:
         self._members: dict[str, _Run] = {}
 
     def holds(self, url: str, source: str) -> bool:
-        if (pattern := pattern_of(url)) == url or pattern_of(source) == source:
+        if pattern_of(source) == source or (pattern := pattern_of(url)) == url:
             return False
         dated = _DATED.search(url, len(origin_of(url)))
         run = self._members[url] = self._runs.setdefault(pattern, _Run(TRUST_IF_DATED if dated else TRUST))
@@ -126,6 +127,7 @@ class Series:
                 yield Trap("a calendar or counter whose pages say nothing new", pattern, urls)
 
 
+@lru_cache(1000)
 def pattern_of(url: str) -> str:
     """The URL with a star for each number."""
     origin = origin_of(url)

@@ -4,20 +4,28 @@
 MATCH (c:Change {watch: $watch}) WHERE $first <= c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
 
 //: shown
-WITH [c.url, c.title, c.change, c.reason, c.variables, c.snapshot, c.moved_from, c.moved_to, values] AS row
-ORDER BY row[5], row[0]
-//+ rows.bundled
+WITH c, values ORDER BY c.snapshot, c.url
+// As `rows.bundled`, but the edits are read only for the bundle that is being sent.
+WITH collect([c, values]) AS rows
+UNWIND range(0, size(rows) - 1, 100) AS first
+RETURN [row IN rows[first..first + 100] | [properties(row[0]), row[1]]] AS rows
 
 //: filtered
 //+ in_range
   AND ($kinds = [] OR c.change IN $kinds OR ('moved' IN $kinds AND coalesce(c.moved_from, c.moved_to) IS NOT NULL))
   AND ($reasons = [] OR c.reason IN $reasons)
+  AND ($significances = [] OR coalesce(c.significance, 'major') IN $significances)
   AND ($variables = [] OR any(name IN c.variables WHERE name IN $variables))
 
 //: changes
 //+ filtered
 WITH c, [] AS values
 //+ shown
+
+//: last_known
+// The latest span up to snapshot `old` in which the value `name` was not missing.
+reduce(best = null, span IN spans | CASE
+  WHEN span[2] = name AND span[3] IS NOT NULL AND span[0] <= old AND span[0] > coalesce(best[0], 0) THEN span ELSE best END)
 
 //: changes_with_values
 // A page's spans are narrowed for 32 changes at a time, or one that changes in every snapshot would cost their square.
@@ -31,24 +39,31 @@ WITH changes, [(p)-[:HAS_VALUE]->(v) | [v.since, coalesce(v.until, $last + 1), v
 UNWIND range(0, size(changes) - 1, 32) AS first
 WITH changes[first..first + 32] AS changes, spans
 WITH changes, changes[0].previous AS old, changes[-1].snapshot AS new, spans
-WITH changes, [span IN spans WHERE span[0] <= new AND old < span[1]] AS spans
+WITH changes, [span IN spans WHERE span[0] <= new AND old < span[1]] + [
+  span IN [name IN $names | 
+    //+ last_known
+  ] WHERE span IS NOT NULL
+] AS spans
 UNWIND changes AS c
 WITH c, c.previous AS old, c.snapshot AS new, spans
-WITH c, old, new, [span IN spans WHERE span[0] <= new AND old < span[1]] AS near
+WITH c, old, new, spans, [span IN spans WHERE span[0] <= new AND old < span[1]] AS near
 WITH c, [name IN $names | {
   name: name,
+  last:
+    //+ last_known
+    [3],
   old: [span IN near WHERE span[2] = name AND span[0] <= old][0][3],
   new: [span IN near WHERE span[2] = name AND new < span[1]][0][3]
 }] AS values
 WHERE all(m IN $movements WHERE any(v IN values WHERE v.name = m.name AND m.negated <> coalesce(CASE
-  WHEN m.test = 'changed' THEN v.old <> v.new
-  WHEN NOT (v.old IS :: FLOAT AND v.new IS :: FLOAT) THEN false
-  WHEN m.test = 'below' THEN v.new < m.amount <= v.old
-  WHEN m.test = 'above' THEN v.new > m.amount >= v.old
-  WHEN v.old = v.new THEN false
+  WHEN m.test = 'changed' THEN v.last <> v.new
+  WHEN NOT (v.last IS :: FLOAT AND v.new IS :: FLOAT) THEN false
+  WHEN m.test = 'below' THEN v.new < m.amount <= v.last
+  WHEN m.test = 'above' THEN v.new > m.amount >= v.last
+  WHEN v.last = v.new THEN false
   ELSE any(excess IN [round(
-    CASE m.test WHEN 'fell' THEN v.old - v.new ELSE v.new - v.old END
-    - CASE WHEN m.percent THEN abs(v.old) * m.amount / 100 ELSE m.amount END, 8
+    CASE m.test WHEN 'fell' THEN v.last - v.new ELSE v.new - v.last END
+    - CASE WHEN m.percent THEN abs(v.last) * m.amount / 100 ELSE m.amount END, 8
   )] WHERE excess > 0 OR (excess = 0 AND NOT m.strict))
 END, false)))
 WITH c, [v IN values WHERE coalesce(v.old, v.new) IS NOT NULL] AS values
@@ -60,6 +75,26 @@ USING INDEX SEEK c:Change(key)
 WHERE c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
 WITH c, [] AS values
 //+ shown
+
+//: latest_major
+MATCH (c:Change {watch: $watch}) WHERE 0 < c.snapshot <= $last AND c.change = 'modified' AND c:Major:Webdelta
+RETURN properties(c) AS node ORDER BY c.snapshot DESC LIMIT $most
+
+//: site_wide
+MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n}) RETURN s.site_wide AS edits
+
+//: volatile_spots
+MATCH (w:Webdelta {unique: $unique}) RETURN w.volatile AS spots
+
+//: nodes
+MATCH (c:Change {watch: $watch, snapshot: $n}) WHERE c:Webdelta
+WITH [c.url, elementId(c)] AS row
+//+ rows.bundled
+
+//: undescribed
+MATCH (:Webdelta {unique: $unique})-[:HAS_SNAPSHOT]->(s)
+WHERE s.site_wide IS NULL AND s.added + s.removed + s.modified > 0
+RETURN s.number AS number ORDER BY number
 
 //: partners
 // The bindings of the tuples of snapshot $n that bind one of $urls.

@@ -18,6 +18,15 @@ MATCH (x:Webdelta {watch: $watch}) WHERE (x:Document OR x:Status OR x:Tuple) AND
 //+ unneeded
 RETURN elementId(x) AS id
 
+//: unlinked
+// $rows are a URL, its key, and the key of the page that its redirects end at.
+UNWIND $rows AS row
+MATCH (p:Page {key: row[1]}), (last:Page {key: row[2]})
+USING INDEX SEEK p:Page(key) USING INDEX SEEK last:Page(key)
+WITH row, p, last WHERE NOT EXISTS { (p)-[:HAS_VERSION]->() } AND NOT EXISTS { (p)<-[:LINKS_TO]-() }
+  AND NOT EXISTS { (last)<-[l:LINKS_TO|STARTS_AT]-() WHERE l.hrefs IS NULL OR row[0] IN l.hrefs }
+RETURN row[0] AS url
+
 //: delete_links
 UNWIND $rows AS id
 MATCH ()-[l]->() WHERE elementId(l) = id
@@ -81,22 +90,38 @@ MATCH (y) WHERE elementId(y) = row[1]
 CREATE (x)-[r:$(row[2])]->(y)
 SET r = row[3]
 
-//: set_aside
-// This and the next put a restored watch in the place of the old one, in one transaction. Whatever is looked up by
-// label or key must stop being found.
+//: swapping
+MATCH (w:Watch:Webdelta) WHERE w.swapping IS NOT NULL RETURN w.name AS name
+
+//: swap_state
+// Of the nodes that wait to be brought in, only the root has `swapping`.
 MATCH (w:Webdelta {unique: $unique})
-CALL (w) { MATCH (w)-[r]->(:Webdelta) DELETE r }
-MATCH (x:Webdelta {watch: $watch}) WHERE NOT x:Watch
+OPTIONAL MATCH (root:Webdelta {watch: $staged}) WHERE root.swapping IS NOT NULL
+RETURN w.swapping AS step, elementId(root) AS root, properties(root) AS own
+
+//: detach
+MATCH (:Webdelta {unique: $unique})-[r]->(:Webdelta) DELETE r
+
+//: set_aside
+// Whatever is looked up by label or key must stop being found.
+UNWIND $rows AS id
+MATCH (x) WHERE elementId(x) = id
 WITH x, [label IN labels(x) WHERE label <> 'Webdelta'] AS others
 SET x.watch = $replaced
 REMOVE x:$(others)
 
+//: find_staged
+MATCH (x:Webdelta {watch: $watch}) WHERE x.swapping IS NULL
+RETURN elementId(x) AS id
+
 //: bring_in
+UNWIND $rows AS id
+MATCH (x) WHERE elementId(x) = id
+SET x.watch = $watch, x.key = x.staged_key
+REMOVE x.staged_key
+
+//: take_over
 MATCH (w:Webdelta {unique: $unique})
 MATCH (root) WHERE elementId(root) = $root
 CALL (w, root) { MATCH (root)-[r]->(x) CREATE (w)-[:$(type(r))]->(x) }
 DETACH DELETE root
-WITH count(*) AS moved
-MATCH (x:Webdelta {watch: $staged})
-SET x.watch = $watch, x.key = x.staged_key
-REMOVE x.staged_key

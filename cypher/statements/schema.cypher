@@ -1,10 +1,11 @@
 // One property carries every uniqueness rule, so that no constraint binds another program's nodes.
 
 //: version
-MATCH (s:Webdelta {unique: 'schema'}) RETURN s.version AS version
+MATCH (s:Webdelta {unique: 'schema'}) RETURN s.version AS version, s.migrating AS migrating
 
 //: create
 CREATE CONSTRAINT webdelta_unique IF NOT EXISTS FOR (n:Webdelta) REQUIRE n.unique IS UNIQUE;
+CREATE INDEX webdelta_watch IF NOT EXISTS FOR (n:Webdelta) ON (n.watch);
 CREATE INDEX webdelta_page IF NOT EXISTS FOR (n:Page) ON (n.key);
 CREATE INDEX webdelta_body IF NOT EXISTS FOR (n:Body) ON (n.digest);
 CREATE INDEX webdelta_snapshot IF NOT EXISTS FOR (n:Snapshot) ON (n.watch, n.number);
@@ -20,4 +21,25 @@ CALL db.awaitIndexes(300)
 
 //: mark
 MERGE (s:Webdelta {unique: 'schema'})
-ON CREATE SET s:Schema, s.version = $version, s.watch = ''
+SET s:Schema, s.version = $version, s.watch = '', s.migrating = true
+
+//: migrating
+MATCH (s:Webdelta {unique: 'schema'}) SET s.migrating = true
+
+//: older
+MATCH (w:Watch:Webdelta) WHERE coalesce(w.format, 1) < $version AND w.removing IS NULL
+
+//: behind
+//+ older
+RETURN w.name AS name ORDER BY name
+
+//: format
+MATCH (w:Webdelta {unique: $unique}) RETURN coalesce(w.format, 1) AS format
+
+//: migrated
+// Writing first waits for a restore that is about to show an older watch.
+MATCH (s:Webdelta {unique: 'schema'}) SET s.migrating = true
+WITH s WHERE NOT EXISTS { MATCH (w:Watch:Webdelta) WHERE w.swapping IS NOT NULL } AND NOT EXISTS {
+  //+ older
+}
+REMOVE s.migrating

@@ -178,30 +178,6 @@ WITH url, collect(CASE WHEN old THEN t END)[0] AS before, collect(CASE WHEN new 
 WITH DISTINCT before, after ORDER BY before.bindings, after.bindings
 //+ pairs
 
-//: links
-// The link changes of modified pages: stored anchors for $keys, or those that a rule leaves as $anchors.
-CALL () {
-  UNWIND $keys AS key
-  MATCH (p:Page {key: key})-[l:LINKS_TO]->()
-  USING INDEX SEEK p:Page(key)
-  WITH p, l, CURRENT(l, $new_number) AS new WHERE new <> CURRENT(l, $old_number)
-  WITH p.url AS source, l.hrefs AS hrefs, l.labels AS labels, new
-  UNWIND range(0, size(hrefs) - 1) AS i
-  RETURN source, hrefs[i] AS target, labels[i] AS label, new
-  UNION ALL
-  UNWIND $anchors AS anchor
-  RETURN anchor[0] AS source, anchor[1] AS target, anchor[2] AS label, anchor[3] AS new
-}
-WITH source, target, label, new ORDER BY label = ''
-WITH source, target, collect(CASE WHEN NOT new THEN label END) AS olds, collect(CASE WHEN new THEN label END) AS news
-WITH source, target, olds, news,
-  [label IN olds WHERE NOT label IN news] AS lost, [label IN news WHERE NOT label IN olds] AS gained
-WHERE lost <> [] OR gained <> []
-RETURN source, target,
-  CASE WHEN olds = [] THEN 'added' WHEN news = [] THEN 'removed' ELSE 'relabelled' END AS change,
-  (lost + olds)[0] AS old_label, (gained + news)[0] AS new_label
-ORDER BY source, target
-
 //: broken
 // Links from a relevant page to one that is gone, unless they were so before or could not be checked.
 MATCH (target:Page)-[:HAS_STATUS]->(s:Status:Webdelta {watch: $watch})

@@ -15,7 +15,7 @@ RETURN w.name AS name, r.query AS query, r.number AS revision, w.published AS pu
 
 //: claim
 MERGE (w:Webdelta {unique: $unique})
-ON CREATE SET w:Watch, w.name = $watch, w.watch = $watch, w.published = 0, w.revision = 0
+ON CREATE SET w:Watch, w.name = $watch, w.watch = $watch, w.published = 0, w.revision = 0, w.format = $format
 // Writing takes the node's lock, so the values below cannot change before this transaction ends.
 SET w.touched = datetime()
 WITH w
@@ -34,7 +34,7 @@ CREATE (w)-[:HAS_REVISION]->(:Revision:Webdelta {
 MATCH (s:Snapshot {watch: $watch})-[:USED]->(r)
 WHERE $first <= s.number <= w.published AND s.number <= coalesce($last, s.number) AND s:Webdelta
 WITH s, r ORDER BY s.number
-WITH s {.*, revision: r.number, taken_at: s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond} AS row
+WITH s {.*, site_wide: null, revision: r.number, taken_at: s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond} AS row
 //+ rows.bundled
 
 //: pruned

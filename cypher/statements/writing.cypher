@@ -105,11 +105,20 @@ UNWIND $rows AS row
 OPTIONAL MATCH (p:Page {key: row.key})
 USING INDEX SEEK p:Page(key)
 CREATE (s)-[:FOUND]->(c:Change:Webdelta {watch: $watch, snapshot: $n, previous: $old, key: row.key})
-SET c += row.change, c:$(row.label)
+SET c += row.change, c:$(row.labels)
 WITH p, c
 CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $old) CREATE (c)-[:OLD]->(d) SET c.old_identity = d.identity }
 CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $n) CREATE (c)-[:NEW]->(d) SET c.new_identity = d.identity }
 RETURN c.url AS url, elementId(c) AS id
+
+//: describe
+UNWIND $rows AS row
+MATCH (c) WHERE elementId(c) = row.id
+SET c += row.change, c:$(row.labels)
+
+//: described
+MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n})
+SET s += $properties
 
 //: leads_to
 UNWIND $rows AS row
@@ -119,6 +128,6 @@ CREATE (source)-[:LEADS_TO {label: row[2]}]->(target)
 
 //: publish
 MATCH (w:Webdelta {unique: $unique}), (s:Snapshot:Webdelta {watch: $watch, number: $n})
-SET s += $properties, w += $state, w.published = $n
+SET s += $properties, s.site_wide = $site_wide, w += $state, w.published = $n
 REMOVE w.writing
 CREATE (w)-[:HAS_SNAPSHOT]->(s)

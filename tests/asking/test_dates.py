@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from webdelta import WebdeltaError
-from webdelta.dates import moment
+from webdelta.watch.dates import moment
 
 
 @pytest.mark.parametrize(

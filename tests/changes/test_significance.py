@@ -14,7 +14,7 @@ from crawler.content.places import Place
 from crawler.records import Response
 from crawler.urls import Urls
 from webdelta.changes.significance import whys
-from webdelta.comparing.wording import Wording
+from webdelta.changes.wording import Wording
 
 URL = "https://site.test/page"
 URLS = Urls()
@@ -166,7 +166,7 @@ def test_typography_is_cosmetic_only_where_the_meaning_cannot_differ(old, new, w
     [
         ("/form.pdf?v=OLD", "cosmetic"),
         ("/list?page=2&_=OLD", "cosmetic"),
-        ("/get?id=1&Signature=OLD", "cosmetic"),
+        ("/get?id=1&sig=OLD", "cosmetic"),
         ("/get?id=1&hmac=OLD", "cosmetic"),
         ("/watch?v=OLD", "major"),
         ("/viewtopic.php?t=OLD", "major"),

@@ -12,7 +12,7 @@ from crawler.records import Response
 from cypher.parser import parse
 from tests.crawler.test_formats import pdf
 from tests.support.site import Reply, page
-from webdelta.taking.guide import QueryGuide
+from webdelta.watch.guide import QueryGuide
 
 URL = "http://site.test/doc"
 GUIDE = QueryGuide(parse('a[url] EQUALS "site.test" a<->b'))

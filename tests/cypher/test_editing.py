@@ -10,8 +10,8 @@ from cypher.errors import SettingError
 from cypher.parser import parse
 from cypher.settings import SETTINGS, repeats
 from cypher.site_editing import edited
-from webdelta.definitions import definition, dropped
-from webdelta.secrets import Secrets
+from webdelta.watch.definitions import definition, dropped
+from webdelta.watch.secrets import Secrets
 
 START = 'a[url] EQUALS "site.test"\n'
 

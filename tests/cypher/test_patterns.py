@@ -8,7 +8,7 @@ from crawler.records import Response
 from cypher.errors import SettingError
 from cypher.parser import parse
 from cypher.patterns import pattern_warnings, regex
-from webdelta.taking.guide import QueryGuide
+from webdelta.watch.guide import QueryGuide
 
 SAMPLE = "aZ_5 éÇ ωΆ я 価 ٣ ५ \t\n\xa0\u202f\u3000 -.’«€😀]\\"
 

@@ -13,7 +13,7 @@ from graphstore.matching.search import Search
 from graphstore.matching.table import web_table
 from tests.support import oracle
 from tests.support.cases import matching_case, shape, shapes, take
-from webdelta.taking.guide import QueryGuide
+from webdelta.watch.guide import QueryGuide
 
 SEEDS = range(4)
 EXAMPLE = Path(__file__).parents[2] / "webdelta" / "example"

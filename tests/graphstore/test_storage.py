@@ -8,6 +8,7 @@ import sys
 import threading
 from collections import Counter
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -147,7 +148,10 @@ def test_ctrl_c_leaves_the_clearing_up_to_the_next_writer(site, watch, tracker, 
     before = graph()
     second_version(site)
     site.pages["/c"] = lambda request: (command.send_signal(signal.SIGINT), site.closed.wait(), 500)[-1]
-    command = subprocess.Popen([sys.executable, "-m", "webdelta", "snapshot", watch.name], stderr=subprocess.PIPE)
+    # A shell has its background jobs ignore Ctrl-C.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    words = [sys.executable, "-m", "webdelta", "snapshot", watch.name]
+    command = subprocess.Popen(words, stderr=subprocess.PIPE, preexec_fn=listening)
     assert command.communicate(timeout=60)[1] == b"webdelta: interrupted. Nothing half done was kept.\n"
     assert command.returncode == 2
     first_version(site)

@@ -152,7 +152,7 @@ def test_a_truncated_or_foreign_backup_changes_nothing(watch, site, cypher, tmp_
     damaged |= dict.fromkeys(
         [b"", b"Dear diary", gzip.compress(b"[1]\n"), gzip.compress(bytes(10**8))], "not a file that"
     )
-    damaged[gzip.compress(text.replace(b'"storage":1', b'"storage":99'))] = "newer"
+    damaged[gzip.compress(text.replace(b'"storage":', b'"storage":9'))] = "newer"
     for content, cause in damaged.items():
         file.write_bytes(content)
         with pytest.raises(WebdeltaError, match=cause):

@@ -9,8 +9,8 @@ from fastapi.routing import iter_route_contexts
 import webdelta
 from cypher.settings import ALIASES, SETTINGS
 from tests.released import history
-from webdelta.app.serving import create_app
 from webdelta.cli.arguments import parser
+from webdelta.web.serving import create_app
 
 _NOT_PUBLIC = {"Notice", "Import", "Validator", "Schema"}
 

@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import random
 from pathlib import Path
 
 import pytest
 
 from graphstore import schema
+from graphstore.lease import Lease
 from tests.released import dump, history, surface
 from webdelta import Tracker
 from webdelta.cli.arguments import parser
@@ -44,17 +46,46 @@ def as_far_as(expected, found):
     return found
 
 
+def interrupt_the_migration(monkeypatch):
+    """Ten times, just before a transaction or just after it. benchmarks/against_release.py kills a process instead."""
+    rng, write = random.Random(1), Lease.write
+    for _ in range(10):
+        steps = iter(range(rng.randrange(4)))
+
+        def failing(*arguments, steps=steps):
+            next(steps, None) is not None or pytest.fail("interrupted")
+            write(*arguments)
+            next(steps, None) is not None or pytest.fail("interrupted")
+
+        with monkeypatch.context() as patch, pytest.raises(pytest.fail.Exception), Tracker() as tracker:
+            patch.setattr(Lease, "write", failing)
+            tracker.watches()
+
+
 @pytest.mark.usefixtures("shop")
 @pytest.mark.parametrize("form", ["backup", "dump"])
-def test_its_data_opens_whole_and_the_upgrade_is_no_change(release, form, cli, cypher, site, hook, tmp_path):
+def test_its_data_opens_whole_and_the_upgrade_is_no_change(
+    release, form, cli, cypher, site, hook, tmp_path, monkeypatch
+):
     if form == "backup":
         assert cli.json("restore", release / "watches.backup") == {"watches": history.WATCHES}
     else:
         dump.load(cypher, release / "graph.jsonl.gz")
+        interrupt_the_migration(monkeypatch)
     answers = history.answers(cli.json)
     for question, expected in json.loads((release / "answers.json").read_text("utf-8")).items():
+        if question.endswith("old-shop 2 4"):
+            # Across an edit both sides are read again, this release's way. That may alter tuples, but no change.
+            expected = {"pages": expected["pages"]} if "pages" in expected else {}
+        for edit in expected["site_wide"] if question.startswith("diff") and "watch" in expected else ():
+            del edit["rule"]  # advice, which a release may improve
         assert as_far_as(expected, answers[question]) == expected, question
     assert lines(release, "graph") - set(surface.graph_names(cypher)) == set()
+
+    changes = cli.json("changes", "old-shop")["changes"]
+    assert len({change["id"] for change in changes}) == len(changes)
+    assert all(change["excerpt"] for change in changes if change["change"] == "modified")
+    assert {change["significance"] for change in changes} == {"major", "minor"}
 
     site.pages = history.shop(5)
     with Tracker() as upgraded:
@@ -83,9 +114,9 @@ def test_its_json_fields_graph_names_and_python_names_are_kept(tracker, cli, cyp
             assert lines(release, kind) - names == set(), release.name
 
 
-def test_every_storage_format_is_recorded():
+def test_every_earlier_storage_format_is_recorded():
     heads = [gzip.decompress((release / "watches.backup").read_bytes()).partition(b"\n")[0] for release in RELEASES]
-    assert {json.loads(head)["storage"] for head in heads} == set(range(1, schema.VERSION + 1))
+    assert {json.loads(head)["storage"] for head in heads} >= set(range(1, schema.VERSION))
 
 
 def test_its_command_lines_settings_and_routes_are_kept(release):

@@ -10,7 +10,7 @@ from graphstore import watches
 from tests.support.inbox import eventually
 from tests.support.site import page
 from webdelta.keeping.rotation import Rotation
-from webdelta.server import no_progress
+from webdelta.progress import no_progress
 
 
 @pytest.fixture(autouse=True)

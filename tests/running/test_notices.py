@@ -3,13 +3,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from graphstore.notices import Notice
+from graphstore.records import Notice
 from tests.support.inbox import Hook, Mailbox
 from tests.support.site import page
 from webdelta import WebdeltaError
-from webdelta.notices.composing import message
-from webdelta.running.turn import turn
-from webdelta.server import no_progress
+from webdelta.notices.messages import message
+from webdelta.progress import no_progress
+from webdelta.worker.turn import turn
 
 
 @pytest.fixture
@@ -72,9 +72,9 @@ def test_of_two_destinations_the_failing_one_is_retried_and_the_other_told_once(
         assert watch.tracker.status(watch.name)[0].trouble is None
 
 
-def test_mail_is_text_and_can_carry_the_report(watch, shop, site):
+def test_mail_can_be_text_and_can_carry_the_report(watch, shop, site):
     with Mailbox() as mailbox:
-        watch.start(notify=mailbox.destination, attach_report=True)
+        watch.start(notify=f"{mailbox.destination}&format=text", attach_report=True)
         site.pages["/goods/kettle"] = page(
             "<b>Ké\x1b[31m</b>\r\nBcc: x@site.test", "&lt;script&gt;alert(1)&lt;/script&gt;"
         )
@@ -196,7 +196,7 @@ def test_taking_a_snapshot_back_or_dropping_the_destination_drops_its_notice(wat
 def test_a_fault_in_wording_costs_neither_the_snapshot_nor_the_notice(watch, shop, hook, site, monkeypatch, caplog):
     with Mailbox() as mailbox:
         watch.start(notify=[hook.destination, mailbox.destination], attach_report=True)
-        for worded in ("notices.composing.excerpt", "comparing.delta.Delta.report"):
+        for worded in ("notices.composing.why", "worker.delivery.report_file"):
             monkeypatch.setattr(f"webdelta.{worded}", lambda *_: [][0])
         shop(kettle="18")
         assert watch.run() == {"/goods/kettle": "modified content"}

@@ -11,7 +11,7 @@ from graphstore.server.local import LocalServer
 from tests.support.inbox import eventually
 from tests.support.site import Site, page
 from webdelta import Tracker
-from webdelta.running.worker import Worker
+from webdelta.worker.scheduler import Worker
 
 
 def hanging(site, arrived):

@@ -14,8 +14,8 @@ import uvicorn
 from playwright.sync_api import expect
 
 from tests.support.site import Site, page
-from webdelta.app.backend import Backend
-from webdelta.app.serving import create_app
+from webdelta.web.backend import Backend
+from webdelta.web.serving import create_app
 
 ROOT = Path(__file__).parents[2]
 HOSTILE = '<img src="http://outside.test/x" onerror=alert(1)>'

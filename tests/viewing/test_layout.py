@@ -3,7 +3,7 @@
 import random
 from itertools import combinations, pairwise
 
-from webdelta.viewing.layout import lay_out
+from webdelta.render.pictures.layout import lay_out
 
 
 def test_no_nodes_overlap_and_every_edge_goes_layer_by_layer():

@@ -56,8 +56,8 @@ def test_edits_at_once_lose_none(tracker, name):
 
 def test_a_hint_is_a_command_that_works_and_depth_follows(cli, site, watch):
     def publish(footer):
-        site.pages = {path: page(path, footer, ["/a", "/b"]) for path in ("/", "/b")}
-        site.pages |= {"/a": page("A", footer, ["/deep"]), "/deep": page("Deep")}
+        site.pages = {path: page(path, f"Hello<footer>{footer}</footer>", ["/a", "/b"]) for path in ("/", "/b")}
+        site.pages |= {"/a": page("A", f"Hello<footer>{footer}</footer>", ["/deep"]), "/deep": page("Deep")}
 
     publish("Ours")
     watch.start(depth=1)

@@ -5,7 +5,7 @@ import pytest
 from crawler.records import Response
 from cypher.parser import parse
 from tests.support.site import Reply, page, redirect
-from webdelta.taking.guide import QueryGuide
+from webdelta.watch.guide import QueryGuide
 
 URL = "https://shop.test/Caf%C3%A9/list.html?page=2"
 MARKUP = """<title> Drug

@@ -68,7 +68,7 @@ def test_a_plain_driver_finds_the_modified_pages_across_two_labels(cypher):
 def test_change_nodes_hold_the_delta_as_a_graph(cypher):
     rows = cypher("MATCH (:Watch {name: 'drugs'})-[:HAS_SNAPSHOT]->({number: 2})-[:FOUND]->(c:Change) RETURN labels(c)")
     kinds = Counter(label for (labels,) in rows for label in set(labels) - {"Change", "Webdelta"})
-    assert kinds == {"Added": 13, "Removed": 11, "Modified": 9, "Unchanged": 1}
+    assert kinds == {"Added": 13, "Removed": 11, "Modified": 9, "Unchanged": 1, "Major": 31, "Minor": 2}
     assert cypher(
         "MATCH (:Modified {watch: 'drugs'})-[l:LEADS_TO]->(c:Added {url: $url})-[:NEW]->(d:Document) "
         "RETURN l.label, d.title",

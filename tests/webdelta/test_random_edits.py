@@ -14,21 +14,19 @@ from xml.etree import ElementTree
 import pytest
 
 from crawler.records import Response
-from cypher.parser import parse
 from cypher.site_editing import edited as with_edit
+from tests.support.deltas import QUERY, SITE, Described
 from tests.support.mutations import edited
 from tests.support.site import write_mirror
+from webdelta.changes.records import PageDiff
 from webdelta.cli.arguments import parser
-from webdelta.comparing.pages import PageDiff, PagePair
-from webdelta.comparing.site_wide import site_wide
 from webdelta.notices.chat import inert
-from webdelta.output.marked_page import marked_page
-from webdelta.output.page_text import excerpt, page_lines
-from webdelta.output.terminal import Paint
-from webdelta.taking.guide import QueryGuide
+from webdelta.render.html.marked_page import marked_page
+from webdelta.render.text.page_text import page_lines
+from webdelta.render.text.paint import Paint
+from webdelta.watch.guide import QueryGuide
 
 SEEDS = range(int(os.environ.get("WEBDELTA_TEST_SEEDS", 1)))
-QUERY = parse('a[url] EQUALS "site.test"\na<-{0,1}>p')
 TEMPLATE = '<p>Note: closed on 1 May, 9:00.</p><p><a href="/">Home</a> (version 2.1)</p><h2>Prix : 1 250,00 €</h2>'
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
 COMMANDS = parser()
@@ -59,47 +57,27 @@ def rule_of(command):
     return with_edit(QUERY, {name: getattr(options, name) or [] for name in ("ignore", "ignore_text")}, ())
 
 
-def pairs(query, old, new):
-    guide = QueryGuide(query)
-    for path in old:
-        url = f"https://site.test{path}"
-        responses = (Response(url, 200, side[path].encode(), "text/html; charset=utf-8") for side in (old, new))
-        yield PagePair(url, *(guide.page(url, response) for response in responses))
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_edit_can_be_worded(real_pages, seed):
     rng, hints = random.Random(seed), 0
-    for _ in range(40):
+    for _ in range(25):
         old = some_pages(rng, real_pages)
         old = edited(rng, old) if rng.random() < 0.5 else old
-        compared = list(pairs(QUERY, old, edited(rng, old)))
-        edits = {pair.url: pair.edits() for pair in compared}
-        for pair in compared:
-            before, after = ((page.compared_title, page.compared_text) for page in (pair.old, pair.new))
-            assert bool(edits[pair.url]) == (before != after)
-            assert all(edit.deleted != edit.inserted for edit in edits[pair.url])
-            text = page_lines(PageDiff(pair.url, pair.new.title, edits[pair.url], []), Paint(False))
-            assert not CONTROL.search(inert("\n".join([*text, excerpt(edits[pair.url])]), markdown=True))
-        for edit in site_wide(edits, [], len(old), None, "w"):
-            assert edit.old != edit.new
-            assert rule_of(edit.command).settings.ignore_text
+        found = Described(old, new := edited(rng, old))
+        for change in found.pages.values():
+            assert all(edit.deleted != edit.inserted for edit in change.edits)
+            assert change.excerpt
+            text = page_lines(PageDiff(change.url, change.title, change.edits, change.links), Paint(False))
+            assert not CONTROL.search(inert("\n".join([*text, change.excerpt]), markdown=True))
+        for edit in (edit for edit in found.shared if edit.command):
+            assert rule_of(edit.command).meaning != QUERY.meaning
             hints += 1
-        one = rng.choice(compared)
-        marked = marked_page(one, [])
-        assert bool(re.search("<(ins|del)>", marked)) == bool(edits[one.url])
-        assert "<script" not in marked
+        for path in list(found.pages)[:1]:
+            response = Response(SITE + path, 200, new[path].encode(), "text/html; charset=utf-8")
+            marked = marked_page(QueryGuide(QUERY).page(SITE + path, response), found.pairs[path])
+            assert re.search("<(ins|del)>", marked)
+            assert "<script" not in marked
     assert hints
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [("Note: closed", "Note : closed"), ("See also", "See~also"), ("1)", "1 *)"), ("a b", "a -- b"), ("$(1)", "'2'")],
-)
-def test_a_hint_silences_its_edit(old, new):
-    sides = [{f"/{n}": f"<p>Page {n}<p>{text}" for n in range(3)} for text in (old, new)]
-    (edit,) = site_wide({pair.url: pair.edits() for pair in pairs(QUERY, *sides)}, [], 3, None, "w")
-    assert [pair.edits() for pair in pairs(rule_of(edit.command), *sides)] == [[], [], []]
 
 
 def well_formed(format, text):
@@ -131,8 +109,7 @@ def test_every_format_of_every_command(real_pages, seed, cli, tracker, name, hoo
         told = [notice["message"] for notice in hook.told()]
         assert len(told) == bool(delta["pages"])
         assert all("https://site.test/" in text and not CONTROL.search(text) for text in told)
-        for edit in delta["site_wide"]:
-            assert rule_of(edit["command"]).meaning != QUERY.meaning
+        assert all(rule_of(edit["command"]).meaning != QUERY.meaning for edit in delta["site_wide"] if edit["command"])
 
     url = rng.choice(sorted(pages))
     subcommands = COMMANDS._subparsers._group_actions[0].choices

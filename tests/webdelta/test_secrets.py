@@ -3,8 +3,8 @@
 import pytest
 
 from webdelta import WebdeltaError
-from webdelta.definitions import definition
-from webdelta.secrets import Secrets
+from webdelta.watch.definitions import definition
+from webdelta.watch.secrets import Secrets
 
 
 @pytest.fixture

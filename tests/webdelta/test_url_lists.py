@@ -3,8 +3,8 @@
 import pytest
 
 from webdelta import QueryError, WebdeltaError
-from webdelta.definitions import definition
-from webdelta.secrets import Secrets
+from webdelta.watch.definitions import definition
+from webdelta.watch.secrets import Secrets
 
 A, B = "https://site.test/a", "https://site.test/b?at=1,2;3"
 

@@ -1,1 +1,1 @@
-"""Two versions in, changes out. Pure: no database, no clock."""
+"""Two versions in, changes out: edits, moves, site-wide edits and what matters. No database and no clock."""

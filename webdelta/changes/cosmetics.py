@@ -55,7 +55,8 @@ def _gaps(lines: list[str]) -> tuple[str, set[int], set[int]]:
 
 def _plain_text(text: str) -> str:
     text = _IN_GUILLEMETS.sub("", text).translate(_SAME)
-    return _SPACING.sub("", _DASH.sub("-", text))
+    # Twice, since the space after a colon is known by the letter before it.
+    return _SPACING.sub("", _SPACING.sub("", _DASH.sub("-", text)))
 
 
 def plain_address(url: str) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from crawler.content.places import Place, Places
 from webdelta.changes.cosmetics import plain_address, read_alike
-from webdelta.comparing.wording import Wording
+from webdelta.changes.wording import Wording
 
 STATE = 30  # characters. Plain text so short may be a price or a stock state, which other pages share too.
 AROUND = 2  # words on each side of an edit, which decide whether a space has meaning

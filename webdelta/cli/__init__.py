@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from webdelta.cli.arguments import parser
 from webdelta.cli.console import Console
-from webdelta.output.terminal import safe
+from webdelta.phrases import safe
 from webdelta_errors import WebdeltaError
 
 _INTERRUPTED = "webdelta: interrupted. Nothing half done was kept."

@@ -7,7 +7,7 @@ from typing import Any
 
 from cypher.settings import ALIASES, SETTINGS, repeats
 
-FAIL_KINDS = ("added", "removed", "modified", "gone", "broken", "unknown")
+FAIL_KINDS = ("added", "removed", "modified", "gone", "broken", "unknown", "major")
 TRIAL_RULES = ("select", "ignore", "ignore_text")
 PICTURES = ("svg", "dot", "mermaid")
 ROWS = ("csv", "jsonl")
@@ -113,6 +113,9 @@ def parser() -> ArgumentParser:
     changes.add_argument("--change", action="append", metavar="KIND", help="added, removed, modified or moved")
     changes.add_argument("--reason", action="append", help="such as new, gone, content or links")
     changes.add_argument("--variable", action="append", help="only pages bound to it")
+    changes.add_argument(
+        "--significance", action="append", metavar="major|minor", help="only those that matter, or not"
+    )
     changes.add_argument("--where", metavar="PREDICATES", help="such as 'd[title] CONTAINS \"recall\"' or 'price FELL'")
 
     history = command("history", "follow one page through its versions and moves", formats=_LISTED)

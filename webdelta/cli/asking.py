@@ -2,18 +2,19 @@
 
 from typing import Any
 
+from webdelta.api.delta import Delta
 from webdelta.cli.arguments import PICTURES, TRIAL_RULES
-from webdelta.cli.printing import PAGE, SNAPSHOT, Printing
-from webdelta.comparing.delta import Delta
-from webdelta.output import as_json, history_text, listings
-from webdelta.output.as_json import change_fields, fields_of
-from webdelta.output.as_rows import tuple_columns
-from webdelta.output.feed import atom
-from webdelta.output.page_text import page_lines
-from webdelta.output.terminal import safe, when
+from webdelta.cli.printing import PAGE, SNAPSHOT, WEIGHT, Printing
+from webdelta.phrases import safe, when
+from webdelta.render.data import as_json
+from webdelta.render.data.as_json import fields_of
+from webdelta.render.data.as_rows import tuple_columns
+from webdelta.render.data.feed import atom
+from webdelta.render.text import history_text, listings
+from webdelta.render.text.page_text import page_lines
 from webdelta_errors import WebdeltaError
 
-_CHANGE = f"snapshot taken_at {PAGE} values"
+_CHANGE = f"snapshot taken_at {PAGE} values excerpt {WEIGHT}"
 
 
 class Asking(Printing):
@@ -49,17 +50,18 @@ class Asking(Printing):
             self._print(fields_of(diff), page_lines(diff, self._paint))
 
     def changes(self) -> None:
-        found = self._tracker.changes(**self._given("name", "since", "until", "change", "reason", "variable", "where"))
+        filters = self._given("since", "until", "change", "reason", "variable", "where", "significance")
+        found = self._tracker.changes(self._options.name, **filters)
         if self._format == "atom":
             self._write(atom(self._options.name, found))
         else:
-            text = history_text.change_lines(found, self._paint)
-            self._print({"changes": map(change_fields, found)}, text, "changes", _CHANGE)
+            text = history_text.change_lines(found, self._paint, found.pruned)
+            self._print(as_json.changes_parts(found, found.pruned), text, "changes", _CHANGE)
 
     def history(self) -> None:
         name = self._options.name
         found = self._tracker.history(name, self._options.url)
-        parts = fields_of(found) | {"changes": map(change_fields, found.changes)}
+        parts = as_json.history_parts(found)
         self._print(parts, history_text.history_lines(found, self._tracker.log(name, pruned=True)), "changes", _CHANGE)
 
     def trends(self) -> None:
@@ -94,8 +96,10 @@ class Asking(Printing):
             self._print(fields_of(explanation), text)
 
     def log(self) -> None:
-        snapshots = self._tracker.log(self._options.name, self._options.pruned)
-        self._print({"snapshots": snapshots}, listings.log_lines(self._options.name, snapshots), "snapshots", SNAPSHOT)
+        every = self._tracker.log(self._options.name, pruned=True)
+        snapshots = [snapshot for snapshot in every if self._options.pruned or not snapshot.pruned]
+        text = listings.log_lines(self._options.name, snapshots, [s.number for s in every if s.pruned])
+        self._print({"snapshots": snapshots}, text, "snapshots", SNAPSHOT)
 
     def _show_version(self) -> None:
         options = self._options

@@ -6,15 +6,15 @@ from difflib import ndiff
 
 from cypher.parser import parse
 from cypher.settings import SETTINGS
+from webdelta.api.tracker import Tracker
 from webdelta.cli.asking import Asking
 from webdelta.cli.console import Console
 from webdelta.cli.printing import Printing
 from webdelta.cli.running import Running
-from webdelta.output import listings
-from webdelta.output.as_json import fields_of
-from webdelta.output.terminal import columns, safe
-from webdelta.tracker import Tracker
-from webdelta.viewing.browser import latest_changes
+from webdelta.phrases import columns, safe
+from webdelta.render.data.as_json import fields_of
+from webdelta.render.data.browser import latest_changes
+from webdelta.render.text import listings
 from webdelta_errors import WebdeltaError
 
 

@@ -9,7 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from webdelta.output.terminal import Paint, safe
+from webdelta.phrases import safe
+from webdelta.render.text.paint import Paint
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -39,7 +40,7 @@ class Console(logging.Handler):
             sys.stdout.writelines(ended)
             sys.stdout.flush()
         else:
-            from webdelta.output.files import replacing
+            from webdelta.files import replacing
 
             with replacing(output) as file:
                 file.writelines(line.encode(errors="replace") for line in ended)

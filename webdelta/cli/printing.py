@@ -7,19 +7,22 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from webdelta.asking.algebra import WebTable
+from webdelta.api.delta import Delta
+from webdelta.api.tracker import Tracker
+from webdelta.changes.records import CHANGES
 from webdelta.cli.arguments import PICTURES, ROWS
 from webdelta.cli.console import Console
-from webdelta.comparing.delta import CHANGES, Delta
-from webdelta.output import as_json, as_rows, listings
-from webdelta.output.as_rows import Columns
-from webdelta.output.delta_text import DeltaText
-from webdelta.tracker import Tracker
-from webdelta.viewing.markdown import table_markdown
-from webdelta.viewing.picture import Picture
+from webdelta.history.algebra import WebTable
+from webdelta.render.data import as_json, as_rows
+from webdelta.render.data.as_rows import Columns
+from webdelta.render.pictures.picture import Picture
+from webdelta.render.text import listings
+from webdelta.render.text.delta_text import DeltaText
+from webdelta.render.text.markdown import table_markdown
 
 PAGE = "url title change reason variables moved_from moved_to"
-SNAPSHOT = "number taken_at tag pages added removed modified unknown baseline broken"
+WEIGHT = "significance why id"
+SNAPSHOT = "number taken_at tag pages added removed modified unknown baseline broken major minor"
 
 
 def _redirected_to_new_file() -> bool:
@@ -85,8 +88,12 @@ class Printing:
         elif self._format == "graphml":
             self._write(delta.graph().graphml())
         else:
-            parts = {} if self._format == "text" else as_json.delta_parts(delta)
+            parts = {} if self._format == "text" else delta.json()
             self._print(
-                parts, DeltaText(delta, self._paint, options.get("all", False)).lines(), "pages", f"{PAGE} excerpt"
+                parts,
+                DeltaText(delta.record, self._paint, options.get("all", False)).lines(),
+                "pages",
+                f"{PAGE} excerpt {WEIGHT}",
             )
-        return int(delta.has([*options.get("fail_on", ()), *(CHANGES if options.get("exit_code") else ())]))
+        alerted = options.get("exit_code") and delta.has(CHANGES, alert=True)
+        return int(alerted or delta.has(options.get("fail_on", ())))

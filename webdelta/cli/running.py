@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from webdelta.cli.printing import Printing
-from webdelta.output.terminal import counted, safe
+from webdelta.phrases import counted, safe
 
 
 class Running(Printing):
@@ -24,7 +24,7 @@ class Running(Printing):
         return 2 if failed and options.once else 0
 
     def serve(self) -> None:
-        from webdelta.app.serving import serve  # the web framework is slow to import
+        from webdelta.web.serving import serve  # the web framework is slow to import
 
         def announce(url: str) -> None:
             self._console.result([f"webdelta is at {url} (Ctrl-C ends it)"])

@@ -14,9 +14,10 @@ from graphstore import ledger, transfer, watches
 from graphstore.database import Database
 from graphstore.errors import BusyError, NotFoundError
 from graphstore.lease import Lease
+from webdelta.files import replacing
 from webdelta.keeping import backup_file
-from webdelta.output.files import replacing
-from webdelta.server import Progress
+from webdelta.keeping.migration import migrate
+from webdelta.progress import Progress
 from webdelta_errors import WebdeltaError
 
 log = logging.getLogger("webdelta")
@@ -52,6 +53,7 @@ def restore(db: Database, path: Path, names: Sequence[str], replace: bool, progr
         if name in chosen:
             progress("Restoring", chosen.index(name), len(chosen))
             transfer.write(db, name, map(itemgetter(1), items), replace)
+    migrate(db, progress)
     return chosen
 
 

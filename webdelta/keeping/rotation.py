@@ -13,7 +13,8 @@ from cypher.errors import SettingError
 from cypher.schedule import parse_schedule
 from graphstore import ledger
 from webdelta.keeping.backups import backup
-from webdelta.server import Progress, Server
+from webdelta.keeping.server import Server
+from webdelta.progress import Progress
 from webdelta_errors import WebdeltaError
 
 EVERY = "daily"

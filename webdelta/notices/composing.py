@@ -1,27 +1,22 @@
-"""What a notice says. It is plain text, and its title holds nothing from the web."""
+"""What a notice says. Its title holds nothing from the web."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 
-from graphstore.database import Database
-from graphstore.history import History
-from graphstore.notices import Notice, flapping
-from graphstore.records import Change, Snapshot
-from webdelta.asking.changes import ChangeQuery
-from webdelta.comparing.delta import CHANGES, Delta
-from webdelta.comparing.site_wide import SiteWideEdit
-from webdelta.comparing.wording import Edit
-from webdelta.harmless import harmless
-from webdelta.output.history_text import why
-from webdelta.output.page_text import excerpt, link_text
-from webdelta.output.terminal import clipped, counted, safe
-from webdelta.taking.guide import QueryGuide
+from graphstore.records import Change, Edit, Notice, SiteWideEdit, Snapshot
+from webdelta.changes.excerpts import excerpt, says, shortened, telling
+from webdelta.changes.records import CHANGES, kind_of, tally, told_once
+from webdelta.phrases import clipped, counted, safe
+from webdelta.render.data.as_json import change_fields, encode, fields_of
+from webdelta.render.reasons import because, echoed, folded_minor, why
 
 MAX_BLOCKS = 100
 UNWORDED = "The details could not be put into words."
+
+_KINDS = (*CHANGES, "moved")
 
 
 def notice_id(watch: str, what: object, moment: datetime) -> str:
@@ -29,41 +24,30 @@ def notice_id(watch: str, what: object, moment: datetime) -> str:
     return f"{watch}-{what}-{hashlib.sha256(str(moment.timestamp()).encode()).hexdigest()[:8]}"
 
 
-def about_changes(db: Database, delta: Delta, guide: QueryGuide) -> Notice | None:
-    """None if the watch's filters leave nothing to tell. If they fail, everything is told."""
-    with harmless("the notice in full, so a plain one goes out"):
-        return _in_full(db, delta, guide)
-    return _plain(delta.watch, delta.new)
+def about_changes(
+    watch: str,
+    new: Snapshot,
+    changes: Sequence[Change],
+    shared: Sequence[SiteWideEdit],
+    flaps: Mapping[str, bool],
+    only_major: bool,
+) -> Notice:
+    urls = {change.url for change in changes}
+    shared = [edit for edit in shared if not urls.isdisjoint(edit.pages)]
+    major = [change for change in changes if change.significance == "major"]
+    title = _title(watch, tally(changes))
+    if only_major:
+        title = _title(watch, tally(major), sum(edit.significance == "major" for edit in shared))
+    own = leading(changes, shared)
+    blocks = _blocks(new, own, changes, shared, flaps)
+    told = [storable(block) for block in islice(blocks, MAX_BLOCKS)]
+    id, more = notice_id(watch, new.number, new.taken_at), sum(1 for _ in blocks)
+    return Notice(id, "changes", title, told, more, new.number, data=_data(own, changes, shared))
 
 
-def _plain(watch: str, new: Snapshot) -> Notice:
+def plainly(watch: str, new: Snapshot) -> Notice:
     title = _title(watch, Counter(added=new.added, removed=new.removed, modified=new.modified))
     return Notice(notice_id(watch, new.number, new.taken_at), "changes", title, [UNWORDED], 0, new.number)
-
-
-def _title(watch: str, counts: Counter[str]) -> str:
-    return f"{watch}: " + ", ".join(f"{counts[kind]:,} {kind}" for kind in CHANGES if counts[kind])
-
-
-def _in_full(db: Database, delta: Delta, guide: QueryGuide) -> Notice | None:
-    settings, watch, new = guide.query.settings, delta.watch, delta.new
-    found = ChangeQuery(guide, where=settings.notify_where).run(History(db, watch, [new]))
-    flaps = flapping(db, watch, new.number) if settings.quiet_flapping else {}
-    changes = [
-        change
-        for change in found
-        if change.reason != "rerouted"
-        and (not settings.report or set(settings.report) & set(change.variables))
-        and not flaps.get(change.url)
-    ]
-    if not changes:
-        return None
-    title = _title(watch, Counter(change.change for change in changes))
-    blocks = _blocks(delta, changes, flaps)
-    told = [storable(block) for block in islice(blocks, MAX_BLOCKS)]
-    return Notice(
-        notice_id(watch, new.number, new.taken_at), "changes", title, told, sum(1 for _ in blocks), new.number
-    )
 
 
 def about_state(watch: str, kind: str, text: str, now: datetime) -> Notice:
@@ -76,57 +60,74 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def message(watch: str, parts: Sequence[Notice], room: int) -> tuple[str, str]:
-    """A title and a body that together take at most `room` bytes. Several parts make a digest."""
-    first, last = parts[0], parts[-1]
-    title, blocks = first.title, first.blocks
-    if len(parts) > 1:
-        title = f"{watch}: changes in {len(parts):,} snapshots"
-        blocks = [f"Snapshot {part.snapshot}: {block}" for part in parts for block in part.blocks]
-    command = f"webdelta diff {watch} {first.snapshot - 1} {last.snapshot}\n" if first.snapshot else ""
+def leading(changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> list[Change]:
+    """The changes that are told one by one, the most telling first. Minor ones are, if there is nothing else to say."""
+    major = [change for change in changes if change.significance == "major"]
+    if not major and not any(edit.significance == "major" for edit in shared):
+        major = [change for change in changes if not change.site_wide_only]
 
-    def ending(shown: int) -> str:
-        more = len(blocks) - shown + sum(part.more for part in parts)
-        return f"… and {more:,} more.\n" * (more > 0) + f"{command}Notice {first.id}"
+    def place(change: Change) -> tuple[object, ...]:
+        moved = any(value["old"] != value["new"] for value in change.values)
+        weight = max((says(edit)[1] for edit in telling(change)[0]), default=0) * (change.change == "modified")
+        return not moved, CHANGES.index(change.change), not change.variables, -weight
 
-    room = max(room - len(title) - len(ending(0).encode()) - 4, 0)
-    shown: list[str] = []
-    for block in blocks:
-        if len(block.encode()) > room:
-            shown = shown or [block.encode()[:room].decode(errors="ignore")]
-            break
-        shown.append(block)
-        room -= len(block.encode()) + 2
-    return title, "\n\n".join([*shown, ending(len(shown))])
+    return sorted(told_once(major), key=place)
 
 
-def _blocks(delta: Delta, changes: list[Change], flaps: dict[str, bool]) -> Iterator[str]:
-    """What is particular comes first, and what many pages share is told once."""
-    routes = {page.url: page.route for page in delta.pages}
-    urls = {change.url for change in changes}
-    own = [c for c in changes if c.moved_to not in urls and (c.change != "modified" or c.url in delta.particular)]
-    own.sort(key=lambda c: (not any(v["old"] != v["new"] for v in c.values), CHANGES.index(c.change), not c.variables))
+def _data(own: list[Change], changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> str:
+    """The first changes are in step with the first blocks."""
+    urls = {change.url for change in own}
+    ordered = [*own, *sorted((c for c in changes if c.url not in urls), key=lambda change: change.significance)]
+    told = []
+    for change in ordered[:MAX_BLOCKS]:
+        fields = {name: value for name, value in change_fields(change).items() if name not in ("edits", "cut")}
+        edits = telling(change)[0] if change.excerpt else []
+        told.append(fields | ({"edit": shortened(max(edits, key=says))} if edits else {}))
+    everywhere = [fields_of(edit) | {"pages": edit.pages[:10], "page_count": len(edit.pages)} for edit in shared[:20]]
+    more = len(ordered) - len(told)
+    return encode({"changes": told, "site_wide": everywhere, "leading": min(len(own), MAX_BLOCKS), "more": more})
+
+
+def _title(watch: str, counts: Counter[str], shared: int = 0) -> str:
+    parts = [f"{counts[kind]:,} {kind}" for kind in _KINDS if counts[kind]]
+    return f"{watch}: " + ", ".join(parts + [counted(shared, "site-wide edit")] * bool(shared))
+
+
+def _blocks(
+    new: Snapshot,
+    own: list[Change],
+    changes: Sequence[Change],
+    shared: Sequence[SiteWideEdit],
+    flaps: Mapping[str, bool],
+) -> Iterator[str]:
+    """What matters comes first, and what many pages share is told once."""
+    urls, told = {change.url for change in changes}, {change.url for change in own}
     for change in own:
-        yield "\n".join(map(safe, _page_lines(delta, change, routes[change.url], change.url in flaps)))
-    for edit in delta.site_wide:
-        if pages := [url for url in edit.pages if url in urls]:
+        yield "\n".join(safe(line).replace("\n", " ") for line in _page_lines(change, change.url in flaps))
+    only_shared = {change.url for change in changes if change.site_wide_only}
+    all_minor = all(change.why for change in changes) and all(edit.why for edit in shared)
+    for edit in shared:
+        if edit.significance == "major" or all_minor:
+            pages = [url for url in edit.pages if url in urls]
+            told |= only_shared.intersection(pages)
             yield safe(f"On {counted(len(pages), 'page')}, such as {pages[0]}: {_shared(edit)}")
-    if delta.new.unknown:
-        yield f"{counted(delta.new.unknown, 'page')} could not be checked."
-    if delta.new.broken:
-        yield f"{counted(delta.new.broken, 'newly broken link')}."
+    if minor := folded_minor(change for change in changes if change.url not in told):
+        yield f"{minor}."
+    if new.unknown:
+        yield f"{counted(new.unknown, 'page')} could not be checked."
+    if new.broken:
+        yield f"{counted(new.broken, 'newly broken link')}."
 
 
-def _page_lines(delta: Delta, change: Change, route: list[str], flaps: bool) -> Iterator[str]:
-    kind = "moved" if change.moved_from else change.change
-    yield f"{clipped(change.title, 80) or 'A page'}: {kind} ({why(change)})"
+def _page_lines(change: Change, flaps: bool) -> Iterator[str]:
+    notes = "; ".join(filter(None, (why(change), because(change.why), echoed(change))))
+    yield f"{clipped(change.title, 80) or 'A page'}: {kind_of(change)} ({notes})"
     yield change.url
-    edits, links = delta.particular.get(change.url, ([], []))
-    if edits or links:
-        yield excerpt(edits) if edits else link_text(links[0], links[0].target)
-    if len(route) > 1:
+    if change.excerpt:
+        yield change.excerpt
+    if len(change.route) > 1:
         origin = "/".join(change.url.split("/", 3)[:3])
-        steps = (url.removeprefix(origin) if url.startswith(f"{origin}/") else url for url in route)
+        steps = (url.removeprefix(origin) if url.startswith(f"{origin}/") else url for url in change.route)
         yield "Route: " + " > ".join(clipped(step, 60, keep_end=True) for step in steps)
     if flaps:
         yield "It flips back and forth, and will not be told of again until it says something new."

@@ -10,15 +10,16 @@ from apprise.attachment.memory import AttachMemory
 
 from cypher.errors import SettingError
 from cypher.setting_values import NOT_HERE, SECRET
-from graphstore.notices import Notice
-from webdelta.notices.chat import inert
-from webdelta.notices.composing import message
-from webdelta.notices.webhooks import WEBHOOKS, Webhook
-from webdelta.secrets import Secrets
+from graphstore.records import Notice
+from webdelta.notices.mail import mail
+from webdelta.notices.messages import as_data, as_markdown, for_chat, message
+from webdelta.notices.webhooks import WEBHOOKS, JsonWebhook, Webhook
+from webdelta.watch.secrets import Secrets
 from webdelta_errors import WebdeltaError
 
 SECONDS = 60
 
+_KEY = re.compile(r"(?<=[?&])webdelta_key=([^&#]+)&?")
 _TYPES = {"broke": "failure", "refused": "warning", "recovered": "success"}
 # Apprise passes plain text to these as it is, and they read it as Markdown.
 _ALWAYS_MARKDOWN = ("Discord", "Guilded", "Mattermost")
@@ -34,7 +35,7 @@ def check(named: str, secrets: Secrets) -> None:
         log.warning("A destination could not be checked. %s", error)
         return
     service = _service(url)
-    if not SECRET.search(named) and service.url(privacy=True) != service.url():
+    if not SECRET.search(named) and (service.url(privacy=True) != service.url() or _KEY.search(named)):
         raise SettingError(f"notify: {NOT_HERE}")
 
 
@@ -42,18 +43,15 @@ def send(named: str, secrets: Secrets, watch: str, parts: Sequence[Notice], repo
     url = secrets.reveal(named)
     service = _service(url)
     is_mail = service.service_name == "E-Mail"
-    # The margin is for what Apprise escapes.
-    room = int(service.body_maxlen * 0.9)
-    if is_mail or isinstance(service, tuple(WEBHOOKS)):
-        title, body = message(watch, parts, room)
-    else:
-        title, body = _for_chat(service, watch, parts, room)
+    title, body, format = _written(service, watch, parts)
+    if isinstance(service, JsonWebhook):
+        service.payload_extras = as_data(watch, parts) | service.payload_extras
     attached = None
     if report and is_mail:
         attached = AttachMemory(content=report(), name=f"{parts[0].id}.html", mimetype="text/html")
     kind = _TYPES.get(parts[0].kind, "info")
     with apprise.Apprise(service).notify(
-        body, title, kind, "text", attach=attached, timeout=SECONDS, log_level=logging.WARNING
+        body, title, kind, format, attach=attached, timeout=SECONDS, log_level=logging.WARNING
     ) as result:
         if isinstance(service, Webhook) and service.refused:
             raise WebdeltaError(
@@ -65,18 +63,23 @@ def send(named: str, secrets: Secrets, watch: str, parts: Sequence[Notice], repo
             raise WebdeltaError(f"{service.service_name}: {_without(url, cause)}")
 
 
-def _for_chat(service: apprise.NotifyBase, watch: str, parts: Sequence[Notice], room: int) -> tuple[str, str]:
-    markdown = service.service_name in _ALWAYS_MARKDOWN and service.resolve_format("text") == "text"
-    # No character grows to more than two, so half of the room is always enough.
-    for tenths in range(10, 4, -1):
-        title, body = message(watch, parts, room * tenths // 10)
-        body = inert(body, markdown)
-        if len(title) + len(body) <= room:
-            break
-    return title, body
+def _written(service: apprise.NotifyBase, watch: str, parts: Sequence[Notice]) -> tuple[str, str, str]:
+    """The title, the body, and the format that Apprise is told it has."""
+    # The margin is for what Apprise escapes.
+    room = int(service.body_maxlen * 0.9)
+    if service.service_name == "E-Mail" and service.resolve_format("html") == "html":
+        return *mail(watch, parts), "html"
+    if service.service_name == "E-Mail" or isinstance(service, Webhook):
+        return *message(watch, parts, room), "text"
+    if service.service_name in _ALWAYS_MARKDOWN and service.resolve_format("text") == "text":
+        return *message(watch, parts, room, as_markdown), "text"
+    if service.resolve_format("markdown") == "markdown":
+        return *message(watch, parts, room, as_markdown), "markdown"
+    return *message(watch, parts, room, for_chat), "text"
 
 
 def _service(url: str) -> apprise.NotifyBase:
+    url, key = _without_key(url)
     # A redirect would turn the POST into a GET, whose 200 would pass for a delivery.
     asset = apprise.AppriseAsset(http_redirects=False)
     service = apprise.Apprise.instantiate(url, asset)
@@ -93,9 +96,19 @@ def _service(url: str) -> apprise.NotifyBase:
             f"notify: Apprise cannot use this {scheme} destination. Write a URL such as https://host/hook, "
             "mailtos://user:password@host, slack://TOKEN/#channel or ntfy://topic."
         )
-    if (webhook := WEBHOOKS.get(type(service))) and "redirect" not in (options := webhook.parse_url(url)):
-        service = webhook(**options, redirect=True)
+    if webhook := WEBHOOKS.get(type(service)):
+        options = webhook.parse_url(url)
+        service = webhook(**options | {"redirect": options.get("redirect", True)})
+        service.guarded, service.key = "redirect" not in options, key
     return service
+
+
+def _without_key(url: str) -> tuple[str, str]:
+    """A webhook's `webdelta_key` is for us, and never sent."""
+    found = _KEY.search(url)
+    if not found:
+        return url, ""
+    return (url[: found.start()] + url[found.end() :]).rstrip("?&"), unquote(found[1])
 
 
 def _without(url: str, text: str) -> str:

@@ -1,5 +1,10 @@
-"""Webhooks that follow a redirect only if the notice goes along. After 301, 302 or 303, a POST becomes a bare GET."""
+"""Webhooks that sign what they send, and follow a redirect only if the notice goes along.
 
+After 301, 302 or 303, a POST becomes a bare GET.
+"""
+
+import hashlib
+import hmac
 from typing import Any
 
 from apprise import URLBase
@@ -12,6 +17,8 @@ from requests.utils import get_netrc_auth
 
 
 class Webhook(URLBase):
+    guarded = True
+    key = ""
     refused: int | None = None  # the status of a redirect that was not followed
 
     @property
@@ -20,7 +27,12 @@ class Webhook(URLBase):
         credentials = super().request_auth
 
         def prepare(request: PreparedRequest) -> PreparedRequest:
-            request.register_hook("response", self._check)
+            if self.guarded:
+                request.register_hook("response", self._check)
+            if self.key:
+                body = request.body if isinstance(request.body, bytes) else str(request.body or "").encode()
+                signature = hmac.new(self.key.encode(), body, hashlib.sha256).hexdigest()
+                request.headers["X-Webdelta-Signature"] = f"sha256={signature}"
             login = credentials or get_netrc_auth(str(request.url))
             return HTTPBasicAuth(*login)(request) if login else request
 
@@ -33,7 +45,7 @@ class Webhook(URLBase):
             raise RequestException
 
 
-class _Json(Webhook, NotifyJSON):
+class JsonWebhook(Webhook, NotifyJSON):
     pass
 
 
@@ -45,4 +57,4 @@ class _Xml(Webhook, NotifyXML):
     pass
 
 
-WEBHOOKS: dict[type, Any] = {NotifyJSON: _Json, NotifyForm: _Form, NotifyXML: _Xml}
+WEBHOOKS: dict[type, Any] = {NotifyJSON: JsonWebhook, NotifyForm: _Form, NotifyXML: _Xml}

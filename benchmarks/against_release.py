@@ -1,0 +1,123 @@
+"""This code beside the first release, each with a Neo4j of its own, in turns; and what the upgrade itself does."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+from functools import partial
+from statistics import median
+
+from harness import bench
+
+from tests.support.site import page, write_mirror
+
+ROUNDS = 3
+
+
+def ratio(b, what, runs, **target):
+    """`runs` has a pair of times for each round: this code's, and the release's."""
+    ours, theirs = map(median, zip(*runs, strict=True))
+    b.report(f"{what}: {ours:.2f} s over {theirs:.2f} s", ours / theirs, "times", **target)
+
+
+def postgresql(b, both, url, serve):
+    times = {name: [] for name in ("first", "unchanged", "diff", "all changed")}
+    edited = b.site("postgresql", "15.20").with_name("edited")
+    edited.mkdir()
+    for number, file in enumerate(b.site("postgresql", "15.20").glob("*.html")):
+        (edited / file.name).write_bytes(file.read_bytes().replace(b"</p>", b" Revised %d.</p>" % number, 1))
+    for number in range(ROUNDS + 2):
+        name, turn = f"pg{number}", both[:: 1 if number % 2 else -1]
+
+        def timed(*arguments, turn=turn):
+            found = {command: command(*arguments).seconds for command in turn}
+            return [found[command] for command in both]
+
+        timed("add", name, url, "--connections", 16)
+        serve(b.site("postgresql", "15.18"))
+        times["first"].append(timed("snapshot", name))
+        times["unchanged"].append(timed("snapshot", name))
+        serve(b.site("postgresql", "15.20"))
+        timed("snapshot", name)
+        times["diff"].append(timed("diff", name))
+        serve(edited)
+        times["all changed"].append(timed("snapshot", name))
+    limits = {"first": 1.1, "unchanged": 1.1, "diff": 1 / 1.5, "all changed": 1.25}
+    for what, runs in times.items():
+        ratio(b, f"PostgreSQL, {what}", runs[2:], limit=limits[what])  # the first two warm the servers
+
+
+def small_watch(b):
+    """The median seconds of each command on a watch of one page."""
+    times = {}
+    for number in range(ROUNDS):
+        b.webdelta("add", "small", "site.test")
+        for day in range(3):
+            mirror = write_mirror(b.folder / f"s{number}-{day}", {"/": page("A", day)})
+            b.webdelta("snapshot", "small", "--from", mirror)
+        for command in (
+            ["snapshot", "small", "--undo"],
+            ["backup", "small.backup", "--watch", "small"],
+            ["check", "--watch", "small"],
+            ["prune", "small", "--keep", 1],
+            ["remove", "small"],
+        ):
+            name = command[0].replace("snapshot", "undo")
+            times.setdefault(name, []).append(b.webdelta(*command).seconds)
+    return {name: median(seconds) for name, seconds in times.items()}
+
+
+def beside_openjdk(b, both, url, serve, alone):
+    serve(b.site("openjdk", "17.0.19"))
+    for command in both:
+        command("add", "jdk", url, "--connections", 16)
+    for what in ("first", "unchanged"):
+        ratio(b, f"OpenJDK, {what}", [[command("snapshot", "jdk").seconds for command in both]], limit=1.1)
+    for name, seconds in small_watch(b).items():
+        b.report(f"{name} of a small watch beside OpenJDK, over alone", seconds / alone[name], "times", 1.15)
+
+
+def large_page(b):
+    b.webdelta("add", "large", "site.test")
+    for version in (0, 1):
+        prices = (n + version * (n % 10_000 == 0) for n in range(100_000))
+        rows = "".join(f"<p>Row {n} of the list, {'which is long, ' * 8}costs {p}" for n, p in enumerate(prices))
+        b.webdelta("snapshot", "large", "--from", write_mirror(b.folder / f"l{version}", {"/": page("L", rows)}))
+    runs = [[b.webdelta("show", "large", "/", "--format", form) for form in ("html", "text")] for _ in range(3)]
+    assert runs[0][0].out.count("<ins>") == 10
+    ratio(b, "show of a 15 MB page, HTML over text", [[run.seconds for run in pair] for pair in runs], limit=2)
+
+
+def upgrade(b, released, home):
+    """Kill the migration at seeded moments after it has said that it begins, and then let it finish."""
+    environment, rng = os.environ | {"WEBDELTA_HOME": str(home)}, random.Random(1)
+    before = json.loads(released("changes", "pg0", "--format", "json").out)["changes"]
+    killed, listing = 0, [sys.executable, "-m", "webdelta", "list"]
+    for _ in range(10):
+        with subprocess.Popen(listing, env=environment, stderr=subprocess.PIPE) as one:
+            one.stderr.readline()
+            time.sleep(rng.uniform(0, 2.5))
+            killed += one.poll() is None
+            one.kill()
+    upgraded = partial(b.webdelta, env=environment)
+    upgraded("check")
+    after = json.loads(upgraded("changes", "pg0", "--format", "json").out)["changes"]
+    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=True))
+    assert all(change["excerpt"] for change in after if change["change"] == "modified")
+    assert "Upgrade webdelta" in released("list", ok=(2,)).err
+    b.report("kills during the migration, after which the data is whole", killed, "", least=10)
+
+
+with bench() as b, b.nginx() as (url, serve):
+    released = partial(b.released, home=(home := b.folder / "released"))
+    try:
+        released("demo")
+        alone = small_watch(b)
+        postgresql(b, [b.webdelta, released], url, serve)
+        beside_openjdk(b, [b.webdelta, released], url, serve, alone)
+        large_page(b)
+        upgrade(b, released, home)
+    finally:
+        released("db", "stop")

@@ -1,0 +1,79 @@
+"""A change as the properties of its node, and back. What Cypher can search has properties of its own."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, replace
+from datetime import datetime
+from typing import Any
+
+from cypher.statements import statement
+from graphstore.database import Database
+from graphstore.lease import Lease
+from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
+from graphstore.schema import naming
+
+_PLAIN = ("url", "title", "change", "reason", "variables", "moved_from", "moved_to")
+_DESCRIBED = ("id", "route", "significance", "why", "excerpt", "echoed_in")
+_DETAIL = ("edit_count", "link_count", "changed_words", "all_words", "site_wide", "site_wide_only", "cut")
+
+
+def properties(change: Change) -> dict[str, object]:
+    detail = {name: getattr(change, name) for name in _DETAIL}
+    detail["edits"] = [(edit.headings, edit.before, edit.after, edit.why) for edit in change.edits]
+    detail["links"] = [(link.target, link.change, link.old_label, link.new_label, link.why) for link in change.links]
+    return {name: getattr(change, name) for name in (*_PLAIN, *_DESCRIBED)} | {
+        "deleted": [edit.deleted for edit in change.edits],
+        "inserted": [edit.inserted for edit in change.edits],
+        "detail": json.dumps(detail, ensure_ascii=False, separators=(",", ":")),
+    }
+
+
+def record(watch: str, node: Mapping[str, Any], taken_at: datetime) -> Change:
+    """Before its migration, a node has only the plain properties."""
+    given = {name: node[name] for name in (*_PLAIN, *_DESCRIBED) if name in node}
+    detail = json.loads(node.get("detail", '{"edits":[],"links":[],"cut":true}'))
+    texts = zip(detail.pop("edits"), node.get("deleted", ()), node.get("inserted", ()), strict=True)
+    edits = [Edit(tuple(path), before, old, new, after, why) for (path, before, after, why), old, new in texts]
+    links = [LinkChange(node["url"], *link) for link in detail.pop("links")]
+    return Change(
+        **given, **detail, watch=watch, snapshot=node["snapshot"], taken_at=taken_at, edits=edits, links=links
+    )
+
+
+def site_wide_property(edits: Iterable[SiteWideEdit]) -> str:
+    """Each change says which of them it has, so their pages are not kept twice."""
+    return json.dumps([astuple(replace(edit, pages=[])) for edit in edits], ensure_ascii=False)
+
+
+def site_wide(db: Database, watch: str, number: int, changes: Iterable[Change]) -> list[SiteWideEdit]:
+    stored = db.read(statement("history.site_wide"), watch=watch, n=number)[0][0]
+    edits = [SiteWideEdit(*row) for row in json.loads(stored or "[]")]
+    for change in changes:
+        for place in change.site_wide:
+            edits[place].pages.append(change.url)
+    return edits
+
+
+def latest_major(db: Database, watch: str, last: int, most: int) -> list[Change]:
+    """Of the modified pages up to snapshot `last`, without their dates."""
+    rows = db.read(statement("history.latest_major"), watch=watch, last=last, most=most)
+    return [record(watch, row[0], datetime.min) for row in rows]
+
+
+def volatile_spots(db: Database, watch: str) -> list[list[Any]]:
+    return list(json.loads(db.read(statement("history.volatile_spots"), **naming(watch))[0][0] or "[]"))
+
+
+def rewrite(lease: Lease, snapshot: Snapshot, changes: Sequence[Change], shared: Iterable[SiteWideEdit]) -> None:
+    """Add to the nodes of a published snapshot. Its own properties go last, and mark the work as done."""
+    rows = ({"url": c.url, "labels": [c.significance.title()], "change": properties(c)} for c in changes)
+    ids = dict(lease.db.rows(statement("history.nodes"), watch=lease.watch, n=snapshot.number))
+    lease.write_rows("writing.describe", (row | {"id": ids[row["url"]]} for row in rows))
+    counts = {name: getattr(snapshot, name) for name in ("major", "minor", "major_site_wide")}
+    described = counts | {"site_wide": site_wide_property(shared)}
+    lease.write(lambda run: run(statement("writing.described"), n=snapshot.number, properties=described))
+
+
+def undescribed(db: Database, watch: str) -> list[int]:
+    """The published snapshots whose changes are as storage format 1 kept them."""
+    return [row[0] for row in db.read(statement("history.undescribed"), **naming(watch))]

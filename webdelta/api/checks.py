@@ -1,0 +1,26 @@
+"""What can be checked of a watch only with its secrets and the libraries that it will run with."""
+
+from pathlib import Path
+
+from cypher.attributes import check_url
+from cypher.errors import QueryError, SettingError
+from cypher.filters import parse_where
+from cypher.model import Query
+from webdelta.watch.secrets import Secrets
+
+
+def check_running(query: Query, secrets: Secrets) -> None:
+    """Refuse now what would otherwise fail when nobody is looking."""
+    settings = query.settings
+    if settings.source and not Path(settings.source).expanduser().is_absolute():
+        raise SettingError("source: give the folder's full path, because a worker may run anywhere.")
+    if settings.base_url:
+        check_url(settings.base_url)
+    try:
+        parse_where(settings.notify_where, query.variables, query.values)
+    except QueryError as error:
+        raise SettingError(f"notify_where: {error}") from None
+    for named in settings.notify:
+        from webdelta.notices import destinations
+
+        destinations.check(named, secrets)

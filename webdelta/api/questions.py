@@ -1,0 +1,139 @@
+"""The part of the API that reads: tables, deltas and history."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from crawler.records import READING
+from cypher.model import Query
+from cypher.parser import parse
+from graphstore import watches
+from graphstore.asking import ask
+from graphstore.matching.table import every_match
+from graphstore.records import Answer, TuplePair
+from webdelta.api.connection import Connection
+from webdelta.api.delta import Delta
+from webdelta.changes.records import PageDiff, PageHistory, PageText
+from webdelta.history import comparing, references
+from webdelta.history.algebra import WebTable, base_url, table_of
+from webdelta.history.changes import ChangeQuery, Changes, Texts, period
+from webdelta.history.pages import page_history, page_text
+from webdelta.history.references import Reference
+from webdelta.history.sides import Sides, ignoring, query_of
+from webdelta.history.trends import Trends
+from webdelta.watch import definitions
+from webdelta.watch.dates import When
+from webdelta.watch.guide import QueryGuide
+from webdelta.watch.secrets import Secrets
+from webdelta_errors import WebdeltaError
+
+
+@dataclass(frozen=True)
+class Preview:
+    pages: dict[str, int]  # by variable
+    unseen: int  # pages that the query would ask for, but that the snapshot does not have
+
+
+class Questions(Connection):
+    def table(
+        self, name: str, snapshot: Reference = None, all: bool = False, *, query: str | Path | Query | None = None
+    ) -> WebTable:
+        """The nearest tuples, or with `all` every match. Another `query` is answered from the stored pages."""
+        taken, other = self._snapshot(name, snapshot), self._query(query)
+        guide, title = QueryGuide(other or query_of(self._db, name, taken)), f"{name}@{taken.number}"
+        side = Sides(self._db, name, guide, taken.live, READING if other else taken.reading).of(taken)
+        if not all:
+            return table_of(title, side, guide, side.tuples, comparing.unseen(side) if other else 0)
+        if other:
+            raise WebdeltaError("Another query gives the nearest tuples, so it does not go with --all.")
+        matches = partial(every_match, self._db, name, taken.number, guide.query)
+        return table_of(title, side, guide, lambda: side.shown(match.row() for match in matches()))
+
+    def diff(
+        self,
+        name: str,
+        old: Reference = None,
+        new: Reference = None,
+        *,
+        select: Texts = None,
+        ignore: Texts = None,
+        ignore_text: Texts = None,
+        query: str | Path | Query | None = None,
+    ) -> Delta:
+        """Compare two snapshots under the newer one's query. Rules or a query given here are tried, not saved."""
+        earlier, later = references.two(self._db, self.watch(name), old, new)
+        rules = {"select": select, "ignore": ignore, "ignore_text": ignore_text}
+        return Delta(comparing.between(self._db, name, earlier, later, self._query(query), rules))
+
+    def compare(
+        self,
+        old: str,
+        new: str,
+        bases: Sequence[str] | None = None,
+        *,
+        select: Texts = None,
+        ignore: Texts = None,
+        ignore_text: Texts = None,
+    ) -> Delta:
+        """The delta from one watch to another, each as `name` or `name@snapshot`. `bases` are their base URLs."""
+        ends = [(name, self._snapshot(name, at or None)) for name, _, at in (old.partition("@"), new.partition("@"))]
+        rules = {"select": select, "ignore": ignore, "ignore_text": ignore_text}
+        mapped = (base_url(bases[0]), base_url(bases[1])) if bases else None
+        return Delta(comparing.across(self._db, ends[0], ends[1], mapped, rules))
+
+    def join(self, name: str, old: Reference = None, new: Reference = None, kind: str = "inner") -> Iterator[TuplePair]:
+        return self.diff(name, old, new).join(kind)
+
+    def show(self, name: str, url: str, old: Reference = None, new: Reference = None) -> PageDiff:
+        return self.diff(name, old, new).page(url)
+
+    def changes(
+        self,
+        name: str,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        change: Texts = None,
+        reason: Texts = None,
+        variable: Texts = None,
+        where: str | None = None,
+        significance: Texts = None,
+    ) -> Changes:
+        query = ChangeQuery(self._guide(name), change, reason, variable, where or "", significance)
+        return query.run(period(self._db, name, since, until))
+
+    def history(self, name: str, url: str) -> PageHistory:
+        guide = self._guide(name)
+        return page_history(period(self._db, name, None, None), guide, url)
+
+    def page(self, name: str, url: str, at: Reference = None) -> PageText:
+        """A page as it was in one snapshot, under whichever URL it had then."""
+        taken = self._snapshot(name, at)
+        return page_text(period(self._db, name, None, None), self._guide(name), url, taken)
+
+    def trends(
+        self, *names: str, value: Texts = None, page: Texts = None, since: When | None = None, until: When | None = None
+    ) -> Trends:
+        queries = {name: parse(self.watch(name).query) for name in names}
+        return Trends([(period(self._db, name, since, until), query) for name, query in queries.items()], value, page)
+
+    def cypher(self, statement: str, timeout: float = 30) -> Answer:
+        """Run a statement that only reads."""
+        return ask(self._db, statement, timeout)
+
+    def preview(self, name: str, query: str) -> Preview:
+        """Try a query's text on a watch's newest snapshot, without crawling or saving."""
+        newest, guide = references.one(self._db, watches.find(self._db, name), None), QueryGuide(parse(query))
+        side = Sides(self._db, name, guide, newest.live).of(newest)
+        return Preview(dict.fromkeys(guide.query.variables, 0) | side.bound(), len(side.blind()))
+
+    def _guide(self, name: str) -> QueryGuide:
+        watch = self.watch(name)
+        learnt = references.one(self._db, watch, None).fresh_params if watch.published else ()
+        return QueryGuide(ignoring(parse(watch.query), learnt))
+
+    def _query(self, query: str | Path | Query | None) -> Query | None:
+        if query is None or isinstance(query, Query):
+            return query
+        return definitions.definition(query, {}, Secrets(self.server.home))

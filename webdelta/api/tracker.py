@@ -1,0 +1,21 @@
+"""The Python API. Each command is a thin layer over one of its methods."""
+
+from webdelta.api.delta import Delta
+from webdelta.api.demo import load_demo
+from webdelta.api.expressions import evaluate
+from webdelta.api.operations import Operations
+from webdelta.api.questions import Questions
+from webdelta.api.snapshots import Snapshots
+from webdelta.api.watches import Watches
+from webdelta.history.algebra import WebTable
+
+
+class Tracker(Watches, Snapshots, Questions, Operations):
+    """The watches of one database. It connects, and starts the local server, when first needed."""
+
+    def algebra(self, expression: str) -> WebTable:
+        return evaluate(self, expression)
+
+    def demo(self) -> Delta:
+        """Load the published drug-site example as the watch `drugs`, unless it is there, and give its delta."""
+        return self.diff(load_demo(self, self, self.pause), 1, 2)

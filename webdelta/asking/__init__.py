@@ -1,1 +1,0 @@
-"""Questions to the history: change queries, trends and the web algebra."""

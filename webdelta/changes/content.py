@@ -1,0 +1,90 @@
+"""One version of a page, as the watch's rules compare it, and the edits between two."""
+
+from collections import defaultdict
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from zlib import crc32
+
+from crawler.content.page import Page
+from crawler.content.places import Place, Places
+from crawler.content.text import Line
+from graphstore.records import Edit, LinkChange
+from webdelta.changes.records import TITLE
+from webdelta.changes.wording import Wording
+
+
+@dataclass(frozen=True)
+class Content:
+    """Plain data, so that it can be read in another process."""
+
+    title: str = ""
+    lines: list[Line] = field(default_factory=list)
+    places: Places = field(default_factory=lambda: Places([], b"", {}))
+    hrefs: frozenset[str] = frozenset()  # as written
+    values: Sequence[object] = ()  # what the query's VALUE lines find
+    any_order: bool = False
+    checksum: int | None = None  # of a body that has no text
+
+    @property
+    def links(self) -> Set[tuple[str, str]]:
+        """Target and label."""
+        return self.places.links.keys()
+
+    @cached_property
+    def main_lines(self) -> dict[int, None]:
+        """The places, in order, of the lines that are not in the template."""
+        return {number: None for number, place in enumerate(self.places.lines) if place > Place.TEMPLATE}
+
+
+def content_of(page: Page, values: Sequence[object] = ()) -> Content:
+    """The page must be `placed`."""
+    hrefs = frozenset(href for href, _, _ in page.extract.links)
+    checksum = None if page.has_text else crc32(page.response.body)
+    compared = page.compared_title, page.compared_lines, page.places
+    return Content(*compared, hrefs, values, page.rules.ignore_order, checksum)
+
+
+@dataclass
+class Pair:
+    """Two versions of the page at `url`. A side on which it has none is empty."""
+
+    url: str
+    old: Content
+    new: Content
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.old.lines, self.new.lines, self.old.any_order or self.new.any_order)
+
+    def title_edits(self) -> list[Edit]:
+        old, new = ([Line(side.title)] if side.title else [] for side in (self.old, self.new))
+        return [replace(edit, headings=TITLE) for edit in Wording(old, new).edits()]
+
+    def word_count(self) -> int:
+        titles = len(self.old.title.split()) + len(self.new.title.split())
+        return titles + len(self.wording.old.words) + len(self.wording.new.words)
+
+    def link_changes(self) -> list[LinkChange]:
+        """One for each target whose labels differ."""
+        targets = {target for target, _ in self.old.links ^ self.new.links}
+        old, new = (_labels(side.links, targets) for side in (self.old, self.new))
+        found = []
+        for target in sorted(targets):
+            before, now = old[target], new[target]
+            change = "relabelled" if before and now else "added" if now else "removed"
+            found.append(LinkChange(self.url, target, change, _telling(before, now), _telling(now, before)))
+        return found
+
+
+def _labels(links: Set[tuple[str, str]], targets: set[str]) -> dict[str, set[str]]:
+    labels = defaultdict(set)
+    for target, label in links:
+        if target in targets:
+            labels[target].add(label)
+    return labels
+
+
+def _telling(labels: set[str], others: set[str]) -> str | None:
+    """One that the other side lacks, and one with words, if there is any."""
+    return min(labels, key=lambda label: (label in others, not label, label), default=None)

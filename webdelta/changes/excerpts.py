@@ -1,0 +1,58 @@
+"""Edits in about a line. Deleted words stand in [-…-] and inserted ones in {+…+}."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from graphstore.records import Change, Edit, LinkChange
+from webdelta.changes.records import SITE_WIDE, TITLE
+from webdelta.phrases import clipped, safe
+
+Painter = Callable[[str, str], str]
+
+_WORD = re.compile(r"\w+")
+
+
+def plain(text: str, colour: str) -> str:
+    return safe(text)
+
+
+def telling(change: Change) -> tuple[list[Edit], list[LinkChange]]:
+    """What matters in a change; failing that, what is its own; failing that, all."""
+    for passes in (lambda why: not why, lambda why: why != SITE_WIDE, lambda why: True):
+        found = [edit for edit in change.edits if passes(edit.why)], [link for link in change.links if passes(link.why)]
+        if any(found):
+            break
+    return found
+
+
+def excerpt(edits: Sequence[Edit], paint: Painter = plain) -> str:
+    if not edits:
+        return ""
+    more = paint(f" (+{len(edits) - 1:,} more)", "dim") if len(edits) > 1 else ""
+    return edit_text(shortened(max(edits, key=says)), paint) + more
+
+
+def says(edit: Edit) -> tuple[bool, int, int]:
+    """By the words that came or went. A number counts for three, and past a line's worth nothing does."""
+    deleted, inserted = (set(_WORD.findall(text[:2000].casefold())) for text in (edit.deleted, edit.inserted))
+    weight = sum(3 if word[0].isdigit() else 1 for word in deleted ^ inserted)
+    # A title is shown beside its excerpt anyway.
+    return edit.headings != TITLE, min(weight, 20), min(len(deleted ^ inserted), 20)
+
+
+def shortened(edit: Edit) -> Edit:
+    width = 35 if edit.deleted and edit.inserted else 70
+    before = clipped(edit.before, 25, keep_end=True)
+    return Edit((), before, clipped(edit.deleted, width), clipped(edit.inserted, width), clipped(edit.after, 20))
+
+
+def edit_text(edit: Edit, paint: Painter = plain) -> str:
+    deleted = paint(f"[-{edit.deleted}-]", "removed") if edit.deleted else ""
+    inserted = paint(f"{{+{edit.inserted}+}}", "added") if edit.inserted else ""
+    return " ".join(filter(None, (paint(edit.before, ""), deleted, inserted, paint(edit.after, ""))))
+
+
+def link_text(link: LinkChange, target: str) -> str:
+    old, new = (f'"{clipped(label or "", 50)}"' for label in (link.old_label, link.new_label))
+    label = {"added": new, "removed": old}.get(link.change, f"{old} → {new}")
+    return f"link {link.change}: {label} {target}"

@@ -1,0 +1,123 @@
+"""What is worked out from the store's records, in the form that renderers take."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from graphstore.records import (
+    BrokenLink,
+    Change,
+    Edit,
+    LinkChange,
+    Series,
+    SiteWideEdit,
+    Snapshot,
+    UnknownPage,
+    Version,
+)
+
+CHANGES = ("added", "removed", "modified")
+SITE_WIDE = "site-wide"
+TITLE = ("(title)",)  # the headings of an edit of the title
+
+
+@dataclass(frozen=True)
+class DeltaRecord:
+    watch: str
+    old_watch: str
+    old: Snapshot
+    new: Snapshot
+    edited: bool
+    baseline: int
+    pages: list[Change]
+    site_wide: list[SiteWideEdit]  # the major ones first
+    unknown: list[UnknownPage]
+    broken_links: list[BrokenLink]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a drawing of a delta needs besides."""
+
+    titles: dict[str, str]  # of the pages that have not changed
+    routes: dict[str, list[str]]  # to the unknown pages
+    labels: dict[tuple[str, str], tuple[str | None, str | None]]  # old and new; None on a side without the link
+
+
+@dataclass(frozen=True)
+class PageDiff:
+    url: str
+    title: str
+    edits: list[Edit]
+    links: list[LinkChange]
+    significance: str = "major"
+    why: Sequence[str] = ()
+    echoed_in: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class PageHistory:
+    url: str
+    changes: list[Change]  # oldest first, under every URL that it has had
+    versions: list[Version]  # under this URL, newest first
+    pruned: Sequence[int] = ()  # the snapshots whose versions are no longer kept
+
+
+@dataclass(frozen=True)
+class PageText:
+    url: str
+    title: str
+    snapshot: int
+    taken_at: datetime
+    text: str  # a line for each block; a heading starts with a # for each level
+
+
+@dataclass(frozen=True)
+class Imported:
+    path: str
+    outcome: str  # imported, skipped, waiting or refused
+    snapshot: Snapshot | None = None
+    error: str | None = None
+
+
+class Figures(Protocol):
+    """Trends, as far as they are drawn."""
+
+    asked: list[str]
+    snapshots: dict[str, Sequence[Snapshot]]
+
+    @property
+    def rates(self) -> list[dict[str, Any]]: ...
+
+    @property
+    def pages(self) -> list[dict[str, Any]]: ...
+
+    @property
+    def folders(self) -> list[dict[str, Any]]: ...
+
+    def series(self) -> Iterator[Series]: ...
+
+    def values(self) -> Iterator[dict[str, Any]]: ...
+
+    def log(self) -> Iterator[dict[str, Any]]: ...
+
+
+def kind_of(change: Change) -> str:
+    return "moved" if change.moved_from or change.moved_to else change.change
+
+
+def told_once(changes: Iterable[Change]) -> list[Change]:
+    """A move is told where the page is now, unless only its old place is among these."""
+    changes = list(changes)
+    urls = {change.url for change in changes}
+    return [change for change in changes if change.moved_to not in urls]
+
+
+def tally(changes: Iterable[Change]) -> Counter[str]:
+    return Counter(map(kind_of, told_once(changes)))
+
+
+def parts_of(change: Change) -> list[Edit | LinkChange]:
+    return [*change.edits, *change.links]

@@ -1,0 +1,56 @@
+"""The predicates of a filter, tested on the record of a change."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from cypher.predicates import Predicate
+from graphstore.records import Change, Edit
+
+
+def edits_hold(change: Change, predicates: Sequence[Predicate]) -> bool:
+    amounts = {
+        "changed.words": change.changed_words,
+        "changed.percent": 100 * change.changed_words / max(change.all_words, 1),
+    }
+    return all(
+        p.holds(spelled(amounts[p.attribute])) if p.attribute in amounts else _text_holds(change.edits, p)
+        for p in predicates
+    )
+
+
+def weights_hold(change: Change, predicates: Sequence[Predicate]) -> bool:
+    return all(p.holds([change.significance] if p.attribute == "significance" else change.why) for p in predicates)
+
+
+def spelled(value: float | str | None) -> list[str]:
+    """With eight decimals, no number can be taken for thousands."""
+    return [] if value is None else [value if isinstance(value, str) else f"{value:.8f}"]
+
+
+def _text_holds(edits: Sequence[Edit], predicate: Predicate) -> bool:
+    """A phrase was inserted if a passage has it now and did not before, however few of its words are new."""
+    ours, theirs = ("inserted", "deleted") if predicate.attribute == "inserted" else ("deleted", "inserted")
+    positive = replace(predicate, negated=False)
+    found = False
+    if predicate.operator != "CONTAINS":
+        sides = ((getattr(edit, ours), getattr(edit, theirs)) for edit in edits)
+        matching = predicate.operator == "MATCHES"
+        found = any(
+            text and positive.holds([text]) and not (matching and positive.holds([other])) for text, other in sides
+        )
+    if predicate.operator in ("CONTAINS", "MATCHES"):
+        passages = zip(_passages(edits, ours), _passages(edits, theirs), strict=True)
+        found |= any(Counter(positive.occurrences(a)) - Counter(positive.occurrences(b)) for a, b in passages)
+    return found != predicate.negated
+
+
+def _passages(edits: Sequence[Edit], side: str) -> Iterator[str]:
+    """Edits that stand so close that one's context is the other's make one passage."""
+    passage: list[str] = []
+    for edit in edits:
+        if passage and not (edit.before and passage[-1] == edit.before):
+            yield " ".join(passage)
+            passage = []
+        passage += [edit.before] * (not passage) + [getattr(edit, side), edit.after]
+    yield " ".join(passage)

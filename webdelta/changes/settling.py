@@ -1,0 +1,106 @@
+"""From each page's edits to the finished records of a delta."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
+from webdelta.changes.content import Pair
+from webdelta.changes.excerpts import excerpt, link_text, telling
+from webdelta.changes.records import SITE_WIDE, parts_of
+from webdelta.phrases import clipped
+
+# Characters that one change keeps. The page's bodies have the rest.
+ROOM = 40_000
+ROOM_FOR_A_WHOLE_PAGE = 10_000
+ROOM_FOR_SITE_WIDE = 2_000
+_OVERHEAD = 40  # of an edit or a link change
+
+Part = TypeVar("Part", Edit, LinkChange)
+
+
+def name(changes: Iterable[Change], watch: str, old: Snapshot, new: Snapshot) -> None:
+    """Once they have their edits. The id is stored, so it outlasts whatever it was made of."""
+    for change in changes:
+        words = [(edit.deleted, edit.inserted) for edit in change.edits]
+        made_of = f"{watch} {old.number} {new.number} {change.url} {change.change} {words}"
+        change.id = hashlib.sha256(made_of.encode()).hexdigest()[:20]
+        change.watch, change.snapshot, change.taken_at = watch, new.number, new.taken_at
+
+
+def fill(change: Change, pair: Pair, edits: list[Edit], links: list[LinkChange]) -> None:
+    change.edits, change.links, change.cut = edits, links, False
+    change.edit_count, change.link_count = len(edits), len(links)
+    change.changed_words = sum(len(edit.deleted.split()) + len(edit.inserted.split()) for edit in edits)
+    change.all_words = pair.word_count()
+
+
+def conclude(change: Change, matters: bool) -> None:
+    """A change is minor only if every one of its edits has a reason to be, and nothing else says that it `matters`."""
+    whys = [part.why for part in parts_of(change)]
+    if change.reason == "rerouted":
+        change.why = ["rerouted"]
+    elif change.change == "modified" and not matters:
+        change.why = sorted(set(whys), key=lambda why: (-whys.count(why), why)) if all(whys) else []
+        # The same words in other blocks or bytes are no edit, but only what has words can be known to be the same.
+        if not whys and change.all_words and change.reason == "content":
+            change.why = ["cosmetic"]
+    change.significance = "minor" if change.why else "major"
+    if change.change == "modified" or change.moved_from:
+        edits, links = telling(change)
+        change.excerpt = excerpt(edits) if edits or not links else link_text(links[0], clipped(links[0].target, 200))
+    bound(change)
+
+
+def major_parts(change: Change) -> list[Edit | LinkChange]:
+    return [part for part in parts_of(change) if not part.why]
+
+
+def counted(snapshot: Snapshot, changes: Sequence[Change], shared: Iterable[SiteWideEdit]) -> Snapshot:
+    major = sum(change.significance == "major" for change in changes)
+    everywhere = sum(edit.significance == "major" for edit in shared)
+    return replace(snapshot, major=major, minor=len(changes) - major, major_site_wide=everywhere)
+
+
+def bound(change: Change) -> None:
+    room = ROOM if change.change == "modified" else ROOM_FOR_A_WHOLE_PAGE
+    longest = room // 2
+    edits = [_clipped_edit(edit, longest) for edit in change.edits]
+    links = [_clipped_link(link) for link in change.links]
+    kept = _within(edits, room * 3 // 4), _within(links, room // 4)
+    change.cut |= kept != (change.edits, change.links)
+    change.edits, change.links = kept
+
+
+def _within(parts: list[Part], room: int) -> list[Part]:
+    """What matters is kept first, and all in the order of the page."""
+    kept, shared = set[int](), ROOM_FOR_SITE_WIDE
+    for place in sorted(range(len(parts)), key=lambda place: (parts[place].why == SITE_WIDE, bool(parts[place].why))):
+        size = _size(parts[place])
+        shared -= size * (parts[place].why == SITE_WIDE)
+        if not kept or (size <= room and shared >= 0):
+            kept.add(place)
+            room -= size
+    return [part for place, part in enumerate(parts) if place in kept]
+
+
+def _size(part: Edit | LinkChange) -> int:
+    if isinstance(part, LinkChange):
+        return _OVERHEAD + len(part.target) + len(part.old_label or "") + len(part.new_label or "")
+    return _OVERHEAD + sum(map(len, (*part.headings, part.before, part.deleted, part.inserted, part.after)))
+
+
+def _clipped_edit(edit: Edit, longest: int) -> Edit:
+    if _size(edit) <= 500:
+        return edit
+    headings = tuple(clipped(heading, 500) for heading in edit.headings)
+    deleted, inserted = clipped(edit.deleted, longest), clipped(edit.inserted, longest)
+    return Edit(headings, clipped(edit.before, 500, True), deleted, inserted, clipped(edit.after, 500), edit.why)
+
+
+def _clipped_link(link: LinkChange) -> LinkChange:
+    if _size(link) <= 1000:
+        return link
+    old, new = (label and clipped(label, 1000) for label in (link.old_label, link.new_label))
+    return replace(link, target=clipped(link.target, 4000), old_label=old, new_label=new)

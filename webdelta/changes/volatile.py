@@ -1,0 +1,150 @@
+"""What differs on every request. Two answers of one moment show it, and the words around it mark its spot."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from graphstore.records import Change, Edit
+from webdelta.changes.content import Content, Pair
+from webdelta.changes.wording import Words
+
+VOLATILE = "volatile"
+AROUND = 3  # words on each side that mark a spot
+REMEMBERED = 100
+SHORT_LINE = 14  # words, in which "3 years ago" is a time stamp and no part of a story
+
+CLOCK = re.compile(r"\d:\d\d")
+_UNIT = r"[^\W\d]+\.?"
+_AGO = re.compile(
+    rf"(?i)\b(?:(?:about )?(?:a few |an? |\d{{1,4}} ?){_UNIT} (?:ago|geleden|fa|temu|sedan|назад|önce)"
+    rf"|just now|yesterday|(?:vor|il y a|hace|há) (?:\d{{1,4}}|eine[mr]|une?|una?|uma?) {_UNIT})\b"
+    r"|\d{1,4} ?(?:秒|分钟?|時間|小时|[日天]|초|분|시간|일) ?[前전]"
+)
+_DIGITS = re.compile(r"\d+")
+
+
+class Spot(NamedTuple):
+    """Up to `most` words between two runs of others. With a `shape`, only its digits may differ."""
+
+    before: str
+    after: str
+    most: int
+    shape: str = ""
+
+
+def spots_between(old: Content, new: Content, again: Content) -> list[Spot]:
+    """`new` and `again` were served within moments of each other."""
+    # An answer from a cache, or from a server that is not yet updated, shows a change and no noise.
+    if again.lines == old.lines:
+        return []
+    wording = Pair("", new, again).wording
+    words, spots = wording.old, []
+    for start, end, other_start, other_end in _by_block(wording.spans, words):
+        ours, theirs = words.text(start, end), wording.new.text(other_start, other_end)
+        if _shape(ours) == _shape(theirs) and not CLOCK.search(ours):
+            spots.append(Spot(*_around(words, start, end), end - start, _shape(ours)))
+            continue
+        if CLOCK.search(ours):
+            start, end = _with_date(words, start, end)
+        spots.append(Spot(*_around(words, start, end), 2 * max(end - start, other_end - other_start) + 2))
+    # A page that is all new on every request is not thereby never worth hearing of.
+    return [spot for spot in spots if spot.before or spot.after]
+
+
+def mark(change: Change, pair: Pair, spots: Sequence[Spot]) -> None:
+    wording = pair.wording
+    old, new = (set(_covered(words, spots)) for words in (wording.old, wording.new))
+    for place, (a, b, c, d) in enumerate(wording.spans, len(change.edits) - len(wording.spans)):
+        edit = change.edits[place]
+        if (old.issuperset(range(a, b)) and new.issuperset(range(c, d))) or _only_ages(edit):
+            change.edits[place] = replace(edit, why=VOLATILE)
+    said = [
+        " ".join(words.words[p] for p in sorted(places)) for words, places in ((wording.old, old), (wording.new, new))
+    ]
+    for place, link in enumerate(change.links):
+        labels = [(label, text) for label, text in zip((link.old_label, link.new_label), said, strict=True) if label]
+        if labels and all(f" {label} " in f" {text} " for label, text in labels):
+            change.links[place] = replace(link, why=VOLATILE)
+
+
+def remembered(known: Iterable[Spot], found: Iterable[Spot]) -> list[Spot]:
+    return list(dict.fromkeys([*found, *known]))[:REMEMBERED]
+
+
+def _only_ages(edit: Edit) -> bool:
+    if len(f"{edit.before} {edit.deleted} {edit.after}".split()) > SHORT_LINE:
+        return False
+    old, new = (_AGO.subn("", f"{edit.before} {text} {edit.after}") for text in (edit.deleted, edit.inserted))
+    return old[1] > 0 and old[1] == new[1] and old[0].split() == new[0].split()
+
+
+def _by_block(spans: Sequence[tuple[int, int, int, int]], words: Words) -> Iterator[tuple[int, int, int, int]]:
+    """Two quotations share a word here and there by chance, and a third will not."""
+    joined: list[tuple[int, int, int, int]] = []
+    for span in spans:
+        if joined and span[0] - joined[-1][1] < AROUND and not words.starts_line(span[0]):
+            last = joined.pop()
+            span = (last[0], span[1], last[2], span[3])
+        joined.append(span)
+    for start, end, other_start, other_end in joined:
+        first, last_word = words.line_start(start), words.line_end(end)
+        # Most of a line is taken for all of it, unless what is left is a caption such as "Tip:".
+        if 2 * (end - start) > last_word - first > 2 * AROUND:
+            lead = 0 if words.text(first, start).endswith(":") else start - first
+            yield start - lead, last_word, other_start - lead, other_end + last_word - end
+        else:
+            yield start, end, other_start, other_end
+
+
+def _with_date(words: Words, start: int, end: int) -> tuple[int, int]:
+    """Within a moment only a clock's seconds differ. By tomorrow its date will too."""
+    first, last = words.line_start(start), words.line_end(end)
+    numbers = [p for p in range(max(first, start - 5), min(last, end + 5)) if _DIGITS.search(words.words[p])]
+    if len(numbers) > 1 and any(re.search(r"\b20\d\d\b", words.words[p]) for p in numbers):
+        # The names of the day and the month can come before the first number.
+        names = [p for p in range(max(first, numbers[0] - 2), numbers[0]) if re.fullmatch(r"\w+,?", words.words[p])]
+        return min(start, *names, *numbers), max(end, numbers[-1] + 1)
+    return start, end
+
+
+def _around(words: Words, start: int, end: int) -> tuple[str, str]:
+    """Words of its own line are the same on every page that has it. The lines beside it are a last resort."""
+    first = words.line_start(start)
+    last = words.line_end(end) if end > start else end
+    if first == start and last == end:
+        first, last = 0, len(words.words)
+    return _shape(words.text(max(first, start - AROUND), start)), _shape(words.text(end, min(last, end + AROUND)))
+
+
+def _covered(words: Words, spots: Sequence[Spot]) -> Iterator[int]:
+    """The places of the words that are in a spot."""
+    if not spots:
+        return
+    shapes = _shape(" ".join(words.words)).split(" ")
+    places = defaultdict(list)
+    for place, word in enumerate(shapes):
+        places[word].append(place)
+    for spot in spots:
+        marker = (spot.before or spot.after).split()
+        found = [place for place in places[marker[0]] if shapes[place : place + len(marker)] == marker]
+        # Words that stand many times, as in a table, mark no one spot, unless they are a counter's caption.
+        for place in found if len(found) == 1 or spot.shape else ():
+            start = place + len(marker) if spot.before else words.line_start(max(place - 1, 0))
+            end = _end_of(spot, start, shapes, words) if spot.before else place
+            if end - start <= spot.most and spot.shape in ("", " ".join(shapes[start:end])):
+                yield from range(start, end)
+
+
+def _end_of(spot: Spot, start: int, shapes: list[str], words: Words) -> int:
+    """At the words that follow it, or else at the end of its line. `start` if that is too far."""
+    after = spot.after.split()
+    for end in range(start, min(start + spot.most, len(shapes)) + 1):
+        if shapes[end : end + len(after)] == after if after else end > start and words.starts_line(end):
+            return end
+    return start
+
+
+def _shape(text: str) -> str:
+    return _DIGITS.sub("0", re.sub(r"(?<=\d)[,.](?=\d{3})", "", text))

@@ -1,0 +1,45 @@
+"""A page's edits and link changes, each with what its place on the page makes it worth."""
+
+from collections.abc import Set
+from dataclasses import replace
+
+from crawler.content.places import Place, Places
+from graphstore.records import Edit, LinkChange
+from webdelta.changes.content import Pair
+from webdelta.changes.significance import whys
+from webdelta.changes.wording import Words
+
+
+def weighed(pair: Pair, repeated: Set[str]) -> tuple[list[Edit], list[LinkChange], set[Edit | LinkChange]]:
+    """And those of them that a rule says always matter."""
+    wording, old, new = pair.wording, pair.old.places, pair.new.places
+    found = whys(wording, old, new, repeated)
+    edits = [replace(edit, why=why) if why else edit for edit, why in zip(wording.edits(), found.edits, strict=True)]
+    links = [replace(link, why=found.links[link.target] or "") for link in pair.link_changes()]
+    pinned: set[Edit | LinkChange] = set()
+    if old.muted or new.muted or Place.RULED in old.lines + new.lines:
+        ruled = _ruled_lines(old) | _ruled_lines(new)
+        for place, (a, b, c, d) in enumerate(wording.spans):
+            before, after = _touched(wording.old, a, b), _touched(wording.new, c, d)
+            if _unmuted(before, old) == _unmuted(after, new) and (old.muted or new.muted):
+                edits[place] = replace(edits[place], why=edits[place].why or "template")
+            elif not ruled.isdisjoint(before + after):
+                pinned.add(edits[place])
+        targets = {target for side in (old, new) for (target, _), at in side.links.items() if at == Place.RULED}
+        pinned.update(link for link in links if link.target in targets)
+    return pair.title_edits() + edits, links, pinned
+
+
+def _ruled_lines(places: Places) -> set[str]:
+    return {text for text, at in zip(places.texts, places.lines, strict=True) if at == Place.RULED}
+
+
+def _touched(words: Words, start: int, end: int) -> list[str]:
+    return [words.texts[number] for number in sorted(words.lines_of(start, end))]
+
+
+def _unmuted(lines: list[str], places: Places) -> list[str]:
+    text = " ".join(lines)
+    for muted in sorted(places.muted, key=len, reverse=True):
+        text = text.replace(muted, " ", 1) if muted else text
+    return text.split()

@@ -1,1 +1,0 @@
-"""Comparing snapshots: the delta, and what changed inside its pages."""

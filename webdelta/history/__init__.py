@@ -1,0 +1,1 @@
+"""Read what is stored: deltas, changes, pages, trends and web tables."""

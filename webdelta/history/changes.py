@@ -1,0 +1,158 @@
+"""Change queries. Cypher selects by time, kind, reason, significance, variable and value; text is tested here."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from cypher.errors import suggestion
+from cypher.filters import ANY_PAGE, parse_where
+from cypher.predicates import Predicate
+from graphstore import watches
+from graphstore.batches import batches
+from graphstore.database import Database
+from graphstore.history import History
+from graphstore.records import Change
+from graphstore.tables import StoredSide
+from webdelta.changes import searching, settling
+from webdelta.changes.searching import spelled
+from webdelta.history.conditions import Seen, needs_body, satisfying
+from webdelta.history.versions import reading
+from webdelta.watch.dates import When, moment
+from webdelta.watch.guide import QueryGuide
+from webdelta_errors import WebdeltaError
+
+KINDS = ("added", "removed", "modified", "moved")
+REASONS = ("new", "matched", "gone", "unmatched", "rerouted", "content", "links", "bytes", "last-modified")
+SIGNIFICANCES = ("major", "minor")
+
+Texts = str | Sequence[str] | None
+
+log = logging.getLogger("webdelta")
+
+
+def period(db: Database, watch: str, since: When | None, until: When | None) -> History:
+    start, end = (None if value is None else moment(value, end) for value, end in ((since, False), (until, True)))
+    if start and end and end < start:
+        raise WebdeltaError(f"--since ({start:%Y-%m-%d %H:%M}) is after --until ({end:%Y-%m-%d %H:%M}).")
+    taken = watches.snapshots(db, watch)
+    return History(db, watch, [s for s in taken if (start or s.taken_at) <= s.taken_at <= (end or s.taken_at)])
+
+
+def chosen(what: str, given: Texts, choices: Collection[str]) -> list[str]:
+    """Each text may list several, with commas."""
+    spellings = {choice.lower(): choice for choice in choices} | {choice: choice for choice in choices}
+    words = " ".join([given] if isinstance(given, str) else given or []).replace(",", " ").split()
+    for word in words:
+        if word not in spellings and word.lower() not in spellings:
+            offer = (
+                f"Choose from {', '.join(choices)}.{suggestion(word, choices)}" if choices else "The query has none."
+            )
+            raise WebdeltaError(f"There is no {what} {word[:100]}. {offer}")
+    return list(dict.fromkeys(spellings.get(word) or spellings[word.lower()] for word in words))
+
+
+class Changes(Iterator[Change]):
+    """`pruned` are the snapshots that the filter could not search, as far as that is known by now."""
+
+    def __init__(self, found: Iterable[Change], pruned: set[int]) -> None:
+        self._found = iter(found)
+        self.pruned = pruned
+
+    def __next__(self) -> Change:
+        return next(self._found)
+
+
+class ChangeQuery:
+    def __init__(
+        self,
+        guide: QueryGuide,
+        kinds: Texts = None,
+        reasons: Texts = None,
+        variables: Texts = None,
+        where: str = "",
+        significances: Texts = None,
+    ) -> None:
+        query = guide.query
+        self._guide = guide
+        self._kinds = chosen("kind of change", kinds, KINDS)
+        self._reasons = chosen("reason", reasons, REASONS)
+        self._significances = chosen("significance", significances, SIGNIFICANCES)
+        self._where = parse_where(where, query.variables, query.values)
+        self._tests: dict[str, list[Predicate]] = defaultdict(list)
+        for predicate in self._where.pages:
+            self._tests[predicate.variable].append(predicate)
+        self._any = [] if ANY_PAGE in query.variables else self._tests.pop(ANY_PAGE, [])
+        asked = chosen("variable", variables, query.variables)
+        edited = sorted({token.value for token in self._where.subjects} & set(query.variables))
+        if asked and edited and edited[0] not in asked:
+            raise WebdeltaError(f"The filter is about changes to {edited[0]}, which is not among {', '.join(asked)}.")
+        self._subjects = edited or asked or list(self._tests)
+
+    def run(self, history: History) -> Changes:
+        where, names = self._where, [value.name for value in self._guide.query.values]
+        choices = {"kinds": self._kinds, "reasons": self._reasons, "significances": self._significances}
+        found = history.changes(names, where.movements, variables=self._subjects, **choices)
+        found = filter(self._values_hold, found) if where.values else found
+        found = (change for change in found if searching.weights_hold(change, where.weights))
+        unsearched: set[int] = set()
+        alone = len({*self._tests, *self._subjects}) <= 1 or not self._tests
+        if any(map(needs_body, where.pages)) or not alone:
+            unsearched = {snapshot.number for snapshot in history.snapshots if snapshot.pruned}
+            found = (change for change in found if change.snapshot not in unsearched)
+        if unsearched:
+            log.warning("This filter reads stored pages, so it leaves out %d pruned snapshot(s).", len(unsearched))
+        return Changes(self._tested(history, found, unsearched) if where.pages or where.edits else found, unsearched)
+
+    def _values_hold(self, change: Change) -> bool:
+        values = {value["name"]: value["old" if change.change == "removed" else "new"] for value in change.values}
+        return all(p.holds(spelled(values.get(p.attribute))) for p in self._where.values)
+
+    def _tested(self, history: History, changes: Iterable[Change], unsearched: set[int]) -> Iterator[Change]:
+        for number, group in groupby(changes, lambda change: change.snapshot):
+            old, new = (StoredSide(history.db, history.watch, n) for n in (number - 1, number))
+            for batch in batches(group, 500):
+                passing = self._passing(history, old, [change for change in batch if change.change == "removed"])
+                passing |= self._passing(history, new, [change for change in batch if change.change != "removed"])
+                batch = [change for change in batch if change.url in passing]
+                whole = self._whole((old, new), batch) if self._where.edits else {}
+                for change in batch:
+                    if searching.edits_hold(whole.get(change.url, change), self._where.edits):
+                        yield change
+                    elif change.cut and change.url not in whole and number not in unsearched:
+                        log.warning(
+                            "Snapshot %d was pruned, and what is left of its edits was not all there is.", number
+                        )
+                        unsearched.add(number)
+
+    def _whole(self, sides: tuple[StoredSide, StoredSide], changes: list[Change]) -> dict[str, Change]:
+        """With every edit, for those whose record was cut and whose bodies remain."""
+        found = {}
+        if cut := [replace(change) for change in changes if change.cut]:
+            with reading(sides, self._guide) as contents:
+                for change, pair in contents.pairs(cut):
+                    settling.fill(change, pair, pair.title_edits() + pair.wording.edits(), [])
+                    found[change.url] = change
+        return found
+
+    def _passing(self, history: History, side: StoredSide, changes: list[Change]) -> set[str]:
+        """Predicates on other variables must hold in some tuple that binds the changed page."""
+        pages = [Seen(change.url, change.title, change.url) for change in changes]
+        left = satisfying(side, self._guide, self._any, pages)
+        if not self._tests:
+            return left
+        passing: set[str] = set()
+        for subject in self._subjects:
+            bound = [page for page, c in zip(pages, changes, strict=True) if c.url in left and subject in c.variables]
+            urls = satisfying(side, self._guide, self._tests.get(subject, []), bound)
+            others = [name for name in self._tests if name != subject]
+            if urls and others:
+                tuples = [t for t in history.partners(side.number, sorted(urls)) if t.get(subject) in urls]
+                for name in others:
+                    titles = side.titles({t[name] for t in tuples if name in t})
+                    fit = satisfying(side, self._guide, self._tests[name], (Seen(u, t, u) for u, t in titles.items()))
+                    tuples = [t for t in tuples if t.get(name) in fit]
+                urls = {t[subject] for t in tuples}
+            passing |= urls
+        return passing

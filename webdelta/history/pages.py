@@ -1,0 +1,51 @@
+"""One page through its versions and moves."""
+
+from crawler.content.page import Page, Rules
+from crawler.content.text import Line
+from graphstore.errors import NotFoundError
+from graphstore.history import History
+from graphstore.records import Change, Snapshot
+from graphstore.versions import bodies, versions_of
+from webdelta.changes.records import PageHistory, PageText
+from webdelta.watch.guide import QueryGuide
+
+
+def page_history(history: History, guide: QueryGuide, typed: str) -> PageHistory:
+    last = history.snapshots[-1].number if history.snapshots else 0
+    for url in guide.pages_named(typed):
+        versions, changes = versions_of(history.db, history.watch, last, url), _through_moves(history, url, last)
+        if versions or changes:
+            return PageHistory(url, changes, versions, [s.number for s in history.snapshots if s.pruned])
+    raise NotFoundError(f"{history.watch} has never seen the page {typed[:200]}. `webdelta table` lists its pages.")
+
+
+def page_text(history: History, guide: QueryGuide, typed: str, at: Snapshot) -> PageText:
+    found = page_history(history, guide, typed)
+    # Of the URLs that it moved between, the one nearest in time comes first.
+    others = sorted(found.changes, key=lambda change: abs(change.snapshot - at.number - 0.5))
+    urls = dict.fromkeys([found.url, *(change.url for change in others)])
+    for url, response in bodies(history.db, history.watch, at.number, urls):
+        page = Page(url, response, guide.urls, Rules())
+        return PageText(url, page.title, at.number, at.taken_at, "\n".join(map(_marked, page.compared_lines)))
+    raise NotFoundError(
+        f"Snapshot {at.number} ({at.taken_at:%Y-%m-%d}) does not have {found.url}. `webdelta history` says which do."
+    )
+
+
+def _through_moves(history: History, url: str, last: int) -> list[Change]:
+    """Before it arrived at a URL and after it left, what stood there was another page."""
+    found: dict[tuple[int, bool, str], Change] = {}
+    pending = [(url, 0, last)]
+    while pending:
+        url, first, end = pending.pop()
+        for change in history.of_page(url):
+            place = (change.snapshot, change.change != "removed", url)
+            if first <= change.snapshot <= end and place not in found:
+                found[place] = change
+                pending += [(change.moved_from, first, change.snapshot)] if change.moved_from else []
+                pending += [(change.moved_to, change.snapshot, end)] if change.moved_to else []
+    return [found[place] for place in sorted(found)]
+
+
+def _marked(line: Line) -> str:
+    return f"{'#' * line.level} {line.text}".lstrip()

@@ -1,0 +1,168 @@
+"""A snapshot as a side of a comparison, read again if the query or its rules have changed since."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+
+from crawler.errors import UncheckedError
+from crawler.records import READING, Known, Reading, Response, Status
+from crawler.urls import is_web, rebased
+from crawler.walk import crawl
+from cypher.model import Query
+from cypher.parser import parse
+from graphstore import watches
+from graphstore.database import Database
+from graphstore.matching.graph import RereadGraph
+from graphstore.matching.table import web_table
+from graphstore.records import Snapshot
+from graphstore.tables import RereadSide, StoredSide
+from graphstore.versions import Versions, redirects
+from graphstore.writer import document_properties
+from webdelta.watch.guide import QueryGuide
+
+
+def query_of(db: Database, watch: str, snapshot: Snapshot) -> Query:
+    return ignoring(parse(watches.revision_text(db, watch, snapshot.revision)), snapshot.fresh_params)
+
+
+def ignoring(query: Query, params: Iterable[str]) -> Query:
+    names = tuple(dict.fromkeys([*query.settings.ignore_param, *params]))
+    return replace(query, settings=replace(query.settings, ignore_param=names))
+
+
+class Sides:
+    def __init__(
+        self,
+        db: Database,
+        watch: str,
+        guide: QueryGuide,
+        live: bool,
+        reading: int = READING,
+        rebase: tuple[str, str] | None = None,
+    ) -> None:
+        """`live` is whether the new side was crawled, and so keeps to the watch's hosts. `reading` is also its.
+
+        With `rebase`, what the watch holds under the first URL is read as if it stood under the second.
+        """
+        self._rebase = rebase
+        self._reading = reading
+        self._db = db
+        self._watch = watch
+        self._guide = guide
+        self._live = live
+        self._query_of: Callable[[Snapshot], Query] = cache(partial(query_of, db, watch))
+
+    def edited(self, snapshot: Snapshot) -> bool:
+        """Whether it was read in another way than now: under another query, or by another release."""
+        return snapshot.reading != self._reading or self._query_of(snapshot).meaning != self._guide.query.meaning
+
+    def of(self, snapshot: Snapshot, newer: StoredSide | None = None, left_out: Iterable[str] = ()) -> StoredSide:
+        """What the `newer` side has left out is left out of this one too, so that it is no removal."""
+        stored = StoredSide(self._db, self._watch, snapshot.number)
+        left_out = {*left_out, *(newer.left_out() if newer else ())}
+        if not (self.edited(snapshot) or snapshot.live != self._live or self._rebase or stored.titles(left_out)):
+            return stored
+        guide = self._guide
+        fresher = Versions(self._db, self._watch, newer.number) if newer else None
+        source = _Replay(Versions(self._db, self._watch, snapshot.number), fresher, guide, self._live, self._rebase)
+        # What a page's scripts would have shown cannot be read from its markup.
+        source.readable = self._query_of(snapshot).settings.javascript == guide.query.settings.javascript
+        source.left_out = left_out | {url for url in stored.left_out() if not guide.restraint.includes(url)}
+        readings: dict[str, Reading] = {}
+        nothing = _Nothing(vetted=source.stored_urls if snapshot.reading == READING else ())
+        with crawl(source, _Unbudgeted(guide.query), nothing) as walk:
+            readings = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
+        ends = redirects(walk.statuses)
+        links: dict[str, dict[str, tuple[str, ...]]] = {url: {} for url in readings}
+        labels: dict[tuple[str, str], str] = {}
+        for url, reading in readings.items():
+            for (href, label, _), fails in reading.anchors.items():
+                target = ends.get(href, href)
+                links[url][target] = tuple(name for name in links[url].get(target, fails) if name in fails)
+                labels[url, target] = labels.get((url, target)) or label
+        pages = [document_properties(url, reading) for url, reading in readings.items()]
+        table = web_table(RereadGraph(self._db, walk.starts, pages, links), guide.query)
+        blind = {url for url, status in walk.statuses.items() if status.state == "unknown"}
+        side = RereadSide(stored, [match.row() for match in table.matches], pages, labels, blind, source.stored_urls)
+        side.rebase = self._rebase
+        return side
+
+
+class _Unbudgeted(QueryGuide):
+    """The page budget and the look-out for traps have already had their say in what was stored."""
+
+    def __init__(self, query: Query) -> None:
+        super().__init__(query)
+        self.max_pages = 10**9
+        self.wary = False
+
+
+@dataclass
+class _Nothing:
+    """A replay has no earlier snapshot."""
+
+    pages: dict[str, Known] = field(default_factory=dict)
+    statuses: dict[str, Status] = field(default_factory=dict)
+    current: bool = False
+    conditional: bool = False
+    trusting: bool = False
+    vetted: Collection[str] = ()
+
+    def lasted(self, url: str) -> int:
+        raise KeyError(url)
+
+    def stored(self, url: str) -> Response:
+        raise KeyError(url)
+
+    def original(self, url: str, payload: str) -> None:
+        return None
+
+
+class _Replay:
+    """A stored snapshot as a source of pages. What it lacks is what the watch could not have seen."""
+
+    workers = 3
+
+    def __init__(
+        self,
+        versions: Versions,
+        fresher: Versions | None,
+        guide: QueryGuide,
+        live: bool,
+        rebase: tuple[str, str] | None,
+    ) -> None:
+        self.readable = True
+        self.left_out: set[str] = set()
+        self._in_scope = guide.scope.covers if live else is_web
+        self._versions = versions
+        self._fresher = fresher
+        self._rebase = rebase
+        self._canonical = guide.urls.canonical
+        # A newly ignored parameter makes several stored pages one; the shortest URL speaks for them.
+        self.stored_urls = {self._moved(url): url for url in sorted(versions.pages, key=lambda u: (-len(u), u))}
+        self._statuses = {self._moved(url): status for url, status in versions.statuses.items()}
+
+    def scheme(self, address: str) -> str:
+        secure = self._canonical(f"https://{address}")
+        return "https" if secure in self.stored_urls or secure in self._statuses else "http"
+
+    def covers(self, url: str) -> bool:
+        return self._in_scope(url) and url not in self.left_out
+
+    def get(self, url: str, validators: Response | None) -> Response:
+        page = self._canonical(url)
+        stored, status = self.stored_urls.get(page), self._statuses.get(page)
+        if stored and self.readable:
+            # Markup that changed nothing was not stored, so a later copy of the same page is the truer one.
+            later = self._fresher.nodes.get(stored) if self._fresher else None
+            same = later and later.fingerprint == self._versions.nodes[stored].fingerprint
+            response = (self._fresher if self._fresher and same else self._versions).stored(stored)
+            return replace(response, rebase=self._rebase)
+        if status and status.state in ("gone", "redirected"):
+            return Response(
+                url, 301 if status.redirects_to else 404, redirect=rebased(status.redirects_to, self._rebase)
+            )
+        raise UncheckedError("not in the snapshot")
+
+    def _moved(self, url: str) -> str:
+        return self._canonical(rebased(url, self._rebase))

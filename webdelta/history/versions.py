@@ -1,0 +1,79 @@
+"""Stored pages, read as the watch's rules compare them."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
+
+from crawler.readers import PROCESSES, Readers
+from crawler.records import Response
+from graphstore.batches import batches
+from graphstore.records import Change
+from graphstore.tables import StoredSide
+from webdelta.changes.content import Content, Pair, content_of
+from webdelta.watch import facts
+from webdelta.watch.guide import QueryGuide
+
+BATCH = 25
+
+Sides = tuple[StoredSide, StoredSide]
+Ends = tuple[str, str]  # a page's old URL and its new one; empty on a side where it does not count
+
+
+def read_content(guide: QueryGuide, url: str, response: Response) -> Content:
+    page = guide.page(url, response, placed=True)
+    return content_of(page, [facts.value_of(page, value) for value in guide.query.values])
+
+
+def ends_of(change: Change) -> Ends:
+    """An added page is all new, even if it was stored before it became relevant."""
+    old = change.moved_from or ("" if change.change == "added" else change.url)
+    return old, change.moved_to or ("" if change.change == "removed" else change.url)
+
+
+@contextmanager
+def reading(sides: Sides, guide: QueryGuide) -> Iterator["Contents"]:
+    with closing(Readers(partial(read_content, guide))) as readers, ThreadPoolExecutor(PROCESSES) as threads:
+        yield Contents(sides, readers, threads)
+
+
+class Contents:
+    """Reads in batches, ahead of its caller and in other processes, and no body twice."""
+
+    def __init__(self, sides: Sides, readers: Readers[Content], threads: ThreadPoolExecutor) -> None:
+        self._sides = sides
+        self._readers = readers
+        self._threads = threads
+        self._kept: tuple[dict[str, Content], dict[str, Content]] = ({}, {})
+
+    def keep(self, new: bool, urls: Iterable[str]) -> dict[str, Content]:
+        """For pages that are needed more than once. Those with no readable version are left out."""
+        found: dict[str, Content] = {}
+        for batch in self._threads.map(partial(self._read, new), batches(urls, BATCH)):
+            found |= batch
+        self._kept[new].update(found)
+        return found
+
+    def pairs(self, changes: Iterable[Change]) -> Iterator[tuple[Change, Pair]]:
+        """Changes whose bodies are pruned or unreadable are left out."""
+        ahead: deque[Future[list[tuple[Change, Pair]]]] = deque()
+        for batch in batches(changes, BATCH):
+            ahead.append(self._threads.submit(self._pairs, batch))
+            if len(ahead) > PROCESSES:
+                yield from ahead.popleft().result()
+        while ahead:
+            yield from ahead.popleft().result()
+
+    def _pairs(self, changes: list[Change]) -> list[tuple[Change, Pair]]:
+        ends = list(map(ends_of, changes))
+        old, new = ({"": Content()} | self._read(side, [both[side] for both in ends]) for side in (False, True))
+        whole = ((change, a, b) for change, (a, b) in zip(changes, ends, strict=True) if a in old and b in new)
+        return [(change, Pair(change.url, old[a], new[b])) for change, a, b in whole]
+
+    def _read(self, new: bool, urls: list[str]) -> dict[str, Content]:
+        kept = self._kept[new]
+        bodies = list(self._sides[new].bodies(url for url in urls if url and url not in kept))
+        read = zip(bodies, self._readers.read(bodies), strict=True)
+        found = {url: content for (url, _), content in read if isinstance(content, Content)}
+        return found | {url: kept[url] for url in urls if url in kept}

@@ -1,0 +1,124 @@
+"""Which Neo4j a data folder uses: its local server, or the one that the environment names."""
+
+import hashlib
+import logging
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from platformdirs import user_data_path
+
+from graphstore import ledger, schema
+from graphstore.database import Address, Database
+from graphstore.errors import DatabaseError, NotStartedError, UnreachableError
+from graphstore.server.config import STYLE
+from graphstore.server.local import USERNAME, LocalServer
+from webdelta.keeping import losses
+from webdelta.keeping.migration import migrate
+from webdelta.progress import Progress, no_progress
+
+log = logging.getLogger("webdelta")
+
+
+@dataclass(frozen=True)
+class ServerStatus:
+    running: bool
+    bolt_uri: str | None
+    browser_url: str | None
+    username: str
+    password_file: str | None
+
+
+class Server:
+    def __init__(self, home: str | Path | None = None, progress: Progress = no_progress) -> None:
+        self.home = Path(home or os.environ.get("WEBDELTA_HOME") or user_data_path("webdelta")).expanduser().absolute()
+        self._progress = progress
+        self._named = Address.from_environment()
+        self._local = LocalServer(self.home)
+        self.ledger = self.home / "published" / (self.fingerprint() if self._named else "local")
+
+    @property
+    def is_local(self) -> bool:
+        return self._named is None
+
+    def needs_restart(self) -> bool:
+        return self.is_local and self._local.panicked
+
+    def start(self) -> ServerStatus:
+        """Start the local server unless it runs, and check that it can be used."""
+        self.connect().close()
+        return self.status()
+
+    def stop(self) -> bool:
+        """Stop the local server, and say whether it was running."""
+        if self._named:
+            raise DatabaseError("NEO4J_URI names a server that webdelta does not run. Unset it to stop the local one.")
+        return self._local.stop()
+
+    def status(self) -> ServerStatus:
+        local = self._local
+        if not self._named:
+            return ServerStatus(local.running, local.bolt_uri, local.browser_url, USERNAME, str(local.password_file))
+        db = Database(self._named)
+        try:
+            db.verify()
+            running = True
+        except UnreachableError:
+            running = False
+        finally:
+            db.close()
+        return ServerStatus(running, self._named.uri, None, self._named.username, None)
+
+    def browser_link(self, statement: str) -> str:
+        """The address of the local server's Neo4j Browser, with `statement` in its editor."""
+        if self._named:
+            raise DatabaseError(
+                "NEO4J_URI names a server whose Browser webdelta does not know. Open that yourself, load the style "
+                "that `webdelta db style` prints, and paste what `webdelta diff NAME --format cypher` prints."
+            )
+        status = self.start()
+        dbms = str(status.bolt_uri).replace("://", f"://{USERNAME}@")
+        return f"{status.browser_url}?{urlencode({'dbms': dbms, 'cmd': 'edit', 'arg': statement}, quote_via=quote)}"
+
+    def style(self) -> str:
+        """The GraSS style that colours changes in Neo4j Browser."""
+        return STYLE.read_text("utf-8")
+
+    def connect(self, watch: str | None = None) -> Database:
+        """It warns of what the database has lost: of one watch, or of all."""
+        db = Database(replace(self._named or self._started(), ledger=self.ledger))
+        try:
+            db.verify()
+            if schema.prepare(db):
+                migrate(db, self._progress)
+            lost = ledger.audit(db, watch)
+        except BaseException:
+            db.close()
+            raise
+        for loss in lost[: losses.NAMED]:
+            log.warning("%s", losses.missing(loss, self.ledger))
+        if more := len(lost[losses.NAMED :]):
+            log.warning("Something is missing of %d more watch(es). `webdelta check` names them.", more)
+        return db
+
+    def fingerprint(self) -> str:
+        """Tells this database from others in a file's name. It goes by the address: an emptied one is the same."""
+        where = str(self.home.resolve())
+        if named := self._named:
+            where = f"{named.uri.partition('://')[2].rstrip('/')} {named.database or 'neo4j'}".lower()
+        return hashlib.sha256(os.fsencode(where)).hexdigest()[:8]
+
+    def _started(self) -> Address:
+        try:
+            self._local.start(self._progress)
+            return Address(str(self._local.bolt_uri), USERNAME, self._local.password(), console=self._local.console)
+        except NotStartedError as error:
+            if held := ledger.at_stake(self.ledger):
+                raise NotStartedError(f"{error}\n{losses.unopened(held, self._local.data)}") from None
+            raise
+        except OSError as error:
+            raise DatabaseError(
+                f"Cannot use {error.filename or self.home}: {error.strerror or error}. "
+                "WEBDELTA_HOME moves the data folder, and WEBDELTA_CACHE the jars."
+            ) from error

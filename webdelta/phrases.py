@@ -1,0 +1,44 @@
+"""Text from the web, made safe and short; and numbers and times in words."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from html import escape
+
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2028\u2029]")
+
+
+def safe(text: str) -> str:
+    """No escape sequence, and nothing that reverses the text around it."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def xml_text(text: str) -> str:
+    """For an element or an attribute. XML cannot hold every character, even escaped."""
+    return escape(re.sub("[\ufffe\uffff]", "", safe(text)))
+
+
+def clipped(text: str, width: int, keep_end: bool = False) -> str:
+    if len(text) <= width:
+        return text
+    return f"…{text[-width + 1 :]}" if keep_end else f"{text[: width - 1]}…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def figure(value: float | str | None) -> str:
+    if value is None or isinstance(value, str):
+        return "none" if value is None else clipped(value, 40)
+    return f"{value:,.8f}".rstrip("0").removesuffix(".")
+
+
+def when(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+
+
+def columns(rows: Iterable[Iterable[object]]) -> list[str]:
+    cells = [[safe(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in cells]

@@ -1,0 +1,10 @@
+"""How long work tells of itself."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, int, int | None], None]
+"""Is told what is being done, how much is done, and how much there is if that is known."""
+
+
+def no_progress(task: str, done: int, total: int | None) -> None:
+    """The default: the library prints nothing."""

@@ -1,0 +1,1 @@
+"""For other programs: JSON, CSV, Atom, GraphML and Cypher."""

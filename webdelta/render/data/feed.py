@@ -1,0 +1,55 @@
+"""Changes as an Atom feed, with an entry for each snapshot that has any."""
+
+from collections import Counter, deque
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from itertools import groupby
+from uuid import NAMESPACE_URL, uuid5
+
+from graphstore.records import Change
+from webdelta.changes.records import kind_of, told_once
+from webdelta.phrases import xml_text
+from webdelta.render.reasons import folded_minor, why
+
+MAX_ENTRIES = 50
+MAX_PAGES = 100
+
+
+def atom(watch: str, changes: Iterable[Change]) -> str:
+    groups = groupby(changes, lambda change: (change.snapshot, change.taken_at))
+    entries = deque(((date, _entry(watch, number, date, group)) for (number, date), group in groups), MAX_ENTRIES)
+    updated = entries[-1][0] if entries else datetime.fromtimestamp(0, UTC)
+    head = (
+        '<?xml version="1.0" encoding="utf-8"?>\n<feed xmlns="http://www.w3.org/2005/Atom">\n'
+        f"<title>{watch}: changes</title><id>{_id(watch)}</id><updated>{updated.isoformat()}</updated>"
+        "<author><name>webdelta</name></author>"
+    )
+    return "\n".join([head, *(entry for _, entry in reversed(entries)), "</feed>"])
+
+
+def _entry(watch: str, number: int, date: datetime, changes: Iterable[Change]) -> str:
+    changes = list(changes)
+    # With nothing major, the minor changes are all that there is to read.
+    shown = told_once([change for change in changes if not change.why] or changes)
+    items = list(map(_item, shown[:MAX_PAGES]))
+    link = xml_text(shown[0].url)
+    more = f"<p>And {len(shown) - MAX_PAGES:,} more.</p>" * (len(shown) > MAX_PAGES)
+    more += f"<p>{minor}.</p>" if (minor := folded_minor(changes)) else ""
+    summary = ", ".join(
+        f"{count:,} {kind}" for kind, count in sorted(Counter(change.change for change in changes).items())
+    )
+    return (
+        f"<entry><title>{watch}, snapshot {number}: {summary}</title><id>{_id(f'{watch} {number} {date}')}</id>"
+        f'<updated>{date.isoformat()}</updated><link href="{link}"/><content type="xhtml">'
+        f'<div xmlns="http://www.w3.org/1999/xhtml"><ul>{"".join(items)}</ul>{more}</div></content></entry>'
+    )
+
+
+def _item(change: Change) -> str:
+    page = f'<a href="{xml_text(change.url)}">{xml_text(change.title or change.url)}</a>'
+    excerpt = f"<br/>{xml_text(change.excerpt)}" if change.excerpt else ""
+    return f"<li>{kind_of(change)}: {page} ({xml_text(why(change))}){excerpt}</li>"
+
+
+def _id(name: str) -> str:
+    return uuid5(NAMESPACE_URL, f"webdelta:{name}").urn

@@ -1,0 +1,64 @@
+// What the viewer says about one page: its route, its reason and its diff.
+"use strict";
+
+const REASONS = {
+  new: "The watch had never seen it.",
+  matched: "It was seen before, and is relevant now.",
+  gone: "It is no longer there.",
+  unmatched: "The query no longer reaches it.",
+  rerouted: "Only the route to the matching pages has changed.",
+  content: "Its title or text changed.",
+  links: "Only its links changed.",
+  bytes: "Only its bytes changed.",
+  "last-modified": "Only its Last-Modified date changed.",
+};
+
+const titleOf = (page) => page.title || page.url;
+const mark = (kind) => el("span", { class: `mark ${kind}`, "aria-hidden": "true" }, MARKS[kind] || "·");
+const minor = (why) => why && el("small", { class: "quiet" }, ` (minor: ${why})`);
+const outside = (url) => (/^https?:\/\//.test(url) ? el("a", { href: url, rel: "noreferrer", target: "_blank" }, url) : url);
+
+function pageDetail(data, index, select, extras) {
+  const page = data.pages[index];
+  const rest = (shown, all) => all > shown.length && el("p", { class: "quiet" }, `And ${all - shown.length} more; “webdelta show” has them all.`);
+  const edits = page.edits || [];
+  const links = page.links || [];
+  return [
+    el("button", { class: "close", "aria-label": "Close", onclick: () => select(null) }, "×"),
+    el("h2", {}, mark(page.kind), titleOf(page)),
+    el("p", { class: "url" }, outside(page.url)),
+    el("p", {},
+      el("b", { class: page.kind }, page.change || "unchanged"),
+      page.reason && ` (${page.reason}). ${REASONS[page.reason] || "It keeps its last version."}`,
+      page.variables.length > 0 && ` It is bound to ${page.variables.join(", ")}.`),
+    page.why && el("p", { class: "quiet" }, `This change is minor: ${page.why}.`),
+    page.moved && el("p", { class: "url" }, page.change === "added" ? "Moved from " : "Moved to ", outside(page.moved)),
+    extras(page),
+    page.route.length > 1 && el("h3", {}, "Route"),
+    page.route.length > 1 &&
+      el("ol", { class: "route" }, page.route.map((step) => el("li", {}, el("button", { class: "plain", onclick: () => select(step) }, titleOf(data.pages[step]))))),
+    edits.length > 0 && el("h3", {}, "Text"),
+    ...edits.flatMap(([heading, before, deleted, inserted, after, why], row) => [
+      heading !== edits[row - 1]?.[0] && heading && el("h4", {}, heading),
+      el("p", { class: "edit" }, before, " ", deleted && el("del", {}, deleted), " ", inserted && el("ins", {}, inserted), " ", after, minor(why)),
+    ]),
+    rest(edits, page.editCount),
+    links.length > 0 && el("h3", {}, "Links"),
+    ...links.map(([change, target, old, now, why]) =>
+      el("p", { class: "edit" }, `${change}: `, old && el("del", {}, old), " ", now && el("ins", {}, now), minor(why), el("br"), el("span", { class: "url" }, outside(target)))),
+    rest(links, page.linkCount),
+    page.echoedIn && el("h3", {}, "Echoed on"),
+    ...(page.echoedIn || []).map((url) => el("p", { class: "url" }, outside(url))),
+  ].filter(Boolean);
+}
+
+// Site-wide edits and broken links, which belong to no one page.
+function deltaNotes(data) {
+  const section = (heading, entries) => entries.length > 0 && el("details", { open: entries.length < 4 }, el("summary", {}, heading), entries);
+  return [
+    section(plural(data.siteWide.length, "site-wide edit"), data.siteWide.map((edit) =>
+      el("p", {}, el("b", {}, edit.label), ` on ${plural(edit.pages, "page")}`, minor(edit.why), edit.command && [". To silence it: ", el("code", {}, edit.command)]))),
+    section(plural(data.broken.length, "newly broken link"), data.broken.map(([source, target, status]) =>
+      el("p", { class: "url" }, outside(source), ` → ${target} (${status})`))),
+  ];
+}

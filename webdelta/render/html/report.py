@@ -1,0 +1,136 @@
+"""The report: the viewer, its data and the layout library in one HTML file that loads nothing."""
+
+import hashlib
+import json
+from base64 import b64encode
+from collections.abc import Iterator
+from functools import cache
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+from graphstore.records import Change, Edit, TuplePair, WebTuple
+from webdelta.changes.records import DeltaRecord
+from webdelta.phrases import clipped, when
+from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
+from webdelta.render.pictures.folding import Fold, Node
+from webdelta.render.reasons import because, folded_minor
+
+MAX_TUPLES = 500  # of each of Delta+, Delta- and Delta-M
+TEXT_BUDGET = 6_000_000  # characters of page diffs, shared equally among the pages
+
+
+@cache
+def asset(name: str) -> str:
+    if name != "dagre.js":
+        return files(__package__).joinpath("assets", name).read_text("utf-8")
+    folder = files("xstatic.pkg.dagre").joinpath("data")
+    # The minified file has lost the licence that every copy must carry.
+    source = folder.joinpath("dagre.js").read_text("utf-8")
+    return source[source.index("/*") : source.index("*/") + 2] + folder.joinpath("dagre.min.js").read_text("utf-8")
+
+
+def report(data: dict[str, Any]) -> str:
+    script = "\n;".join(map(asset, ("dagre.js", "graph.js", "detail.js", "viewer.js")))
+    allowed = b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
+    embedded = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return (
+        f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        f'<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        f"<title>{escape(data['title'])}</title>\n<style>{asset('style.css')}</style>\n"
+        f'<body class="full"><div id="viewer">'
+        f"<noscript>{escape(data['title'])}. The rest needs JavaScript.</noscript></div>\n"
+        f'<script type="application/json" id="delta">{embedded}</script>\n<script>{script}</script>\n'
+    )
+
+
+def report_data(delta: DeltaRecord, view: DeltaView, tables: dict[str, list[TuplePair]]) -> dict[str, Any]:
+    """Pages are referred to by their place in `pages`, which keeps a large report small."""
+    number = {url: index for index, url in enumerate(view.nodes)}
+
+    def item(one: Fold | Node) -> object:
+        if isinstance(one, Node):
+            return number[one.url]
+        return {"label": one.label, "route": [number[url] for url in one.route], "inside": list(map(item, one.inside))}
+
+    def drawn(one: WebTuple | None) -> object:
+        return one and {
+            "bindings": {name: number[url] for name, url in one.bindings.items()},
+            "links": [[number[link.source], number[link.target], clipped(link.label, 60)] for link in one.links],
+        }
+
+    share = min(50_000, TEXT_BUDGET // max(len(delta.pages), 1))
+    details = {page.url: _details(page, share) for page in delta.pages}
+    return {
+        "title": view.title,
+        "watch": delta.watch,
+        "sides": [{"number": s.number, "when": when(s.taken_at), "tag": s.tag} for s in (delta.old, delta.new)],
+        "edited": delta.edited,
+        "baseline": delta.baseline,
+        "minor": folded_minor(delta.pages),
+        "pages": [
+            vars(node)
+            | {"title": clipped(node.title, 200), "route": [number[url] for url in node.route]}
+            | details.get(url, {})
+            for url, node in view.nodes.items()
+        ],
+        "links": [
+            [number[a], number[b], *(text and clipped(text, 60) for text in labels)]
+            for (a, b), labels in view.links.items()
+        ],
+        "top": list(map(item, view.top)),
+        "tuples": {name: [[drawn(p.old), drawn(p.new)] for p in pairs[:MAX_TUPLES]] for name, pairs in tables.items()},
+        "moreTuples": [name for name, pairs in tables.items() if len(pairs) > MAX_TUPLES],
+        "siteWide": [
+            {
+                "label": site_wide_label(e),
+                "pages": len(e.pages),
+                "rule": e.rule,
+                "command": e.command,
+                "why": because(e.why),
+            }
+            for e in delta.site_wide[:50]
+        ],
+        "broken": [[link.source, link.target, link.status] for link in delta.broken_links[:1000]],
+    }
+
+
+def _details(page: Change, room: int) -> dict[str, Any]:
+    links = [
+        [
+            link.change,
+            clipped(link.target, 200),
+            *(clipped(t or "", 60) for t in (link.old_label, link.new_label)),
+            because([link.why]),
+        ]
+        for link in page.links[: room // 300]
+    ]
+    details = {
+        "edits": list(_within(page.edits, room)),
+        "editCount": page.edit_count,
+        "links": links if page.change == "modified" else [],
+        "linkCount": page.link_count * (page.change == "modified"),
+        "moved": page.moved_from or page.moved_to,
+        "why": because(page.why),
+        "excerpt": page.excerpt,
+        "echoedIn": page.echoed_in[:50],
+        "siteWideOnly": page.site_wide_only,
+    }
+    return {name: value for name, value in details.items() if value}
+
+
+def _within(edits: list[Edit], room: int) -> Iterator[list[str]]:
+    width = max(60, min(1500, room // 4))
+    for edit in edits:
+        texts = (edit.deleted, edit.inserted, edit.after)
+        row = [
+            clipped(" › ".join(edit.headings), width),
+            clipped(edit.before, width, True),
+            *(clipped(t, width) for t in texts),
+            because([edit.why]),
+        ]
+        yield row
+        if (room := room - len(json.dumps(row))) <= 0:
+            return

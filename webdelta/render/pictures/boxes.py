@@ -1,0 +1,28 @@
+"""What a picture is made of."""
+
+from dataclasses import dataclass
+
+from webdelta.phrases import safe
+
+# By kind: a mark, so that colour is not the only sign; a fill; a stroke; and whether that is dashed.
+LOOKS = {
+    "added": ("+", "#dafbe1", "#1a7f37", False),
+    "removed": ("−", "#ffebe9", "#cf222e", True),
+    "modified": ("~", "#fff8c5", "#9a6700", False),
+    "moved": ("→", "#ddf4ff", "#0969da", False),
+    "unknown": ("?", "#fbefff", "#8250df", True),
+    "unchanged": ("", "#ffffff", "#8c959f", False),
+    "bound": ("", "#ddf4ff", "#0969da", False),
+    "fold": ("…", "#f6f8fa", "#57606a", False),
+}
+
+
+@dataclass(frozen=True)
+class Box:
+    lines: list[str]
+    kind: str
+
+    @property
+    def text(self) -> list[str]:
+        first, *rest = (safe(line).replace("\n", " ") for line in self.lines)
+        return [f"{LOOKS[self.kind][0]} {first}".strip(), *rest]

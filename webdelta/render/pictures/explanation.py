@@ -1,0 +1,30 @@
+"""A query explained, in the form that is printed or drawn."""
+
+from dataclasses import dataclass, field
+
+from cypher.parser import parse
+from webdelta.render.pictures.picture import Picture, query_picture
+
+
+@dataclass(frozen=True)
+class Step:
+    """How a snapshot decides one connectivity."""
+
+    connectivity: str
+    how: str
+    cypher: str  # the very text that is sent
+    parameters: dict[str, object]  # those that the query fixes
+
+
+@dataclass(frozen=True)
+class Explanation:
+    predicates: dict[str, str]  # by label
+    alternatives: list[str]
+    settings: list[str]
+    crawl: list[str]
+    cypher: str
+    query: str
+    matching: list[Step] = field(default_factory=list)
+
+    def picture(self) -> Picture:
+        return query_picture(parse(self.query))

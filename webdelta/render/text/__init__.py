@@ -1,0 +1,1 @@
+"""For a terminal, and Markdown."""

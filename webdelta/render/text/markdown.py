@@ -1,0 +1,61 @@
+"""Deltas and tables as Markdown."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from urllib.parse import quote
+
+from graphstore.records import WebTuple
+from webdelta.changes.records import DeltaRecord, kind_of, told_once
+from webdelta.phrases import clipped, counted, safe
+from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
+from webdelta.render.reasons import because, folded_minor
+
+MAX_ROWS = 100
+
+
+def delta_markdown(delta: DeltaRecord, view: DeltaView) -> str:
+    lines = [f"## {_text(view.title)}"]
+    lines += ["", "This delta crosses an edit of the watch."] * delta.edited
+    major = sorted(told_once(p for p in delta.pages if not p.why), key=lambda page: page.change == "modified")
+    rows = [(kind_of(page), page.title, page.url, page.reason, page.excerpt) for page in major]
+    rows += [(page.kind, page.title, page.url, page.reason, "") for page in view.changed if page.kind == "unknown"]
+    if rows:
+        lines += ["", "| change | page | reason | what |", "|---|---|---|---|"]
+    for kind, title, url, reason, what in rows[:MAX_ROWS]:
+        lines.append(f"| {kind} | {_link(title, url)} | {_text(reason)} | {_text(what)} |")
+    lines += ["", f"And {counted(len(rows) - MAX_ROWS, 'more page')}."] * (len(rows) > MAX_ROWS)
+    if minor := folded_minor(delta.pages):
+        lines += ["", f"{minor}."]
+    lists = {
+        "Site-wide edits": [
+            f"{_text(site_wide_label(e))}, on {counted(len(e.pages), 'page')}"
+            + f" (minor: {because(e.why)})" * bool(e.why)
+            for e in delta.site_wide
+        ],
+        "Newly broken links": [f"{_link('', b.source)} → {_text(b.target)} ({b.status})" for b in delta.broken_links],
+    }
+    for heading, entries in lists.items():
+        lines += ["", f"### {heading} ({len(entries):,})", "", *(f"- {entry}" for entry in entries[:MAX_ROWS])] * bool(
+            entries
+        )
+    lines += ["", "```mermaid", view.picture().mermaid(), "```"] * bool(view.changed)
+    return "\n".join(lines)
+
+
+def table_markdown(tuples: Iterable[WebTuple]) -> Iterator[str]:
+    """A new table begins wherever an alternative binds other variables."""
+    for variables, run in groupby(tuples, lambda one: list(one.bindings)):
+        yield f"| {' | '.join(map(_text, variables))} |"
+        yield "|---" * len(variables) + "|"
+        yield from (f"| {' | '.join(_link('', url) for url in one.bindings.values())} |" for one in run)
+        yield ""
+
+
+def _text(text: str) -> str:
+    return re.sub(r"[][\\`*_{}<>()#+!|~&:@$.^-]", r"\\\g<0>", " ".join(safe(text).split()))
+
+
+def _link(title: str, url: str) -> str:
+    """Every page has an http(s) URL."""
+    return f"[{_text(clipped(title, 80) or url)}]({quote(url, safe='%/:?=&@;,+')})"

@@ -1,1 +1,0 @@
-"""Running unattended: the timetable, the worker, its jobs, and scheduled imports."""

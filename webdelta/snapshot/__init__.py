@@ -1,0 +1,1 @@
+"""Write one snapshot and its changes."""

@@ -1,0 +1,88 @@
+"""Open the live web, mirror folders or archives for one snapshot."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from crawler.errors import CrawlError
+from crawler.live.access import Access
+from crawler.live.web import Commons, Limits, LiveWeb
+from crawler.records import Previous, Source
+from crawler.stored.mirror import Mirror
+from crawler.urls import host_of, origin_of
+from cypher import setting_values
+from cypher.attributes import check_url, has_scheme
+from cypher.settings import Settings
+from webdelta.progress import Progress
+from webdelta.watch.guide import QueryGuide
+from webdelta.watch.secrets import Secrets
+
+
+@contextmanager
+def live(guide: QueryGuide, secrets: Secrets, commons: Commons) -> Iterator[tuple[Source, datetime | None]]:
+    settings = guide.query.settings
+    limits = Limits(
+        settings.connections, settings.delay, settings.timeout, settings.max_size, not settings.ignore_robots
+    )
+    access = _access(settings, secrets)
+    with closing(LiveWeb(guide.start_urls, guide.scope, limits, access, guide.wants, commons=commons)) as web:
+        if not settings.javascript:
+            yield web, None
+            return
+        try:
+            from crawler.live.rendering import RenderedWeb
+        except ImportError:
+            raise CrawlError(
+                "This watch renders JavaScript, which needs `pip install playwright` (the extra `javascript`)."
+            ) from None
+        with closing(RenderedWeb(web, limits, guide.restraint.forbids)) as rendered:
+            yield rendered, None
+
+
+@contextmanager
+def imported(
+    paths: Sequence[Path], base_url: str | None, guide: QueryGuide, previous: Previous, progress: Progress
+) -> Iterator[tuple[Source, datetime | None]]:
+    """With the time of capture, if the files tell it."""
+    max_size = guide.query.settings.max_size
+    for path in paths:
+        if not path.exists():
+            raise CrawlError(f"There is no folder or archive {path}.")
+    if all(path.is_dir() for path in paths):
+        # Later entries settle a host's scheme: what the watch has seen comes last, and https after http.
+        known = [*reversed(guide.start_urls), *previous.pages]
+        base = base_url and _folder_url(base_url, guide, known)
+        yield Mirror(list(paths), base, guide.urls, known, max_size), None
+        return
+    if base_url or any(path.is_dir() for path in paths):
+        raise CrawlError("--from takes either folders or archives, and --base-url goes only with a folder.")
+    from crawler.stored.archive import Archive  # only imports need warcio
+
+    def reading(records: int) -> None:
+        progress("Reading records", records, None)
+
+    with closing(Archive(list(paths), guide.urls, previous, max_size, guide.wants, reading)) as archive:
+        yield archive, archive.captured_at
+
+
+def _folder_url(base_url: str, guide: QueryGuide, known: list[str]) -> str:
+    url = check_url(base_url)
+    if not has_scheme(url):
+        host = host_of(guide.urls.canonical(f"https://{url}"))
+        origin = next((origin_of(other) for other in reversed(known) if host_of(other) == host), "https:")
+        url = f"{origin.partition(':')[0]}://{url}"
+    return guide.urls.canonical(url).partition("?")[0].removesuffix("/") + "/"
+
+
+def _access(settings: Settings, secrets: Secrets) -> Access:
+    headers = (secrets.reveal(header).partition(":") for header in settings.header)
+    return Access(
+        user_agent=settings.user_agent,
+        headers={name: setting_values.header_value(value) for name, _, value in headers},
+        basic_auth=secrets.reveal(settings.basic_auth),
+        cookies=settings.cookies,
+        proxy=secrets.reveal(settings.proxy),
+        ca_file=settings.ca_file,
+        insecure=settings.insecure,
+    )

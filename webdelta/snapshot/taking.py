@@ -1,0 +1,245 @@
+"""Take one snapshot: crawl, store, match, compare, publish."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from crawler.errors import CrawlError
+from crawler.live.web import Commons
+from crawler.records import READING, Response, Source
+from crawler.restraint.fresh import FreshParameterError
+from crawler.sessions import LAPSED
+from crawler.urls import host_of
+from crawler.walk import Walk, crawl
+from cypher.parser import parse
+from cypher.values import Found, Value
+from graphstore import cleanup, publishing, values, watches
+from graphstore.comparison import Comparison
+from graphstore.database import Run
+from graphstore.lease import Lease
+from graphstore.matching.graph import StoredGraph
+from graphstore.matching.table import web_table
+from graphstore.records import SiteWideEdit, Snapshot
+from graphstore.tables import StoredSide
+from graphstore.versions import Versions
+from graphstore.writer import PageWriter
+from webdelta.changes import settling
+from webdelta.harmless import harmless
+from webdelta.history import references
+from webdelta.history.sides import Sides, ignoring
+from webdelta.progress import Progress
+from webdelta.snapshot import hints, recording, sources
+from webdelta.snapshot.values import fill_values
+from webdelta.watch.guide import QueryGuide
+from webdelta.watch.secrets import Secrets
+from webdelta_errors import WebdeltaError
+
+log = logging.getLogger("webdelta")
+
+
+@dataclass(frozen=True)
+class Order:
+    """With no `paths`, the live web is crawled."""
+
+    paths: Sequence[Path] = ()
+    base_url: str | None = None
+    at: datetime | None = None
+    tag: str | None = None
+    refetch: bool = False
+    now: datetime | None = None
+    accept: bool = False
+    scheduled: bool = False
+
+
+Alongside = Callable[[Snapshot, list[SiteWideEdit], QueryGuide], Callable[[Run], None]]
+"""Is shown a snapshot that is about to be published, and gives more work for that transaction."""
+
+
+def take(lease: Lease, order: Order, secrets: Secrets, progress: Progress, alongside: Alongside) -> Snapshot:
+    fresh: list[str] = []
+    while True:
+        cleanup.recover(lease, progress)
+        try:
+            return _Taking(lease, order, progress, fresh).run(secrets, alongside)
+        except FreshParameterError as found:
+            hints.fresh_parameter(lease.watch, found.name)
+            fresh.append(found.name)
+        except Exception:
+            # After Ctrl-C, or if the database is what failed, the next writer does this.
+            with suppress(WebdeltaError):
+                cleanup.recover(lease, progress)
+            raise
+
+
+class _Taking:
+    def __init__(self, lease: Lease, order: Order, progress: Progress, fresh: list[str]) -> None:
+        self._lease = lease
+        self._order = order
+        self._progress = progress
+        self._watch = watch = watches.find(lease.db, lease.watch)
+        self._number = watch.published + 1
+        self._last = last = references.one(lease.db, watch, None) if watch.published else None
+        query = parse(watch.query)
+        # Including a parameter by name is how a user overrules what was learnt.
+        included = " ".join(query.settings.include)
+        learnt = [name for name in last.fresh_params if f"{name}=" not in included] if last else []
+        self._fresh = (*learnt, *fresh)
+        self._guide = QueryGuide(ignoring(query, self._fresh))
+        self._files: set[str] = set()
+        self._values: dict[str, tuple[str, Sequence[Found]]] = {}
+        self._sides = Sides(lease.db, watch.name, self._guide, live=not order.paths)
+
+    def run(self, secrets: Secrets, alongside: Alongside) -> Snapshot:
+        lease, order, guide, last = self._lease, self._order, self._guide, self._last
+        if order.tag is not None:
+            references.check_tag(order.tag, watches.snapshots(lease.db, lease.watch))
+        if order.base_url and not order.paths:
+            raise WebdeltaError("--base-url says where a folder stands on the web, so it needs --from.")
+        fill_values(lease, guide)
+        previous = self._previous()
+        commons = Commons(secrets.home / "hosts", lease.watch if order.scheduled else "")
+        opened = sources.live(guide, secrets, commons)
+        if order.paths:
+            opened = sources.imported(order.paths, order.base_url, guide, previous, self._progress)
+        with opened as (source, captured_at):
+            taken_at = self._date(captured_at)
+            with closing(PageWriter(lease, self._number, previous)) as writer:
+                walk = self._crawl(source, previous, writer)
+            publishing.create_snapshot(lease, self._number, self._watch.revision, walk.starts)
+            same_starts = set(StoredGraph(lease.db, lease.watch, self._watch.published).starts) == set(walk.starts)
+            tuples = last.tuples if last and last.tuples and writer.same_graph and same_starts else self._match()
+            for value in guide.query.values:
+                values.store(lease, value, self._watch.published, self._number, self._value)
+            as_before = last is not None and writer.untouched and same_starts and last.live == (not order.paths)
+            snapshot = Snapshot(self._number, taken_at, self._watch.revision, not order.paths, tuples=tuples)
+            signed_out = LAPSED in walk.statuses.values()
+            snapshot = replace(
+                snapshot, tag=order.tag, signed_out=signed_out, fresh_params=self._fresh, reading=READING
+            )
+            return self._publish(
+                snapshot, as_before, None if order.paths else recording.Live(source, self._files), alongside
+            )
+
+    def _crawl(self, source: Source, previous: Versions, writer: PageWriter) -> Walk:
+        with crawl(source, self._guide, previous) as walk:
+            self._follow(walk, writer, all_read=not previous.current)
+            dropped = sorted(url for url in previous.pages if not walk.has(url))
+            if self._last and dropped:
+                relevant = set(self._sides.of(self._last, left_out=walk.gate.left_out).relevant())
+                for visit in walk.ask_again(url for url in dropped if url in relevant):
+                    writer.add(visit)
+        self._progress("Storing", 0, None)
+        writer.finish(lambda url, anchors: self._guide.fails(url, walk.in_page_order(url, anchors)))
+        return walk
+
+    def _value(self, value: Value, url: str, response: Response) -> tuple[str, Found]:
+        """What the crawl has read is not parsed again."""
+        if url not in self._values:
+            return self._guide.value(value, url, response)
+        title, found = self._values[url]
+        return title, found[self._guide.query.values.index(value)]
+
+    def _previous(self) -> Versions:
+        last, refetch_every = self._last, self._guide.query.settings.refetch_every
+        # Stored markup can be older than the page, so the first crawl after an edit asks for everything.
+        current = last is not None and last.revision == self._watch.revision and not self._sides.edited(last)
+        conditional = current and not self._order.refetch and self._number % refetch_every != 0
+        previous = Versions(self._lease.db, self._lease.watch, self._watch.published, current, conditional)
+        previous.trusting = self._order.accept
+        previous.vetted = previous.pages if last and last.reading == READING else ()
+        return previous
+
+    def _date(self, captured_at: datetime | None) -> datetime:
+        now, last = (self._order.now or datetime.now(UTC)).replace(microsecond=0), self._last
+        given = self._order.at or captured_at
+        if given and (given - now).days >= 1:
+            raise WebdeltaError(
+                f"{given:%Y-%m-%d} is in the future, and later snapshots could not follow it. Check --at."
+            )
+        if given and last and given < last.taken_at:
+            raise WebdeltaError(
+                f"This snapshot is dated {given:%Y-%m-%d %H:%M:%S}, before snapshot {last.number} "
+                f"({last.taken_at:%Y-%m-%d %H:%M:%S}), and dates only go forward. Give a later --at, take the newer "
+                "one back with --undo, or import into a new watch, oldest first."
+            )
+        return given or max(now, last.taken_at if last else now)
+
+    def _follow(self, walk: Walk, writer: PageWriter, all_read: bool) -> None:
+        noticed = hints.Hints(self._lease.watch, self._guide, not self._order.paths, all_read)
+        for done, visit in enumerate(walk.visits(), 1):
+            if visit.status and walk.starts_failed:
+                break
+            writer.add(visit)
+            noticed.saw(visit)
+            if visit.reading and visit.response and not all_read and recording.is_file(visit.response):
+                self._files.add(visit.url)
+            if visit.reading and visit.reading.values:
+                self._values[visit.url] = visit.reading.summary.title, visit.reading.values
+            self._progress("Importing" if self._order.paths else "Crawling", done, done + walk.waiting)
+        self._check_starts(walk)
+        with harmless("the hints about this crawl"):
+            noticed.tell(walk)
+
+    def _check_starts(self, walk: Walk) -> None:
+        problems = []
+        for _, url in walk.starts:
+            status = walk.statuses.get(url)
+            # A live page that has gone is news. In a first snapshot or an import, it is a mistake.
+            is_news = status and status.state == "gone" and self._last and not self._order.paths
+            if is_news or (walk.has(url) and not status):
+                return
+            if status and status.state == "gone" and self._order.paths:
+                problems.append(
+                    f"{url} is not in {', '.join(map(str, self._order.paths))}. A mirror has one subfolder for "
+                    "each host; for a site's own root folder, give --base-url."
+                )
+            elif status == LAPSED:
+                problems.append(hints.sign_in_again(self._lease.watch))
+            elif status:
+                problems.append(f"{url}: {status.reason or f'HTTP {status.code}'}.")
+            else:
+                problems.append(
+                    f"It leads to {url}, which is out of scope. Watch that URL, or run "
+                    f"{hints.edit(self._lease.watch, '--host', host_of(url))}."
+                )
+        causes = " ".join(list(dict.fromkeys(problems))[:3])
+        raise CrawlError(f"No snapshot was made, because the start page could not be checked. {causes}")
+
+    def _match(self) -> int:
+        self._progress("Matching", 0, None)
+        table = web_table(StoredGraph(self._lease.db, self._lease.watch, self._number), self._guide.query)
+        if not table.matches:
+            reasons = "; ".join(dict.fromkeys(table.dead_ends))
+            log.warning(
+                "The query matches nothing: %s. Loosen that part and use `add --replace`, or wait for such a page.",
+                reasons,
+            )
+        publishing.store_table(self._lease, self._number, table.matches)
+        return len(table.matches)
+
+    def _publish(
+        self, snapshot: Snapshot, as_before: bool, live: recording.Live | None, alongside: Alongside
+    ) -> Snapshot:
+        self._progress("Comparing", 0, None)
+        lease, last, guide = self._lease, self._last, self._guide
+        new = StoredSide(lease.db, lease.watch, self._number)
+        old, edited = (self._sides.of(last, new), self._sides.edited(last)) if last else (new, False)
+        pages = last.pages if last and as_before else publishing.mark_table(lease, new)
+        comparison = Comparison(old, new, guide.query.settings.identity, edited, marked=not as_before)
+        snapshot = replace(snapshot, pages=pages, unknown=len(comparison.unknown))
+        shared: list[SiteWideEdit] = []
+        state: dict[str, object] = {"values": [*map(str, guide.query.values)]}
+        if last and not as_before:
+            shared, spots = recording.record(lease, last, snapshot, comparison, guide, live)
+            state |= {"volatile": json.dumps(spots)} if spots else {}
+            counts: dict[str, Any] = {"baseline": len(comparison.baseline), "broken": len(comparison.broken_links())}
+            counts |= Counter(page.change for page in comparison.pages)
+            snapshot = settling.counted(replace(snapshot, **counts), comparison.pages, shared)
+        publishing.publish(lease, snapshot, as_before, shared, state, alongside(snapshot, shared, guide))
+        return snapshot

@@ -1,1 +1,0 @@
-"""Taking a snapshot: the query, the crawler and the store, coupled."""

@@ -1,1 +1,0 @@
-"""Deltas, tables and queries as graphs to look at."""

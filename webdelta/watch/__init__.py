@@ -1,0 +1,1 @@
+"""What a watch is: its query as a guide, its settings, secrets and schedule."""

@@ -1,0 +1,133 @@
+"""A coupling query as the crawler's guide. Predicates are evaluated here, once, as pages are read."""
+
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+
+from crawler.content.formats import format_by_name, is_media
+from crawler.content.page import Page, Rules
+from crawler.content.reading import MAX_LABEL, read_page
+from crawler.content.text import Line, lines
+from crawler.records import Anchor, Anchors, Reading, Response
+from crawler.restraint.links import Restraint
+from crawler.scope import Scope
+from crawler.urls import Urls
+from cypher.attributes import check_url
+from cypher.automaton import Automaton
+from cypher.model import Query
+from cypher.patterns import unicode_form
+from cypher.predicates import Predicate
+from cypher.setting_values import is_credential
+from cypher.settings import Settings
+from cypher.values import Found, Value
+from webdelta.watch import facts
+
+_CACHED = 20_000
+
+
+class QueryGuide:
+    def __init__(self, query: Query) -> None:
+        settings = query.settings
+        self.query = query
+        self.urls = Urls(settings.ignore_param)
+        self.max_pages = settings.max_pages
+        self.dated = settings.identity == "last-modified" or any(p.attribute == "date" for p in query.predicates)
+        addresses = [address for start in query.starts.values() for address in start.values]
+        self.start_urls = [self.urls.canonical(url) for address in addresses for url in facts.with_schemes(address)]
+        self.scope = Scope(self.start_urls, settings.host)
+        ignore_text = tuple(map(unicode_form, settings.ignore_text))
+        compared = settings.select, settings.ignore, ignore_text, settings.ignore_order
+        self._rules = Rules(*compared, settings.major, settings.minor)
+        self._automaton = Automaton(query)
+        self.moves = self._automaton.moves
+        predicates = [facts.spelled_canonically(predicate, self.urls) for predicate in query.predicates]
+        self._of_pages = [p for p in predicates if p.variable not in query.links]
+        self._of_links = [p for p in predicates if p.variable in query.links]
+        self._asking = [p for p in predicates if _asks_for_files(p)]
+        picking = [p for p in predicates if not p.negated and p.variable not in query.starts]
+        self._by_url = [p for p in picking if p.attribute.startswith("url")]
+        # One that holds of any label picks none.
+        self._by_anchor = [p for p in picking if p.attribute in ("label", "rel") and not p.holds(["Anything else"])]
+        self.signed_in = signs_in(settings)
+        self.restraint = Restraint(settings.exclude, settings.include, self.signed_in, self._asks)
+        self.wary = True
+        self._link_holds = lru_cache(_CACHED)(self._test_link)
+
+    def __reduce__(self) -> tuple[type["QueryGuide"], tuple[Query]]:
+        return QueryGuide, (self.query,)
+
+    def starts(self) -> Iterator[tuple[str, str, int]]:
+        for variable, predicate in self.query.starts.items():
+            yield from ((variable, address, self._automaton.start(variable)) for address in predicate.values)
+
+    def pages_named(self, typed: str) -> list[str]:
+        """The pages that a user may mean by a URL, a URL without its scheme, or a path."""
+        options = [self.urls.resolve(start, typed) or "" for start in self.start_urls[:2]]
+        if not typed.startswith("/"):
+            options = [*facts.with_schemes(check_url(typed)), *options]
+        return list(dict.fromkeys(map(self.urls.canonical, options)))
+
+    def wants(self, url: str, format: str) -> bool:
+        return not is_media(format) or any(p.holds(facts.of_name(url, format, p.attribute)) for p in self._asking)
+
+    def page(self, url: str, response: Response, placed: bool = False) -> Page:
+        return Page(url, response, self.urls, self._rules, placed)
+
+    def read(self, url: str, response: Response) -> Reading:
+        page = self.page(url, response)
+        holds = tuple(p.label for p in self._of_pages if p.holds(facts.of_page(page, p)))
+        values = [facts.value_of(page, value) for value in self.query.values]
+        return read_page(page, self.query.settings.identity, holds, self, values)
+
+    def text(self, url: str, response: Response) -> list[Line]:
+        return lines(self.page(url, response).extract.text)
+
+    def value(self, value: Value, url: str, response: Response) -> tuple[str, Found]:
+        page = self.page(url, response)
+        return page.title[:MAX_LABEL], facts.value_of(page, value)
+
+    def fails(self, source: str, anchors: Collection[Anchor]) -> Anchors:
+        failed: Anchors = dict.fromkeys(anchors, ())
+        for index, predicate in enumerate(self._of_links):
+            values = facts.anchor_values(source, anchors, predicate.attribute)
+            wrong = {value for value in set(values) if not self._link_holds(index, value)}
+            for anchor, value in zip(anchors, values, strict=True):
+                if value in wrong:
+                    failed[anchor] = tuple(sorted({*failed[anchor], predicate.variable}))
+        return failed
+
+    def asked_for(self, anchors: Anchors) -> Iterator[Anchor]:
+        for predicate in self._by_anchor:
+            values = facts.anchor_values("", anchors, predicate.attribute)
+            for (anchor, failed), value in zip(anchors.items(), values, strict=True):
+                if predicate.variable not in failed and predicate.holds(facts.of_anchor(value, predicate.attribute)):
+                    yield anchor
+
+    def follows(self, url: str) -> bool:
+        """The first test is only a short cut, for most links."""
+        return (url.endswith((".html", "/")) and "?" not in url) or self.wants(url, format_by_name(url))
+
+    def _asks(self, url: str, without: str) -> bool:
+        """Whether a predicate names this URL, or holds of it only for what `without` lacks."""
+        for predicate in self._by_url:
+            holds, anyway = (predicate.holds(facts.of_name(one, "", predicate.attribute)) for one in (url, without))
+            named = predicate.attribute == "url" and predicate.operator in ("EQUALS", "IN")
+            if holds and (named or not anyway):
+                return True
+        return False
+
+    def _test_link(self, index: int, value: str) -> bool:
+        predicate = self._of_links[index]
+        return predicate.holds(facts.of_anchor(value, predicate.attribute))
+
+
+def signs_in(settings: Settings) -> bool:
+    return bool(settings.cookies or settings.basic_auth or any(map(is_credential, settings.header)))
+
+
+def _asks_for_files(predicate: Predicate) -> bool:
+    by_ending = predicate.attribute in ("url", "url.path") and predicate.operator in (
+        "ENDS WITH",
+        "EQUALS",
+        "IN",
+    )
+    return not predicate.negated and (by_ending or predicate.attribute in ("format", "url.filename"))

@@ -1,0 +1,78 @@
+"""When a watch is due, and how it is doing."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+from cypher.parser import parse
+from cypher.schedule import Schedule, parse_schedule
+from graphstore.records import State, WatchInfo
+
+MINUTE = timedelta(minutes=1)
+LONGEST_RETRY = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class WatchStatus(WatchInfo):
+    paused: bool
+    last_success: datetime | None
+    next_run: datetime | None  # None if nothing runs it
+    trouble: str | None
+    failures: int  # in a row
+    notices: int  # that wait
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Timetable:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._schedule, self._polls = _schedule_of(state.query)
+
+    def next_run(self, now: datetime) -> datetime | None:
+        state, schedule = self._state, self._schedule
+        if schedule is None or state.paused:
+            return None
+        if state.failed_at:
+            return state.failed_at + min(MINUTE * 2 ** min(state.failures - 1, 10), schedule.period, LONGEST_RETRY)
+        return schedule.after(state.ran_at) if state.ran_at else now
+
+    def due(self, now: datetime, once: bool) -> bool:
+        """With `once`, something else sets the pace: a run that would be due in a moment is, and so is a retry."""
+        due, schedule = self.next_run(now), self._schedule
+        if due is None or schedule is None:
+            return False
+        if once and (self._state.failed_at or self._polls):
+            return True
+        return due <= now + (min(MINUTE, schedule.period / 10) if once and schedule.at is None else timedelta())
+
+    def notices_due(self, now: datetime, once: bool) -> bool:
+        due = self._state.notices_ready_at if once else self._state.notices_due_at
+        return due is not None and due <= now
+
+    def slot(self, now: datetime) -> datetime:
+        """What a run at `now` counts as. One that is a little late keeps to the beat; missed ones collapse."""
+        schedule, last = self._schedule, self._state.ran_at
+        due = schedule.after(last) if schedule and last and schedule.at is None else now
+        return due if schedule and abs(now - due) <= schedule.period / 10 else now
+
+    def status(self, now: datetime) -> WatchStatus:
+        state = self._state
+        undelivered = state.delivery_error and f"A notice could not be sent. {state.delivery_error}"
+        refused = f"Refused: {', '.join(state.refused[:3])}." if state.refused else None
+        waits = state.lacking and not state.busy and self.due(now, False)
+        cause = state.trouble or (f"It waits for another worker. {state.lacking}" if waits else None)
+        trouble = " ".join(filter(None, (cause, undelivered, refused))) or None
+        health = (state.paused, state.last_success, self.next_run(now), trouble, state.failures, state.notices)
+        return WatchStatus(state.name, state.query, state.revision, state.published, *health)
+
+
+@lru_cache(10_000)
+def _schedule_of(query: str) -> tuple[Schedule | None, bool]:
+    """And whether the watch only looks into its source, which it does every minute unless it says otherwise."""
+    settings = parse(query).settings
+    if settings.polling_frequency:
+        return parse_schedule(settings.polling_frequency), False
+    return Schedule(MINUTE) if settings.source else None, True

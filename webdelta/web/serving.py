@@ -1,0 +1,88 @@
+"""Put the app together, and run it."""
+
+import ipaddress
+import os
+import socket
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import uvicorn
+from fastapi import Depends, FastAPI, Response
+from fastapi.staticfiles import StaticFiles
+
+from webdelta.api.tracker import Tracker
+from webdelta.keeping.server import Server
+from webdelta.render.html import report
+from webdelta.web import api, asking, monitoring, pages
+from webdelta.web.backend import Backend
+from webdelta.web.guard import Guard
+from webdelta.web.refusals import handle_errors, well_formed
+from webdelta_errors import WebdeltaError
+
+
+def create_app(backend: Backend, token: str | None) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from an outside host.
+    app = FastAPI(
+        title="webdelta",
+        version="1",
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        dependencies=[Depends(well_formed)],
+    )
+    app.state.backend = backend
+    app.include_router(api.router)
+    app.include_router(asking.router)
+    app.include_router(monitoring.router)
+    app.include_router(pages.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.get("/viewer/dagre.js", include_in_schema=False)(
+        lambda: Response(report.asset("dagre.js"), media_type="text/javascript")
+    )
+    app.mount("/viewer", StaticFiles(directory=Path(report.__file__).with_name("assets")))
+    app.middleware("http")(Guard(token))
+    handle_errors(app)
+    return app
+
+
+def serve(
+    server: Server, address: str, port: int, announce: Callable[[str], None], stop: threading.Event, run: bool
+) -> None:
+    """With `run`, the scheduler runs too, until the app ends or `stop` is set."""
+    token = os.environ.get("WEBDELTA_TOKEN") or None
+    try:
+        where = ipaddress.ip_address("127.0.0.1" if address == "localhost" else address)
+    except ValueError:
+        raise WebdeltaError(f"--bind takes an IP address, not {address}.") from None
+    if not where.is_loopback and len(token or "") < 16:
+        raise WebdeltaError(f"Others could reach {address}. Set WEBDELTA_TOKEN to a secret of 16 characters or more.")
+    try:
+        listener = socket.create_server(
+            (str(where), port), family=socket.AF_INET6 if where.version == 6 else socket.AF_INET
+        )
+    except (OSError, OverflowError):
+        raise WebdeltaError(
+            f"Cannot listen on port {port} of {address}; it may be in use. Pick another with --port."
+        ) from None
+    with listener:
+        server.start()
+        backend = Backend(server.home)
+        if run:
+            backend.scheduler = threading.Thread(target=Tracker(server.home).run, kwargs={"stop": stop})
+            backend.scheduler.start()
+        announce(f"http://{f'[{where}]' if where.version == 6 else where}:{listener.getsockname()[1]}/")
+        try:
+            app = uvicorn.Server(uvicorn.Config(create_app(backend, token), log_level="warning"))
+            threading.Thread(target=_end_on, args=[stop, app], daemon=True).start()
+            app.run([listener])
+        finally:
+            stop.set()
+            if backend.scheduler:
+                backend.scheduler.join()
+
+
+def _end_on(stop: threading.Event, app: uvicorn.Server) -> None:
+    """For a signal that came before uvicorn had set its own handlers."""
+    stop.wait()
+    app.should_exit = True
