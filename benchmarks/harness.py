@@ -157,11 +157,12 @@ class Bench:
 
 @contextmanager
 def bench(demo=True):
-    """The database is running, and has run the demo, before anything is timed. Without that, it holds nothing."""
+    """The database is running, and has run the demo, before anything is timed. Without that, there is none yet."""
     with tempfile.TemporaryDirectory() as folder:
         one = Bench(Path(folder))
         try:
-            one.webdelta(*["demo"] if demo else ["db", "start"])
+            if demo:
+                one.webdelta("demo")
             yield one
         finally:
             one.webdelta("db", "stop")

@@ -53,7 +53,11 @@ def as_a_visitor(one, name, app):
     one.report(f"{name}: edits that are missed or misnamed", len(wrong), "", 1)
     astray = major(found) ^ edited.keys()
     one.report(f"{name}: major and not edited, or the reverse, of {len(found)}", len(astray), "", 1)
-    print(one.webdelta("diff", name, "--all").out)
+    marks = ("{+not+}", "{+41+}", "{+2+}")  # of the edits that the scripts make
+    excerpts = [found[path]["excerpt"] for path, change in edited.items() if change == "modified"]
+    unshown = [excerpt for excerpt in excerpts if not any(mark in excerpt for mark in marks)]
+    one.report(f"{name}: excerpts that do not show their edit", len(unshown), "", 1)
+    print(one.webdelta("diff", name).out)
 
 
 def as_a_member(one, wiki, name):

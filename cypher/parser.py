@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -17,6 +18,7 @@ from cypher.tokens import Token, Tokens
 from cypher.values import Value
 
 
+@lru_cache(16)  # a snapshot asks for its watch's query several times
 def parse(text: str) -> Query:
     text = clean(text)
     tokens = Tokens(text)

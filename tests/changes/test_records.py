@@ -32,6 +32,12 @@ def test_the_excerpt_is_the_edit_that_says_most():
     assert change.excerpt == "The fee is [-10-] {+12+} euros a month. (+1 more)"
 
 
+def test_a_date_of_revision_is_not_the_excerpt():
+    markup = "We will {} spend it.<p>Other text.<p>Last modified: 2026/12/27 {}".format
+    change = one(markup("", "07:21 by 127.0.0.1"), markup("not", "07:23 (external edit)"))
+    assert change.excerpt == "We will {+not+} spend it. (+1 more)"
+
+
 def test_a_page_stores_only_so_much_and_says_so():
     old, new = (
         "<nav>" + "".join(f"<p>item {n} at {n + k} of it" for n in range(3000)) + f"</nav><p>Fee {k}" for k in (1, 2)

@@ -58,6 +58,7 @@ def test_the_npm_delta_leads_with_its_real_edits_and_tells_the_version_once(shar
     tree, _, rest = cli("diff", watch.name)[1].partition("Site-wide edits")
     shown = {watch.path(line.split("  ")[-2]) for line in tree.splitlines() if "~ " in line}
     assert shown == paths("text_changed_after_ignore")
+    assert shown == {watch.path(page.url) for page in watch.delta.pages if page.significance == "major"}
     assert "11.6.1" not in tree
     assert rest.count("[-") == 1
     assert "[-11.6.1-] {+11.6.2+} on 60 pages" in rest

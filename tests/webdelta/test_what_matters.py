@@ -140,6 +140,14 @@ def test_only_major_changes_alert_if_so_asked(site, watch, cli, hook, cypher):
     assert cypher("MATCH (c:Minor {watch: $name}) RETURN count(c)", name=watch.name) == [(3,)]
 
 
+def test_a_major_site_wide_edit_alerts_though_each_page_is_minor(site, watch, cli, hook):
+    for days in (30, 14):
+        site.pages["*"] = page("Shop", f"Returns within {days} days.", ["/a", "/b"])
+        watch.run() if days == 14 else watch.start(notify=hook.destination, alert="major")
+    assert {change.significance for change in watch.delta.pages} == {"minor"}
+    assert (hook.titles(), cli("diff", watch.name, "--exit-code")[0]) == (["1 site-wide edit"], 1)
+
+
 def test_a_move_counts_once_and_a_webhook_gets_signed_data(site, watch, hook):
     bodies = []
     hook.pages["*"] = lambda request, receive=hook.pages["*"]: bodies.append(request.body) or receive(request)

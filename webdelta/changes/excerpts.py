@@ -9,6 +9,7 @@ from webdelta.phrases import clipped, safe
 
 Painter = Callable[[str, str], str]
 
+_STAMP = re.compile(r"\d:\d\d|\b20\d\d\b")
 _WORD = re.compile(r"\w+")
 
 
@@ -32,12 +33,13 @@ def excerpt(edits: Sequence[Edit], paint: Painter = plain) -> str:
     return edit_text(shortened(max(edits, key=says)), paint) + more
 
 
-def says(edit: Edit) -> tuple[bool, int, int]:
+def says(edit: Edit) -> tuple[bool, bool, int, int]:
     """By the words that came or went. A number counts for three, and past a line's worth nothing does."""
     deleted, inserted = (set(_WORD.findall(text[:2000].casefold())) for text in (edit.deleted, edit.inserted))
     weight = sum(3 if word[0].isdigit() else 1 for word in deleted ^ inserted)
-    # A title is shown beside its excerpt anyway.
-    return edit.headings != TITLE, min(weight, 20), min(len(deleted ^ inserted), 20)
+    # A title is shown beside its excerpt anyway, and a date of revision comes with every edit.
+    dated = _STAMP.search(f"{edit.before[-20:]} {edit.deleted[:40]} {edit.after[:8]}") and len(edit.inserted) < 60
+    return edit.headings != TITLE, not dated, min(weight, 20), min(len(deleted ^ inserted), 20)
 
 
 def shortened(edit: Edit) -> Edit:

@@ -68,7 +68,7 @@ def leading(changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> list[C
 
     def place(change: Change) -> tuple[object, ...]:
         moved = any(value["old"] != value["new"] for value in change.values)
-        weight = max((says(edit)[1] for edit in telling(change)[0]), default=0) * (change.change == "modified")
+        weight = max((says(edit)[2] for edit in telling(change)[0]), default=0) * (change.change == "modified")
         return not moved, CHANGES.index(change.change), not change.variables, -weight
 
     return sorted(told_once(major), key=place)
