@@ -38,6 +38,13 @@ def test_a_date_of_revision_is_not_the_excerpt():
     assert change.excerpt == "We will {+not+} spend it. (+1 more)"
 
 
+def test_a_lost_block_says_less_than_a_not():
+    change = one(
+        "We will spend it.<p>Other text.<p>Leave a comment in the box below.", "We will not spend it.<p>Other text."
+    )
+    assert change.excerpt == "We will {+not+} spend it. (+1 more)"
+
+
 def test_a_page_stores_only_so_much_and_says_so():
     old, new = (
         "<nav>" + "".join(f"<p>item {n} at {n + k} of it" for n in range(3000)) + f"</nav><p>Fee {k}" for k in (1, 2)

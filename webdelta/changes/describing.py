@@ -37,6 +37,7 @@ class Describer:
         self._site = site
         self._echoes = Echoes(changes, site.pages, site.redirects)
         self._pinned: dict[str, set[Edit | LinkChange]] = {}  # by page: what matters, whatever else speaks against it
+        self._told = {change.url for change in changes if change.change != "modified"}
         self._hrefs: dict[str, str] = {}
         self._asked = self._in_vain = 0
 
@@ -48,7 +49,7 @@ class Describer:
             if pinned or pair.old.values != pair.new.values:
                 self._pinned[change.url] = pinned
             for link in links:
-                if link.why and link.target not in self._hrefs:
+                if link.why and link.target not in self._hrefs and link.target not in self._told:
                     self._hrefs[link.target] = rules.as_written(link.target, pair.new.hrefs | pair.old.hrefs)
         self._echoes.note(change, pair)
         if change.change != "modified":  # now, so that a site that has moved is not held in memory whole

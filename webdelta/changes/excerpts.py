@@ -10,6 +10,7 @@ from webdelta.phrases import clipped, safe
 Painter = Callable[[str, str], str]
 
 _STAMP = re.compile(r"\d:\d\d|\b20\d\d\b")
+_NEGATIONS = frozenset(re.findall(r"\w+", "not no never nicht kein keine nie pas jamais non niet não nunca не"))
 _WORD = re.compile(r"\w+")
 
 
@@ -34,9 +35,11 @@ def excerpt(edits: Sequence[Edit], paint: Painter = plain) -> str:
 
 
 def says(edit: Edit) -> tuple[bool, bool, int, int]:
-    """By the words that came or went. A number counts for three, and past a line's worth nothing does."""
+    """By the words that came or went. A number or a "not" counts for three, and past a line's worth nothing does."""
     deleted, inserted = (set(_WORD.findall(text[:2000].casefold())) for text in (edit.deleted, edit.inserted))
-    weight = sum(3 if word[0].isdigit() else 1 for word in deleted ^ inserted)
+    weight = sum(3 if word[0].isdigit() or word in _NEGATIONS else 1 for word in deleted ^ inserted)
+    if not (edit.inserted or edit.before or edit.after):  # a block that is gone says less than what stands there now
+        weight = min(weight, 2)
     # A title is shown beside its excerpt anyway, and a date of revision comes with every edit.
     dated = _STAMP.search(f"{edit.before[-20:]} {edit.deleted[:40]} {edit.after[:8]}") and len(edit.inserted) < 60
     return edit.headings != TITLE, not dated, min(weight, 20), min(len(deleted ^ inserted), 20)

@@ -45,7 +45,8 @@ def _pattern(edit: SiteWideEdit, instances: Sequence[Edit]) -> str:
     )
     middle = options[0] if numbers else f"({'|'.join(options)})"
     if not (before or after):
-        return f"^{middle}$"
+        # A line that only came or went, such as a new post's name in a sidebar, will not do so again.
+        return f"^{middle}$" if deleted and inserted else ""
     return r"\s*".join(filter(None, (_escaped(before), middle + "?" * (not (deleted and inserted)), _escaped(after))))
 
 

@@ -14,7 +14,6 @@ from webdelta.render.text.paint import Paint
 
 MAX_PAGES = 100  # shown one by one; past that, the tree folds
 MAX_LISTED = 10
-MAX_MINOR = 3  # site-wide edits
 _MARKS = {"added": "+", "removed": "-", "modified": "~", "moved": ">"}
 
 
@@ -118,12 +117,13 @@ class DeltaText:
 
     def _site_wide(self) -> Iterator[str]:
         delta, paint = self._delta, self._paint
-        if not delta.site_wide:
+        # A minor one is worth its lines only if it can be silenced.
+        worth = [edit for edit in delta.site_wide if not edit.why or edit.command]
+        shown = delta.site_wide if self._everything else worth[:MAX_LISTED]
+        if not shown:
             return
         yield ""
         yield paint("Site-wide edits", "bold")
-        major = sum(edit.significance == "major" for edit in delta.site_wide)
-        shown = delta.site_wide if self._everything else delta.site_wide[: min(major + MAX_MINOR, MAX_LISTED)]
         for edit in shown:
             minor = paint(f"  (minor: {because(edit.why)})", "dim") if edit.why else ""
             yield f"  {self._shared(edit)} on {counted(len(edit.pages), 'page')}{minor}"
