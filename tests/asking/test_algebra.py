@@ -32,7 +32,7 @@ def projected(one, names):
 def test_operators_agree_with_set_operations(tracker, name, tmp_path, kind, seed):
     rng, before, pattern = matching_case(kind, f"algebra {seed}")
     after = oracle.changed_web(rng, before)
-    second = f"{name}b" if seed == 3 else name
+    second = f"{name}-b" if seed == 3 else name
     for watch, folder, web in ((name, "old", before), (second, "new", after)):
         tracker.add(watch, pattern.text(), replace=True)
         take(tracker, watch, tmp_path / folder, web)
@@ -98,18 +98,18 @@ def test_staging_and_production(site, tracker, name, cli):
     with Site() as staging:
         serve(site, "/", "10", "old")
         serve(staging, "/preview/", "12", "fresh")
-        for watch, url in ((name, f"{site.url}/"), (f"{name}s", f"{staging.url}/preview/")):
+        for watch, url in ((name, f"{site.url}/"), (f"{name}-s", f"{staging.url}/preview/")):
             tracker.add(watch, url)
             tracker.snapshot(watch)
     base = f"{staging.url}/preview"
     for flags in ([], ["--map", site.url, base]):
-        delta = cli.json("compare", f"{name}@1", f"{name}s", *flags)
+        delta = cli.json("compare", f"{name}@1", f"{name}-s", *flags)
         found = {p["url"].removeprefix(base): p["change"] for p in delta["pages"]}
         assert found == {"/": "modified", "/a": "modified", "/old": "removed", "/fresh": "added"}
-    assert "[-10-] {+12+}" in cli("compare", name, f"{name}s")[1]
-    assert cli("compare", name, f"{name}s", "--format", "html", "--exit-code")[0] == 1
+    assert "[-10-] {+12+}" in cli("compare", name, f"{name}-s")[1]
+    assert cli("compare", name, f"{name}-s", "--format", "html", "--exit-code")[0] == 1
     moved = tracker.table(name).rebase(site.url, base)
-    assert [one.bindings["p"] for one in moved.difference(tracker.table(f"{name}s"))] == [f"{base}/old"]
+    assert [one.bindings["p"] for one in moved.difference(tracker.table(f"{name}-s"))] == [f"{base}/old"]
     assert [one.bindings["p"] for one in moved.select('p[text] CONTAINS "10"')] == [f"{base}/a"]
 
 

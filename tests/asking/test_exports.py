@@ -87,9 +87,9 @@ def test_an_exported_warc_imports_as_the_same_snapshot(site, watch, tracker, cli
     assert watch.start().pages == 7
     assert cli("export", watch.name, "--output", tmp_path / file)[0] == 0
     assert watch.run(tmp_path / file) == {}
-    tracker.add(f"{watch.name}copy", f"{site.url}/")
-    tracker.snapshot(f"{watch.name}copy", tmp_path / file)
-    assert list(tracker.table(f"{watch.name}copy")) == list(tracker.table(watch.name, 1))
+    tracker.add(f"{watch.name}-copy", f"{site.url}/")
+    tracker.snapshot(f"{watch.name}-copy", tmp_path / file)
+    assert list(tracker.table(f"{watch.name}-copy")) == list(tracker.table(watch.name, 1))
 
 
 def test_a_csv_file_with_accents_tells_excel_its_encoding(cli, tmp_path):

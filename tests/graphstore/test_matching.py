@@ -64,7 +64,7 @@ def test_all_matches_and_the_explained_cypher_agree_with_the_oracle(tracker, cyp
 @pytest.mark.parametrize("kind", oracle.SHAPES)
 def test_the_guided_crawl_gives_the_table_of_a_full_one(tracker, name, tmp_path, monkeypatch, kind):
     _, web, pattern = matching_case(kind, "guided")
-    for watch in (name, f"{name}full"):
+    for watch in (name, f"{name}-full"):
         tracker.add(watch, pattern.text())
     take(tracker, name, tmp_path, web)
     guided = QueryGuide.__init__
@@ -74,8 +74,8 @@ def test_the_guided_crawl_gives_the_table_of_a_full_one(tracker, name, tmp_path,
         guide.moves = lambda states, holds: [("", 1, True)]
 
     monkeypatch.setattr(QueryGuide, "__init__", following_everything)
-    take(tracker, f"{name}full", tmp_path, web)
-    assert list(tracker.table(name)) == list(tracker.table(f"{name}full")) != []
+    take(tracker, f"{name}-full", tmp_path, web)
+    assert list(tracker.table(name)) == list(tracker.table(f"{name}-full")) != []
 
 
 @pytest.mark.parametrize(("kind", "seed"), list(product(("chain", "fork", "diamond", "or"), (1, 2, 3))))

@@ -52,7 +52,7 @@ def test_queries_of_any_shape_are_drawn(tracker, query):
 def test_hostile_text_stays_text(site, watch, cli):
     site.pages["/"] = page("Start")
     watch.start()
-    site.pages |= {"/": page("Start", links=[("/a)(b|", HOSTILE)]), "*": page(HOSTILE)}
+    site.pages |= {"/": page("Start", "Now open", [("/a)(b|", HOSTILE)]), "*": page(HOSTILE)}
     watch.run()
     for format in ("svg", "dot", "mermaid"):
         assert f"+ {SHOWN}" in texts(cli, format, "diff", watch.name)
