@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from base64 import b64encode
 from collections.abc import Iterator
 from functools import cache
@@ -27,11 +28,21 @@ def asset(name: str) -> str:
     folder = files("xstatic.pkg.dagre").joinpath("data")
     # The minified file has lost the licence that every copy must carry.
     source = folder.joinpath("dagre.js").read_text("utf-8")
-    return source[source.index("/*") : source.index("*/") + 2] + folder.joinpath("dagre.min.js").read_text("utf-8")
+    licence = source[source.index("/*") : source.index("*/") + 2]
+    # Given a `module` and `exports`, the library fills them and sets no global.
+    library = folder.joinpath("dagre.min.js").read_text("utf-8")
+    return f"{licence}\nconst module = {{}}, exports = {{}};\n{library}\nexport const dagre = module.exports;\n"
+
+
+@cache
+def _script() -> str:
+    """The viewer's modules as one, since a page from `file:` can import nothing. Their top-level names must differ."""
+    modules = "\n".join(map(asset, ("dagre.js", "graph.js", "detail.js", "viewer.js", "report.js")))
+    return re.sub(r"(?m)^(import .*\n|export )", "", modules)
 
 
 def report(data: dict[str, Any]) -> str:
-    script = "\n;".join(map(asset, ("dagre.js", "graph.js", "detail.js", "viewer.js")))
+    script = _script()
     allowed = b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
     embedded = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
@@ -40,9 +51,9 @@ def report(data: dict[str, Any]) -> str:
         f'<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
         f"<title>{escape(data['title'])}</title>\n<style>{asset('style.css')}</style>\n"
-        f'<body class="full"><div id="viewer">'
-        f"<noscript>{escape(data['title'])}. The rest needs JavaScript.</noscript></div>\n"
-        f'<script type="application/json" id="delta">{embedded}</script>\n<script>{script}</script>\n'
+        f'<body class="full"><main id="viewer">'
+        f"<noscript>{escape(data['title'])}. The rest needs JavaScript.</noscript></main>\n"
+        f'<script type="application/json" id="delta">{embedded}</script>\n<script type="module">{script}</script>\n'
     )
 
 

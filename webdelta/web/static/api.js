@@ -1,14 +1,16 @@
-"use strict";
+// Calls to the app's JSON API.
 
-const WATCH = document.body.dataset.watch;
+export const WATCH = document.body.dataset.watch;
 
-// Throws the API's own description of a problem: {message, line, column}.
-async function api(path, body, method = body ? "POST" : "GET") {
-  const request = { method, headers: { "Content-Type": "application/json" }, body: body && JSON.stringify(body) };
-  const response = await fetch(`/api${path}`, request).catch(() => {
-    throw { message: "The app does not answer. Is “webdelta serve” still running?" };
+// Throws the API's own description of a problem, {message, line, column}, with the answer's `status`.
+export async function api(path, body, method = body ? "POST" : "GET") {
+  const headers = { "Content-Type": "application/json" };
+  const token = document.querySelector('meta[name="csrf-token"]')?.content;
+  if (token) headers["X-CSRF-Token"] = token;
+  const response = await fetch(`/api${path}`, { method, headers, body: body ? JSON.stringify(body) : null }).catch(() => {
+    throw { message: "The app does not answer. Is it still running?" };
   });
   const answer = await response.json().catch(() => null);
-  if (!response.ok) throw answer?.error || { message: `The app answered ${response.status}.` };
+  if (!response.ok) throw { message: `The app answered ${response.status}.`, ...answer?.error, status: response.status };
   return answer;
 }

@@ -1,4 +1,4 @@
-"use strict";
+import { api } from "./api.js";
 
 const [form, error, answer] = ["ask", "error", "answer"].map((id) => document.getElementById(id));
 

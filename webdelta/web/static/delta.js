@@ -1,5 +1,7 @@
 // The report's viewer, with links to what only the app can show.
-"use strict";
+import { el } from "/viewer/graph.js";
+import { showDelta } from "/viewer/viewer.js";
+import { api, WATCH } from "./api.js";
 
 const root = document.getElementById("viewer");
 

@@ -1,5 +1,7 @@
 // Keep a query's drawing and its text in step. The server does the translating, so there is one grammar.
-"use strict";
+import { drawGraph, el, plural } from "/viewer/graph.js";
+import { api, WATCH } from "./api.js";
+import { edgePanel, pagePanel } from "./panel.js";
 
 const $ = (id) => document.getElementById(id);
 let drawing = { pages: [], links: [], edges: [], settings: [] };

@@ -1,5 +1,5 @@
 // The forms for the selected page or connectivity of a drawing. They change it in place and call `edited`.
-"use strict";
+import { el } from "/viewer/graph.js";
 
 const PAGE_ATTRIBUTES = ["title", "text", "url", "url.host", "url.path", "url.filename", "format", "size", "date", "html.body.h1"];
 const LINK_ATTRIBUTES = ["label", "url", "rel", "type"];
@@ -23,7 +23,7 @@ function testRows(variable, attributes, editor) {
     el("datalist", { id: "attributes" }, attributes.map((name) => el("option", { value: name })))];
 }
 
-function pagePanel(drawing, page, editor) {
+export function pagePanel(drawing, page, editor) {
   const others = drawing.pages.filter((other) => other !== page).map((other) => other.name);
   function rename(name) {
     if (!name || drawing.pages.some((other) => other.name === name)) return;
@@ -44,7 +44,7 @@ function pagePanel(drawing, page, editor) {
   ];
 }
 
-function edgePanel(drawing, edge, editor) {
+export function edgePanel(drawing, edge, editor) {
   const number = (name, label, min) =>
     el("label", {}, `${label} `, field(label, { type: "number", min, max: 100, value: edge[name] }, (value) => ((edge[name] = Math.trunc(Number(value))), editor.edited())));
   const named = (event) => ((edge.link = event.target.value.trim()), editor.edited(true));

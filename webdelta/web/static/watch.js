@@ -1,5 +1,5 @@
 // Take a snapshot, and show how far it has come.
-"use strict";
+import { api, WATCH } from "./api.js";
 
 const button = document.getElementById("take");
 const line = document.getElementById("job");

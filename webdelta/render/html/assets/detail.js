@@ -1,5 +1,5 @@
 // What the viewer says about one page: its route, its reason and its diff.
-"use strict";
+import { el, MARKS, plural } from "./graph.js";
 
 const REASONS = {
   new: "The watch had never seen it.",
@@ -13,12 +13,12 @@ const REASONS = {
   "last-modified": "Only its Last-Modified date changed.",
 };
 
-const titleOf = (page) => page.title || page.url;
-const mark = (kind) => el("span", { class: `mark ${kind}`, "aria-hidden": "true" }, MARKS[kind] || "·");
+export const titleOf = (page) => page.title || page.url;
+export const mark = (kind) => el("span", { class: `mark ${kind}`, "aria-hidden": "true" }, MARKS[kind] || "·");
 const minor = (why) => why && el("small", { class: "quiet" }, ` (minor: ${why})`);
 const outside = (url) => (/^https?:\/\//.test(url) ? el("a", { href: url, rel: "noreferrer", target: "_blank" }, url) : url);
 
-function pageDetail(data, index, select, extras) {
+export function pageDetail(data, index, select, extras) {
   const page = data.pages[index];
   const rest = (shown, all) => all > shown.length && el("p", { class: "quiet" }, `And ${all - shown.length} more; “webdelta show” has them all.`);
   const edits = page.edits || [];
@@ -53,7 +53,7 @@ function pageDetail(data, index, select, extras) {
 }
 
 // Site-wide edits and broken links, which belong to no one page.
-function deltaNotes(data) {
+export function deltaNotes(data) {
   const section = (heading, entries) => entries.length > 0 && el("details", { open: entries.length < 4 }, el("summary", {}, heading), entries);
   return [
     section(plural(data.siteWide.length, "site-wide edit"), data.siteWide.map((edit) =>

@@ -1,7 +1,7 @@
 // Elements, and a layered graph drawn with dagre. Text only ever goes in as text nodes.
-"use strict";
+import { dagre } from "./dagre.js";
 
-function el(tag, attributes = {}, ...children) {
+export function el(tag, attributes = {}, ...children) {
   const svg = ["svg", "g", "rect", "path", "text", "marker", "circle", "title"].includes(tag);
   const node = svg ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -12,8 +12,8 @@ function el(tag, attributes = {}, ...children) {
   return node;
 }
 
-const MARKS = { added: "+", removed: "−", modified: "~", moved: "→", unknown: "?", fold: "…" };
-const plural = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const MARKS = { added: "+", removed: "−", modified: "~", moved: "→", unknown: "?", fold: "…" };
+export const plural = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const ruler = document.createElement("canvas").getContext("2d");
 
 function textWidth(text, size) {
@@ -39,7 +39,7 @@ function wrap(text, width, size, most) {
 
 // nodes: {id, kind, text, notes, hint, selected}; edges: {from, to, label, kind, id}.
 // `pick` is called with the id of a node or edge that is clicked, or chosen with the keyboard.
-function drawGraph(nodes, edges, pick, { width = 170 } = {}) {
+export function drawGraph(nodes, edges, pick, { width = 170 } = {}) {
   const graph = new dagre.graphlib.Graph({ multigraph: true });
   graph.setGraph({ rankdir: "LR", nodesep: 9, edgesep: 9, ranksep: 48, marginx: 14, marginy: 14 });
   const keys = new Map(nodes.map((node, index) => [node.id, `n${index}`]));

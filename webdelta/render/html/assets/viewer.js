@@ -1,11 +1,12 @@
 // The delta viewer, in the report and in the web app.
-"use strict";
+import { deltaNotes, mark, pageDetail, titleOf } from "./detail.js";
+import { drawGraph, el, plural } from "./graph.js";
 
 const LISTED = 300;
 const DRAWN = 40;
 const TABLES = { plus: "Delta+", minus: "Delta−", modified: "Delta-M" };
 
-function showDelta(root, data, extras = () => null) {
+export function showDelta(root, data, extras = () => null) {
   const state = { side: "both", table: "graph", tuple: 0, search: "", hidden: new Set(), variable: "", selected: null, open: new Set(), listed: LISTED, minor: false, zoom: null };
   const { pages } = data;
   const order = (i) => (pages[i].siteWideOnly ? 2 : pages[i].why ? 1 : 0);
@@ -168,5 +169,3 @@ function showDelta(root, data, extras = () => null) {
   root.addEventListener("keydown", (event) => event.key === "Escape" && state.selected !== null && select(null));
   render();
 }
-
-if (document.getElementById("delta")) showDelta(document.getElementById("viewer"), JSON.parse(document.getElementById("delta").textContent));
