@@ -73,7 +73,7 @@ def test_show_gives_words_under_their_headings(watch, cli):
 def test_the_marked_page_keeps_its_markup_and_loses_what_could_run(watch, cli):
     markup = cli("show", watch.name, "/", "--format", "html")[1]
     assert "<h2>Use</h2>Take <b><del>one</del> <ins>tw</ins></b><ins>o</ins> pill daily." in markup
-    assert "<del>Gone soon.</del> <ins>&lt;Yet&gt;</ins>" in markup
+    assert "None known. <ins>&lt;Yet&gt;</ins><p><del>Gone soon.</del></p><h2>End" in markup
     elements = list(html5lib.parse(markup, namespaceHTMLElements=False).find("body").iter())
     assert not {element.tag for element in elements} & {"script", "img", "pill"}
     assert {value for element in elements for value in element.attrib.values()} == {

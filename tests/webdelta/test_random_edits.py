@@ -13,18 +13,16 @@ from xml.etree import ElementTree
 
 import pytest
 
-from crawler.records import Response
 from cypher.site_editing import edited as with_edit
-from tests.support.deltas import QUERY, SITE, Described
+from tests.support.deltas import QUERY, Described
+from tests.support.marking import marked_up, words_without
 from tests.support.mutations import edited
 from tests.support.site import write_mirror
 from webdelta.changes.records import PageDiff
 from webdelta.cli.arguments import parser
 from webdelta.notices.chat import inert
-from webdelta.render.html.marked_page import marked_page
 from webdelta.render.text.page_text import page_lines
 from webdelta.render.text.paint import Paint
-from webdelta.watch.guide import QueryGuide
 
 SEEDS = range(int(os.environ.get("WEBDELTA_TEST_SEEDS", 1)))
 TEMPLATE = '<p>Note: closed on 1 May, 9:00.</p><p><a href="/">Home</a> (version 2.1)</p><h2>Prix : 1 250,00 €</h2>'
@@ -73,8 +71,8 @@ def test_every_edit_can_be_worded(real_pages, seed):
             assert rule_of(edit.command).meaning != QUERY.meaning
             hints += 1
         for path in list(found.pages)[:1]:
-            response = Response(SITE + path, 200, new[path].encode(), "text/html; charset=utf-8")
-            marked = marked_page(QueryGuide(QUERY).page(SITE + path, response), found.pairs[path])
+            marked = marked_up(old[path], new[path])
+            assert words_without("del", marked) == words_without("del", marked_up(new[path], new[path]))
             assert re.search("<(ins|del)>", marked)
             assert "<script" not in marked
     assert hints

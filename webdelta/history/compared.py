@@ -92,14 +92,19 @@ class Compared:
 
     def versions(self, typed: str) -> tuple[Page, Pair]:
         """The page as it is now, or else as it was, and both of its versions."""
+        old, new, pair = self.both(typed)
+        shown = new or old
+        assert shown
+        return shown, pair
+
+    def both(self, typed: str) -> tuple[Page | None, Page | None, Pair]:
+        """The page as it was and as it is, and what is compared of them."""
         ends = self._ends(typed)
         sides = zip(self.comparison.sides, ends, strict=True)
         old, new = (
             next((self.guide.page(*found, placed=True) for found in side.bodies([url])), None) for side, url in sides
         )
-        shown = new or old
-        assert shown
-        return shown, Pair(ends[1], *(content_of(page) if page else Content() for page in (old, new)))
+        return old, new, Pair(ends[1], *(content_of(page) if page else Content() for page in (old, new)))
 
     def surroundings(self, also: Iterable[str] = ()) -> Surroundings:
         old, new = self.comparison.sides

@@ -35,4 +35,4 @@ def marked(compared: Compared, typed: str) -> str:
         return marked_passages(compared.page(typed))
     from webdelta.render.html.marked_page import marked_page  # html5lib is slow to import
 
-    return marked_page(*compared.versions(typed))
+    return marked_page(*compared.both(typed))

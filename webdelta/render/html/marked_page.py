@@ -1,155 +1,120 @@
-"""A page's own markup with its insertions and deletions marked.
+"""A page's own markup with its insertions marked, and what was deleted put back as it was, where it was."""
 
-The page is hostile. Only listed tags and attributes pass, so nothing of it runs or loads.
-"""
-
-import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from html import escape
-from typing import Any
+from itertools import takewhile
+from typing import NamedTuple
 
-import html5lib
-
-from crawler.content.html import MARKS, NEVER_SHOWN
 from crawler.content.page import Page
-from crawler.content.text import words
-from crawler.urls import Urls, is_web
-from webdelta.changes.alignment import differences
+from webdelta.changes.alignment import Span
 from webdelta.changes.content import Pair
-from webdelta.changes.wording import Wording
+from webdelta.render.html.pairing import spans_of
 from webdelta.render.html.passages import framed
+from webdelta.render.html.shown_page import BLOCKS, CELLS, ROW_GROUPS, Cuts, Element, ShownPage, within
 
-_INLINE = "a abbr b cite code dfn em i kbd mark q s samp small span strong sub sup time tt u var"
-_KEPT_TAGS = {*MARKS, *_INLINE.split(), "tbody", "thead", "tfoot"} - {"body", "dialog", "xmp", "plaintext"}
-_AS_PLAIN = {
-    "form": "div",
-    "details": "div",
-    "textarea": "pre",
-    "button": "span",
-    "select": "span",
-    "option": "div",
-}
-_KEPT_ATTRIBUTES = ("colspan", "rowspan", "start", "dir", "lang")
+# Browsers move anything else out of a table, and drop these tags anywhere else.
+_HOLDERS = {"tr": ROW_GROUPS, **dict.fromkeys((*ROW_GROUPS, "caption"), ("table",)), **dict.fromkeys(CELLS, ("tr",))}
+_TABLE_FRAME = ("table", "tr", *ROW_GROUPS)
 
-Token = dict[str, Any]
-Place = tuple[int, int, int]  # a token, and a start and an end in its text
+Spot = tuple[int, int]  # a token, and an offset in its text
 
 
-def marked_page(page: Page, pair: Pair) -> str:
-    """`page` is the new version, or the old one if there is no other."""
-    body = _body(page if pair.new.lines else None, pair.wording)
-    return framed(pair.url, page.title, pair.title_edits(), pair.link_changes(), body)
+class Piece(NamedTuple):
+    """Deleted words that make up a whole element, or else lie in one line of one block."""
+
+    first: int
+    end: int
+    element: Element | None
 
 
-def _body(page: Page | None, wording: Wording) -> str:
-    markup = ""
-    if page:
-        markup = (
-            page.markup if page.is_html else "".join(f"<div>{escape(line.text)}</div>" for line in page.compared_lines)
-        )
-    tokens = list(_visible(html5lib.getTreeWalker("etree")(html5lib.parse(markup))))
-    shown, places = _words_in(tokens)
-    # Rules can leave out words that the page shows, so find where each compared word stands.
-    where = _positions(wording.new.words, shown)
-    cuts: dict[int, list[tuple[int, str]]] = {}
-    ending = ""
-    for i, i_end, j, j_end in wording.spans:
-        deleted = f"<del>{escape(wording.old.text(i, i_end))}</del>" if i < i_end else ""
-        # Words cut from the end of a line belong to that line, not to the next.
-        if deleted and j == j_end and j and not wording.old.starts_line(i) and where[j - 1] < len(places):
-            token, _, end = places[where[j - 1]][-1]
-            cuts.setdefault(token, []).append((end, f" {deleted}"))
-        elif deleted and where[j] < len(places):
-            token, start, _ = places[where[j]][0]
-            cuts.setdefault(token, []).append(
-                (start, deleted + ("<br>" if j == j_end and wording.old.starts_line(i_end) else " "))
-            )
-        elif deleted:
-            ending += f"<p>{deleted}</p>"
-        stretches: dict[int, tuple[int, int]] = {}
-        for token, start, end in (place for k in where[j:j_end] if k < len(places) for place in places[k]):
-            stretches[token] = (stretches.get(token, (start, end))[0], end)
-        for token, (start, end) in stretches.items():
-            cuts.setdefault(token, []).extend([(start, "<ins>"), (end, "</ins>")])
-    base = page.base if page else ""
-    return "".join(_written(token, cuts.get(index, []), base) for index, token in enumerate(tokens)) + ending
+def marked_page(old: Page | None, new: Page | None, pair: Pair) -> str:
+    wording, cuts = pair.wording, Cuts()
+    now = ShownPage(new if pair.new.lines else None, wording.new)
+    if wording.spans:
+        before = ShownPage(old, wording.old)
+        floors: dict[int, int] = {}  # by new word: several spans can meet before one, and must keep their order
+        for span in spans_of(before, now):
+            floors[span[2]] = _put_back(before, now, span, cuts, floors.get(span[2], 0))
+            now.mark(cuts, span[2], span[3], "ins")
+    title = next(page.title for page in (new, old) if page)
+    return framed(pair.url, title, pair.title_edits(), pair.link_changes(), now.written(cuts))
 
 
-def _visible(tokens: Iterator[Token]) -> Iterator[Token]:
-    hidden = 0  # how deep inside an element that is not shown
-    for token in tokens:
-        kind = token["type"]
-        if kind == "StartTag" and (hidden or token["name"] in NEVER_SHOWN or _is_hidden(token["data"])):
-            hidden += 1
-        elif hidden:
-            hidden -= kind == "EndTag"
-        elif kind not in ("Comment", "Doctype"):
-            yield token
-
-
-def _is_hidden(attributes: dict[tuple[str | None, str], str]) -> bool:
-    def get(name: str) -> str:
-        return attributes.get((None, name), "")
-
-    hidden = ((None, "hidden") in attributes and get("hidden") != "until-found") or re.search(
-        "(?i)display: ?none", get("style")
-    )
-    return bool(hidden) and get("role") != "tabpanel" and not get("id").startswith("S:")
-
-
-def _words_in(tokens: list[Token]) -> tuple[list[str], list[list[Place]]]:
-    """Each word, and its pieces: inline tags can stand inside a word."""
-    found: list[str] = []
-    places: list[list[Place]] = []
-    in_word = False
-    for index, token in enumerate(tokens):
-        if "name" in token:
-            in_word &= token["name"] not in MARKS
-            continue
-        for piece in re.finditer(r"\S+", token["data"]):
-            if not in_word or piece.start():
-                found.append("")
-                places.append([])
-            found[-1] += piece[0]
-            places[-1].append((index, *piece.span()))
-        in_word = not token["data"][-1:].isspace()
-    return list(map(words, found)), places
-
-
-def _positions(compared: list[str], shown: list[str]) -> list[int]:
-    """For each compared word, and for the end, its place among the shown ones."""
-    spans = differences(compared, shown)
-    ends = [span[1] for span in spans]
-    positions = []
-    for index in range(len(compared) + 1):
-        passed = bisect_left(ends, index + 1)
-        if passed < len(spans) and spans[passed][0] <= index:
-            start, _, shown_start, shown_end = spans[passed]
-            positions.append(min(shown_start + index - start, max(shown_end - 1, shown_start)))
+def _put_back(old: ShownPage, new: ShownPage, span: Span, cuts: Cuts, floor: int) -> int:
+    """Use the spots of the gap from `floor` on, and give the last that was used."""
+    i, i_end, j, j_end = span
+    gap = _gap(new, j)
+    cells = max((new.around[token].cells for token, _ in gap), default=0)
+    for piece in _pieces(old, i, i_end, cells if j == j_end else 0):
+        floor = _best(old, new, piece, gap, floor, replaced=j < j_end)
+        token, offset = gap[floor]
+        if piece.element:
+            markup = _element(old, piece, piece.element, new.around[token])
         else:
-            positions.append(index + (spans[passed - 1][3] - spans[passed - 1][1] if passed else 0))
-    return positions
+            markup = f"<del>{escape(old.compared.text(piece.first, piece.end))}</del>"
+            whole_line = old.compared.starts_line(piece.first) and old.compared.starts_line(piece.end)
+            space = "<br>" if whole_line else " "
+            markup = space + markup if floor == 0 < j and len(gap) > 1 else markup + space
+        cuts.setdefault(token, []).append((offset, markup))
+    return floor
 
 
-_URLS = Urls()
+def _gap(page: ShownPage, word: int) -> list[Spot]:
+    """Every spot from the end of the word before to the start of this one."""
+    token, _, end = page.places[word - 1][-1] if word else (0, 0, 0)
+    last, start, _ = page.places[word][0] if word < len(page.places) else (len(page.tokens) - 1, 0, 0)
+    return list(dict.fromkeys([(token, end), *((between, 0) for between in range(token + 1, last + 1)), (last, start)]))
 
 
-def _written(token: Token, cuts: list[tuple[int, str]], base: str) -> str:
-    if "name" not in token:
-        text, done, parts = token["data"], 0, []
-        for offset, markup in sorted(cuts, key=lambda cut: cut[0]):
-            parts += [escape(text[done:offset]), markup]
-            done = offset
-        return "".join(parts) + escape(text[done:])
-    name = _AS_PLAIN.get(token["name"], token["name"])
-    if token["type"] == "EndTag":
-        return f"</{name}>" if name in _KEPT_TAGS else ""
-    given = {key[1]: value for key, value in token["data"].items()}
-    if name == "img":
-        return f"[{escape(given['alt'])}]" if given.get("alt") else ""
-    attributes = {key: given[key] for key in _KEPT_ATTRIBUTES if key in given}
-    if name == "a" and is_web(target := _URLS.resolve(base, given.get("href", "javascript:")) or ""):
-        attributes |= {"href": target, "rel": "noreferrer"}
-    written = "".join(f' {key}="{escape(value)}"' for key, value in attributes.items())
-    return f"<{name}{written}>" if name in _KEPT_TAGS else ""
+def _pieces(old: ShownPage, first: int, end: int, cells: int) -> Iterator[Piece]:
+    """A cell goes back as a cell only if its row had more than `cells`; otherwise it was emptied or refilled."""
+    deleted = sorted(map(old.token_of, range(first, end)))
+    while first < end:
+        gone, element = None, old.element_of(first).block
+        while element.parent and element.name != "body":
+            compared, shown = old.count(element)
+            # A block that is mostly outside the watched text is still on the page.
+            if within(deleted, element) < compared or (shown > 2 * compared and element.name not in ("tr", *CELLS)):
+                break
+            if element.name in BLOCKS and (element.name not in CELLS or 0 < cells < element.parent.cells):
+                gone = element
+            element = element.parent.block
+        stop = first + 1
+        while stop < end and _goes_on(old, stop, gone):
+            stop += 1
+        yield Piece(first, stop, gone)
+        first = stop
+
+
+def _goes_on(old: ShownPage, word: int, gone: Element | None) -> bool:
+    if gone:
+        return gone.start < old.token_of(word) < gone.end
+    return old.element_of(word).block is old.element_of(word - 1).block and not old.compared.starts_line(word)
+
+
+def _best(old: ShownPage, new: ShownPage, piece: Piece, gap: list[Spot], floor: int, replaced: bool) -> int:
+    """The spot, from `floor` on, whose surroundings are most like those that the piece had."""
+    name, token = (piece.element.name, piece.element.start) if piece.element else ("", old.token_of(piece.first))
+    home = old.around[token].block
+    starts_line = old.compared.starts_line(piece.first)
+    follows = old.has_words_before(token, home) or not (starts_line or home.name in CELLS)
+    # Of two lists that meet, a last item belongs to the first. Replaced words stand by those that replace them.
+    early = follows and (starts_line or not replaced)
+
+    def fit(spot: int) -> tuple[bool, int, int, bool, int]:
+        there = new.around[gap[spot][0]]
+        allowed = there.name in _HOLDERS[name] if name in _HOLDERS else there.name not in _TABLE_FRAME
+        same = takewhile(bool, (a == b for a, b in zip(home.path, there.path, strict=False)))
+        inline = bool(name) and there is not there.block
+        return allowed, sum(same), -abs(home.depth - there.depth), not inline, -spot if early else spot
+
+    return max(range(floor, len(gap)), key=fit)
+
+
+def _element(old: ShownPage, piece: Piece, element: Element, there: Element) -> str:
+    marks = Cuts()
+    old.mark(marks, piece.first, piece.end, "del")
+    markup = old.written(marks, element)
+    if element.name in ("li", "tr"):
+        markup = markup.replace(">", ' class="deleted">', 1)
+    return markup if there.name in _HOLDERS.get(element.name, [there.name]) else f"<table>{markup}</table>"

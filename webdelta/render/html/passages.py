@@ -12,6 +12,7 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 1rem auto; padding: 0 1rem }
 pre { white-space: pre-wrap } table { border-collapse: collapse } td, th { padding: .2em .6em }
 ins { background: #2da44e44; text-decoration: underline } del { background: #cf222e44 }
+tr.deleted { background: #cf222e18 } ol > li.deleted { display: block } /* takes no number */
 .webdelta { border: 1px solid #8886; border-radius: 6px; padding: .5rem 1rem; overflow-wrap: anywhere }
 """
 

@@ -1,0 +1,29 @@
+"""The marked-up page of two pieces of markup, with no database."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.records import Response
+from cypher.site_editing import edited
+from tests.support.deltas import QUERY, SITE
+from webdelta.changes.content import Content, Pair, content_of
+from webdelta.render.html.marked_page import marked_page
+from webdelta.watch.guide import QueryGuide
+
+
+def marked_up(old, new, **settings):
+    guide = QueryGuide(edited(QUERY, {name: [value] for name, value in settings.items()}, ()) if settings else QUERY)
+    pages = [
+        markup and guide.page(SITE, Response(SITE, 200, markup.encode(), "text/html; charset=utf-8"), placed=True)
+        for markup in (old, new)
+    ]
+    return marked_page(*pages, Pair(SITE, *(content_of(page) if page else Content() for page in pages)))
+
+
+def words_without(tag, marked):
+    """The text that a browser shows, less one kind of mark, and less spaces and the names of pictures."""
+    tree = LexborHTMLParser(marked)
+    for node in tree.css(f"aside.webdelta, {tag}"):
+        node.decompose()
+    return re.sub(r"\[[^][]*\]|\s", "", tree.body.text())
