@@ -17,20 +17,24 @@ _PROCEDURES = re.compile(r"db\.(labels|propertyKeys|relationshipTypes|schema\.\w
 _REFUSED = ("LoadCSV", "Terminate", "AdministrationCommand")
 _GRACE = 3  # seconds for the server to notice the time limit
 _END = object()
+_EXPLAIN = "EXPLAIN\n"  # on a line of its own, so that an error's column, quoted line and caret are the user's
+_POSITION = re.compile(r'\(line (\d+), column (\d+) \(offset: (\d+)\)\)(?=\r?\n"|$)')
 
 
 def ask(db: Database, text: str, seconds: float) -> Answer:
     if not 0 < seconds <= 86400:
         raise StatementError("The time limit is a number of seconds, above 0 and up to 86,400.")
-    text = text.removeprefix("\ufeff").strip()
+    text = text.removeprefix("\ufeff").rstrip()
     stopped = StatementError(f"The statement was stopped after {seconds:g} s. Narrow it, or raise --timeout.")
     found: queue.Queue[object] = queue.Queue(1000)
     deadline = time.monotonic() + seconds + _GRACE
 
     def work() -> None:
+        explained = False
         try:
             with db.untrusted(seconds, stopped) as transaction:
-                summary = transaction.run(f"EXPLAIN {text}").consume()
+                summary = transaction.run(_EXPLAIN + text).consume()
+                explained = True
                 if summary.query_type != "r" or not _only_reads(summary.plan or {}):
                     raise StatementError("Only a statement that reads the graph, and nothing else, is run.")
                 result = transaction.run(text)
@@ -40,6 +44,8 @@ def ask(db: Database, text: str, seconds: float) -> Answer:
             found.put(_END, timeout=seconds)
         except queue.Full:
             pass  # nobody reads on
+        except StatementError as error:
+            found.put(error if explained else StatementError(_POSITION.sub(_as_typed, str(error))))
         except Exception as error:
             found.put(error)
 
@@ -55,6 +61,11 @@ def ask(db: Database, text: str, seconds: float) -> Answer:
     # Some plans look at the clock only now and then, so the caller does not wait for the server.
     threading.Thread(target=work, daemon=True, name="webdelta-cypher").start()
     return Answer(take(), iter(take, _END))
+
+
+def _as_typed(position: re.Match[str]) -> str:
+    line, column, offset = map(int, position.groups())
+    return f"(line {max(line - 1, 1)}, column {column} (offset: {max(offset - len(_EXPLAIN), 0)}))"
 
 
 def _only_reads(plan: dict[str, Any]) -> bool:

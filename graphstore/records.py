@@ -143,6 +143,8 @@ class Version:
     until: int | None
     state: str  # version, gone, unknown or redirected
     detail: str  # its title, the reason, or where it leads
+    url: str = ""  # that it had then
+    readable: int | None = None  # a snapshot that is kept and holds its text
 
 
 @dataclass(frozen=True, slots=True)

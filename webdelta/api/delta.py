@@ -12,6 +12,7 @@ from webdelta.history.algebra import WebTable
 from webdelta.history.compared import Compared
 from webdelta.render.data import as_json, browser
 from webdelta.render.data.graphs import PageGraph
+from webdelta.render.html.report import MAX_TUPLES
 from webdelta.render.pictures.delta_view import DeltaView
 from webdelta.render.pictures.picture import Picture
 from webdelta.render.text.markdown import delta_markdown
@@ -125,8 +126,9 @@ class Delta:
         """One HTML file that works offline."""
         return reports.report_file(self._compared)
 
-    def report_data(self) -> dict[str, Any]:
-        return reports.viewer_data(self._compared)
+    def report_data(self, tuples: int = MAX_TUPLES) -> dict[str, Any]:
+        """What the viewer draws, with so many tuples of each of the three tables."""
+        return reports.viewer_data(self._compared, tuples)
 
     def cypher(self) -> str:
         """A statement that draws this delta in Neo4j Browser."""

@@ -73,6 +73,11 @@ def bound(change: Change) -> None:
     change.edits, change.links = kept
 
 
+def was_clipped(text: str) -> bool:
+    """Whether this text, of an edit of a change that is `cut`, lacks its end."""
+    return len(text) in (ROOM // 2, ROOM_FOR_A_WHOLE_PAGE // 2) and text.endswith("…")
+
+
 def _within(parts: list[Part], room: int) -> list[Part]:
     """What matters is kept first, and all in the order of the page."""
     kept, shared = set[int](), ROOM_FOR_SITE_WIDE

@@ -13,7 +13,7 @@ from webdelta.cli.printing import Printing
 from webdelta.cli.running import Running
 from webdelta.phrases import columns, safe
 from webdelta.render.data.as_json import fields_of
-from webdelta.render.data.browser import latest_changes
+from webdelta.render.data.browser import opening
 from webdelta.render.text import listings
 from webdelta_errors import WebdeltaError
 
@@ -122,8 +122,12 @@ class Watching(Printing):
 
         name, server = self._options.name, self._tracker.server
         watches = [self._tracker.watch(name)] if name else self._tracker.watches()
-        link = server.browser_link(latest_changes(watches[0].name if len(watches) == 1 else None))
-        status = server.status()
-        sign_in = f"Sign in as {status.username}, with the password in {status.password_file}, then run the query."
-        self._print({"url": link, **fields_of(status)}, [link, sign_in])
+        statement, why = opening([watch.name for watch in watches], lambda one: self._tracker.log(one, pruned=True))
+        # Whoever looks at Browser may never see the terminal.
+        link, status = server.browser_link(f"// {why}\n{statement}" if why else statement), server.status()
+        password = status.password_file or "NEO4J_PASSWORD"
+        lines = [link, why, f"Sign in as {status.username}, with the password in {password}, then run the query."]
+        if not server.is_local:
+            lines.append("For colours, save what `webdelta db style` prints as a .grass file, and drop it on Browser.")
+        self._print({"url": link, "note": why or None, **fields_of(status)}, filter(None, lines))
         webbrowser.open(link)

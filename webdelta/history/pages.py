@@ -1,10 +1,12 @@
 """One page through its versions and moves."""
 
+from dataclasses import replace
+
 from crawler.content.page import Page, Rules
 from crawler.content.text import Line
 from graphstore.errors import NotFoundError
 from graphstore.history import History
-from graphstore.records import Change, Snapshot
+from graphstore.records import Change, Snapshot, Version
 from graphstore.versions import bodies, versions_of
 from webdelta.changes.records import PageHistory, PageText
 from webdelta.watch.guide import QueryGuide
@@ -13,7 +15,8 @@ from webdelta.watch.guide import QueryGuide
 def page_history(history: History, guide: QueryGuide, typed: str) -> PageHistory:
     last = history.snapshots[-1].number if history.snapshots else 0
     for url in guide.pages_named(typed):
-        versions, changes = versions_of(history.db, history.watch, last, url), _through_moves(history, url, last)
+        changes = _through_moves(history, url, last)
+        versions = _versions(history, url, changes, last)
         if versions or changes:
             return PageHistory(url, changes, versions, [s.number for s in history.snapshots if s.pruned])
     raise NotFoundError(f"{history.watch} has never seen the page {typed[:200]}. `webdelta table` lists its pages.")
@@ -30,6 +33,31 @@ def page_text(history: History, guide: QueryGuide, typed: str, at: Snapshot) -> 
     raise NotFoundError(
         f"Snapshot {at.number} ({at.taken_at:%Y-%m-%d}) does not have {found.url}. `webdelta history` says which do."
     )
+
+
+def _versions(history: History, asked: str, changes: list[Change], last: int) -> list[Version]:
+    """All under the URL that was asked for, and under the others those of the time that the page stood there."""
+    kept = [snapshot.number for snapshot in history.snapshots if not snapshot.pruned]
+    found = []
+    for url in dict.fromkeys([asked, *(change.url for change in changes)]):
+        stays = _stays([change for change in changes if change.url == url], last)
+        for version in versions_of(history.db, history.watch, last, url):
+            until = version.until or last + 1
+            if url == asked or any(version.since < left and arrived < until for arrived, left in stays):
+                holding = (n for n in kept if version.state == "version" and version.since <= n < until)
+                found.append(replace(version, url=url, readable=next(holding, None)))
+    return sorted(found, key=lambda version: (-version.since, version.state))
+
+
+def _stays(changes: list[Change], last: int) -> list[tuple[int, int]]:
+    """The snapshots in which a page came to one URL, and in which it had left."""
+    stays: list[tuple[int, int]] = []
+    for change in changes:
+        if change.moved_from:
+            stays.append((change.snapshot, last + 1))
+        elif change.moved_to:
+            stays.append((stays.pop()[0] if stays else 0, change.snapshot))
+    return stays
 
 
 def _through_moves(history: History, url: str, last: int) -> list[Change]:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -10,6 +11,7 @@ from urllib.parse import quote, urlencode
 from platformdirs import user_data_path
 
 from graphstore import ledger, schema
+from graphstore.browsing import browser_of
 from graphstore.database import Address, Database
 from graphstore.errors import DatabaseError, NotStartedError, UnreachableError
 from graphstore.server.config import STYLE
@@ -71,15 +73,15 @@ class Server:
         return ServerStatus(running, self._named.uri, None, self._named.username, None)
 
     def browser_link(self, statement: str) -> str:
-        """The address of the local server's Neo4j Browser, with `statement` in its editor."""
+        """The address of the server's Neo4j Browser, with `statement` in its editor."""
+        status, given = self.start(), {"cmd": "edit", "arg": statement}
+        browser = status.browser_url
         if self._named:
-            raise DatabaseError(
-                "NEO4J_URI names a server whose Browser webdelta does not know. Open that yourself, load the style "
-                "that `webdelta db style` prints, and paste what `webdelta diff NAME --format cypher` prints."
-            )
-        status = self.start()
-        dbms = str(status.bolt_uri).replace("://", f"://{USERNAME}@")
-        return f"{status.browser_url}?{urlencode({'dbms': dbms, 'cmd': 'edit', 'arg': statement}, quote_via=quote)}"
+            with closing(Database(self._named)) as db:
+                browser = browser_of(db)
+            given |= {"db": self._named.database} if self._named.database else {}
+        dbms = str(status.bolt_uri).replace("://", f"://{quote(status.username, safe='')}@")
+        return f"{browser}?{urlencode({'dbms': dbms, **given}, quote_via=quote)}"
 
     def style(self) -> str:
         """The GraSS style that colours changes in Neo4j Browser."""

@@ -1,6 +1,8 @@
 """The JSON API. It takes text and never a file's name."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
 from cypher.attributes import check_url
@@ -18,6 +20,8 @@ from webdelta.web.drawing import Drawing, drawing_of, lines_of
 from webdelta_errors import WebdeltaError
 
 router = APIRouter(prefix="/api")
+
+Tuples = Annotated[int, Query(ge=1, le=32_000)]
 
 
 class Problem(BaseModel):
@@ -94,8 +98,8 @@ def diff(app: App, name: str, old: str | None = None, new: str | None = None) ->
 
 
 @router.get("/watches/{name}/view", include_in_schema=False)
-def view(app: App, name: str, old: str | None = None, new: str | None = None) -> Response:
-    return Response(app.view(name, old, new), media_type="application/json")
+def view(app: App, name: str, old: str | None = None, new: str | None = None, tuples: Tuples = 500) -> Response:
+    return Response(app.view(name, old, new, tuples), media_type="application/json")
 
 
 @router.get("/watches/{name}/versions")

@@ -49,10 +49,10 @@ class Backend:
             )
         return self._tracker
 
-    def view(self, name: str, old: str | None, new: str | None) -> str:
+    def view(self, name: str, old: str | None, new: str | None, tuples: int) -> str:
         """The viewer's data, as JSON."""
         delta = self.tracker.diff(name, old, new)
-        return self._views(name, delta.old, delta.new)
+        return self._views(name, delta.old, delta.new, tuples)
 
     def save(self, name: str, query: Query, replace: bool) -> None:
         """Files and secrets are for the command line to name, and to say where they are sent."""
@@ -93,9 +93,9 @@ class Backend:
         finally:
             job.running = False
 
-    def _view(self, name: str, old: Snapshot, new: Snapshot) -> str:
+    def _view(self, name: str, old: Snapshot, new: Snapshot, tuples: int) -> str:
         """Cached by the whole records: after --undo, a number can name another snapshot."""
-        return json.dumps(self.tracker.diff(name, old.number, new.number).report_data())
+        return json.dumps(self.tracker.diff(name, old.number, new.number).report_data(tuples))
 
 
 def _private(query: Query) -> bool:

@@ -10,14 +10,15 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
-from graphstore.records import Change, Edit, TuplePair, WebTuple
+from graphstore.records import Change, TuplePair, WebTuple
 from webdelta.changes.records import DeltaRecord
+from webdelta.changes.settling import was_clipped
 from webdelta.phrases import clipped, when
 from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
 from webdelta.render.pictures.folding import Fold, Node
 from webdelta.render.reasons import because, folded_minor
 
-MAX_TUPLES = 500  # of each of Delta+, Delta- and Delta-M
+MAX_TUPLES = 500  # of each of Delta+, Delta- and Delta-M, unless more are asked for
 TEXT_BUDGET = 6_000_000  # characters of page diffs, shared equally among the pages
 
 
@@ -57,7 +58,11 @@ def report(data: dict[str, Any]) -> str:
     )
 
 
-def report_data(delta: DeltaRecord, view: DeltaView, tables: dict[str, list[TuplePair]]) -> dict[str, Any]:
+def text_share(pages: int) -> int:
+    return min(100_000, TEXT_BUDGET // max(pages, 1))
+
+
+def report_data(delta: DeltaRecord, view: DeltaView, tables: dict[str, list[TuplePair]], most: int) -> dict[str, Any]:
     """Pages are referred to by their place in `pages`, which keeps a large report small."""
     number = {url: index for index, url in enumerate(view.nodes)}
 
@@ -72,7 +77,7 @@ def report_data(delta: DeltaRecord, view: DeltaView, tables: dict[str, list[Tupl
             "links": [[number[link.source], number[link.target], clipped(link.label, 60)] for link in one.links],
         }
 
-    share = min(50_000, TEXT_BUDGET // max(len(delta.pages), 1))
+    share = text_share(len(delta.pages))
     details = {page.url: _details(page, share) for page in delta.pages}
     return {
         "title": view.title,
@@ -92,8 +97,8 @@ def report_data(delta: DeltaRecord, view: DeltaView, tables: dict[str, list[Tupl
             for (a, b), labels in view.links.items()
         ],
         "top": list(map(item, view.top)),
-        "tuples": {name: [[drawn(p.old), drawn(p.new)] for p in pairs[:MAX_TUPLES]] for name, pairs in tables.items()},
-        "moreTuples": [name for name, pairs in tables.items() if len(pairs) > MAX_TUPLES],
+        "tuples": {name: [[drawn(p.old), drawn(p.new)] for p in pairs[:most]] for name, pairs in tables.items()},
+        "moreTuples": [name for name, pairs in tables.items() if len(pairs) > most],
         "siteWide": [
             {
                 "label": site_wide_label(e),
@@ -119,7 +124,7 @@ def _details(page: Change, room: int) -> dict[str, Any]:
         for link in page.links[: room // 300]
     ]
     details = {
-        "edits": list(_within(page.edits, room)),
+        "edits": list(_within(page, room)),
         "editCount": page.edit_count,
         "links": links if page.change == "modified" else [],
         "linkCount": page.link_count * (page.change == "modified"),
@@ -132,15 +137,19 @@ def _details(page: Change, room: int) -> dict[str, Any]:
     return {name: value for name, value in details.items() if value}
 
 
-def _within(edits: list[Edit], room: int) -> Iterator[list[str]]:
-    width = max(60, min(1500, room // 4))
-    for edit in edits:
-        texts = (edit.deleted, edit.inserted, edit.after)
-        row = [
-            clipped(" › ".join(edit.headings), width),
-            clipped(edit.before, width, True),
-            *(clipped(t, width) for t in texts),
+def _within(page: Change, room: int) -> Iterator[list[object]]:
+    """The last of a row is whether the edit is cut, here or in the record."""
+    context = max(60, min(1500, room // 4))
+    for edit in page.edits:
+        changed = (edit.deleted, edit.inserted)
+        width = max(context, room // (1 + all(changed)))
+        row: list[object] = [
+            clipped(" › ".join(edit.headings), context),
+            clipped(edit.before, context, True),
+            *(clipped(text, width) for text in changed),
+            clipped(edit.after, context),
             because([edit.why]),
+            any(len(text) > width or (page.cut and was_clipped(text)) for text in changed),
         ]
         yield row
         if (room := room - len(json.dumps(row))) <= 0:

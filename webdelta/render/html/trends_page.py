@@ -14,7 +14,7 @@ MAX_ROWS = 500
 
 def trends_markup(trends: Figures) -> str:
     tables = (f"<h3>{heading}</h3>{html_table(rows)}" for heading, rows in trend_tables(trends))
-    return f'<div class="chart scrolls">{trend_chart(trends)}</div>\n' + "\n".join(tables)
+    return f'<div class="chart scrolls" tabindex="0">{trend_chart(trends)}</div>\n' + "\n".join(tables)
 
 
 def trends_file(trends: Figures) -> str:
@@ -34,4 +34,4 @@ def html_table(rows: Iterable[Sequence[object]]) -> str:
     lines = ["<tr>" + "".join(f"<th>{escape(str(cell))}" for cell in head)]
     lines += ["<tr>" + "".join(f"<td>{escape(str(cell))}" for cell in row) for row in body[:MAX_ROWS]]
     more = f'<p class="quiet">Only the first {MAX_ROWS} rows are shown.</p>' * (len(body) > MAX_ROWS)
-    return f'<div class="scrolls"><table>{"".join(lines)}</table></div>{more}'
+    return f'<div class="scrolls" tabindex="0"><table>{"".join(lines)}</table></div>{more}'

@@ -2,12 +2,15 @@
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import accumulate
 
 from graphstore.records import Series
 from webdelta.changes.records import Figures
-from webdelta.phrases import clipped, figure, when, xml_text
+from webdelta.phrases import figure, when, xml_text
+from webdelta.render.pictures.labels import told_apart
 
 # Six colours that differ for most eyes, solid and then dashed.
 _COLOURS = ("#0969da", "#cf222e", "#1a7f37", "#9a6700", "#8250df", "#57606a")
@@ -19,23 +22,43 @@ Line = list[tuple[float, float | None]]  # a time, and the value from then on
 
 def trend_chart(trends: Figures) -> str:
     if not trends.asked:
-        counts: dict[str, Line] = {
-            watch: [(s.taken_at.timestamp(), s.added + s.removed + s.modified) for s in snapshots]
-            for watch, snapshots in list(trends.snapshots.items())[:MAX_LINES]
-        }
-        return _chart("Changed pages in each snapshot", list(counts.items()), steps=False)
+        return _changes_chart(trends)
     dates = {watch: {s.number: s.taken_at.timestamp() for s in taken} for watch, taken in trends.snapshots.items()}
-    numeric = (one for one in trends.series() if any(isinstance(span[2], float) for span in one.spans))
-    shown = heapq.nlargest(MAX_LINES + 1, numeric, key=lambda one: len(one.spans))
-    title = ", ".join(trends.asked) + f": the {MAX_LINES} that changed most" * (len(shown) > MAX_LINES)
+    numeric = [one for one in trends.series() if _numbers(one)]
+    shown = heapq.nlargest(MAX_LINES, numeric, key=lambda one: max(_numbers(one)) - min(_numbers(one)))
+    # A fall is what most people watch a number for, so larger rises do not crowd out the largest.
+    if numeric and (fallen := max(numeric, key=_fall)) not in shown and _fall(fallen):
+        shown[-1] = fallen
+    some = f": the {MAX_LINES} of {len(numeric):,} that moved most" * (len(shown) < len(numeric))
+    namesakes = Counter((one.watch, one.title, one.name) for one in shown)
 
     def label(one: Series) -> str:
-        parts = [one.watch * (len(dates) > 1), one.title or one.url, one.name * (len(trends.asked) > 1)]
+        url = one.url.partition("://")[2] * (not one.title or namesakes[one.watch, one.title, one.name] > 1)
+        parts = [one.watch * (len(dates) > 1), one.title, url, one.name * (len(trends.asked) > 1)]
         return " · ".join(filter(None, parts))
 
-    return _chart(
-        title, [(label(one), list(_line(one, dates[one.watch]))) for one in sorted(shown[:MAX_LINES], key=label)], True
-    )
+    lines = [(label(one), list(_line(one, dates[one.watch]))) for one in sorted(shown, key=label)]
+    return _chart(", ".join(trends.asked) + some, lines, steps=True)
+
+
+def _changes_chart(trends: Figures) -> str:
+    counts: dict[str, Line] = {
+        watch: [(s.taken_at.timestamp(), s.added + s.removed + s.modified) for s in snapshots]
+        for watch, snapshots in trends.snapshots.items()
+    }
+    busiest = heapq.nlargest(MAX_LINES, counts, key=lambda watch: sum(count or 0 for _, count in counts[watch]))
+    some = f": the {MAX_LINES} of {len(counts):,} watches that changed most" * (len(counts) > MAX_LINES)
+    lines = [(watch, line) for watch, line in counts.items() if watch in busiest]
+    return _chart(f"Changed pages in each snapshot{some}", lines, steps=False)
+
+
+def _numbers(series: Series) -> list[float]:
+    return [value for _, _, value, _ in series.spans if isinstance(value, float)]
+
+
+def _fall(series: Series) -> float:
+    numbers = _numbers(series)
+    return max(peak - number for peak, number in zip(accumulate(numbers, max), numbers, strict=True))
 
 
 def _line(series: Series, dates: dict[int, float]) -> Iterator[tuple[float, float | None]]:
@@ -63,13 +86,15 @@ def _chart(title: str, lines: list[tuple[str, Line]], steps: bool) -> str:
         return round(_BOTTOM - (_BOTTOM - _TOP) * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
 
     for tick in ticks:
-        parts.append(f'<path d="M{_LEFT},{y(tick)}H{_RIGHT}" stroke="#d0d7de"/>')
+        parts.append(f'<path class="rule" d="M{_LEFT},{y(tick)}H{_RIGHT}" stroke="#d0d7de"/>')
         parts.append(f'<text x="{_LEFT - 8}" y="{y(tick) + 4}" text-anchor="end">{figure(tick)}</text>')
     for time in dict.fromkeys(first + (last - first) * i / 4 for i in range(5)):
         date = when(datetime.fromtimestamp(time, UTC))
         date = date[:10] if last - first > 5 * 86400 else date
         parts.append(f'<text x="{x(time)}" y="{_BOTTOM + 20}" text-anchor="middle" font-size="12">{date}</text>')
+    legend = told_apart([label for label, _ in lines], 50)
     for index, (label, line) in enumerate(lines):
+        kind = f"pen pen{index % len(_COLOURS)}"
         colour, dashes = _COLOURS[index % len(_COLOURS)], ' stroke-dasharray="6 4"' * (index >= len(_COLOURS))
         pen, path, drawing = f'fill="none" stroke="{colour}" stroke-width="2"{dashes}', "", False
         for time, value in line:
@@ -82,12 +107,14 @@ def _chart(title: str, lines: list[tuple[str, Line]], steps: bool) -> str:
                 if len(line) <= 100:
                     tip = f"{xml_text(label)}: {figure(value)} on {when(datetime.fromtimestamp(time, UTC))}"
                     parts.append(
-                        f'<circle cx="{x(time)}" cy="{y(value)}" r="3" fill="{colour}"><title>{tip}</title></circle>'
+                        f'<circle class="{kind}" cx="{x(time)}" cy="{y(value)}" r="3" fill="{colour}">'
+                        f"<title>{tip}</title></circle>"
                     )
             drawing = value is not None
         left, top = _LEFT + index % 2 * 400, _BOTTOM + 48 + index // 2 * 20
-        parts.append(f'<path class="series" d="{path}" {pen}/><path d="M{left},{top - 4}h24" {pen}/>')
-        parts.append(f'<text x="{left + 32}" y="{top}">{xml_text(clipped(label, 45))}</text>')
+        parts.append(f'<path class="series {kind}" d="{path}" {pen}/>')
+        parts.append(f'<path class="{kind}" d="M{left},{top - 4}h24" {pen}/>')
+        parts.append(f'<text x="{left + 32}" y="{top}">{xml_text(legend[index])}</text>')
     return _framed(title, parts, _BOTTOM + 48 + (len(lines) + 1) // 2 * 20)
 
 
@@ -103,7 +130,7 @@ def _framed(title: str, parts: list[str], height: int) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{height}" viewBox="0 0 {_WIDTH} {height}" '
         f'font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328" role="img" '
-        f'aria-label="{xml_text(title)}">\n<rect width="100%" height="100%" fill="#fff"/>\n'
+        f'class="picture" aria-label="{xml_text(title)}">\n<rect class="paper" width="100%" height="100%" fill="#fff"/>\n'
         + "\n".join(parts)
         + "\n</svg>"
     )

@@ -49,7 +49,7 @@ def svg(title: str, boxes: list[Box], arrows: list[tuple[int, int, str]]) -> str
         x, height = columns[layers[number]][1], len(box.lines) * _LINE + 12
         top, dashes = y(number) - height / 2, ' stroke-dasharray="4 3"' * dashed
         parts.append(
-            f'<rect x="{x}" y="{top}" width="{widths[number]}" height="{height}" rx="6" '
+            f'<rect class="box {box.kind}" x="{x}" y="{top}" width="{widths[number]}" height="{height}" rx="6" '
             f'fill="{fill}" stroke="{stroke}"{dashes}/>'
         )
         parts += [
@@ -59,7 +59,7 @@ def svg(title: str, boxes: list[Box], arrows: list[tuple[int, int, str]]) -> str
         if label := entering.get(number, ""):
             parts.append(
                 f'<text x="{x - 12}" y="{y(number) - 5}" text-anchor="end" '
-                f'font-size="11" fill="#57606a">{xml_text(label)}</text>'
+                f'class="faint" font-size="11" fill="#57606a">{xml_text(label)}</text>'
             )
     title = clipped(title, 120)
     width = max(right, int(_width(title) * 1.15)) + 2 * _MARGIN
@@ -67,12 +67,12 @@ def svg(title: str, boxes: list[Box], arrows: list[tuple[int, int, str]]) -> str
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-            'font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328" role="img">',
+            'font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328" role="img" class="picture">',
             f"<title>{xml_text(title)}</title>",
             '<marker id="tip" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8" '
             'orient="auto-start-reverse">'
             '<path d="M0,0L8,4L0,8z" fill="#8c959f"/></marker>',
-            '<rect width="100%" height="100%" fill="#fff"/>',
+            '<rect class="paper" width="100%" height="100%" fill="#fff"/>',
             f'<text x="{_MARGIN}" y="26" font-weight="bold">{xml_text(title)}</text>',
             *parts,
             "</svg>",

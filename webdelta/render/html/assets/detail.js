@@ -18,9 +18,29 @@ export const mark = (kind) => el("span", { class: `mark ${kind}`, "aria-hidden":
 const minor = (why) => why && el("small", { class: "quiet" }, ` (minor: ${why})`);
 const outside = (url) => (/^https?:\/\//.test(url) ? el("a", { href: url, rel: "noreferrer", target: "_blank" }, url) : url);
 
-export function pageDetail(data, index, select, extras) {
+const FOLDED = 1500; // characters of an edit that are shown at first
+
+export const isCut = (page) => page.editCount > (page.edits?.length || 0) || Boolean(page.edits?.some((edit) => edit[6]));
+
+// A long edit is folded, unless the search has found something in it.
+function editBox([, before, deleted, inserted, after, why, cut], search, remedy) {
+  const box = el("p", { class: "edit", tabindex: -1 });
+  function fill(most) {
+    const part = (tag, text) => text && el(tag, {}, text.length > most ? `${text.slice(0, most)}…` : text);
+    const hidden = Math.max(0, deleted.length - most) + Math.max(0, inserted.length - most);
+    const unfold = () => (fill(Infinity), box.focus({ preventScroll: true }));
+    box.replaceChildren(...[before, " ", part("del", deleted), " ", part("ins", inserted), " ", after, minor(why),
+      hidden > 0 && el("button", { class: "plain rest", onclick: unfold }, `Show ${plural(hidden, "more character")}`),
+      cut && el("small", { class: "rest" }, "This edit is cut. ", remedy())].filter(Boolean));
+  }
+  fill(search && `${deleted} ${inserted}`.toLowerCase().includes(search) ? Infinity : FOLDED);
+  return box;
+}
+
+export function pageDetail(data, index, select, search, host) {
   const page = data.pages[index];
-  const rest = (shown, all) => all > shown.length && el("p", { class: "quiet" }, `And ${all - shown.length} more; “webdelta show” has them all.`);
+  const remedy = () => host.wholeChange(page);
+  const rest = (shown, all) => all > shown.length && el("p", { class: "quiet" }, `${(all - shown.length).toLocaleString("en")} more left out here. `, remedy());
   const edits = page.edits || [];
   const links = page.links || [];
   return [
@@ -33,15 +53,12 @@ export function pageDetail(data, index, select, extras) {
       page.variables.length > 0 && ` It is bound to ${page.variables.join(", ")}.`),
     page.why && el("p", { class: "quiet" }, `This change is minor: ${page.why}.`),
     page.moved && el("p", { class: "url" }, page.change === "added" ? "Moved from " : "Moved to ", outside(page.moved)),
-    extras(page),
+    host.pageLinks?.(page),
     page.route.length > 1 && el("h3", {}, "Route"),
     page.route.length > 1 &&
       el("ol", { class: "route" }, page.route.map((step) => el("li", {}, el("button", { class: "plain", onclick: () => select(step) }, titleOf(data.pages[step]))))),
     edits.length > 0 && el("h3", {}, "Text"),
-    ...edits.flatMap(([heading, before, deleted, inserted, after, why], row) => [
-      heading !== edits[row - 1]?.[0] && heading && el("h4", {}, heading),
-      el("p", { class: "edit" }, before, " ", deleted && el("del", {}, deleted), " ", inserted && el("ins", {}, inserted), " ", after, minor(why)),
-    ]),
+    ...edits.flatMap((edit, row) => [edit[0] !== edits[row - 1]?.[0] && edit[0] && el("h4", {}, edit[0]), editBox(edit, search, remedy)]),
     rest(edits, page.editCount),
     links.length > 0 && el("h3", {}, "Links"),
     ...links.map(([change, target, old, now, why]) =>
@@ -53,11 +70,11 @@ export function pageDetail(data, index, select, extras) {
 }
 
 // Site-wide edits and broken links, which belong to no one page.
-export function deltaNotes(data) {
+export function deltaNotes(data, host) {
   const section = (heading, entries) => entries.length > 0 && el("details", { open: entries.length < 4 }, el("summary", {}, heading), entries);
   return [
     section(plural(data.siteWide.length, "site-wide edit"), data.siteWide.map((edit) =>
-      el("p", {}, el("b", {}, edit.label), ` on ${plural(edit.pages, "page")}`, minor(edit.why), edit.command && [". To silence it: ", el("code", {}, edit.command)]))),
+      el("p", {}, el("b", {}, edit.label), ` on ${plural(edit.pages, "page")}`, minor(edit.why), host.silencing?.(edit)))),
     section(plural(data.broken.length, "newly broken link"), data.broken.map(([source, target, status]) =>
       el("p", { class: "url" }, outside(source), ` → ${target} (${status})`))),
   ];

@@ -1,37 +1,86 @@
 // The delta viewer, in the report and in the web app.
-import { deltaNotes, mark, pageDetail, titleOf } from "./detail.js";
+import { deltaNotes, isCut, mark, pageDetail, titleOf } from "./detail.js";
 import { drawGraph, el, plural } from "./graph.js";
 
 const LISTED = 300;
 const DRAWN = 40;
 const TABLES = { plus: "Delta+", minus: "Delta−", modified: "Delta-M" };
 
-export function showDelta(root, data, extras = () => null) {
-  const state = { side: "both", table: "graph", tuple: 0, search: "", hidden: new Set(), variable: "", selected: null, open: new Set(), listed: LISTED, minor: false, zoom: null };
-  const { pages } = data;
+// What a search looks through, besides the title and the URL.
+function changedText(page) {
+  const edits = (page.edits || []).map(([, before, deleted, inserted, after]) => [deleted, inserted].map((text) => text && `${before} ${text} ${after}`));
+  return [...edits, ...(page.links || []).map((link) => link.slice(1, 4))].flat().join("\n").toLowerCase();
+}
+
+// `host` says how to get what `data` lacks, which differs between a file and the app. Each of these gives nodes:
+// nextSnapshot(), wholeChange(page), restOfTuples(loaded, takeData), and perhaps pageLinks(page) and silencing(edit).
+export function showDelta(root, data, host) {
+  const state = { side: "both", table: "graph", tuple: 0, search: "", hidden: new Set(), variable: "", selected: null, fromList: false, open: new Set(), listed: LISTED, minor: false, zoom: null };
+  let { pages } = data;
   const order = (i) => (pages[i].siteWideOnly ? 2 : pages[i].why ? 1 : 0);
   const changed = [...pages.keys()].filter((i) => pages[i].change).sort((a, b) => order(a) - order(b));
   const labels = new Map(data.links.map(([a, b, old, now]) => [`${a} ${b}`, [old, now]]));
+  const texts = new Map();
+  const cut = changed.filter((index) => isCut(pages[index])).length;
+  const unsearched = el("p", { class: "quiet caveat", hidden: true }, `Only part of the changed text of ${plural(cut, "page")} is here to search.`);
+  const missing = el("p", { class: "quiet caveat" });
   const list = el("ul", { class: "pages", "aria-label": "Changed pages" });
   const canvas = el("div", { class: "canvas" });
   const stepper = el("div", { class: "stepper" });
-  const detail = el("aside", { class: "detail", "aria-label": "Page", tabindex: -1, hidden: true });
+  const detail = el("aside", { class: "detail", "aria-label": "Page", tabindex: 0, hidden: true });
   const set = (changes) => (Object.assign(state, changes), render());
 
   const onSide = (page) => page.change !== { old: "added", new: "removed" }[state.side];
   function passes(index) {
     const page = pages[index];
-    const found = `${page.title} ${page.url}`.toLowerCase().includes(state.search);
+    if (state.search && !texts.has(index)) texts.set(index, `${page.title} ${page.url}\n`.toLowerCase() + changedText(page));
+    const found = !state.search || texts.get(index).includes(state.search);
     const hidden = state.hidden.has(page.change) || state.hidden.has(page.kind);
     return found && onSide(page) && !hidden && (!state.variable || page.variables.includes(state.variable));
   }
 
+  // Closing the panel gives the focus back to the page, in the list or the graph, whichever it was opened from.
   function select(index) {
     const before = state.selected;
+    if (index !== null && !detail.contains(document.activeElement)) state.fromList = list.contains(document.activeElement);
+    const hash = index === null ? "" : `#${new URLSearchParams({ page: pages[index].url })}`;
+    history.replaceState(null, "", location.href.split("#")[0] + hash);
+    detail.hidden = index === null;
+    detail.replaceChildren(...(detail.hidden ? [] : pageDetail(data, index, select, state.search, host)));
+    detail.scrollTo(0, 0);
     set({ selected: index });
-    if (index === null) return canvas.querySelector(`[data-id="${before}"]`)?.focus();
+    if (index === null) {
+      const [listed, drawn] = [list, canvas].map((part) => part.querySelector(`[data-id="${before}"]`));
+      return ((state.fromList && listed) || drawn || listed || search).focus();
+    }
     canvas.querySelector(".selected")?.scrollIntoView({ block: "nearest", inline: "nearest" });
     detail.focus({ preventScroll: true });
+  }
+
+  function followAddress() {
+    const url = new URLSearchParams(location.hash.slice(1)).get("page");
+    const index = pages.findIndex((page) => page.url === url);
+    if (index >= 0) select(index);
+    else if (!location.hash && state.selected !== null) select(null);
+  }
+
+  // The control that was used is gone afterwards, so the focus goes to the first thing that took its place.
+  function reveal(changes, within) {
+    const things = () => [...within.querySelectorAll("[data-id]")];
+    const before = new Set(things().map((thing) => thing.dataset.id));
+    set(changes);
+    const fresh = things().filter((thing) => !before.has(thing.dataset.id));
+    (fresh.find((thing) => !thing.matches(".unchanged")) || fresh[0] || things()[0])?.focus();
+  }
+
+  // More tuples bring more unchanged pages. Changed pages, and those on their routes, keep their places.
+  function takeData(more) {
+    const url = pages[state.selected]?.url;
+    data = more;
+    pages = more.pages;
+    if (url) select(pages.findIndex((page) => page.url === url));
+    else render();
+    (stepper.querySelector("button:enabled") || root.querySelector(`[data-choice="table ${state.table}"]`)).focus();
   }
 
   function pageNode(index, notes = []) {
@@ -87,7 +136,7 @@ export function showDelta(root, data, extras = () => null) {
   function advice() {
     if (changed.length) return "No page matches the search and filters.";
     const first = data.sides[0].number === data.sides[1].number;
-    return `${first ? "There is only this snapshot, so there is nothing to compare yet." : "No relevant page changed between these snapshots."} Take another with “webdelta snapshot ${data.watch}”${first ? "" : ", or compare with an earlier one"}.`;
+    return [first ? "There is only this snapshot, so there is nothing to compare yet. " : "No relevant page changed between these snapshots. ", ...host.nextSnapshot()];
   }
 
   function renderGraph(shown) {
@@ -96,11 +145,15 @@ export function showDelta(root, data, extras = () => null) {
     const place = tuples && Math.max(0, Math.min(state.tuple, tuples.length - 1));
     const [nodes, edges] = !tuples ? deltaGraph(shown) : tuples.length ? tupleGraph(tuples[place]) : [[], []];
     const step = (by, text) => el("button", { id: `step${by}`, disabled: !tuples[place + by], onclick: () => set({ tuple: place + by }) }, text);
+    const loaded = data.tuples[state.table]?.length || 0;
+    missing.hidden = !data.moreTuples.includes(state.table);
+    missing.replaceChildren(...(missing.hidden ? [] : [`Only the first ${plural(loaded, "tuple")} are here. `, host.restOfTuples(loaded, takeData)]));
+    const none = missing.hidden ? "No tuple here." : `None of the first ${plural(loaded, "tuple")} holds such a page.`;
     stepper.replaceChildren(
-      ...(tuples?.length ? [step(-1, "Previous"), el("span", { role: "status" }, `Tuple ${place + 1} of ${data.moreTuples.includes(state.table) ? "the first " : ""}${tuples.length}`), step(1, "Next")] : []),
-      ...(!tuples && state.open.size ? [el("button", { onclick: () => set({ open: new Set() }) }, "Fold again")] : []));
-    if (!nodes.length) return canvas.replaceChildren(el("p", { class: "empty" }, tuples && shown.size ? "No tuple here." : advice()));
-    const svg = drawGraph(nodes, edges, (id) => (typeof id === "number" ? select(id) : set({ open: state.open.add(id) })));
+      ...(tuples?.length ? [step(-1, "Previous"), el("span", { role: "status" }, `Tuple ${place + 1} of ${tuples.length}${missing.hidden ? "" : "+"}`), step(1, "Next")] : []),
+      ...(!tuples && state.open.size ? [el("button", { onclick: () => reveal({ open: new Set() }, canvas) }, "Fold again")] : []));
+    if (!nodes.length) return canvas.replaceChildren(el("p", { class: "empty" }, tuples && shown.size ? none : advice()));
+    const svg = drawGraph(nodes, edges, (id) => (typeof id === "number" ? select(id) : reveal({ open: state.open.add(id) }, canvas)));
     const { width, height } = svg.viewBox.baseVal;
     // Fit the width, but never shrink the labels beyond reading.
     state.scale = state.zoom ?? Math.max(0.8, Math.min(1.1, (canvas.clientWidth - 20) / width));
@@ -114,24 +167,25 @@ export function showDelta(root, data, extras = () => null) {
   function render() {
     const focused = document.activeElement?.id;
     const shown = changed.filter(passes);
-    detail.hidden = state.selected === null;
-    detail.replaceChildren(...(detail.hidden ? [] : pageDetail(data, state.selected, select, extras)));
+    unsearched.hidden = !state.search || !cut;
     // Minor changes fold into one line, unless they are few, asked for, or all that there is.
     const major = shown.filter((index) => !pages[index].why);
     const listed = state.minor || state.search || !major.length || shown.length - major.length <= 3 ? shown : major;
     list.replaceChildren(
       ...listed.slice(0, state.listed).map((index) =>
-        el("li", {}, el("button", { "aria-current": index === state.selected && "true", title: pages[index].url, onclick: () => select(index) },
+        el("li", {}, el("button", { "data-id": index, "aria-current": index === state.selected && "true", title: pages[index].url, onclick: () => select(index) },
           mark(pages[index].kind), el("span", {}, titleOf(pages[index]), pages[index].excerpt && el("span", { class: "excerpt" }, pages[index].excerpt)),
           el("small", {}, pages[index].siteWideOnly ? "site-wide" : pages[index].why ? "minor" : pages[index].kind)))),
-      ...(listed.length < shown.length ? [el("li", {}, el("button", { class: "quiet", onclick: () => set({ minor: true }) }, data.minor))] : []),
-      ...(listed.length > state.listed ? [el("li", {}, el("button", { onclick: () => set({ listed: state.listed + LISTED }) }, `Show more of ${listed.length}`))] : []));
+      ...(listed.length < shown.length ? [el("li", {}, el("button", { class: "quiet", onclick: () => reveal({ minor: true }, list) }, data.minor))] : []),
+      ...(listed.length > state.listed ? [el("li", {}, el("button", { onclick: () => reveal({ listed: state.listed + LISTED }, list) }, `Show more of ${listed.length}`))] : []));
     for (const button of root.querySelectorAll("[data-choice]")) {
       const [name, value] = button.dataset.choice.split(" ");
       button.setAttribute("aria-pressed", name === "hidden" ? !state.hidden.has(value) : state[name] === value);
+      if (name === "table" && value in TABLES) button.textContent = `${TABLES[value]} ${data.tuples[value].length}${data.moreTuples.includes(value) ? "+" : ""}`;
     }
     renderGraph(new Set(shown));
-    if (focused) document.getElementById(focused)?.focus();
+    const again = focused && document.getElementById(focused);
+    if (again) (again.disabled ? stepper.querySelector("button:enabled") : again)?.focus();
   }
 
   const choices = (name, label, options) =>
@@ -144,7 +198,8 @@ export function showDelta(root, data, extras = () => null) {
       el("button", { class: `count ${kind}`, "data-choice": `hidden ${kind}`, title: "Show or hide these", onclick: toggle }, mark(kind), `${count.toLocaleString("en")} ${kind}`);
   });
   const variables = [...new Set(pages.flatMap((page) => page.variables))].sort();
-  const tables = Object.entries(TABLES).map(([name, text]) => [name, `${text} ${data.tuples[name].length}${data.moreTuples.includes(name) ? "+" : ""}`]);
+  const typed = (event) => set({ search: event.target.value.toLowerCase().trim().replace(/\s+/g, " ") });
+  const search = el("input", { type: "search", placeholder: "Search changes", "aria-label": "Search pages and changed text", oninput: typed });
   const zoom = (by, text, label) => el("button", { "aria-label": label, onclick: () => set({ zoom: state.scale * by }) }, text);
   const [old, now] = data.sides.map((side) => `${side.number} (${[side.tag, side.when].filter(Boolean).join(", ")})`);
   root.className = "viewer";
@@ -155,17 +210,19 @@ export function showDelta(root, data, extras = () => null) {
       el("div", { class: "counts" }, counts)),
     el("section", { class: "side" },
       el("div", { class: "tools" },
-        el("input", { type: "search", placeholder: "Search pages", "aria-label": "Search pages", oninput: (event) => set({ search: event.target.value.toLowerCase().trim() }) }),
+        search,
         el("select", { "aria-label": "Variable", onchange: (event) => set({ variable: event.target.value }) },
           el("option", { value: "" }, "Any variable"), variables.map((name) => el("option", {}, name)))),
-      el("div", { class: "notes" }, deltaNotes(data)), list),
+      unsearched, el("div", { class: "notes" }, deltaNotes(data, host)), list),
     el("section", { class: "stage" },
       el("div", { class: "tools" },
-        choices("table", "What to draw", { graph: "Graph", ...Object.fromEntries(tables) }),
+        choices("table", "What to draw", { graph: "Graph", ...TABLES }),
         choices("side", "Snapshot", { old: "Old", both: "Both", new: "New" }),
         stepper, el("div", { class: "choices zoom" }, zoom(0.8, "−", "Zoom out"), zoom(1.25, "+", "Zoom in"))),
-      canvas),
+      missing, canvas),
     detail);
   root.addEventListener("keydown", (event) => event.key === "Escape" && state.selected !== null && select(null));
+  addEventListener("hashchange", followAddress);
   render();
+  followAddress();
 }
