@@ -28,10 +28,21 @@ def without_setting(text: str, name: str, but: Sequence[object] = ()) -> str:
     return _keeping(text, name, kept.__contains__)
 
 
+def with_value(text: str, name: str, reading: str | None) -> str:
+    """`reading` is what follows `VALUE name =`. None takes the value out."""
+    for old in read_statements(Tokens(text)).values:
+        if old.name.value == name:
+            tokens = _all_tokens(Tokens(text))
+            last = next(i for i, token in enumerate(tokens) if token.start >= old.attribute.end and token.value == "]")
+            span = tokens[tokens.index(old.name) - 1].start, tokens[last + 2 * bool(old.decimal)].end
+            text = without_statement(text, span, None)
+    return text if reading is None else f"{text.rstrip()}\nVALUE {name} = {reading}\n"
+
+
 def without_statement(text: str, span: Span, label: Token | None) -> str:
     """Its comments stay. The words that join it to its neighbours go, and so does its label's declaration."""
     tokens = Tokens(text)
-    every = list(takewhile(lambda token: token.kind != "end", map(tokens.peek, count())))
+    every = _all_tokens(tokens)
     inside = [index for index, token in enumerate(every) if span[0] <= token.start < span[1]]
     first, last = inside[0], inside[-1]
     first -= first > 0 and tokens.at("AND", ahead=first - 1)
@@ -55,6 +66,10 @@ def checked(name: str, value: object) -> object:
         return SETTINGS[name].read(str(value))
     except SettingError as error:
         raise SettingError(f"{name}: {error}") from None
+
+
+def _all_tokens(tokens: Tokens) -> list[Token]:
+    return list(takewhile(lambda token: token.kind != "end", map(tokens.peek, count())))
 
 
 def _written(text: str, name: str) -> list[WrittenSetting]:

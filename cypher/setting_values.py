@@ -21,6 +21,12 @@ def text(value: str) -> str:
     return value.strip()
 
 
+def short_text(value: str) -> str:
+    if len(value) > 200:
+        raise SettingError(f"It holds up to 200 characters, and this has {len(value):,}.")
+    return " ".join(text(value).split())
+
+
 def count(least: int, most: int = 10**9) -> Callable[[str], int]:
     def read(value: str) -> int:
         digits = re.sub(r"[,_ ](?=\d{3}\b)", "", value.strip())

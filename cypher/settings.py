@@ -21,6 +21,8 @@ def _one(default: Any, read: Callable[[str], Any], placeholder: str, help: str, 
 
 @dataclass(frozen=True)
 class Settings:
+    title: str = _one("", read.short_text, "TEXT", "what to call the watch in the app")
+    group: str = _one("", read.short_text, "NAME", "file the watch under this name")
     depth: int | None = _one(None, read.count(0, read.MAX_HOPS), "N", "links to follow from the URL (5)")
     whole_site: bool = _one(False, read.switch, "", "do not keep to the URL's folder")
     host: tuple[str, ...] = _one((), read.host, "HOST", "crawl this host too; *.example.com", meaning=True)

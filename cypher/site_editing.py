@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from cypher.attributes import check_url
 from cypher.editing import with_settings, without_setting, without_statement
 from cypher.errors import SettingError
 from cypher.model import Query
 from cypher.normal_form import conjunctions
 from cypher.parser import parse
+from cypher.predicates import Predicate
 from cypher.settings import DEFAULTS, Settings, repeats
 from cypher.shorthand import IN_FOLDER, PATTERN_SETTINGS, WHOLE_SITE, site_pattern
 from cypher.syntax import read_statements
@@ -43,6 +45,35 @@ def edited(query: Query, settings: Mapping[str, Sequence[object]], unset: Collec
     if not of_pattern and changed.settings.host == query.settings.host:
         return changed
     return _with_pattern(changed, site_pattern(start.variable, start.values, replace(site, host=changed.settings.host)))
+
+
+def moved(query: Query, url: str) -> Query:
+    """Start at another URL."""
+    starts = [start for start in query.starts.values() for _ in start.values]
+    if len(starts) > 1:
+        raise SettingError("This watch has several start pages. Change them in its query.")
+    written = next(p for p in read_statements(Tokens(query.text)).predicates if p.variable.value == starts[0].variable)
+    text = query.text[: written.values[0].start] + quote(check_url(url)) + query.text[written.values[-1].end :]
+    changed, site = parse(text), site_settings(query)
+    if not site:
+        return changed
+    pattern = site_pattern(starts[0].variable, [check_url(url)], replace(site, host=changed.settings.host))
+    return _with_pattern(changed, pattern)
+
+
+def following(old: Query, new: Query) -> Query:
+    """If only the start has changed, the filter that kept to the old one's folder keeps to the new one's."""
+    site = site_settings(old)
+    if not site or site_settings(new) or new.alternatives != old.alternatives:
+        return new
+    if [*map(str, _of_links(old))] != [*map(str, _of_links(new))] or len(new.starts) != 1:
+        return new
+    (start,) = new.starts.values()
+    return _with_pattern(new, site_pattern(start.variable, start.values, replace(site, host=new.settings.host)))
+
+
+def _of_links(query: Query) -> list[Predicate]:
+    return [predicate for link in query.links for predicate in query.about(link)]
 
 
 def site_settings(query: Query) -> Settings | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from cypher.statements import statement
 from graphstore.database import Database
+from graphstore.filing import filed
 from graphstore.lease import Lease
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
 from graphstore.schema import naming
@@ -64,9 +65,13 @@ def volatile_spots(db: Database, watch: str) -> list[list[Any]]:
     return list(json.loads(db.read(statement("history.volatile_spots"), **naming(watch))[0][0] or "[]"))
 
 
-def rewrite(lease: Lease, snapshot: Snapshot, changes: Sequence[Change], shared: Iterable[SiteWideEdit]) -> None:
+def rewrite(lease: Lease, snapshot: Snapshot, changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> None:
     """Add to the nodes of a published snapshot. Its own properties go last, and mark the work as done."""
-    rows = ({"url": c.url, "labels": [c.significance.title()], "change": properties(c)} for c in changes)
+    inbox = filed(changes, shared)
+    rows = (
+        {"url": c.url, "labels": [c.significance.title()], "change": properties(c) | inbox.get(c.url, {})}
+        for c in changes
+    )
     ids = dict(lease.db.rows(statement("history.nodes"), watch=lease.watch, n=snapshot.number))
     lease.write_rows("writing.describe", (row | {"id": ids[row["url"]]} for row in rows))
     counts = {name: getattr(snapshot, name) for name in ("major", "minor", "major_site_wide")}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from asyncio import CancelledError
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -73,6 +74,14 @@ class Database:
             raise DatabaseError(_NOT_A_URI) from None
         # With bookmarks, a read on any member of a cluster sees this process's earlier writes.
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        self._users = 1
+        self._counting = threading.Lock()
+
+    def share(self) -> bool:
+        """Keep it open for one more `close`, unless it is closed already."""
+        with self._counting:
+            self._users += self._users > 0
+            return self._users > 0
 
     def verify(self) -> None:
         """Fail at once, where a transaction would go on trying."""
@@ -109,7 +118,10 @@ class Database:
                 raise stopped if "TimedOut" in (error.code or "") else StatementError(_said(error)) from error
 
     def close(self) -> None:
-        self._driver.close()
+        with self._counting:
+            self._users -= 1
+            if self._users == 0:
+                self._driver.close()
 
     @contextmanager
     def _session(self, mode: str, fetch_size: int = -1) -> Iterator[neo4j.Session]:

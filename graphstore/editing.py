@@ -6,11 +6,11 @@ from cypher.model import Query
 from cypher.statements import statement
 from graphstore import watches
 from graphstore.database import Database, Run
-from graphstore.errors import NotFoundError
+from graphstore.errors import ConflictError, NotFoundError
 from graphstore.schema import VERSION, naming
 
 
-def revise(db: Database, name: str, change: Callable[[str], Query]) -> Query:
+def revise(db: Database, name: str, change: Callable[[str], Query], revision: int | None = None) -> Query:
     """`change` gets the current text. It is called again if the transaction is."""
     watches.find(db, name)
 
@@ -18,6 +18,8 @@ def revise(db: Database, name: str, change: Callable[[str], Query]) -> Query:
         (found,) = run(statement("watches.claim"), format=VERSION, **naming(name))
         if found["query"] is None or found["removing"]:
             raise NotFoundError(f"{name} was removed meanwhile. `webdelta add` makes it again.")
+        if revision not in (None, found["revision"]):
+            raise ConflictError(f"{name} was edited by someone else meanwhile, so nothing was saved.")
         query = change(found["query"])
         if query.text != found["query"]:
             run(statement("watches.revise"), text=query.text, meaning=query.meaning, **naming(name))

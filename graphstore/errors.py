@@ -27,5 +27,9 @@ class BusyError(WebdeltaError):
     """Another process is writing to the watch."""
 
 
+class ConflictError(WebdeltaError):
+    """The watch is no longer at the revision that an edit was meant for."""
+
+
 class StatementError(WebdeltaError):
     """A user's own Cypher was refused, failed or ran too long."""

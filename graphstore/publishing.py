@@ -8,6 +8,7 @@ from cypher.statements import statement
 from graphstore import changes, labels, ledger
 from graphstore.comparison import Comparison
 from graphstore.database import Run
+from graphstore.filing import filed
 from graphstore.lease import Lease
 from graphstore.matching.table import Match
 from graphstore.records import SiteWideEdit, Snapshot
@@ -34,7 +35,7 @@ def mark_table(lease: Lease, side: StoredSide) -> int:
     return len(relevant)
 
 
-def store_changes(lease: Lease, comparison: Comparison) -> None:
+def store_changes(lease: Lease, comparison: Comparison, shared: list[SiteWideEdit]) -> None:
     """The delta as a small graph: the changed pages and, as Unchanged, the pages on their routes."""
     nodes: dict[str, dict[str, object]] = {}
     links: dict[tuple[str, str], str] = {}
@@ -45,7 +46,8 @@ def store_changes(lease: Lease, comparison: Comparison) -> None:
         links |= {pair: found[pair] for pair in pairs}
         for url, title in side.titles({source for source, _ in pairs}).items():
             nodes[url] = {"url": url, "title": title, "change": "unchanged"}
-    nodes |= {page.url: changes.properties(page) for page in comparison.pages}
+    inbox = filed(comparison.pages, shared)
+    nodes |= {page.url: changes.properties(page) | inbox.get(page.url, {}) for page in comparison.pages}
     rows = ({"key": key(lease.watch, url), "labels": _labels(node), "change": node} for url, node in nodes.items())
     written = lease.write_rows("writing.changes", rows, n=comparison.new.number, old=comparison.old.number)
     ids = {row["url"]: row["id"] for row in written}
@@ -78,6 +80,8 @@ def publish(
             state=state,
         )
         labels.point_at(run, lease.watch, snapshot.number, as_before)
+        if snapshot.major or snapshot.major_site_wide:
+            run(statement("inbox.announce"), n=snapshot.number)
         also(run)
 
     lease.write(work)

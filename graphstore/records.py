@@ -39,6 +39,18 @@ class Snapshot:
 
 
 @dataclass(frozen=True, slots=True)
+class Latest:
+    """A watch's newest snapshot, in brief."""
+
+    taken_at: datetime
+    pages: int
+    added: int
+    removed: int
+    modified: int
+    unknown: int
+
+
+@dataclass(frozen=True, slots=True)
 class Link:
     source: str
     target: str
@@ -109,6 +121,24 @@ class Change:
     all_words: int = 0  # of both versions
     site_wide: list[int] = field(default_factory=list)  # places among the delta's site-wide edits
     site_wide_only: bool = False
+
+
+@dataclass(frozen=True)
+class Note:
+    reader: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A change in the inbox, as one reader sees it."""
+
+    change: Change
+    place: str  # in the order of time
+    also_on: int  # other pages, if it stands for a site-wide edit
+    unread: bool
+    starred: bool
+    notes: list[Note]  # of all readers
 
 
 @dataclass(frozen=True)

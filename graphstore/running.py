@@ -14,7 +14,7 @@ from graphstore.schema import naming
 
 def states(db: Database, watch: str | None = None) -> list[State]:
     found = []
-    for *facts, holder, lacking, times in db.read(statement("running.states"), watch=watch):
+    for *facts, holder, lacking, times in db.rows(statement("running.states"), watch=watch):
         facts += [holder is not None and not has_ended(*holder), lacking]
         found.append(State(*facts, *(time and from_microseconds(time) for time in times)))
     return found
@@ -28,6 +28,15 @@ def state(db: Database, watch: str) -> State:
 
 def pause(db: Database, watch: str, paused: bool) -> None:
     db.write(lambda run: run(statement("watches.set"), properties={"paused": paused or None}, **naming(watch)))
+
+
+def attend(db: Database, seconds: int) -> None:
+    """Promise that a scheduler runs for so long."""
+    db.write(lambda run: run(statement("running.attend"), seconds=seconds))
+
+
+def attended(db: Database) -> bool:
+    return bool(db.read(statement("running.attended"))[0][0])
 
 
 def pass_over(db: Database, watch: str, lack: str, now: datetime) -> None:

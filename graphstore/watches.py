@@ -9,7 +9,7 @@ from cypher.statements import statement
 from graphstore import ledger
 from graphstore.database import Database, Run, from_microseconds
 from graphstore.errors import NotFoundError
-from graphstore.records import Snapshot, WatchInfo
+from graphstore.records import Latest, Snapshot, WatchInfo
 from graphstore.schema import VERSION, naming
 from webdelta_errors import WebdeltaError
 
@@ -50,7 +50,16 @@ def save(db: Database, name: str, query: Query, replace: bool) -> None:
 
 
 def all_watches(db: Database) -> list[WatchInfo]:
-    return [WatchInfo(*row) for row in db.read(statement("watches.all"))]
+    return [WatchInfo(*row) for row in db.rows(statement("watches.all"))]
+
+
+def latest(db: Database) -> dict[str, Latest]:
+    rows = db.rows(statement("watches.latest"))
+    return {name: Latest(from_microseconds(time), *counts) for name, time, *counts in rows}
+
+
+def busiest(db: Database, most: int) -> list[str]:
+    return [row[0] for row in db.read(statement("watches.busiest"), most=most)]
 
 
 def find(db: Database, name: str) -> WatchInfo:

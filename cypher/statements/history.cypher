@@ -8,7 +8,7 @@ WITH c, values ORDER BY c.snapshot, c.url
 // As `rows.bundled`, but the edits are read only for the bundle that is being sent.
 WITH collect([c, values]) AS rows
 UNWIND range(0, size(rows) - 1, 100) AS first
-RETURN [row IN rows[first..first + 100] | [properties(row[0]), row[1]]] AS rows
+RETURN [row IN rows[first..first + 100] | [c IN row[..1] | c {.*, words: null}] + [row[1]]] AS rows
 
 //: filtered
 //+ in_range
@@ -78,7 +78,7 @@ WITH c, [] AS values
 
 //: latest_major
 MATCH (c:Change {watch: $watch}) WHERE 0 < c.snapshot <= $last AND c.change = 'modified' AND c:Major:Webdelta
-RETURN properties(c) AS node ORDER BY c.snapshot DESC LIMIT $most
+RETURN c {.*, words: null} AS node ORDER BY c.snapshot DESC LIMIT $most
 
 //: site_wide
 MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n}) RETURN s.site_wide AS edits

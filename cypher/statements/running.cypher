@@ -7,13 +7,20 @@ CALL (w) {
   MATCH (w)-[:HAS_NOTICE]->(n)
   RETURN count(n) AS notices, min(n.ready_at) AS ready_at, min(n.due_at) AS due_at, max(n.error) AS error
 }
-RETURN w.name AS name, r.query AS query, r.number AS revision, w.published AS published,
-  w.paused IS NOT NULL AS paused, w.trouble AS trouble, coalesce(w.failures, 0) AS failures,
-  coalesce(w.refused, []) AS refused, notices, error,
-  CASE WHEN w.lease_until > datetime() THEN [w.lease_machine, w.lease_process] END AS holder, w.lacking AS lacking,
+WITH [
+  w.name, r.query, r.number, w.published, w.paused IS NOT NULL, w.trouble, coalesce(w.failures, 0),
+  coalesce(w.refused, []), notices, error,
+  CASE WHEN w.lease_until > datetime() THEN [w.lease_machine, w.lease_process] END, w.lacking,
   [time IN [w.ran_at, w.last_success, w.failed_at, ready_at, due_at, w.lacking_since] |
-    time.epochSeconds * 1000000 + time.microsecond] AS times
-ORDER BY name
+    time.epochSeconds * 1000000 + time.microsecond]
+] AS row ORDER BY row[0]
+//+ rows.bundled
+
+//: attend
+MATCH (s:Webdelta {unique: 'schema'}) SET s.attended_until = datetime() + duration({seconds: $seconds})
+
+//: attended
+MATCH (s:Webdelta {unique: 'schema'}) RETURN coalesce(s.attended_until > datetime(), false) AS attended
 
 //: pass_over
 MATCH (w:Webdelta {unique: $unique})

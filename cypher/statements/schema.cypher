@@ -14,6 +14,9 @@ CREATE INDEX webdelta_status IF NOT EXISTS FOR (n:Status) ON (n.watch, n.since);
 CREATE INDEX webdelta_tuple IF NOT EXISTS FOR (n:Tuple) ON (n.watch, n.since);
 CREATE INDEX webdelta_change IF NOT EXISTS FOR (n:Change) ON (n.watch, n.snapshot);
 CREATE INDEX webdelta_history IF NOT EXISTS FOR (n:Change) ON (n.key);
+CREATE INDEX webdelta_id IF NOT EXISTS FOR (n:Change) ON (n.id);
+CREATE INDEX webdelta_inbox IF NOT EXISTS FOR (n:Change) ON (n.place);
+CREATE TEXT INDEX webdelta_search IF NOT EXISTS FOR (n:Change) ON (n.words);
 CREATE INDEX webdelta_value IF NOT EXISTS FOR (n:Value) ON (n.watch, n.name)
 
 //: wait

@@ -4,8 +4,8 @@ MATCH (w:Webdelta {unique: $unique}) WHERE w.name = $watch
 //: all
 MATCH (w:Webdelta:Watch)-[:HAS_REVISION]->(r {number: w.revision})
 WHERE w.removing IS NULL
-RETURN w.name AS name, r.query AS query, r.number AS revision, w.published AS published
-ORDER BY name
+WITH [w.name, r.query, r.number, w.published] AS row ORDER BY row[0]
+//+ rows.bundled
 
 //: one
 //+ watch
@@ -20,7 +20,7 @@ ON CREATE SET w:Watch, w.name = $watch, w.watch = $watch, w.published = 0, w.rev
 SET w.touched = datetime()
 WITH w
 OPTIONAL MATCH (w)-[:HAS_REVISION]->(r {number: w.revision})
-RETURN w.name AS name, r.query AS query, w.removing AS removing
+RETURN w.name AS name, r.query AS query, w.removing AS removing, w.revision AS revision
 
 //: revise
 //+ watch
@@ -36,6 +36,17 @@ WHERE $first <= s.number <= w.published AND s.number <= coalesce($last, s.number
 WITH s, r ORDER BY s.number
 WITH s {.*, site_wide: null, revision: r.number, taken_at: s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond} AS row
 //+ rows.bundled
+
+//: latest
+MATCH (w:Webdelta:Watch) WHERE w.removing IS NULL
+MATCH (s:Snapshot {watch: w.name, number: w.published})
+USING INDEX SEEK s:Snapshot(watch, number)
+WITH [w.name, s.taken_at.epochSeconds * 1000000, s.pages, s.added, s.removed, s.modified, s.unknown] AS row
+//+ rows.bundled
+
+//: busiest
+MATCH (w:Webdelta:Watch) WHERE w.removing IS NULL AND w.published > 0
+RETURN w.name AS name ORDER BY COUNT { (w)-[:HAS_NEWS]->() } DESC, name LIMIT $most
 
 //: pruned
 MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number > 0 AND s.pruned

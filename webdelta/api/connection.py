@@ -1,5 +1,6 @@
 """What the parts of `Tracker` share."""
 
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -27,6 +28,14 @@ class Connection:
     def close(self) -> None:
         if "_db" in vars(self):
             vars(self).pop("_db").close()
+
+    def reporting_to(self, progress: Progress) -> Self:
+        """Another handle on the same driver, for work on another thread. Close it like any other."""
+        other = copy(self)
+        other._progress = progress
+        if (db := vars(other).get("_db")) and not db.share():
+            del vars(other)["_db"]
+        return other
 
     def watch(self, name: str) -> WatchInfo:
         return watches.find(self._db, name)

@@ -9,6 +9,7 @@ from cypher.editing import checked
 from cypher.parser import parse
 from graphstore import checking, ledger, running, watches
 from graphstore.lease import Lease
+from graphstore.records import Latest
 from webdelta.api.connection import Connection
 from webdelta.keeping import losses, retention
 from webdelta.watch.secrets import Secrets
@@ -58,8 +59,23 @@ class Operations(Connection):
         states = running.states(self._db, name and watches.find(self._db, name).name)
         return [Timetable(state).status(utc_now()) for state in states]
 
+    def latest(self) -> dict[str, Latest]:
+        """The counts of each watch's newest snapshot."""
+        return watches.latest(self._db)
+
+    def attended(self) -> bool:
+        """Whether a scheduler runs on this database."""
+        return running.attended(self._db)
+
     def pause(self, name: str, paused: bool = True) -> None:
         running.pause(self._db, watches.find(self._db, name).name, paused)
+
+    def destinations(self, name: str) -> dict[str, str]:
+        """The service of each, by what the query calls it."""
+        from webdelta.notices import destinations
+
+        named = parse(self.watch(name).query).settings.notify
+        return {one: destinations.service_of(one, Secrets(self.server.home)) for one in named}
 
     def test_notice(self, name: str) -> list[Sent]:
         """Send one to each destination now. Nothing is queued."""

@@ -11,7 +11,8 @@ from cypher.parser import parse
 from graphstore import watches
 from graphstore.asking import ask
 from graphstore.matching.table import every_match
-from graphstore.records import Answer, TuplePair
+from graphstore.records import Answer, Snapshot, TuplePair
+from graphstore.tables import StoredSide
 from webdelta.api.connection import Connection
 from webdelta.api.delta import Delta
 from webdelta.changes.records import PageDiff, PageHistory, PageText
@@ -62,9 +63,18 @@ class Questions(Connection):
         query: str | Path | Query | None = None,
     ) -> Delta:
         """Compare two snapshots under the newer one's query. Rules or a query given here are tried, not saved."""
-        earlier, later = references.two(self._db, self.watch(name), old, new)
+        earlier, later = self.pair(name, old, new)
         rules = {"select": select, "ignore": ignore, "ignore_text": ignore_text}
         return Delta(comparing.between(self._db, name, earlier, later, self._query(query), rules))
+
+    def pair(self, name: str, old: Reference = None, new: Reference = None) -> tuple[Snapshot, Snapshot]:
+        """The snapshots that `diff` would compare."""
+        return references.two(self._db, self.watch(name), old, new)
+
+    def pages(self, name: str, snapshot: Reference = None) -> dict[str, str]:
+        """The title of each relevant page, in the order of their URLs."""
+        side = StoredSide(self._db, name, self._snapshot(name, snapshot).number)
+        return dict(sorted(side.titles(side.relevant()).items()))
 
     def compare(
         self,
@@ -117,6 +127,10 @@ class Questions(Connection):
     ) -> Trends:
         queries = {name: parse(self.watch(name).query) for name in names}
         return Trends([(period(self._db, name, since, until), query) for name, query in queries.items()], value, page)
+
+    def busiest(self, most: int) -> list[str]:
+        """The watches with the most major changes."""
+        return watches.busiest(self._db, most)
 
     def cypher(self, statement: str, timeout: float = 30) -> Answer:
         """Run a statement that only reads."""

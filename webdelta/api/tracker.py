@@ -3,14 +3,15 @@
 from webdelta.api.delta import Delta
 from webdelta.api.demo import load_demo
 from webdelta.api.expressions import evaluate
+from webdelta.api.inbox import Inbox
 from webdelta.api.operations import Operations
-from webdelta.api.questions import Questions
+from webdelta.api.rules import Rules
 from webdelta.api.snapshots import Snapshots
 from webdelta.api.watches import Watches
 from webdelta.history.algebra import WebTable
 
 
-class Tracker(Watches, Snapshots, Questions, Operations):
+class Tracker(Watches, Snapshots, Rules, Inbox, Operations):
     """The watches of one database. It connects, and starts the local server, when first needed."""
 
     def algebra(self, expression: str) -> WebTable:

@@ -1,14 +1,16 @@
 """The part of the API that makes, changes and removes watches."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from cypher.editing import with_value
 from cypher.model import Query
 from cypher.parser import parse
 from cypher.patterns import pattern_warnings
-from cypher.site_editing import edited
+from cypher.site_editing import edited, following, moved
 from graphstore import cleanup, editing, watches
 from graphstore.errors import BusyError, NotFoundError
 from graphstore.lease import Lease
@@ -22,6 +24,9 @@ from webdelta.watch import definitions
 from webdelta.watch.guide import QueryGuide
 from webdelta.watch.secrets import Secrets
 from webdelta_errors import WebdeltaError
+
+if TYPE_CHECKING:
+    from webdelta.snapshot.survey import Survey
 
 log = logging.getLogger("webdelta")
 
@@ -50,24 +55,49 @@ class Watches(Connection):
             self._fill_values(name, query)
         return watches.find(self._db, name)
 
-    def edit(self, name: str, unset: str | Sequence[str] = (), **settings: object) -> WatchInfo:
-        """Change only these settings. One that repeats is added to, unless it is in `unset` too."""
+    def edit(
+        self,
+        name: str,
+        unset: str | Sequence[str] = (),
+        *,
+        url: str | None = None,
+        values: Mapping[str, str | None] | None = None,
+        query: Query | None = None,
+        revision: int | None = None,
+        **settings: object,
+    ) -> WatchInfo:
+        """Change only these settings. One that repeats is added to, unless it is in `unset` too.
+
+        `values` sets or removes VALUE lines, by name. `query` takes the place of the whole text first.
+        With `revision`, nothing is saved if the watch has been edited since.
+        """
         secrets = Secrets(self.server.home)
         given = definitions.written_settings(settings, secrets)
         cleared = [definitions.known_setting(one) for one in ([unset] if isinstance(unset, str) else unset or ())]
-        if not given and not cleared:
+        if not (given or cleared or url or values or query):
             raise WebdeltaError(f"Name a setting to change, as in `webdelta edit {name} --every daily`.")
 
         def change(text: str) -> Query:
-            query = edited(parse(text), given, cleared)
-            check_running(query, secrets)
-            return query
+            changed = following(parse(text), query) if query else parse(text)
+            changed = edited(moved(changed, url) if url else changed, given, cleared)
+            for value, reading in (values or {}).items():
+                changed = parse(with_value(changed.text, value, reading))
+            check_running(changed, secrets)
+            return changed
 
         with secrets.saving():
-            query = editing.revise(self._db, name, change)
-        _warn_of_patterns(query)
-        self._fill_values(name, query)
+            saved = editing.revise(self._db, name, change, revision)
+        _warn_of_patterns(saved)
+        self._fill_values(name, saved)
         return watches.find(self._db, name)
+
+    def survey(self, url: str, **settings: object) -> "Survey":
+        """Read one page, and say which of its links a watch would follow. Nothing is stored."""
+        from webdelta.snapshot.survey import survey  # reading needs no HTTP client
+
+        secrets = Secrets(self.server.home)
+        written = definitions.written_settings(settings | {"depth": 1, "whole_site": True}, secrets)
+        return survey(definitions.site_definition([url], written, secrets), secrets)
 
     def explain(self, target: str | Path) -> Explanation:
         """Explain a watch, or a query as `add` takes it. A query needs no database."""

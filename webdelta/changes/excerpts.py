@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 from graphstore.records import Change, Edit, LinkChange
+from webdelta.changes.content import Content
 from webdelta.changes.records import SITE_WIDE, TITLE
 from webdelta.phrases import clipped, safe
 
@@ -32,6 +34,15 @@ def excerpt(edits: Sequence[Edit], paint: Painter = plain) -> str:
         return ""
     more = paint(f" (+{len(edits) - 1:,} more)", "dim") if len(edits) > 1 else ""
     return edit_text(shortened(max(edits, key=says)), paint) + more
+
+
+def opening(page: Content) -> str:
+    """How its main content begins, for a page that came or went whole."""
+    lines = (page.lines[number] for number in page.main_lines)
+    prose = [line.text for line in islice(lines, 30) if not line.level and line.text != page.title]
+    # A date or an author often comes first.
+    first = next((place for place, text in enumerate(prose) if len(text) >= 60), 0)
+    return safe(clipped(" ".join(text[:200] for text in prose[first:]), 100))
 
 
 def says(edit: Edit) -> tuple[bool, bool, int, int]:

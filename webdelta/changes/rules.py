@@ -17,9 +17,7 @@ def rule_for(edit: SiteWideEdit, instances: Sequence[Edit], href: str, major: It
         hides = any(isinstance(part, LinkChange) and part.target.endswith(href) for part in major)
         if hides or not href or edit.significance == "major":
             return ""
-        # Pages at other depths write a relative link with more or fewer `../`.
-        exact = href.startswith("/") or ":" in href
-        return "--ignore " + shlex.quote(f'a[href{"" if exact else "$"}="{_css(href)}"]')
+        return "--ignore " + shlex.quote(link_selector(href))
     pattern = _pattern(edit, instances)
     if not pattern or any(isinstance(part, Edit) and _touches(pattern, part) for part in major):
         return ""
@@ -27,30 +25,36 @@ def rule_for(edit: SiteWideEdit, instances: Sequence[Edit], href: str, major: It
     return "--ignore-text " + shlex.quote(re.sub("^-", r"\\-", pattern))
 
 
+def link_selector(href: str) -> str:
+    # Pages at other depths write a relative link with more or fewer `../`.
+    exact = href.startswith("/") or ":" in href
+    return f'a[href{"" if exact else "$"}="{_css(href)}"]'
+
+
 def _pattern(edit: SiteWideEdit, instances: Sequence[Edit]) -> str:
     numbers = same_but_for_digits(edit.old, edit.new)
     # Three numbers in a row make a version or a date. With two of them as they are, it can be nothing else.
     parts = list(zip(re.split(r"(\d+)", edit.old), re.split(r"(\d+)", edit.new), strict=True)) if numbers else []
     if sum(a == b and bool(a.strip(".:,-/ ")) for a, b in parts) >= 2:
-        return "".join(_escaped(a) if a == b else r"\d+" for a, b in parts)
+        return "".join(escaped(a) if a == b else r"\d+" for a, b in parts)
     # Words or a bare number in the main content are what a reader wants to hear of.
-    surroundings = {(_near(one.before, -1), one.deleted, one.inserted, _near(one.after, 1)) for one in instances}
+    surroundings = {(near(one.before, -1), one.deleted, one.inserted, near(one.after, 1)) for one in instances}
     if edit.significance == "major" or len(surroundings) > 1:
         return ""
     ((before, deleted, inserted, after),) = surroundings
     options = (
-        [re.sub(r"\d+", r"\\d+", _escaped(deleted))]
+        [re.sub(r"\d+", r"\\d+", escaped(deleted))]
         if numbers
-        else list(map(_escaped, filter(None, (deleted, inserted))))
+        else list(map(escaped, filter(None, (deleted, inserted))))
     )
     middle = options[0] if numbers else f"({'|'.join(options)})"
     if not (before or after):
         # A line that only came or went, such as a new post's name in a sidebar, will not do so again.
         return f"^{middle}$" if deleted and inserted else ""
-    return r"\s*".join(filter(None, (_escaped(before), middle + "?" * (not (deleted and inserted)), _escaped(after))))
+    return r"\s*".join(filter(None, (escaped(before), middle + "?" * (not (deleted and inserted)), escaped(after))))
 
 
-def _near(context: str, side: int) -> str:
+def near(context: str, side: int) -> str:
     words = context.split()
     return " ".join(words[:PINNING] if side > 0 else words[-PINNING:])
 
@@ -73,7 +77,7 @@ def as_written(target: str, hrefs: Iterable[str]) -> str:
     return max((ending for ending in endings if len(ending) > 1 and target.endswith(ending)), key=len, default="")
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """A space may be a break between lines on the page."""
     text = re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", text).replace(" ", r"\s+")
     return _printable(text, "\\x{{{:x}}}")

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
 from webdelta.changes.content import Pair
-from webdelta.changes.excerpts import excerpt, link_text, telling
+from webdelta.changes.excerpts import excerpt, link_text, opening, telling
 from webdelta.changes.records import SITE_WIDE, parts_of
 from webdelta.phrases import clipped
 
@@ -34,6 +34,8 @@ def fill(change: Change, pair: Pair, edits: list[Edit], links: list[LinkChange])
     change.edit_count, change.link_count = len(edits), len(links)
     change.changed_words = sum(len(edit.deleted.split()) + len(edit.inserted.split()) for edit in edits)
     change.all_words = pair.word_count()
+    if change.change != "modified" and not change.moved_to:
+        change.excerpt = opening(pair.new if change.change == "added" else pair.old)
 
 
 def conclude(change: Change, matters: bool) -> None:

@@ -30,7 +30,7 @@ def parser() -> ArgumentParser:
     root = _Parser(
         prog="webdelta",
         description="Watch a pattern of web pages and links, and see what changed.",
-        epilog="Start with `webdelta demo`. Exit status: 0, 1 for changes under --exit-code, 2 for an error.",
+        epilog="Start with `webdelta up`. Exit status: 0, 1 for changes under --exit-code, 2 for an error.",
     )
     commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
@@ -52,6 +52,7 @@ def parser() -> ArgumentParser:
     add.add_argument("--replace", action="store_true", help="give a watch this query and only these settings")
     edit = command("edit", "change some of a watch's settings; one that can be repeated is added to")
     edit.add_argument("--unset", action="append", default=[], metavar="SETTING", help="take this setting out first")
+    edit.add_argument("--url", help="start here instead; the folder that the watch keeps to follows")
     for name in SETTINGS:
         _setting_flag(add, name)
         _setting_flag(edit, name)
@@ -146,10 +147,14 @@ def parser() -> ArgumentParser:
     db.add_argument("action", choices=("start", "stop", "status", "open", "style"))
     db.add_argument("name", nargs="?", metavar="NAME", help="with `open`: the watch whose latest delta to draw")
 
-    serve = command("serve", "run the web app", watch=False, formats=("text",))
-    serve.add_argument("--port", type=int, default=8470, metavar="N", help="(8470; 0 for any free one)")
-    serve.add_argument("--bind", default="127.0.0.1", metavar="ADDRESS", help="any but loopback needs WEBDELTA_TOKEN")
+    up = command("up", "run the web app and the schedules, and open the browser", watch=False, formats=("text",))
+    serve = command("serve", "run only the web app", watch=False, formats=("text",))
     serve.add_argument("--run", action="store_true", help="run the scheduler too")
+    for sub in (up, serve):
+        sub.add_argument("--port", type=int, default=8470, metavar="N", help="(8470; 0 for any free one)")
+        sub.add_argument("--bind", default="127.0.0.1", metavar="ADDRESS", help="any but loopback needs an account")
+    account = command("account", "make an editor's account for the web app, or set a new password", False, ("text",))
+    account.add_argument("person", metavar="NAME")
     _running_commands(command)
     return root
 

@@ -39,8 +39,8 @@ class Watching(Printing):
             (f"webdelta show {delta.watch} /cancer/", "what changed inside one page"),
             (f"webdelta table {delta.watch}", "the web tuples that the query matches"),
             (f"webdelta explain {delta.watch}", "the query, and the Cypher that it compiles to"),
-            ("webdelta serve", "the delta as a graph, in the web app"),
-            (f"webdelta db open {delta.watch}", "the same in Neo4j Browser"),
+            ("webdelta up", "the same in the web app"),
+            (f"webdelta db open {delta.watch}", "the delta as a graph, in Neo4j Browser"),
             ("webdelta add mine https://example.com/", "a watch of your own; then `webdelta snapshot mine`"),
         ]
         self._console.tell("\nTry next:\n" + "\n".join(f"  {line}" for line in columns(steps)))
@@ -59,7 +59,7 @@ class Watching(Printing):
     def edit(self) -> None:
         name = self._options.name
         before = self._tracker.watch(name)
-        watch = self._tracker.edit(name, **self._given("unset", *SETTINGS))
+        watch = self._tracker.edit(name, **self._given("unset", "url", *SETTINGS))
         lines = ndiff(before.query.splitlines(), watch.query.splitlines())
         changed = [f"  {safe(line)}" for line in lines if line[0] in "+-"]
         self._print(fields_of(watch), [f"Edited {name}:", *changed] if changed else [f"{name} is already so."])

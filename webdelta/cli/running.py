@@ -1,9 +1,11 @@
 """The commands that keep watches running and their data safe."""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from getpass import getpass
 
 from webdelta.cli.printing import Printing
 from webdelta.phrases import counted, safe
@@ -23,15 +25,24 @@ class Running(Printing):
             self._console.tell(f"webdelta: {', '.join(failed)} failed.")
         return 2 if failed and options.once else 0
 
+    def up(self) -> None:
+        self._serve(run=True, browse=True)
+
     def serve(self) -> None:
-        from webdelta.web.serving import serve  # the web framework is slow to import
+        self._serve(self._options.run, browse=False)
 
-        def announce(url: str) -> None:
-            self._console.result([f"webdelta is at {url} (Ctrl-C ends it)"])
+    def account(self) -> None:
+        from webdelta.web.accounts import Accounts, spelt
 
-        options, self._console.dated = self._options, True
-        with _until_signalled() as stop:
-            serve(self._tracker.server, options.bind, options.port, announce, stop, options.run)
+        accounts, name = Accounts(self._tracker.server.home), spelt(self._options.person)
+        password = getpass() if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+        if name in (before := accounts.roles()):
+            accounts.change(name, password)
+        else:
+            accounts.add(name, password, "editor")
+        if not before:
+            self._tracker.hand_over_marks(name)
+        self._console.result([safe(f"{name} can sign in with that password.")])
 
     def pause(self) -> None:
         self._tracker.pause(name := self._options.name)
@@ -63,6 +74,22 @@ class Running(Printing):
         lines = [safe(f"{one.watch}: {one.problem}") for one in found]
         self._print({"problems": found}, [*lines, "Restore it from a backup."] if found else ["No problems."])
         return 2 if found else 0
+
+    def _serve(self, run: bool, browse: bool) -> None:
+        import webbrowser
+
+        from webdelta.web.serving import serve  # the web framework is slow to import
+
+        def announce(url: str) -> None:
+            self._console.result([f"webdelta is at {url} (Ctrl-C ends it)"])
+            if browse:
+                # A browser in a terminal does not return until it is closed.
+                local = url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+                threading.Thread(target=webbrowser.open, args=[local], daemon=True).start()
+
+        options, self._console.dated = self._options, True
+        with _until_signalled() as stop:
+            serve(self._tracker.server, options.bind, options.port, announce, stop, run)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from webdelta.changes import searching, settling
 from webdelta.changes.searching import spelled
 from webdelta.history.conditions import Seen, needs_body, satisfying
 from webdelta.history.versions import reading
-from webdelta.watch.dates import When, moment
+from webdelta.watch.dates import When, span
 from webdelta.watch.guide import QueryGuide
 from webdelta_errors import WebdeltaError
 
@@ -33,9 +33,7 @@ log = logging.getLogger("webdelta")
 
 
 def period(db: Database, watch: str, since: When | None, until: When | None) -> History:
-    start, end = (None if value is None else moment(value, end) for value, end in ((since, False), (until, True)))
-    if start and end and end < start:
-        raise WebdeltaError(f"--since ({start:%Y-%m-%d %H:%M}) is after --until ({end:%Y-%m-%d %H:%M}).")
+    start, end = span(since, until)
     taken = watches.snapshots(db, watch)
     return History(db, watch, [s for s in taken if (start or s.taken_at) <= s.taken_at <= (end or s.taken_at)])
 

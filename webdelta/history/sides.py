@@ -69,7 +69,7 @@ class Sides:
         source.readable = self._query_of(snapshot).settings.javascript == guide.query.settings.javascript
         source.left_out = left_out | {url for url in stored.left_out() if not guide.restraint.includes(url)}
         readings: dict[str, Reading] = {}
-        nothing = _Nothing(vetted=source.stored_urls if snapshot.reading == READING else ())
+        nothing = NoPrevious(vetted=source.stored_urls if snapshot.reading == READING else ())
         with crawl(source, _Unbudgeted(guide.query), nothing) as walk:
             readings = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
         ends = redirects(walk.statuses)
@@ -98,8 +98,8 @@ class _Unbudgeted(QueryGuide):
 
 
 @dataclass
-class _Nothing:
-    """A replay has no earlier snapshot."""
+class NoPrevious:
+    """For a crawl that has no earlier snapshot."""
 
     pages: dict[str, Known] = field(default_factory=dict)
     statuses: dict[str, Status] = field(default_factory=dict)

@@ -38,6 +38,7 @@ class Server:
         self._progress = progress
         self._named = Address.from_environment()
         self._local = LocalServer(self.home)
+        self._open: Database | None = None
         self.ledger = self.home / "published" / (self.fingerprint() if self._named else "local")
 
     @property
@@ -62,7 +63,7 @@ class Server:
         local = self._local
         if not self._named:
             return ServerStatus(local.running, local.bolt_uri, local.browser_url, USERNAME, str(local.password_file))
-        db = Database(self._named)
+        db = self._database(self._named)
         try:
             db.verify()
             running = True
@@ -89,7 +90,7 @@ class Server:
 
     def connect(self, watch: str | None = None) -> Database:
         """It warns of what the database has lost: of one watch, or of all."""
-        db = Database(replace(self._named or self._started(), ledger=self.ledger))
+        db = self._database(self._named or self._started())
         try:
             db.verify()
             if schema.prepare(db):
@@ -110,6 +111,13 @@ class Server:
         if named := self._named:
             where = f"{named.uri.partition('://')[2].rstrip('/')} {named.database or 'neo4j'}".lower()
         return hashlib.sha256(os.fsencode(where)).hexdigest()[:8]
+
+    def _database(self, address: Address) -> Database:
+        """Those who use this server at the same time share a driver."""
+        address = replace(address, ledger=self.ledger)
+        if (db := self._open) is None or db.address != address or not db.share():
+            db = self._open = Database(address)
+        return db
 
     def _started(self) -> Address:
         try:

@@ -81,7 +81,7 @@ def _data(own: list[Change], changes: Sequence[Change], shared: Sequence[SiteWid
     told = []
     for change in ordered[:MAX_BLOCKS]:
         fields = {name: value for name, value in change_fields(change).items() if name not in ("edits", "cut")}
-        edits = telling(change)[0] if change.excerpt else []
+        edits = telling(change)[0] if change.change == "modified" or change.moved_from else []
         told.append(fields | ({"edit": shortened(max(edits, key=says))} if edits else {}))
     everywhere = [fields_of(edit) | {"pages": edit.pages[:10], "page_count": len(edit.pages)} for edit in shared[:20]]
     more = len(ordered) - len(told)

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import apprise
 from apprise.attachment.memory import AttachMemory
+from apprise.utils.parse import parse_qsd
 
 from cypher.errors import SettingError
 from cypher.setting_values import NOT_HERE, SECRET
@@ -20,6 +21,7 @@ from webdelta_errors import WebdeltaError
 SECONDS = 60
 
 _KEY = re.compile(r"(?<=[?&])webdelta_key=([^&#]+)&?")
+_FILE_PARAMETER = re.compile(r"^(template|pgp\w*|\w*(key|sub|cert|ca)_?file)$")
 _TYPES = {"broke": "failure", "refused": "warning", "recovered": "success"}
 # Apprise passes plain text to these as it is, and they read it as Markdown.
 _ALWAYS_MARKDOWN = ("Discord", "Guilded", "Mattermost")
@@ -37,6 +39,21 @@ def check(named: str, secrets: Secrets) -> None:
     service = _service(url)
     if not SECRET.search(named) and (service.url(privacy=True) != service.url() or _KEY.search(named)):
         raise SettingError(f"notify: {NOT_HERE}")
+
+
+def service_of(named: str, secrets: Secrets) -> str:
+    """What kind of destination it is, which gives nothing of it away."""
+    try:
+        service = _service(secrets.reveal(named))
+    except WebdeltaError:
+        return "A destination that cannot be read here"
+    return "Webhook" if isinstance(service, Webhook) else str(service.service_name)
+
+
+def names_a_file(url: str) -> bool:
+    """Some services read a template, a key or a certificate from wherever a parameter says."""
+    asked = parse_qsd(url.partition("?")[2])["qsd"]
+    return any(_FILE_PARAMETER.search(name) and value for name, value in asked.items())
 
 
 def send(named: str, secrets: Secrets, watch: str, parts: Sequence[Notice], report: Callable[[], str] | None) -> None:

@@ -1,15 +1,15 @@
 """A notice as HTML mail. Styles are inline, because mail programs drop style sheets."""
 
-import os
 from collections.abc import Sequence
 from html import escape
-from urllib.parse import urlencode
 
 from graphstore.records import Notice
-from webdelta.notices.messages import Paragraph, Told, ending, paragraphs
+from webdelta.notices.messages import Paragraph, address, ending, paragraphs
 from webdelta.phrases import safe
 
 MAX_PARAGRAPHS = 100  # Gmail cuts a message of much more
+
+USUAL_APP = "http://127.0.0.1:8470"
 
 _QUIET = "color:#59636e;font-size:13px"
 _COLOURS = {"added": "#1a7f37", "removed": "#cf222e", "modified": "#9a6700"}
@@ -40,7 +40,7 @@ def _paragraph(paragraph: Paragraph) -> str:
     return (
         f'<div style="border-left:4px solid {_COLOURS[change["change"]]};padding:2px 12px;margin:0 0 16px">'
         f"<div><b>{escape(heading)}</b></div>{excerpt}"
-        f'<div style="{_QUIET}"><a href="{escape(_address(change))}">See the change</a> · '
+        f'<div style="{_QUIET}"><a href="{escape(address(change) or address(change, USUAL_APP))}">See the change</a> · '
         f'<a href="{escape(url)}" style="color:#59636e">{escape(url)}</a></div>'
         f'<div style="{_QUIET}">{"<br>".join(map(escape, rest))}</div></div>'
     )
@@ -55,11 +55,6 @@ def _marked(edit: dict[str, str]) -> str:
         if edit[name]
     ]
     return " ".join([escape(safe(edit["before"])), *marked, escape(safe(edit["after"]))]).strip()
-
-
-def _address(change: Told) -> str:
-    app = os.environ.get("WEBDELTA_URL", "http://127.0.0.1:8470").rstrip("/")
-    return f"{app}/watches/{change['watch']}/marked?{urlencode({'url': change['url'], 'new': change['snapshot']})}"
 
 
 def _lines(text: str) -> str:

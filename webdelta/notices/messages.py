@@ -1,6 +1,7 @@
 """Queued notices as one message: plain text, Markdown for a chat, or data for a webhook."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,12 @@ def paragraphs(watch: str, parts: Sequence[Notice]) -> tuple[str, list[Paragraph
     return f"{watch}: changes in {len(parts):,} snapshots" if len(parts) > 1 else parts[0].title, found
 
 
+def address(change: Told, app: str = "") -> str:
+    """Of the change in the web app, if it is known where that runs."""
+    app = app or os.environ.get("WEBDELTA_URL", "")
+    return app and f"{app.rstrip('/')}/changes/{change['id']}"
+
+
 def ending(watch: str, parts: Sequence[Notice], shown: int) -> str:
     first, last = parts[0], parts[-1]
     more = sum(len(part.blocks) + part.more for part in parts) - shown
@@ -42,7 +49,9 @@ def message(
     title, found = paragraphs(watch, parts)
     room = max(room - len(title) - len(ending(watch, parts, 0).encode()) - 4, 0)
     shown: list[str] = []
-    for block in map(written, found):
+    for paragraph in found:
+        link = address(paragraph.change) if paragraph.change else ""
+        block = written(paragraph) + f"\n{link}" * bool(link)
         if len(block.encode()) > room:
             shown = shown or [block.encode()[:room].decode(errors="ignore")]
             break
@@ -72,5 +81,6 @@ def as_data(watch: str, parts: Sequence[Notice]) -> dict[str, Any]:
     """What a webhook gets beside the text."""
     kept = [json.loads(part.data or "{}") for part in parts]
     lists = {name: [one for data in kept for one in data.get(name, ())] for name in ("changes", "site_wide")}
+    lists["changes"] = [one | ({"address": link} if (link := address(one)) else {}) for one in lists["changes"]]
     more = sum(data.get("more", 0) for data in kept)
     return {"id": parts[0].id, "kind": parts[0].kind, "watch": watch, **lists, "more_changes": more}

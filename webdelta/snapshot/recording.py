@@ -49,7 +49,7 @@ def record(
             shared = describe(plain, comparison.sides, guide, site, find_moves=True)
             changes[:], spots = plain, site.spots
     settling.name(changes, lease.watch, old, new)
-    publishing.store_changes(lease, comparison)
+    publishing.store_changes(lease, comparison, shared)
     return shared, spots
 
 

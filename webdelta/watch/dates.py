@@ -36,6 +36,13 @@ def moment(value: When, end: bool = False) -> datetime:
         raise NoDateError(f'"{value[:100]}" is not a date. {_EXAMPLES}') from None
 
 
+def span(since: When | None, until: When | None) -> tuple[datetime | None, datetime | None]:
+    start, end = (None if value is None else moment(value, end) for value, end in ((since, False), (until, True)))
+    if start and end and end < start:
+        raise WebdeltaError(f"--since ({start:%Y-%m-%d %H:%M}) is after --until ({end:%Y-%m-%d %H:%M}).")
+    return start, end
+
+
 def _calendar(now: datetime, unit: str, later: int) -> datetime:
     from dateutil.relativedelta import relativedelta
 

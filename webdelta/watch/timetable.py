@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from cypher.parser import parse
 from cypher.schedule import Schedule, parse_schedule
+from cypher.settings import Settings
 from graphstore.records import State, WatchInfo
 
 MINUTE = timedelta(minutes=1)
@@ -20,6 +21,9 @@ class WatchStatus(WatchInfo):
     trouble: str | None
     failures: int  # in a row
     notices: int  # that wait
+    title: str
+    group: str
+    busy: bool  # whether some process is writing to it
 
 
 def utc_now() -> datetime:
@@ -29,7 +33,8 @@ def utc_now() -> datetime:
 class Timetable:
     def __init__(self, state: State) -> None:
         self._state = state
-        self._schedule, self._polls = _schedule_of(state.query)
+        self._settings = settings_of(state.query)
+        self._schedule = _schedule_of(self._settings.polling_frequency, bool(self._settings.source))
 
     def next_run(self, now: datetime) -> datetime | None:
         state, schedule = self._state, self._schedule
@@ -44,7 +49,7 @@ class Timetable:
         due, schedule = self.next_run(now), self._schedule
         if due is None or schedule is None:
             return False
-        if once and (self._state.failed_at or self._polls):
+        if once and (self._state.failed_at or not self._settings.polling_frequency):
             return True
         return due <= now + (min(MINUTE, schedule.period / 10) if once and schedule.at is None else timedelta())
 
@@ -66,13 +71,26 @@ class Timetable:
         cause = state.trouble or (f"It waits for another worker. {state.lacking}" if waits else None)
         trouble = " ".join(filter(None, (cause, undelivered, refused))) or None
         health = (state.paused, state.last_success, self.next_run(now), trouble, state.failures, state.notices)
-        return WatchStatus(state.name, state.query, state.revision, state.published, *health)
+        names = self._settings.title, self._settings.group
+        return WatchStatus(state.name, state.query, state.revision, state.published, *health, *names, state.busy)
 
 
-@lru_cache(10_000)
-def _schedule_of(query: str) -> tuple[Schedule | None, bool]:
-    """And whether the watch only looks into its source, which it does every minute unless it says otherwise."""
-    settings = parse(query).settings
-    if settings.polling_frequency:
-        return parse_schedule(settings.polling_frequency), False
-    return Schedule(MINUTE) if settings.source else None, True
+def settings_of(query: str) -> Settings:
+    return _read(query)[0]
+
+
+def value_names(query: str) -> list[str]:
+    return _read(query)[1]
+
+
+@lru_cache(20_000)
+def _read(text: str) -> tuple[Settings, list[str]]:
+    """Schedulers and lists ask this of every watch, again and again."""
+    query = parse(text)
+    return query.settings, [value.name for value in query.values]
+
+
+@lru_cache(1000)
+def _schedule_of(every: str, has_source: bool) -> Schedule | None:
+    """A watch looks into its source every minute, unless it says otherwise."""
+    return parse_schedule(every) if every else Schedule(MINUTE) if has_source else None

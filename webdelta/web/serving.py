@@ -11,17 +11,32 @@ import uvicorn
 from fastapi import Depends, FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 
-from webdelta.api.tracker import Tracker
 from webdelta.keeping.server import Server
 from webdelta.render.html import report
-from webdelta.web import api, asking, monitoring, pages
+from webdelta.web import access
 from webdelta.web.backend import Backend
 from webdelta.web.guard import Guard
 from webdelta.web.refusals import handle_errors, well_formed
+from webdelta.web.routes import (
+    adding,
+    asking,
+    deltas,
+    history,
+    inbox,
+    monitoring,
+    people,
+    picking,
+    queries,
+    reading,
+    settings,
+    watches,
+)
 from webdelta_errors import WebdeltaError
 
+_ROUTES = (inbox, reading, watches, adding, settings, picking, queries, deltas, history, asking, people, monitoring)
 
-def create_app(backend: Backend, token: str | None) -> FastAPI:
+
+def create_app(backend: Backend, token: str | None, exposed: bool = False) -> FastAPI:
     # FastAPI's own documentation pages load scripts from an outside host.
     app = FastAPI(
         title="webdelta",
@@ -29,21 +44,22 @@ def create_app(backend: Backend, token: str | None) -> FastAPI:
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
-        dependencies=[Depends(well_formed)],
+        dependencies=[Depends(well_formed), Depends(access.admit)],
     )
     app.state.backend = backend
-    app.include_router(api.router)
-    app.include_router(asking.router)
-    app.include_router(monitoring.router)
-    app.include_router(pages.router)
+    for module in _ROUTES:
+        app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    app.get("/viewer/dagre.js", include_in_schema=False)(
-        lambda: Response(report.asset("dagre.js"), media_type="text/javascript")
-    )
+    app.get("/viewer/dagre.js", include_in_schema=False)(_dagre)
     app.mount("/viewer", StaticFiles(directory=Path(report.__file__).with_name("assets")))
-    app.middleware("http")(Guard(token))
+    app.middleware("http")(Guard(token, exposed))
     handle_errors(app)
     return app
+
+
+@access.open_to("stranger")
+def _dagre() -> Response:
+    return Response(report.asset("dagre.js"), media_type="text/javascript")
 
 
 def serve(
@@ -55,8 +71,12 @@ def serve(
         where = ipaddress.ip_address("127.0.0.1" if address == "localhost" else address)
     except ValueError:
         raise WebdeltaError(f"--bind takes an IP address, not {address}.") from None
-    if not where.is_loopback and len(token or "") < 16:
-        raise WebdeltaError(f"Others could reach {address}. Set WEBDELTA_TOKEN to a secret of 16 characters or more.")
+    backend = Backend(server.home)
+    if not where.is_loopback and (len(token) < 16 if token else not backend.accounts.roles()):
+        raise WebdeltaError(
+            f"Others could reach {address}. Make an account with `webdelta account NAME`, or set WEBDELTA_TOKEN to "
+            "a secret of 16 characters or more."
+        )
     try:
         listener = socket.create_server(
             (str(where), port), family=socket.AF_INET6 if where.version == 6 else socket.AF_INET
@@ -67,13 +87,18 @@ def serve(
         ) from None
     with listener:
         server.start()
-        backend = Backend(server.home)
+        tracker = backend.tracker
+        tracker.status()  # reads each watch's query once, so that the first page need not
+        url = f"http://{f'[{where}]' if where.version == 6 else where}:{listener.getsockname()[1]}/"
+        if not where.is_unspecified:
+            os.environ.setdefault("WEBDELTA_URL", url)  # notices link to it, also from the scheduler's processes
         if run:
-            backend.scheduler = threading.Thread(target=Tracker(server.home).run, kwargs={"stop": stop})
+            backend.scheduler = threading.Thread(target=tracker.run, kwargs={"stop": stop})
             backend.scheduler.start()
-        announce(f"http://{f'[{where}]' if where.version == 6 else where}:{listener.getsockname()[1]}/")
+        announce(url)
         try:
-            app = uvicorn.Server(uvicorn.Config(create_app(backend, token), log_level="warning"))
+            config = uvicorn.Config(create_app(backend, token, not where.is_loopback), log_level="warning")
+            app = uvicorn.Server(config)
             threading.Thread(target=_end_on, args=[stop, app], daemon=True).start()
             app.run([listener])
         finally:

@@ -31,10 +31,11 @@ from webdelta.worker.backing_up import BackingUp
 from webdelta.worker.job import Outcome
 from webdelta_errors import WebdeltaError
 
-POLL = 2.0  # seconds, like the next three
+POLL = 2.0  # seconds, like the next four
 STARTING = 5  # for so long a job is taken to need a core
 PATIENCE = 20  # with a job that has been told to stop
 LONGEST_REST = 3600
+SIGN_OF_LIFE = 60
 LEAST_FREE = 100 * 10**6  # bytes
 
 log = logging.getLogger("webdelta")
@@ -65,6 +66,7 @@ class Worker:
         self._secrets = Secrets(server.home)
         self._passed_over: dict[str, str] = {}  # by watch, what this worker lacks for it
         self._trouble = ""
+        self._next_sign = 0.0
 
     def run(self, once: bool) -> list[str]:
         """Give the watches whose last run failed."""
@@ -90,6 +92,9 @@ class Worker:
             self._end_jobs()
             if backing_up:
                 backing_up.end(POLL * 2)
+            if self._db and not once:
+                with suppress(DatabaseError):
+                    running.attend(self._db, 0)
             self._disconnect()
         failed = {name for name, last in self._outcomes.items() if last in (Outcome.FAILED, Outcome.NO_DATABASE)}
         return sorted(failed | (self._passed_over.keys() if once else set()))
@@ -105,6 +110,10 @@ class Worker:
         with suppress(OSError):
             self._server.home.mkdir(parents=True, exist_ok=True)
             (self._server.home / "heartbeat").touch()
+        if time.monotonic() >= self._next_sign:
+            # One that runs once is probably started by cron, within the hour.
+            running.attend(db, 3700 if once else SIGN_OF_LIFE * 2)
+            self._next_sign = time.monotonic() + SIGN_OF_LIFE
         # Workers that look at the same moment then start on different watches.
         random.shuffle(states)
         pause = POLL

@@ -1,12 +1,12 @@
-"""Changes as an Atom feed, with an entry for each snapshot that has any."""
+"""Changes as Atom feeds."""
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 from uuid import NAMESPACE_URL, uuid5
 
-from graphstore.records import Change
+from graphstore.records import Change, Entry
 from webdelta.changes.records import kind_of, told_once
 from webdelta.phrases import xml_text
 from webdelta.render.reasons import folded_minor, why
@@ -16,15 +16,38 @@ MAX_PAGES = 100
 
 
 def atom(watch: str, changes: Iterable[Change]) -> str:
+    """With an entry for each snapshot that has any."""
     groups = groupby(changes, lambda change: (change.snapshot, change.taken_at))
     entries = deque(((date, _entry(watch, number, date, group)) for (number, date), group in groups), MAX_ENTRIES)
     updated = entries[-1][0] if entries else datetime.fromtimestamp(0, UTC)
-    head = (
+    head = _head(f"{watch}: changes", watch, updated)
+    return "\n".join([head, *(entry for _, entry in reversed(entries)), "</feed>"])
+
+
+def inbox_atom(entries: Sequence[Entry], app: str, asked: str) -> str:
+    """With an entry for each change, which leads to it in the app. `asked` tells this feed from others."""
+    updated = entries[0].change.taken_at if entries else datetime.fromtimestamp(0, UTC)
+    lines = [_head("webdelta inbox", f"inbox {asked}", updated)]
+    for change in (entry.change for entry in entries):
+        title = f"{change.watch}: {change.title or change.url} ({kind_of(change)})"
+        lines.append(
+            f"<entry><title>{xml_text(title)}</title><id>{_id(change.id)}</id>"
+            f'<updated>{change.taken_at.isoformat()}</updated><link href="{xml_text(app)}/changes/{change.id}"/>'
+            f"{_content(_item(change))}</entry>"
+        )
+    return "\n".join([*lines, "</feed>"])
+
+
+def _head(title: str, name: str, updated: datetime) -> str:
+    return (
         '<?xml version="1.0" encoding="utf-8"?>\n<feed xmlns="http://www.w3.org/2005/Atom">\n'
-        f"<title>{watch}: changes</title><id>{_id(watch)}</id><updated>{updated.isoformat()}</updated>"
+        f"<title>{title}</title><id>{_id(name)}</id><updated>{updated.isoformat()}</updated>"
         "<author><name>webdelta</name></author>"
     )
-    return "\n".join([head, *(entry for _, entry in reversed(entries)), "</feed>"])
+
+
+def _content(items: str, more: str = "") -> str:
+    return f'<content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml"><ul>{items}</ul>{more}</div></content>'
 
 
 def _entry(watch: str, number: int, date: datetime, changes: Iterable[Change]) -> str:
@@ -40,8 +63,7 @@ def _entry(watch: str, number: int, date: datetime, changes: Iterable[Change]) -
     )
     return (
         f"<entry><title>{watch}, snapshot {number}: {summary}</title><id>{_id(f'{watch} {number} {date}')}</id>"
-        f'<updated>{date.isoformat()}</updated><link href="{link}"/><content type="xhtml">'
-        f'<div xmlns="http://www.w3.org/1999/xhtml"><ul>{"".join(items)}</ul>{more}</div></content></entry>'
+        f'<updated>{date.isoformat()}</updated><link href="{link}"/>{_content("".join(items), more)}</entry>'
     )
 
 

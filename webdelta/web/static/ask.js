@@ -1,20 +1,6 @@
-import { api } from "./api.js";
+// Show an example in the language that is chosen.
+const { language, text } = document.getElementById("ask").elements;
+const offer = () => (text.placeholder = language.selectedOptions[0].dataset.example);
 
-const [form, error, answer] = ["ask", "error", "answer"].map((id) => document.getElementById(id));
-
-form.language.onchange = () => (form.text.placeholder = form.language.selectedOptions[0].dataset.example);
-form.language.onchange();
-
-form.onsubmit = async (event) => {
-  event.preventDefault();
-  error.hidden = true;
-  answer.textContent = "Asking…";
-  try {
-    // The server has escaped everything in this markup that came from a page.
-    answer.innerHTML = await api(`/ask/${form.language.value}`, { text: form.text.value });
-  } catch (problem) {
-    answer.textContent = "";
-    error.textContent = (problem.line ? `Line ${problem.line}, column ${problem.column}: ` : "") + problem.message;
-    error.hidden = false;
-  }
-};
+language.addEventListener("change", offer);
+offer();

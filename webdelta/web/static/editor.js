@@ -88,12 +88,6 @@ $("canvas").addEventListener("pointerup", (event) => dragged && pageAt(event) &&
 
 $("text").addEventListener("input", () => translate("text", { query: $("text").value }, takeDrawing));
 
-$("site")?.addEventListener("submit", (event) => {
-  event.preventDefault();
-  const site = { url: event.target.url.value, depth: Number(event.target.depth.value) };
-  translate("site", site, (draft) => (($("text").value = draft.query), takeDrawing(draft)));
-});
-
 $("preview")?.addEventListener("click", async () => {
   await pending;
   const mine = turn;
@@ -110,7 +104,8 @@ $("save").addEventListener("submit", async (event) => {
   event.preventDefault();
   await pending;
   const path = `/watches/${encodeURIComponent($("name").value)}`;
-  api(path, { query: $("text").value, replace: Boolean(WATCH) }, "PUT").then(() => location.assign(path), showProblem);
+  const revision = Number($("save").dataset.revision) || null;
+  api(path, { query: $("text").value, replace: Boolean(WATCH), revision }, "PUT").then(() => location.assign(path), showProblem);
 });
 
 showPanel();

@@ -1,15 +1,18 @@
 """The health route, and metrics for Prometheus."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import GaugeMetricFamily
 
 from graphstore.errors import DatabaseError
 from webdelta.watch.timetable import WatchStatus
-from webdelta.web.backend import App
+from webdelta.web.access import open_to
+from webdelta.web.visit import Here
 
 router = APIRouter()
 
@@ -25,37 +28,43 @@ _COUNTS = ("pages", "added", "removed", "modified", "unknown")
 
 
 @router.get("/healthz", response_class=PlainTextResponse)
-def health(app: App) -> Response:
+@open_to("stranger")
+def health(visit: Here) -> Response:
     """200 while the database answers and, with `--run`, the scheduler lives. It needs no token."""
     try:
-        app.tracker.watches()
+        visit.tracker.attended()
     except DatabaseError:
         return PlainTextResponse("The database does not answer.", 503)
-    if app.scheduler and not app.scheduler.is_alive():
+    if visit.app.scheduler and not visit.app.scheduler.is_alive():
         return PlainTextResponse("The scheduler has stopped.", 503)
     return PlainTextResponse("ok")
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(app: App) -> Response:
-    registry = CollectorRegistry()
-    up = Gauge("webdelta_database_up", "1 if the database answers.", registry=registry)
-    gauges = {
-        name: Gauge(f"webdelta_{name}", text, ["watch"], registry=registry) for name, (text, _) in _GAUGES.items()
-    }
-    pages = Gauge("webdelta_pages", "Pages of the newest snapshot.", ["watch", "kind"], registry=registry)
+def metrics(visit: Here) -> Response:
     try:
-        for watch in app.tracker.status():
-            for name, (_, read) in _GAUGES.items():
-                if (value := read(watch)) is not None:
-                    gauges[name].labels(watch.name).set(value)
-            for newest in app.tracker.log(watch.name)[-1:]:
-                for kind in _COUNTS:
-                    pages.labels(watch.name, "relevant" if kind == "pages" else kind).set(getattr(newest, kind))
-        up.set(1)
+        watches, latest, up = visit.tracker.status(), visit.tracker.latest(), 1
     except DatabaseError:
-        up.set(0)
-    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+        watches, latest, up = [], {}, 0
+    families = [GaugeMetricFamily("webdelta_database_up", "1 if the database answers.", up)]
+    for name, (text, read) in _GAUGES.items():
+        families.append(gauge := GaugeMetricFamily(f"webdelta_{name}", text, labels=["watch"]))
+        for watch in watches:
+            if (value := read(watch)) is not None:
+                gauge.add_metric([watch.name], value)
+    pages = GaugeMetricFamily("webdelta_pages", "Pages of the newest snapshot.", labels=["watch", "kind"])
+    for name, newest in latest.items():
+        for kind in _COUNTS:
+            pages.add_metric([name, "relevant" if kind == "pages" else kind], getattr(newest, kind))
+    return Response(generate_latest(_Gathered([*families, pages])), media_type=CONTENT_TYPE_LATEST)
+
+
+@dataclass
+class _Gathered:
+    families: list[GaugeMetricFamily]
+
+    def collect(self) -> list[GaugeMetricFamily]:
+        return self.families
 
 
 def _seconds(time: datetime | None) -> float | None:

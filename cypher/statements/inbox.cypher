@@ -1,0 +1,101 @@
+// Changes across all watches, newest first, and what their readers have marked.
+// A change is unread while its watch has it as news and the reader has not read it, or once they flag it as unread.
+// So counting takes only degrees, however long the history.
+
+//: announce
+MATCH (w:Webdelta {unique: $unique}), (:Snapshot:Webdelta {watch: $watch, number: $n})-[:FOUND]->(c) WHERE c.leads
+CREATE (w)-[:HAS_NEWS]->(c)
+
+//: unread
+MATCH (w:Watch:Webdelta) WHERE w.removing IS NULL
+WITH w.name AS name, COUNT { (w)-[:HAS_NEWS]->() } + coalesce([(w)-[:HAS_READER]->(r) WHERE r.name = $reader |
+  COUNT { (r)-[:UNREAD]->() } - COUNT { (r)-[:READ]->() }][0], 0) AS unread
+WHERE unread > 0
+RETURN collect([name, unread]) AS counts
+
+//: by_time
+MATCH (c:Change)
+USING INDEX c:Change(place)
+WHERE $since <= c.place < $before
+
+//: by_watch
+UNWIND keys($watches) AS watch
+MATCH (c:Change {watch: watch})
+USING INDEX SEEK c:Change(watch, snapshot)
+WHERE c.snapshot > 0
+
+//: by_words
+MATCH (c:Change)
+USING TEXT INDEX c:Change(words)
+WHERE c.words CONTAINS $search
+
+//: by_star
+MATCH (:Reader:Webdelta {name: $reader})-[:STARRED]->(c)
+
+//: few
+WITH c LIMIT $few
+RETURN count(*) < $few AS few
+
+//: is_unread
+(EXISTS { (c)<-[:UNREAD]-({name: $reader}) }
+  OR (EXISTS { (c)<-[:HAS_NEWS]-() } AND NOT EXISTS { (c)<-[:READ]-({name: $reader}) }))
+
+//: is_published
+EXISTS { (c)<-[:FOUND]-()<-[:HAS_SNAPSHOT]-(w:Watch) WHERE w.removing IS NULL AND w.name = c.watch }
+
+//: passing
+// A phrase may reach into the unchanged words around an edit, but must touch the edit.
+WITH c WHERE $since <= c.place < $before AND CASE
+  WHEN $narrowed AND $watches[c.watch] IS NULL THEN false
+  WHEN $show IN ['major', 'minor'] AND ($show = 'major') <> coalesce(c.leads, false) THEN false
+  WHEN $kind <> '' AND $kind <> CASE WHEN c.moved_from IS NULL THEN c.change ELSE 'moved' END THEN false
+  WHEN $search = '' THEN true
+  WHEN NOT c.words CONTAINS $search THEN false
+  ELSE any(text IN [text IN [c.title, c.url] + c.inserted + c.deleted WHERE text <> '' | toLower(text)]
+    WHERE $search CONTAINS text OR any(word IN split($search, ' ') WHERE text CONTAINS word))
+END AND ($show <> 'unread' OR
+  //+ is_unread
+) AND
+//+ is_published
+WITH c ORDER BY c.place DESC LIMIT $limit
+
+//: ids
+RETURN collect([c.id, c.place]) AS rows
+
+//: entries
+MATCH (c)<-[:FOUND]-(s)
+RETURN c {.*, words: null} AS change, s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond AS taken_at,
+  //+ is_unread
+  AS unread, EXISTS { (c)<-[:STARRED]-({name: $reader}) } AS starred,
+  [(c)<-[note:NOTED]-(r) | [r.name, note.text]] AS notes
+ORDER BY c.place DESC
+
+//: named
+UNWIND $ids AS id
+MATCH (c:Change {id: id})
+USING INDEX SEEK c:Change(id)
+WHERE
+//+ is_published
+
+//: one
+//+ named
+//+ entries
+
+//: mark
+// Writing to the Reader first keeps two requests from making the same mark twice.
+//+ named
+MATCH (c)<-[:FOUND]-()<-[:HAS_SNAPSHOT]-(w)
+WITH w, collect(DISTINCT c) AS changes
+MERGE (w)-[:HAS_READER]->(r:Reader:Webdelta {watch: w.name, name: $reader})
+SET r.marked_at = datetime()
+WITH r, changes
+UNWIND changes AS c
+WITH r, c, EXISTS { (c)<-[:HAS_NEWS]-() } AS news, [(c)<-[m]-(r) WHERE type(m) IN $replaced | m] AS old
+FOREACH (m IN old | DELETE m)
+FOREACH (kind IN [kind IN $made WHERE kind <> CASE WHEN news THEN 'UNREAD' ELSE 'READ' END] |
+  CREATE (r)-[:$(kind) {text: CASE kind WHEN 'NOTED' THEN $note END}]->(c))
+RETURN count(c) AS marked
+
+//: hand_over
+MATCH (w)-[:HAS_READER]->(r:Reader:Webdelta {name: ''}) WHERE NOT EXISTS { (w)-[:HAS_READER]->({name: $reader}) }
+SET r.name = $reader

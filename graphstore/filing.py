@@ -1,0 +1,39 @@
+"""The properties by which the inbox orders, folds and searches a snapshot's changes."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from graphstore.records import Change, SiteWideEdit
+
+
+def place_of(moment: datetime) -> str:
+    """It sorts before the place of every change from that moment on."""
+    return moment.replace(tzinfo=None).isoformat(timespec="microseconds")
+
+
+def filed(changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> dict[str, dict[str, object]]:
+    """By URL. A move is filed under its new URL, and a major site-wide edit under one of its pages."""
+    by_url = {change.url: change for change in changes}
+    carriers: dict[str, int] = {}
+    for edit in shared:
+        if edit.significance == "major" and edit.pages:
+            carrier = min(edit.pages, key=lambda url: (not by_url[url].site_wide_only, len(url), url))
+            carriers.setdefault(carrier, len(edit.pages) - 1)
+    return {
+        change.url: {
+            "place": f"{place_of(change.taken_at)} {change.watch} {change.snapshot:07} {9_999_999 - rank}",
+            "leads": change.significance == "major" or change.url in carriers or None,
+            "also_on": carriers.get(change.url),
+            "words": _words(change) if not change.site_wide_only or change.url in carriers else None,
+        }
+        for rank, change in enumerate(changes)
+        if not change.moved_to
+    }
+
+
+def _words(change: Change) -> str:
+    """Each edit stands in its context, so that "out of stock" is found where only "out of" is new."""
+    passages = [change.title, change.url]
+    for edit in change.edits:
+        passages += [f"{edit.before} {text} {edit.after}" for text in (edit.deleted, edit.inserted) if text]
+    return "\n".join(" ".join(passage.lower().split()) for passage in passages)

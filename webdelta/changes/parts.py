@@ -1,0 +1,90 @@
+"""The elements of a page by number, and for each a selector that should outlast the page's next edit."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.content.html import HIDDEN, NEVER_SHOWN
+
+# A name with a run of digits in it was probably made up by a program, and will be another after the next build.
+_LASTING = re.compile(r"(?!.*\d\d\d)[A-Za-z_][A-Za-z0-9_-]{0,60}")
+_DEEPEST = 12  # steps of a selector
+
+
+class Parts:
+    """The parser is the one that applies a watch's rules, so a selector from here finds the same there."""
+
+    def __init__(self, markup: str) -> None:
+        self._tree = LexborHTMLParser(markup)
+        self.body = self._tree.body or self._tree.root
+        self._hidden = {node.mem_id for node in self._tree.css(HIDDEN)}
+        self.nodes = [node for node in self.body.traverse() if node.is_element_node] if self.body else []
+        self.numbers = {node.mem_id: number for number, node in enumerate(self.nodes)}
+
+    def is_shown(self, node: LexborNode) -> bool:
+        return node.tag not in NEVER_SHOWN and node.mem_id not in self._hidden
+
+    def matching(self, selector: str) -> list[int]:
+        return [self.numbers[node.mem_id] for node in self._tree.css(selector) if node.mem_id in self.numbers]
+
+    def around(self, number: int) -> int | None:
+        """The nearest part that holds more text than this one."""
+        node, length = self.nodes[number], len(_squeezed(self.nodes[number].text()))
+        while node.parent and node.parent.mem_id in self.numbers:
+            node = node.parent
+            if len(_squeezed(node.text())) > length:
+                return self.numbers[node.mem_id]
+        return None
+
+    def holding(self, text: str) -> int | None:
+        """The smallest part that has this text, unless that is the whole page."""
+        wanted, node = _squeezed(text), self.body
+        while node and wanted:
+            children = (child for child in node.iter() if child.is_element_node and self.is_shown(child))
+            inner = next((child for child in children if wanted in _squeezed(child.text())), None)
+            if inner is None:
+                return self.numbers[node.mem_id] or None
+            node = inner
+        return None
+
+    def selector(self, number: int) -> str:
+        node: LexborNode | None = self.nodes[number]
+        path: list[str] = []
+        while node and node.mem_id in self.numbers and len(path) < _DEEPEST:
+            names = list(_names(node))
+            # A path through descendants survives a new wrapper, which one through children does not.
+            options = [" ".join([name, *path[-1:]]) for name in names] + [" > ".join([name, *path]) for name in names]
+            for option in options:
+                if self.matching(option) == [number]:
+                    return option
+            path.insert(0, _among_siblings(node, names))
+            if self.matching(" > ".join(path)) == [number]:
+                break
+            node = node.parent
+        return " > ".join(path)
+
+
+def _names(node: LexborNode) -> Iterator[str]:
+    """The most telling first."""
+    attributes = node.attributes
+    if _LASTING.fullmatch(id := attributes.get("id") or ""):
+        yield f"#{id}"
+    if _LASTING.fullmatch(meaning := attributes.get("itemprop") or ""):
+        yield f'[itemprop="{meaning}"]'
+    tag = str(node.tag) if re.fullmatch(r"[a-z][a-z0-9-]*", str(node.tag)) else "*"
+    yield from (f"{tag}.{name}" for name in (attributes.get("class") or "").split()[:4] if _LASTING.fullmatch(name))
+    yield tag
+
+
+def _among_siblings(node: LexborNode, names: list[str]) -> str:
+    siblings = [one for one in node.parent.iter() if one.is_element_node] if node.parent else [node]
+    taken = {name for one in siblings if one.mem_id != node.mem_id for name in _names(one)}
+    if own := next((name for name in names if name not in taken and name != "*"), None):
+        return own
+    alike = [one.mem_id for one in siblings if names[-1] in (one.tag, "*")]
+    return f"{names[-1]}:nth-{'child' if names[-1] == '*' else 'of-type'}({alike.index(node.mem_id) + 1})"
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

@@ -1,0 +1,81 @@
+"""A stored page to point at."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from crawler.content.page import Page
+from crawler.content.text import words
+from cypher.editing import checked
+from cypher.values import Value
+from graphstore import watches
+from graphstore.database import Database
+from graphstore.errors import NotFoundError
+from graphstore.records import Snapshot
+from graphstore.versions import bodies
+from webdelta.changes.parts import Parts
+from webdelta.phrases import clipped
+from webdelta.render.html.pickable import pickable_page
+from webdelta.watch import facts
+from webdelta.watch.guide import QueryGuide
+from webdelta_errors import WebdeltaError
+
+RECALLED = 12  # snapshots, from which a value is read
+
+
+@dataclass(frozen=True)
+class Pick:
+    selector: str
+    parts: list[int]  # that it finds
+    text: str
+    around: int | None  # a larger part
+
+
+@dataclass(frozen=True)
+class PastValue:
+    taken_at: datetime
+    value: float | str | None
+    reason: str | None  # why there is none
+
+
+class Picker:
+    def __init__(self, db: Database, watch: str, guide: QueryGuide, typed: str, at: Snapshot) -> None:
+        self._db = db
+        self._watch = watch
+        self._guide = guide
+        self._at = at
+        found = next(bodies(db, watch, at.number, guide.pages_named(typed)), None)
+        if found is None:
+            raise NotFoundError(f"Snapshot {at.number} does not have the page {typed[:200]}.")
+        page = guide.page(*found)
+        if not page.is_html:
+            raise WebdeltaError(f"Only a web page has parts to point at, and this is {page.format}.")
+        self.url, self.title = page.url, page.title
+        self._parts = Parts(page.markup)
+
+    def markup(self) -> str:
+        """Harmless HTML, in which each part has its number in `data-part`."""
+        return pickable_page(self._parts, self.title)
+
+    def pick(self, part: int | str) -> Pick:
+        """By number or by selector."""
+        parts = self._parts
+        if isinstance(part, int) and not 0 <= part < len(parts.nodes):
+            raise NotFoundError("The page has no such part. It may have changed, so load it again.")
+        selector = parts.selector(part) if isinstance(part, int) else str(checked("select", part))
+        found = parts.matching(selector)
+        text = " … ".join(words(parts.nodes[number].text(separator=" ")) for number in found[:5])
+        return Pick(selector, found, clipped(text, 300), parts.around(found[0]) if found else None)
+
+    def past_values(self, selector: str, kind: str) -> list[PastValue]:
+        """What a NUMBER or TEXT value would have been, oldest first, and only where it moved."""
+        value, past = Value("", kind, "", "elements", selector), list[PastValue]()
+        kept = [one for one in watches.snapshots(self._db, self._watch, 1, self._at.number) if not one.pruned]
+        for snapshot in kept[-RECALLED:]:
+            for page in self._page(snapshot):
+                found = facts.value_of(page, value)
+                if not past or (past[-1].value, past[-1].reason) != found:
+                    past.append(PastValue(snapshot.taken_at, *found))
+        return past
+
+    def _page(self, snapshot: Snapshot) -> list[Page]:
+        return [self._guide.page(*found) for found in bodies(self._db, self._watch, snapshot.number, [self.url])]

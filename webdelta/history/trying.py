@@ -1,0 +1,84 @@
+"""What a rule would have done to a watch's past."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from crawler.content.page import Page
+from graphstore import watches
+from graphstore.database import Database
+from graphstore.records import Change, Edit, LinkChange
+from graphstore.versions import bodies
+from webdelta.changes import silencing
+from webdelta.changes.content import Pair, content_of
+from webdelta.changes.records import told_once
+from webdelta.changes.silencing import Rule
+from webdelta.history import comparing
+from webdelta.history.versions import ends_of
+from webdelta.watch.definitions import with_rules
+from webdelta.watch.guide import QueryGuide
+
+MOST_DELTAS = 20
+SECONDS = 5  # after which no further delta is begun
+
+
+@dataclass(frozen=True)
+class Trial:
+    tried: int  # deltas, the newest that have changes
+    untried: int
+    hidden: list[Change]  # that would not have been changes, or only minor ones
+    kept: list[Change]  # that would still have been major
+
+
+def trial(db: Database, watch: str, rules: Mapping[str, object]) -> Trial:
+    taken = watches.snapshots(db, watch)
+    changed = [one for one in reversed(taken) if one.added + one.removed + one.modified]
+    tried, hidden, kept, began = 0, [], [], time.monotonic()
+    for new in [one for one in changed if not one.pruned][:MOST_DELTAS]:
+        if time.monotonic() - began > SECONDS:
+            break
+        old = taken[new.number - 2]
+        was, would = (comparing.between(db, watch, old, new, None, one).record.pages for one in ({}, rules))
+        significance = {change.url: change.significance for change in would}
+        for change in told_once(was):
+            if significance.get(change.url) == "major":
+                kept.append(change)
+            elif significance.get(change.url) != change.significance:
+                hidden.append(change)
+        tried += 1
+    return Trial(tried, len(changed) - tried, hidden, kept)
+
+
+def silencers(db: Database, guide: QueryGuide, change: Change, part: Edit | LinkChange | None) -> list[Rule]:
+    """Those that do hide `part`, as far as the bodies remain to show it, and one that leaves out the whole page."""
+    whole = [Rule("page", "exclude", change.url)] * (change.url not in guide.start_urls)
+    if part is None:
+        return whole
+    sides = zip((change.snapshot - 1, change.snapshot), ends_of(change), strict=True)
+    stored = [found for number, url in sides for found in bodies(db, change.watch, number, [url])]
+    pages = [guide.page(*found) for found in stored] if len(stored) == 2 else []
+    if isinstance(part, LinkChange):
+        rules = list(silencing.of_link(part, [href for page in pages for href, _, _ in page.extract.links]))
+    else:
+        old, new = [page.markup if page.is_html else "" for page in pages] or ["", ""]
+        rules = list(silencing.of_edit(part, old, new))
+    if pages:
+        unruled = _differences(guide, pages, {})
+        rules = [one for one in rules if _hides(part, unruled, _differences(guide, pages, {one.setting: one.value}))]
+    return [*dict.fromkeys(rules), *whole]
+
+
+def _differences(guide: QueryGuide, pages: list[Page], rules: Mapping[str, object]) -> Counter[tuple[str, str]]:
+    guide = QueryGuide(replace(guide.query, settings=with_rules(guide.query.settings, rules)))
+    pair = Pair(pages[1].url, *(content_of(guide.page(page.url, page.response, placed=True)) for page in pages))
+    return Counter(map(_gist, pair.title_edits() + pair.wording.edits())) + Counter(map(_gist, pair.link_changes()))
+
+
+def _hides(part: Edit | LinkChange, unruled: Counter[tuple[str, str]], ruled: Counter[tuple[str, str]]) -> bool:
+    """A rule that fits only one of the versions makes new edits."""
+    return ruled <= unruled and ruled[_gist(part)] < unruled[_gist(part)]
+
+
+def _gist(part: Edit | LinkChange) -> tuple[str, str]:
+    return (part.deleted, part.inserted) if isinstance(part, Edit) else (part.change, part.target)

@@ -1,0 +1,56 @@
+"""A look at one start page, to say what a watch of it would take in and leave out. Nothing is stored."""
+
+from dataclasses import dataclass, replace
+
+from crawler.errors import CrawlError
+from crawler.live.web import Commons
+from crawler.records import Reading
+from crawler.urls import host_of
+from crawler.walk import OVER_BUDGET, crawl
+from cypher.model import Query
+from cypher.site_editing import edited, moved
+from webdelta.history.sides import NoPrevious
+from webdelta.snapshot import sources
+from webdelta.watch.guide import QueryGuide
+from webdelta.watch.secrets import Secrets
+
+
+@dataclass(frozen=True)
+class Linked:
+    url: str
+    label: str
+    # section, or site if only a watch of the whole site takes it in; or why none does:
+    # host, acts, view, nofollow, excluded or trap
+    place: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    url: str  # where the address leads for good
+    title: str
+    needs_javascript: bool
+    links: list[Linked]
+
+
+def survey(query: Query, secrets: Secrets) -> Survey:
+    """`query` is that of a whole site. With a budget of one page, the crawl names all that it would ask for next."""
+    guide = QueryGuide(replace(query, settings=replace(query.settings, max_pages=1)))
+    commons = Commons(secrets.home / "hosts", "")
+    with sources.live(guide, secrets, commons) as (source, _), crawl(source, guide, NoPrevious()) as walk:
+        readings: dict[str, Reading] = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
+        start = walk.starts[0][1]
+        if start not in readings:
+            status = walk.statuses.get(start)
+            cause = (status.reason or f"HTTP {status.code}") if status else f"it leads to {host_of(start)}"
+            raise CrawlError(f"{start} could not be read: {cause}.")
+        reading = readings[start]
+        places: dict[str, str] = {anchor[0]: "host" for anchor in reading.anchors if not source.covers(anchor[0])}
+    places |= walk.gate.left_out
+    section = QueryGuide(edited(moved(query, start), {}, ["whole_site"]))
+    asked = [(url, "", "") for url, status in walk.statuses.items() if status == OVER_BUDGET]
+    places |= {anchor[0]: "site" if failed else "section" for anchor, failed in section.fails(start, asked).items()}
+    labels: dict[str, str] = {}
+    for url, label, _ in reading.anchors:
+        labels[url] = labels.get(url) or label
+    links = [Linked(url, label, places[url]) for url, label in labels.items() if url in places and url[:4] == "http"]
+    return Survey(start, reading.summary.title, reading.shell, links)

@@ -1,0 +1,36 @@
+"""How a watch is doing, in a word and a sentence."""
+
+from dataclasses import dataclass
+
+from graphstore.records import Latest
+from webdelta.phrases import counted
+from webdelta.watch.timetable import WatchStatus
+from webdelta.web.jobs import Job
+from webdelta.web.wording import plain
+
+
+@dataclass(frozen=True)
+class Health:
+    level: str  # good, idle, warning or bad
+    label: str
+    detail: str = ""
+
+
+def health_of(watch: WatchStatus, latest: Latest | None, job: Job | None, attended: bool) -> Health:
+    """`attended` is whether a scheduler runs."""
+    if watch.busy or (job and job.running):
+        return Health("idle", "Checking")
+    # A snapshot that anyone has taken since says more than this app's last failure.
+    if trouble := watch.trouble or (job and job.after == watch.published and not job.overtaken and job.error):
+        return Health("bad", "Failing", plain(trouble))
+    if latest and not latest.pages:
+        return Health("bad", "Matches nothing", "No page is being watched. Check the address, or the query.")
+    if watch.paused:
+        return Health("idle", "Paused")
+    if watch.next_run and not attended:
+        return Health("warning", "Not running", "It has a schedule, but no scheduler is running.")
+    if latest is None:
+        return Health("idle", "Not checked yet")
+    if latest.unknown:
+        return Health("warning", "Partly checked", f"{counted(latest.unknown, 'page')} could not be checked.")
+    return Health("good", "Healthy")

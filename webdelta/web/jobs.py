@@ -1,0 +1,126 @@
+"""The snapshots that the app is asked to take: a few at a time, with progress, until they are cancelled."""
+
+import logging
+import queue
+import threading
+from dataclasses import dataclass, field
+
+from cypher.parser import parse
+from graphstore.errors import BusyError, NotFoundError
+from graphstore.records import Snapshot
+from webdelta.api.tracker import Tracker
+from webdelta.watch.timetable import utc_now
+from webdelta_errors import WebdeltaError
+
+AT_A_TIME = 4
+MOST_HINTS = 20
+
+log = logging.getLogger("webdelta")
+
+
+@dataclass
+class Job:
+    running: bool = True
+    task: str = "Waiting"
+    done: int = 0
+    total: int | None = None
+    error: str | None = None
+    snapshot: Snapshot | None = None
+    cancelled: bool = False
+    overtaken: bool = False  # by another process, such as the scheduler's, which had the watch
+    hints: list[str] = field(default_factory=list)
+    after: int = 0  # the watch's newest snapshot when the job ended
+
+
+class _CancelledError(Exception):
+    """No WebdeltaError, or an import would take it for a fault of the file."""
+
+
+class _Hints(logging.Handler):
+    """Keeps what is logged on the thread that made it."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self._job = job
+        self._thread = threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread and not record.exc_info and len(self._job.hints) < MOST_HINTS:
+            self._job.hints.append(record.getMessage())
+
+
+class Jobs:
+    def __init__(self, tracker: Tracker) -> None:
+        self._tracker = tracker
+        self._jobs: dict[str, Job] = {}
+        self._waiting: queue.SimpleQueue[tuple[str, Job]] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._threads = 0
+
+    def of(self, name: str) -> Job | None:
+        return self._jobs.get(name)
+
+    def forget(self, name: str) -> None:
+        self._jobs.pop(name, None)
+
+    def start(self, name: str) -> Job:
+        after = self._tracker.watch(name).published
+        with self._lock:
+            if name in self._jobs and self._jobs[name].running:
+                raise BusyError(f"A snapshot of {name} is already being taken.")
+            job = self._jobs[name] = Job(after=after)
+            if self._threads < AT_A_TIME:
+                self._threads += 1
+                threading.Thread(target=self._work, daemon=True, name="webdelta-snapshots").start()
+        self._waiting.put((name, job))
+        return job
+
+    def cancel(self, name: str) -> Job:
+        """It ends after the requests that are under way. A watch that is due is paused, or it would start again."""
+        job = self._jobs.get(name)
+        if not job or not job.running:
+            raise NotFoundError(f"This app is taking no snapshot of {name}.")
+        (watch,) = self._tracker.status(name)
+        if watch.next_run and watch.next_run <= utc_now():
+            self._tracker.pause(name)
+        job.cancelled = True
+        return job
+
+    def _work(self) -> None:
+        while True:
+            name, job = self._waiting.get()
+            log.addHandler(hints := _Hints(job))
+            try:
+                self._take(name, job)
+            except _CancelledError:
+                pass
+            except BusyError as error:
+                job.error, job.overtaken = str(error), True
+            except WebdeltaError as error:
+                job.error = str(error)
+            except Exception:
+                log.exception("This is a bug in webdelta.")
+                job.error = "The snapshot failed, through a fault of webdelta's. The app's log has the details."
+            finally:
+                log.removeHandler(hints)
+                job.cancelled &= job.snapshot is None
+                job.after = job.snapshot.number if job.snapshot else job.after
+                job.running = False
+
+    def _take(self, name: str, job: Job) -> None:
+        stopped = False
+
+        def progress(task: str, done: int, total: int | None) -> None:
+            nonlocal stopped
+            job.task, job.done, job.total = task, done, total
+            if job.cancelled and not stopped:
+                stopped = True  # clearing up tells of its progress too
+                raise _CancelledError
+
+        progress("Starting", 0, None)
+        with self._tracker.reporting_to(progress) as tracker:
+            if not parse(tracker.watch(name).query).settings.source:
+                job.snapshot = tracker.snapshot(name)
+                return
+            for one in tracker.each(name):
+                job.snapshot, job.error = one.snapshot or job.snapshot, one.error or job.error

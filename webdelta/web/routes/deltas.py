@@ -1,0 +1,66 @@
+"""A pair of snapshots, and one page through its versions."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import HTMLResponse
+
+from graphstore.records import Version
+from webdelta.changes.records import PageDiff, PageHistory, PageText
+from webdelta.render.data import as_json
+from webdelta.web.answers import streamed
+from webdelta.web.visit import Here
+
+router = APIRouter()
+
+Tuples = Annotated[int, Query(ge=1, le=32_000)]
+
+
+@router.get("/watches/{name}/delta", include_in_schema=False)
+def delta_page(visit: Here, name: str) -> Response:
+    return visit.page("delta.html", watch=visit.tracker.status(name)[0])
+
+
+@router.get("/api/watches/{name}/diff")
+def diff(visit: Here, name: str, old: str | None = None, new: str | None = None) -> Response:
+    """The same as `webdelta diff --format json`."""
+    return streamed(visit.tracker.diff(name, old, new).json())
+
+
+@router.get("/api/watches/{name}/view", include_in_schema=False)
+def view(visit: Here, name: str, old: str | None = None, new: str | None = None, tuples: Tuples = 500) -> Response:
+    return Response(visit.app.view(name, old, new, tuples), media_type="application/json")
+
+
+@router.get("/api/watches/{name}/show", response_model=PageDiff)
+def page_diff(visit: Here, name: str, url: str, old: str | None = None, new: str | None = None) -> Response:
+    return Response(as_json.encode(visit.tracker.show(name, url, old, new)), media_type="application/json")
+
+
+@router.get("/watches/{name}/marked", include_in_schema=False)
+def marked(visit: Here, name: str, url: str, old: str | None = None, new: str | None = None) -> Response:
+    policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+    return HTMLResponse(visit.tracker.diff(name, old, new).marked(url), headers={"Content-Security-Policy": policy})
+
+
+@router.get("/watches/{name}/versions", include_in_schema=False)
+def versions_page(visit: Here, name: str, url: str) -> Response:
+    found = visit.tracker.history(name, url)
+    dates = {snapshot.number: snapshot.taken_at for snapshot in visit.tracker.log(name, pruned=True)}
+    return visit.page("versions.html", watch=visit.tracker.status(name)[0], dates=dates, **vars(found))
+
+
+@router.get("/api/watches/{name}/versions")
+def page_versions(visit: Here, name: str, url: str) -> list[Version]:
+    return visit.tracker.history(name, url).versions
+
+
+@router.get("/api/watches/{name}/history", response_model=PageHistory)
+def history(visit: Here, name: str, url: str) -> Response:
+    """The same as `webdelta history --format json`."""
+    return streamed(as_json.history_parts(visit.tracker.history(name, url)))
+
+
+@router.get("/api/watches/{name}/page")
+def page(visit: Here, name: str, url: str, at: str | None = None) -> PageText:
+    return visit.tracker.page(name, url, at)

@@ -1,0 +1,96 @@
+"""The query editor. It takes text and never a file's name."""
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel
+
+from cypher.attributes import check_url
+from cypher.errors import QueryError
+from cypher.parser import parse
+from graphstore.records import WatchInfo
+from webdelta.api.questions import Preview
+from webdelta.watch.definitions import site_definition
+from webdelta.watch.secrets import Secrets
+from webdelta.web import permitted
+from webdelta.web.access import open_to
+from webdelta.web.drawing import Drawing, drawing_of, lines_of
+from webdelta.web.refusals import Problem, problem
+from webdelta.web.visit import Here
+
+router = APIRouter()
+
+
+class QueryText(BaseModel):
+    query: str
+
+
+class NewWatch(QueryText):
+    replace: bool = False
+    revision: int | None = None  # that the watch must still be at
+
+
+class SiteAddress(BaseModel):
+    url: str
+    depth: int | None = None
+
+
+class Draft(BaseModel):
+    query: str
+    drawing: Drawing | None = None
+    error: Problem | None = None
+
+
+@router.get("/new/query", include_in_schema=False)
+@open_to("editor")
+def new_query_page(visit: Here) -> Response:
+    return visit.page("editor.html", others=[watch.name for watch in visit.tracker.watches() if watch.published])
+
+
+@router.get("/watches/{name}/query", include_in_schema=False)
+@open_to("editor")
+def query_page(visit: Here, name: str) -> Response:
+    (watch,) = visit.tracker.status(name)
+    return visit.page("editor.html", watch=watch, others=[name] if watch.published else [])
+
+
+@router.put("/api/watches/{name}")
+def save_watch(visit: Here, name: str, watch: NewWatch) -> WatchInfo:
+    """Add a watch from its query, or with `replace` give one another."""
+    tracker, query = visit.tracker, parse(watch.query)
+    stored = next((one for one in tracker.watches() if one.name == name and watch.replace), None)
+    permitted.check_query(parse(stored.query) if stored else None, query)
+    if stored:
+        return tracker.edit(name, query=query, revision=watch.revision or stored.revision)
+    added = tracker.add(name, query)
+    visit.app.jobs.forget(name)
+    return added
+
+
+@router.post("/api/watches/{name}/preview")
+def preview(visit: Here, name: str, text: QueryText) -> Preview:
+    """Count the pages of the newest snapshot that each variable of an unsaved query matches."""
+    return visit.tracker.preview(name, text.query)
+
+
+@router.post("/api/drafts/text")
+def draft_from_text(text: QueryText) -> Draft:
+    try:
+        return Draft(query=text.query, drawing=drawing_of(parse(text.query)))
+    except QueryError as error:
+        return Draft(query=text.query, error=problem(error))
+
+
+@router.post("/api/drafts/drawing")
+def draft_from_drawing(drawing: Drawing) -> Draft:
+    lines = lines_of(drawing)
+    draft = draft_from_text(QueryText(query="".join(f"{line}\n" for line, _ in lines)))
+    if draft.error and draft.error.line and draft.error.line <= len(lines):
+        draft.error.part = lines[draft.error.line - 1][1]
+    return draft
+
+
+@router.post("/api/drafts/site")
+def draft_for_site(visit: Here, site: SiteAddress) -> Draft:
+    """The query that `webdelta add NAME URL` writes."""
+    settings: dict[str, list[object]] = {} if site.depth is None else {"depth": [site.depth]}
+    query = site_definition([check_url(site.url)], settings, Secrets(visit.tracker.server.home))
+    return draft_from_text(QueryText(query=query.text))

@@ -1,0 +1,104 @@
+"""A watch's settings, in one form. Only the fields that were changed are saved, so two tabs do not undo each other."""
+
+from fastapi import APIRouter, Response
+from pydantic import TypeAdapter
+
+from cypher.attributes import check_url
+from cypher.editing import checked
+from cypher.parser import parse
+from cypher.settings import repeats
+from graphstore.records import WatchInfo
+from webdelta.api.operations import Sent
+from webdelta.watch.timetable import WatchStatus
+from webdelta.web import fields, secret_fields
+from webdelta.web.access import open_to
+from webdelta.web.amending import Amendment, amend
+from webdelta.web.refusals import status_of
+from webdelta.web.visit import Here, Visit, beside_form
+from webdelta_errors import WebdeltaError
+
+_TEXTS = TypeAdapter(dict[str, str])
+
+router = APIRouter()
+
+
+@router.patch("/api/watches/{name}")
+def amend_watch(visit: Here, name: str, amendment: Amendment) -> WatchInfo:
+    """Change only what is named. A secret that is given here is never given back."""
+    return amend(visit.tracker, name, amendment)
+
+
+@router.post("/api/watches/{name}/test-notice")
+def test_notice(visit: Here, name: str) -> list[Sent]:
+    return visit.tracker.test_notice(name)
+
+
+@router.get("/watches/{name}/edit", include_in_schema=False)
+@open_to("editor")
+def settings_page(visit: Here, name: str) -> Response:
+    return _form(visit, visit.tracker.status(name)[0], {})
+
+
+@router.post("/watches/{name}/edit", include_in_schema=False)
+def settings_form(visit: Here, name: str) -> Response:
+    (watch,) = visit.tracker.status(name)
+    now, shown = fields.shown(parse(watch.query)), _TEXTS.validate_json(visit.form.get("shown", "{}"))
+    typed = {one: "\n".join(visit.form.get(one, "").splitlines()) for one in shown if one in now}
+    changed = {one: text for one, text in typed.items() if text not in (shown[one], now[one])}
+    as_typed = {one: text for one, text in visit.form.items() if one not in now} | changed
+    errors = {one: error for one, text in changed.items() if (error := _mistake(one, text))}
+    overtaken = [one for one in changed if now[one] != shown[one]]
+    for one in overtaken:
+        errors[one] = f"Someone has changed this to “{now[one]}” meanwhile. Save again if yours should replace it."
+    if errors:
+        return _form(visit, watch, as_typed, 409 if overtaken else 422, errors=errors)
+    try:
+        amend(visit.tracker, name, _amendment(visit, changed, typed, watch.revision))
+    except WebdeltaError as problem:
+        return _form(visit, watch, as_typed, status_of(problem), error=beside_form(problem))
+    if "test" in visit.form:
+        (watch,) = visit.tracker.status(name)
+        has_any = parse(watch.query).settings.notify
+        return _form(visit, watch, {}, sent=test_notice(visit, name) if has_any else [])
+    return visit.go(f"/watches/{name}", "saved")
+
+
+def _mistake(name: str, text: str) -> str:
+    try:
+        if name == "url":
+            check_url(text)
+        elif name in fields.FIELDS:
+            for value in _values(name, text):
+                checked(name, value)
+    except WebdeltaError as problem:
+        return beside_form(problem).removeprefix(f"“{fields.LABELS[name]}”: ")
+    return ""
+
+
+def _values(name: str, text: str) -> list[str]:
+    return [line for line in (text.splitlines() if repeats(name) else [text]) if line.strip()]
+
+
+def _amendment(visit: Visit, changed: dict[str, str], typed: dict[str, str], revision: int) -> Amendment:
+    form, plain = visit.form, [name for name in changed if name in fields.FIELDS]
+    settings = {name: values for name in plain if (values := _values(name, changed[name]))}
+    return Amendment.model_validate(
+        {
+            "url": changed.get("url"),
+            "scope": typed["scope"] if "scope" in changed or "depth" in changed else None,
+            "settings": settings | secret_fields.access(form) | secret_fields.notices(form),
+            "unset": [*plain, *form.getlist("unset")],
+            "remove": {name: values for name in ("notify", "header") if (values := form.getlist(f"remove_{name}"))},
+            "values": dict.fromkeys(form.getlist("remove_value")),
+            "revision": revision,
+        }
+    )
+
+
+def _form(visit: Visit, watch: WatchStatus, typed: dict[str, str], status: int = 200, **values: object) -> Response:
+    query = parse(watch.query)
+    shown = fields.shown(query)
+    given = {"watch": watch, "query": query, "shown": shown, "typed": shown | typed, "errors": {}, "sent": None}
+    choices = {"scopes": fields.SCOPES, "fields": fields.FIELDS, "labels": fields.LABELS}
+    destinations = visit.tracker.destinations(watch.name)
+    return visit.page("settings.html", status, destinations=destinations, **given | choices | values)

@@ -1,0 +1,38 @@
+"""The fields that take secrets, as settings. They are empty whenever a form is first shown."""
+
+from urllib.parse import quote, urlencode
+
+from cypher.errors import SettingError
+from webdelta.web.amending import Given
+from webdelta.web.visit import Form
+
+
+def access(form: Form) -> Given:
+    user, password, cookie = form.get("site_user", "").strip(), form.get("site_password", ""), form.get("cookie", "")
+    if password and not user:
+        raise SettingError("The site's password needs its user name.")
+    headers = [line for line in form.get("header", "").splitlines() if line.strip()]
+    headers += [f"Cookie: {cookie.strip().removeprefix('Cookie:').strip()}"] * bool(cookie.strip())
+    given: Given = {"basic_auth": user and f"{user}:{password}", "header": headers}
+    return {name: value for name, value in (given | {"proxy": form.get("proxy", "").strip()}).items() if value}
+
+
+def notices(form: Form) -> Given:
+    destinations = list(filter(None, (form.get("notify", "").strip(), _mail(form))))
+    return {"notify": destinations} if destinations else {}
+
+
+def _mail(form: Form) -> str:
+    to, server, user = (form.get(f"mail_{name}", "").strip() for name in ("to", "server", "user"))
+    password = form.get("mail_password", "")
+    if not (to or server or user or password):
+        return ""
+    if "@" not in to or not server:
+        raise SettingError("Mail needs the address that it goes to, and the server that sends it.")
+    host, _, port = server.partition(":")
+    # A password never travels in the clear. Port 465 is encrypted from the start, and the others on request.
+    mode = "ssl" if port == "465" else "starttls" if password else "insecure"
+    login = f"{quote(user or to, safe='')}:{quote(password, safe='')}@" * bool(password)
+    options = {"to": to, "from": user if "@" in user else to.partition(",")[0], "smtp": host, "mode": mode}
+    scheme = "mailto" if mode == "insecure" else "mailtos"
+    return f"{scheme}://{login}{quote(server, safe=':')}?{urlencode(options, quote_via=quote)}"

@@ -1,0 +1,101 @@
+"""One request: who asks, what they have typed, and the page or the redirect that answers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Generic, TypeVar
+from urllib.parse import urlencode
+
+from fastapi import Depends, Query, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from starlette.datastructures import ImmutableMultiDict
+
+from graphstore.errors import DatabaseError
+from webdelta.api.tracker import Tracker
+from webdelta.changes.records import kind_of
+from webdelta.phrases import clipped, counted, figure, when
+from webdelta.render.reasons import because, why
+from webdelta.web.access import Person
+from webdelta.web.backend import Backend
+from webdelta.web.wording import DONE, plain, telling_edit
+from webdelta_errors import WebdeltaError
+
+T = TypeVar("T")
+Form = ImmutableMultiDict[str, str]
+PageNumber = Annotated[int, Query(ge=1, le=10**7)]
+
+
+def _time(moment: datetime) -> Markup:
+    return Markup('<time datetime="{}">{} UTC</time>').format(moment.isoformat(), when(moment))
+
+
+_templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
+_templates.filters |= {one.__name__: one for one in (because, clipped, counted, figure, kind_of, plain, when, why)}
+_templates.filters |= {"time": _time, "telling_edit": telling_edit, "lookup": lambda key, table: table.get(key)}
+
+
+@dataclass(frozen=True)
+class Paged(Generic[T]):
+    items: Sequence[T]
+    number: int
+    more: bool
+
+
+def paged(items: Sequence[T], number: int, size: int) -> Paged[T]:
+    return Paged(items[(number - 1) * size : number * size], number, len(items) > number * size)
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.app: Backend = request.app.state.backend
+        self.person: Person = request.state.person
+        self.form: Form = getattr(request.state, "form", Form())
+
+    @property
+    def tracker(self) -> Tracker:
+        return self.app.tracker
+
+    @property
+    def origin(self) -> str:
+        return str(self.request.base_url).rstrip("/")
+
+    def typed(self, name: str) -> str:
+        return self.form.get(name, "").strip()
+
+    def link(self, path: str | None = None, /, **changes: object) -> str:
+        """This page's address, or another with its parameters, with some of them changed or taken out."""
+        dropped = {*changes, "done", "key"}
+        kept = [(name, value) for name, value in self.request.query_params.multi_items() if name not in dropped]
+        query = urlencode([(name, value) for name, value in [*kept, *changes.items()] if value not in ("", None)])
+        return (path or self.request.scope["path"]) + f"?{query}" * bool(query)
+
+    def page(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
+        done = DONE.get(self.request.query_params.get("done", ""))
+        shared = {"visit": self, "person": self.person, "done": done, "error": "", "watch": None}
+        return HTMLResponse(_templates.get_template(template).render(shared | values), status)
+
+    def go(self, path: str, done: str = "") -> RedirectResponse:
+        return RedirectResponse(path + f"{'&' if '?' in path else '?'}done={done}" * bool(done), 303)
+
+    def go_back(self, usual: str = "/", done: str = "") -> RedirectResponse:
+        """To where the form says, if that is in the app."""
+        back = self.form.get("back", "")
+        return self.go(back if re.fullmatch(r"/(?!/)[!-\[\]-~]*", back) else usual, done)
+
+
+async def _visit(request: Request) -> Visit:
+    return Visit(request)
+
+
+Here = Annotated[Visit, Depends(_visit)]
+
+
+def beside_form(problem: WebdeltaError) -> str:
+    """A mistake in a form is shown beside it. A stopped database has a page of its own."""
+    if isinstance(problem, DatabaseError):
+        raise problem
+    return plain(str(problem))
