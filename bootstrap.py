@@ -1,6 +1,6 @@
 """Run webdelta, or its tests, from a fresh clone with nothing but Python.
 
-    python bootstrap.py demo    any webdelta command
+    python bootstrap.py up      or any other webdelta command
     python bootstrap.py test    the tests; further arguments go to pytest
 
 It makes `.venv`, installs the project there, and adds Java if the machine has none that will do.

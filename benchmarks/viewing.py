@@ -1,12 +1,9 @@
 """A report of 10,000 changed pages, and the web app on the PostgreSQL manual."""
 
 import random
-import statistics
-import subprocess
-import sys
 import time
 
-import requests
+from app import measure, served
 from harness import bench
 from playwright.sync_api import sync_playwright
 
@@ -53,21 +50,9 @@ def app(b):
     b.webdelta("add", "pg", "https://docs.test/")
     for number in ("15.18", "15.20"):
         b.webdelta("snapshot", "pg", "--from", b.site("postgresql", number), "--base-url", "https://docs.test/")
-    with subprocess.Popen(
-        [sys.executable, "-m", "webdelta", "serve", "--port", "0"], stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            url = process.stdout.readline().split()[3].rstrip("/")
-            pages = ["", "/edit", "/delta", "/versions?url=/limits.html", "/marked?url=/limits.html"]
-            for path in ("/", *(f"/watches/pg{end}" for end in pages), "/api/watches/pg/view"):
-                times = [
-                    requests.get(url + path, hooks={"response": lambda r, **_: r.raise_for_status()}).elapsed
-                    for _ in range(6)
-                ]
-                first, *later = (1000 * elapsed.total_seconds() for elapsed in times)
-                b.report(f"{path} (first: {first:.0f} ms)", statistics.median(later), "ms", 300)
-        finally:
-            process.terminate()
+    pages = ["", "/edit", "/query", "/delta", "/versions?url=/limits.html", "/marked?url=/limits.html"]
+    with served() as url:
+        measure(b, url, ["/", *(f"/watches/pg{end}" for end in pages), "/api/watches/pg/view"])
 
 
 with bench() as b:

@@ -68,6 +68,6 @@ def test_a_second_tab_does_not_overwrite_the_first(app, tab, tracker, name, watc
     tracker.edit(name, title="Theirs")
     tab.get_by_label("Query text").fill(text := 'a[url] EQUALS "x.test"')
     tab.get_by_role("button", name="Save").click()
-    expect(tab.get_by_role("alert")).to_contain_text("has been edited")
+    expect(tab.get_by_role("alert")).to_contain_text("edited by someone else")
     expect(tab.get_by_label("Query text")).to_have_value(text)
     assert "Theirs" in tracker.watch(name).query

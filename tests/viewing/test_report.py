@@ -99,7 +99,28 @@ def test_a_large_delta_folds_by_folder_and_by_site_wide_edit(report, site, watch
     )
     tab.locator(".node.fold", has_text="/shop/").click()
     expect(tab.locator(".node.modified")).to_have_count(30)
+    expect(tab.locator(".graph :focus")).to_contain_text("/shop/")
     assert tab.evaluate(OVERLAPS) == []
+
+
+def test_a_long_edit_unfolds_is_searched_and_leaves_no_scroll_behind(report, site, watch):
+    site.pages |= {"/": page("Start", links=["/a", "/b"]), "/a": page("A"), "/b": page("B")}
+    watch.start()
+    for letter in "ab":
+        site.pages[f"/{letter}"] = page(letter.upper(), " ".join(f"{letter}word{n}" for n in range(1500)))
+    watch.run()
+    tab = report(watch.name)
+    tab.set_viewport_size({"width": 1280, "height": 400})
+    panel = tab.locator(".detail")
+    node(tab, "modified: A").click()
+    expect(panel).not_to_contain_text("aword1499")
+    panel.get_by_role("button", name="more characters").click()
+    expect(panel.locator(".edit:focus")).to_contain_text("aword1499")
+    assert panel.evaluate("(panel) => (panel.scrollTo(0, 200), panel.scrollTop)") == 200
+    tab.locator(".pages").get_by_role("button", name="bword0").click()
+    assert panel.evaluate("(panel) => panel.scrollTop") == 0
+    tab.get_by_label("Search pages").fill("aword1499")
+    expect(tab.locator(".pages li")).to_have_count(1)
 
 
 def test_hostile_text_stays_text_and_an_empty_delta_says_what_to_do(report, site, watch):
