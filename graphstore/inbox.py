@@ -85,7 +85,10 @@ def _selected(db: Database, selection: Selection, limit: int, ending: str) -> li
     return db.read("\n".join(map(statement, (source, "inbox.passing", ending))), limit=limit, **asked)
 
 
-def _entry(node: dict[str, Any], taken_at: int, is_unread: bool, starred: bool, notes: list[list[str]]) -> Entry:
+def _entry(
+    node: dict[str, Any], taken_at: int, is_unread: bool, starred: bool, notes: list[list[str]], values: list[Any]
+) -> Entry:
     change = record(node["watch"], node, from_microseconds(taken_at))
+    change.values = values
     marks = (is_unread, starred, [Note(*note) for note in sorted(notes)])
     return Entry(change, node.get("place", ""), node.get("also_on", 0), *marks)

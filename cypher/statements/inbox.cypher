@@ -64,10 +64,19 @@ RETURN collect([c.id, c.place]) AS rows
 
 //: entries
 MATCH (c)<-[:FOUND]-(s)
+CALL (c) {
+  MATCH (p:Page {key: c.key})-[:HAS_VALUE]->(v)
+  USING INDEX SEEK p:Page(key)
+  WHERE v.value IS NOT NULL AND v.since <= c.snapshot AND coalesce(v.until > c.previous, true)
+  WITH v.name AS name, max(CASE WHEN v.since <= c.previous THEN v.value END) AS old,
+    max(CASE WHEN coalesce(v.until > c.snapshot, true) THEN v.value END) AS new
+  ORDER BY name
+  RETURN collect({name: name, old: old, new: new}) AS values
+}
 RETURN c {.*, words: null} AS change, s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond AS taken_at,
   //+ is_unread
   AS unread, EXISTS { (c)<-[:STARRED]-({name: $reader}) } AS starred,
-  [(c)<-[note:NOTED]-(r) | [r.name, note.text]] AS notes
+  [(c)<-[note:NOTED]-(r) | [r.name, note.text]] AS notes, values
 ORDER BY c.place DESC
 
 //: named

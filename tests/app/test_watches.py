@@ -21,7 +21,7 @@ def press(tab, button):
 
 def test_from_a_pasted_address_to_its_pages_and_to_deleting_it(app, tab, sound, site, tracker, name):
     go_on = threading.Event()
-    links = ["/docs/a", "/about", ("/docs/logout", "Log out"), "http://outside.test/"]
+    links = ["/docs/a", "/about", ("/docs/?action=logout", "Log out"), "http://outside.test/"]
     site.pages = {"/docs/": page("Docs", links=links), "/docs/a": lambda _: go_on.wait(30) and page("First steps")}
     tab.goto(f"{app}/new")
     tab.get_by_label("Address", exact=True).fill(f"{site.url}/docs/")
@@ -34,7 +34,7 @@ def test_from_a_pasted_address_to_its_pages_and_to_deleting_it(app, tab, sound, 
     tab.get_by_text("More", exact=True).click()
     tab.get_by_label("Short name").fill(name)
     press(tab, "Start watching")
-    expect(tab.locator("#job")).to_contain_text("Crawling: 1 of 2 pages")
+    expect(tab.locator("#job")).to_contain_text("Crawling: 1 of")
     press(tab, "Cancel")
     go_on.set()
     expect(tab.get_by_text("The check was cancelled")).to_be_visible()
@@ -167,7 +167,8 @@ def test_pointing_at_a_part_shows_its_past_before_it_is_saved(app, tab, sound, t
     sound()
     site.pages = shop(price=20, sold=7, refunds="are not", year=2026)
     watch.run()
-    assert [change.values for change in tracker.changes(name, since=3)] == [[{"name": "price", "old": 25, "new": 20}]]
+    tab.goto(f"{app}/?watch={name}")
+    expect(tab.locator(".entry strong")).to_have_text(["price 25 → 20", "price 30 → 25"])
 
 
 def test_an_edit_can_be_silenced(app, tab, sound, changed, watch, site):

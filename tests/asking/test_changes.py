@@ -70,7 +70,7 @@ def test_values_are_kept_with_every_snapshot_and_never_guessed(cli, shop):
     assert [v["reason"] for v in values if v["value"] is None] == ['missing: no number in "Sold out"']
     assert "█▅▁▁" in cli("trends", shop, "--value", "price", "--page", "KETTLE")[1]
     chart = ElementTree.fromstring(cli("trends", shop, "--value", "price", "--format", "svg")[1])
-    assert len(chart.findall("{*}path[@class='series']")) == 4
+    assert sum("series" in path.get("class") for path in chart.findall("{*}path")) == 4
 
 
 def test_rates_and_the_most_volatile(cli, shop):

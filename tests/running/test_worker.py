@@ -161,7 +161,7 @@ def test_serve_runs_the_scheduler_and_has_health_and_metrics(watch, site, spawn,
     (status,) = watch.tracker.status(watch.name)
     assert found["webdelta_next_run_timestamp_seconds"] == pytest.approx(status.next_run.timestamp(), abs=1)
     assert [found[f"webdelta_{name}"] for name in ("database_up", "snapshots", "trouble")] == [1, 1, 0]
-    assert f"Next run: {status.next_run:%Y-%m-%d}" in get(f"watches/{watch.name}").text
+    assert f'Next <time datetime="{status.next_run:%Y-%m-%d}' in get(f"watches/{watch.name}").text
     for setting in ('notify EQUALS "json://127.0.0.1/"', 'source EQUALS "/"'):
         query = {"query": f"{status.query}\n{setting}", "replace": True}
         assert (

@@ -68,7 +68,7 @@ def test_sides_tuples_search_and_filters(report):
     expect(listed).to_have_count(5)
     tab.locator(".count.removed").click()
     tab.get_by_label("Search pages").fill("PARK")
-    expect(listed).to_have_text(["+Parkinson’s Disease Drug Listadded"])
+    expect(listed).to_have_text(["+Parkinson’s Disease Drug ListDrugs given for Parkinson’s Disease. Tolcaponeadded"])
     expect(tab.locator(".node")).to_have_count(2)
 
 

@@ -170,7 +170,8 @@ def test_mail_marks_the_words_and_chat_gets_markdown(site, watch, hook, tab):
     (mail,) = mailbox.mails
     tab.set_content(mail.get_body(("html",)).get_content())
     assert (tab.inner_text("del"), tab.inner_text("ins"), tab.locator("i").count()) == ("20", "<i>18", 0)
-    assert f"/watches/{watch.name}/marked?url=" in tab.get_by_text("See the change").get_attribute("href")
+    link = tab.get_by_text("See the change").get_attribute("href")
+    assert [link] == [f"http://127.0.0.1:8470/changes/{page.id}" for page in watch.delta.pages if not page.why]
     assert "1 minor: 1 in the template." in tab.inner_text("body")
     assert "[-20-] {+<i>18+}" in mail.get_body(("plain",)).get_content()
     assert "~~20~~ **<\u200bi>18**" in hook.told()[0]["text"]

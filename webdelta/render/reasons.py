@@ -46,6 +46,9 @@ def why(change: Change) -> str:
     moved = (
         f"moved from {change.moved_from}" if change.moved_from else change.moved_to and f"moved to {change.moved_to}"
     )
+    return "; ".join([moved or change.reason, *moved_values(change)])
+
+
+def moved_values(change: Change) -> list[str]:
     moving = [(v["name"], v.get("last", v["old"]), v["new"]) for v in change.values if v["old"] != v["new"]]
-    values = [f"{name} {figure(old)} → {figure(new)}" for name, old, new in moving]
-    return "; ".join([moved or change.reason, *values])
+    return [f"{name} {figure(old)} → {figure(new)}" for name, old, new in moving]

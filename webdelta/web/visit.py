@@ -17,7 +17,7 @@ from graphstore.errors import DatabaseError
 from webdelta.api.tracker import Tracker
 from webdelta.changes.records import kind_of
 from webdelta.phrases import clipped, counted, figure, when
-from webdelta.render.reasons import because, why
+from webdelta.render.reasons import because, moved_values, why
 from webdelta.web.access import Person
 from webdelta.web.backend import Backend
 from webdelta.web.wording import DONE, plain, telling_edit
@@ -33,8 +33,9 @@ def _time(moment: datetime) -> Markup:
 
 
 _templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-_templates.filters |= {one.__name__: one for one in (because, clipped, counted, figure, kind_of, plain, when, why)}
-_templates.filters |= {"time": _time, "telling_edit": telling_edit, "lookup": lambda key, table: table.get(key)}
+_FILTERS = (because, clipped, counted, figure, kind_of, moved_values, plain, telling_edit, when, why)
+_templates.filters |= {one.__name__: one for one in _FILTERS}
+_templates.filters |= {"time": _time, "lookup": lambda key, table: table.get(key)}
 
 
 @dataclass(frozen=True)
