@@ -31,8 +31,9 @@ CREATE (w)-[:HAS_REVISION]->(:Revision:Webdelta {
 
 //: snapshots
 //+ watch
-MATCH (s:Snapshot {watch: $watch})-[:USED]->(r)
-WHERE $first <= s.number <= w.published AND s.number <= coalesce($last, s.number) AND s:Webdelta
+WITH w LIMIT 1
+MATCH (w)-[:HAS_SNAPSHOT]->(s)-[:USED]->(r)
+WHERE $first <= s.number <= w.published AND s.number <= coalesce($last, s.number)
 WITH s, r ORDER BY s.number
 WITH s {.*, site_wide: null, revision: r.number, taken_at: s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond} AS row
 //+ rows.bundled

@@ -20,7 +20,7 @@ from webdelta.phrases import clipped, counted, figure, when
 from webdelta.render.reasons import because, moved_values, why
 from webdelta.web.access import Person
 from webdelta.web.backend import Backend
-from webdelta.web.wording import DONE, plain, telling_edit
+from webdelta.web.wording import DONE, leading, plain, telling_edit, trailing
 from webdelta_errors import WebdeltaError
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def _time(moment: datetime) -> Markup:
 
 
 _templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-_FILTERS = (because, clipped, counted, figure, kind_of, moved_values, plain, telling_edit, when, why)
+_FILTERS = (because, clipped, counted, figure, kind_of, leading, moved_values, plain, telling_edit, trailing, when, why)
 _templates.filters |= {one.__name__: one for one in _FILTERS}
 _templates.filters |= {"time": _time, "lookup": lambda key, table: table.get(key)}
 

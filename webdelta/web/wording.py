@@ -5,6 +5,7 @@ import re
 from cypher.settings import ALIASES
 from graphstore.records import Change, Edit
 from webdelta.changes.excerpts import says, telling
+from webdelta.changes.wording import CONTEXT
 from webdelta.phrases import clipped
 from webdelta.web.fields import LABELS
 
@@ -35,6 +36,15 @@ def plain(message: str) -> str:
     text = _FLAG.sub(lambda found: label(found[found.lastindex or 0], found[0]), text)
     first, *rest = re.split(r"(?<=[.?]) (?=[A-Z`“]|the setting)", text)
     return " ".join([first, *(one[0].upper() + one[1:] for one in rest if not _OF_A_TERMINAL.search(one))])
+
+
+def leading(context: str) -> str:
+    """The words before an edit, with a sign if their sentence began earlier."""
+    return "…" * (len(context.split()) >= CONTEXT and context[0].islower()) + context
+
+
+def trailing(context: str) -> str:
+    return context + "…" * (len(context.split()) >= CONTEXT and context[-1] not in ".!?…")
 
 
 def telling_edit(change: Change) -> Edit | None:

@@ -1,13 +1,10 @@
 """The health route, and metrics for Prometheus."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from prometheus_client.core import GaugeMetricFamily
 
 from graphstore.errors import DatabaseError
 from webdelta.watch.timetable import WatchStatus
@@ -24,7 +21,8 @@ _GAUGES: dict[str, tuple[str, Callable[[WatchStatus], float | None]]] = {
     "last_success_timestamp_seconds": ("The last good run.", lambda w: _seconds(w.last_success)),
     "next_run_timestamp_seconds": ("When the next run is due.", lambda w: _seconds(w.next_run)),
 }
-_COUNTS = ("pages", "added", "removed", "modified", "unknown")
+_KINDS = {"pages": "relevant"} | {kind: kind for kind in ("added", "removed", "modified", "unknown")}
+_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
 
 @router.get("/healthz", response_class=PlainTextResponse)
@@ -46,25 +44,21 @@ def metrics(visit: Here) -> Response:
         watches, latest, up = visit.tracker.status(), visit.tracker.latest(), 1
     except DatabaseError:
         watches, latest, up = [], {}, 0
-    families = [GaugeMetricFamily("webdelta_database_up", "1 if the database answers.", up)]
+    lines = _gauge("database_up", "1 if the database answers.", [("", up)])
     for name, (text, read) in _GAUGES.items():
-        families.append(gauge := GaugeMetricFamily(f"webdelta_{name}", text, labels=["watch"]))
-        for watch in watches:
-            if (value := read(watch)) is not None:
-                gauge.add_metric([watch.name], value)
-    pages = GaugeMetricFamily("webdelta_pages", "Pages of the newest snapshot.", labels=["watch", "kind"])
-    for name, newest in latest.items():
-        for kind in _COUNTS:
-            pages.add_metric([name, "relevant" if kind == "pages" else kind], getattr(newest, kind))
-    return Response(generate_latest(_Gathered([*families, pages])), media_type=CONTENT_TYPE_LATEST)
+        lines += _gauge(name, text, ((f'{{watch="{watch.name}"}}', read(watch)) for watch in watches))
+    pages = (
+        (f'{{kind="{kind}",watch="{name}"}}', getattr(newest, count))
+        for name, newest in latest.items()
+        for count, kind in _KINDS.items()
+    )
+    return Response("".join(lines + _gauge("pages", "Pages of the newest snapshot.", pages)), media_type=_FORMAT)
 
 
-@dataclass
-class _Gathered:
-    families: list[GaugeMetricFamily]
-
-    def collect(self) -> list[GaugeMetricFamily]:
-        return self.families
+def _gauge(name: str, text: str, samples: Iterable[tuple[str, float | None]]) -> list[str]:
+    """No label needs escaping. prometheus_client checks each all the same, which doubles the time for 1,000 watches."""
+    head = f"# HELP webdelta_{name} {text}\n# TYPE webdelta_{name} gauge\n"
+    return [head, *(f"webdelta_{name}{labels} {float(value)}\n" for labels, value in samples if value is not None)]
 
 
 def _seconds(time: datetime | None) -> float | None:
