@@ -79,3 +79,17 @@ def test_two_pages_that_link_to_each_other_and_change_alike_are_both_news():
         return {f"/{a}": page(a, f"Within {days} days.", [(f"/{b}", b)]) for a, b in ("ab", "ba")}
 
     assert Described(site(14), site(41)).whys == {"/a": "major", "/b": "major"}
+
+
+def test_an_index_that_learns_its_capitals_is_minor_also_beside_a_removed_item():
+    """DokuWiki lists a page by its id until someone has read it."""
+
+    def wiki(*labels):
+        pages = {f"/{label.lower()}": page(label.title(), f"All about {label.lower()}.") for label in labels}
+        return pages | {"/": page("Index", links=zip(pages, labels, strict=True))}
+
+    old = wiki("leave", "parking", "travel")
+    assert Described(old, wiki("Leave", "parking", "Travel")).whys == {"/": "cosmetic"}
+    found = Described(old, wiki("Leave", "Travel"))
+    assert [path for path, why in found.whys.items() if why == "major"] == ["/parking"]
+    assert Described(old, old | {"/": old["/"].replace(">leave<", ">Leaving<")}).whys == {"/": "major"}

@@ -1,6 +1,7 @@
 """Differences in text and in addresses that cannot alter their meaning."""
 
 import re
+from collections.abc import Set
 from itertools import accumulate, zip_longest
 
 _SAME = str.maketrans(
@@ -39,6 +40,12 @@ def read_alike(old: list[str], new: list[str]) -> bool:
         if gap in spaces or gap in new_spaces or (0 < gap < len(text) and text[gap - 1 : gap + 1].isdigit()):
             return False
     return True
+
+
+def recased(old: Set[tuple[str, str]], new: Set[tuple[str, str]]) -> dict[str, str]:
+    """Of the links that keep their target, and their label but for its capitals: the new label, by the old."""
+    fresh = {(target, label.casefold()): label for target, label in new - old}
+    return {label: fresh[key] for target, label in old - new if (key := (target, label.casefold())) in fresh}
 
 
 def _is_letter(character: str) -> bool:

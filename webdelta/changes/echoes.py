@@ -13,6 +13,7 @@ from crawler.content.text import Line
 from graphstore.records import Change, Edit, LinkChange
 from webdelta.changes.alignment import differences
 from webdelta.changes.content import Content, Pair
+from webdelta.changes.cosmetics import recased
 from webdelta.changes.records import parts_of
 from webdelta.changes.site_wide import core
 from webdelta.changes.wording import Wording
@@ -159,7 +160,8 @@ def _mark(listing: _Listing, redirects: Mapping[str, str]) -> None:
     if not any(told):
         return
     old, new = ([p for p in side.main_lines if p not in gone] for (side, _), gone in zip(sides, told, strict=True))
-    spans = differences([pair.old.lines[p].text for p in old], [pair.new.lines[p].text for p in new])
+    labels, texts = recased(pair.old.links, pair.new.links), (pair.old.lines[p].text for p in old)
+    spans = differences([labels.get(text, text) for text in texts], [pair.new.lines[p].text for p in new])
     differing = {p for a, b, _, _ in spans for p in old[a:b]}, {p for _, _, c, d in spans for p in new[c:d]}
     titles = len(change.edits) - len(pair.wording.spans)
     for place, span in enumerate(pair.wording.spans, titles):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from crawler.content.places import Place, Places
-from webdelta.changes.cosmetics import plain_address, read_alike
+from webdelta.changes.cosmetics import plain_address, read_alike, recased
 from webdelta.changes.wording import Wording
 
 STATE = 30  # characters. Plain text so short may be a price or a stock state, which other pages share too.
@@ -30,7 +30,8 @@ def whys(wording: Wording, old: Places, new: Places, repeated: Set[str] = frozen
     """`repeated` has the texts of lines that stand on many of the site's other pages. The title always matters."""
     before = _Side(wording.old.texts, wording.old.starts, old, repeated)
     after = _Side(wording.new.texts, wording.new.starts, new, repeated)
-    return Whys(_of_edits(wording, before, after), _of_links(before, after))
+    labels = recased(old.links.keys(), new.links.keys())
+    return Whys(_of_edits(wording, before, after, labels), _of_links(before, after, labels))
 
 
 class _Side:
@@ -91,13 +92,15 @@ class _Side:
         ]
 
 
-def _of_edits(wording: Wording, old: _Side, new: _Side) -> list[Why | None]:
+def _of_edits(wording: Wording, old: _Side, new: _Side, labels: dict[str, str]) -> list[Why | None]:
     found: list[Why | None] = []
     for i, i_end, j, j_end in wording.spans:
-        places = [old.places[n] for n in old.lines_of(i, i_end)] + [new.places[n] for n in new.lines_of(j, j_end)]
-        if max(places) <= Place.TEMPLATE:
+        was, now = old.lines_of(i, i_end), new.lines_of(j, j_end)
+        place = max([old.places[n] for n in was] + [new.places[n] for n in now])
+        relabelled = labels and [labels.get(old.texts[n]) for n in was] == [new.texts[n] for n in now]
+        if place <= Place.TEMPLATE:
             found.append("template")
-        elif max(places) <= Place.MAIN and read_alike(old.around(i, i_end), new.around(j, j_end)):
+        elif place <= Place.MAIN and (relabelled or read_alike(old.around(i, i_end), new.around(j, j_end))):
             found.append("cosmetic")
         else:
             found.append(None)
@@ -129,7 +132,7 @@ def _with_misaligned(found: list[Why | None], wording: Wording, old: _Side, new:
     return found
 
 
-def _of_links(old: _Side, new: _Side) -> dict[str, Why | None]:
+def _of_links(old: _Side, new: _Side, labels: dict[str, str]) -> dict[str, Why | None]:
     found: dict[str, Why | None] = {}
     for side, other in ((old, new), (new, old)):
         lone = side.links.keys() - other.links.keys()
@@ -143,8 +146,8 @@ def _of_links(old: _Side, new: _Side) -> dict[str, Why | None]:
             if place <= Place.TEMPLATE:
                 why = "template"
             elif place < Place.ALWAYS:
-                twins = others.get(plain_address(target), [])
-                why = "cosmetic" if any(read_alike([label], [twin]) for twin in twins) else None
+                twins = ([labels.get(twin, twin)] for twin in others.get(plain_address(target), []))
+                why = "cosmetic" if any(read_alike([labels.get(label, label)], twin) for twin in twins) else None
             if why is None or target not in found:
                 found[target] = why
     return found

@@ -40,7 +40,7 @@ def plain(message: str) -> str:
 
 def leading(context: str) -> str:
     """The words before an edit, with a sign if their sentence began earlier."""
-    return "…" * (len(context.split()) >= CONTEXT and context[0].islower()) + context
+    return "…" * (len(context.split()) >= CONTEXT and not context[0].isupper()) + context
 
 
 def trailing(context: str) -> str:

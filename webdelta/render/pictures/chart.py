@@ -131,7 +131,5 @@ def _framed(title: str, parts: list[str], height: int) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{height}" viewBox="0 0 {_WIDTH} {height}" '
         f'font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328" role="img" '
         f'class="picture" aria-label="{xml_text(title)}">\n'
-        '<rect class="paper" width="100%" height="100%" fill="#fff"/>\n'
-        + "\n".join(parts)
-        + "\n</svg>"
+        '<rect class="paper" width="100%" height="100%" fill="#fff"/>\n' + "\n".join(parts) + "\n</svg>"
     )

@@ -107,7 +107,8 @@ def act_form(visit: Here) -> Response:
         raise WebdeltaError("Tick the watches first.")
     asked = Action.model_validate({"watches": names, "action": action, "value": visit.typed("value")})
     if action == "delete" and "sure" not in visit.form:
-        return visit.page("delete.html", names=names)
+        titles = {watch.name: watch.title for watch in visit.tracker.status()}
+        return visit.page("delete.html", names=names, titles=[titles.get(name) or name for name in names])
     if failed := act(visit, asked):
         return visit.page("failed.html", 422, failed=failed, worked=len(set(names)) - len(failed))
     done = {"delete": "deleted", "cancel": "", "group": "saved", "every": "saved", "notify": "saved"}

@@ -26,7 +26,7 @@ document.addEventListener("marked", async () => {
 });
 
 // Coming back from a change, the browser would show it as still unread.
-window.addEventListener("pageshow", (event) => {
+addEventListener("pageshow", (event) => {
   if (event.persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward") location.reload();
 });
 

@@ -1,4 +1,6 @@
 // Acting on many watches: tick all, and ask for a value only where the action needs one.
+export {};
+
 const form = document.getElementById("many");
 
 if (form?.elements.all) {

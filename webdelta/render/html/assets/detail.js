@@ -18,6 +18,9 @@ export const mark = (kind) => el("span", { class: `mark ${kind}`, "aria-hidden":
 const minor = (why) => why && el("small", { class: "quiet" }, ` (minor: ${why})`);
 const outside = (url) => (/^https?:\/\//.test(url) ? el("a", { href: url, rel: "noreferrer", target: "_blank" }, url) : url);
 
+export const excerpt = (text) => el("span", { class: "excerpt" }, text.split(/(\[-.*?-\]|\{\+.*?\+\})/).map((piece, place) =>
+  place % 2 ? el(piece[0] === "[" ? "del" : "ins", {}, piece.slice(2, -2)) : piece));
+
 const FOLDED = 1500; // characters of an edit that are shown at first
 
 export const isCut = (page) => page.editCount > (page.edits?.length || 0) || Boolean(page.edits?.some((edit) => edit[6]));

@@ -1,5 +1,5 @@
 // The delta viewer, in the report and in the web app.
-import { deltaNotes, isCut, mark, pageDetail, titleOf } from "./detail.js";
+import { deltaNotes, excerpt, isCut, mark, pageDetail, titleOf } from "./detail.js";
 import { drawGraph, el, plural } from "./graph.js";
 
 const LISTED = 300;
@@ -174,7 +174,7 @@ export function showDelta(root, data, host) {
     list.replaceChildren(
       ...listed.slice(0, state.listed).map((index) =>
         el("li", {}, el("button", { "data-id": index, "aria-current": index === state.selected && "true", title: pages[index].url, onclick: () => select(index) },
-          mark(pages[index].kind), el("span", {}, titleOf(pages[index]), pages[index].excerpt && el("span", { class: "excerpt" }, pages[index].excerpt)),
+          mark(pages[index].kind), el("span", {}, titleOf(pages[index]), pages[index].excerpt && excerpt(pages[index].excerpt)),
           el("small", {}, pages[index].siteWideOnly ? "site-wide" : pages[index].why ? "minor" : pages[index].kind)))),
       ...(listed.length < shown.length ? [el("li", {}, el("button", { class: "quiet", onclick: () => reveal({ minor: true }, list) }, data.minor))] : []),
       ...(listed.length > state.listed ? [el("li", {}, el("button", { onclick: () => reveal({ listed: state.listed + LISTED }, list) }, `Show more of ${listed.length}`))] : []));
