@@ -33,8 +33,6 @@ class SharedHost:
         self._ended = ended
         self._id = int.from_bytes(os.urandom(7))
         self._in_line = threading.Lock()
-        self._counting = threading.Lock()
-        self._users = 0
         self._files: dict[str, int] = {}
         self._taken: dict[int, float] = {}  # by file, since when
         self._idle: list[int] = []  # of those, the connections that no request is using
@@ -50,9 +48,7 @@ class SharedHost:
     @contextmanager
     def turn(self, delay: float) -> Iterator[None]:
         """Whoever is first in line gets the next connection, so a busy crawl cannot starve the others."""
-        with self._counting:
-            self._users += 1
-            slot = self._idle.pop() if self._idle and not delay and time.time() >= self._hold_until else None
+        slot = self._an_idle_one() if not delay and time.time() >= self._hold_until else None
         try:
             slot = self._wait_in_line(delay) if slot is None else slot
             yield
@@ -66,9 +62,17 @@ class SharedHost:
     def close(self) -> None:
         """Give back the open files, unless a request still uses them. A later turn opens them again."""
         self._give_back()
-        with self._counting:
-            while self._files and not self._users and not self._idle:
+        if self._in_line.acquire(blocking=False):  # or else whoever is in line closes them on leaving
+            while self._files and not self._taken:
                 os.close(self._files.popitem()[1])
+            self._in_line.release()
+
+    def _an_idle_one(self) -> int | None:
+        """Most requests pass only here and in `_leave`. A lock in either would have the threads queue for it."""
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
 
     def _wait_in_line(self, delay: float) -> int:
         with self._in_line:
@@ -86,24 +90,21 @@ class SharedHost:
                 self._release(line)
 
     def _leave(self, slot: int | None, keep: bool) -> None:
-        with self._counting:
-            self._users -= 1
-            if slot is not None and keep and time.monotonic() - self._taken[slot] < KEPT:
-                self._idle.append(slot)
-                if self._timer is None:
-                    self._timer = threading.Timer(KEPT, self._give_back)
-                    self._timer.daemon = True
-                    self._timer.start()
-            elif slot is not None:
-                self._release(slot)
+        if slot is not None and keep and time.monotonic() - self._taken[slot] < KEPT:
+            self._idle.append(slot)
+            if self._timer is None:
+                self._timer = timer = threading.Timer(KEPT, self._give_back)
+                timer.daemon = True
+                timer.start()
+        elif slot is not None:
+            self._release(slot)
         if self._ended.is_set():
             self.close()
 
     def _give_back(self) -> None:
-        with self._counting:
-            self._timer = None
-            while self._idle:
-                self._release(self._idle.pop())
+        self._timer = None
+        while (slot := self._an_idle_one()) is not None:
+            self._release(slot)
 
     def _first_free(self, names: Iterable[str], deadline: float) -> int:
         names = list(names)
