@@ -22,6 +22,12 @@ def ratio(b, what, runs, **target):
     b.report(f"{what}: {ours:.2f} s over {theirs:.2f} s", ours / theirs, "times", **target)
 
 
+def in_turns(both, number, *arguments):
+    """The seconds of each. Which goes first changes with the round's number."""
+    found = {command: command(*arguments).seconds for command in both[:: 1 if number % 2 else -1]}
+    return [found[command] for command in both]
+
+
 def postgresql(b, both, url, serve):
     times = {name: [] for name in ("first", "unchanged", "diff", "all changed")}
     edited = b.site("postgresql", "15.20").with_name("edited")
@@ -29,12 +35,7 @@ def postgresql(b, both, url, serve):
     for number, file in enumerate(b.site("postgresql", "15.20").glob("*.html")):
         (edited / file.name).write_bytes(file.read_bytes().replace(b"</p>", b" Revised %d.</p>" % number, 1))
     for number in range(ROUNDS + 2):
-        name, turn = f"pg{number}", both[:: 1 if number % 2 else -1]
-
-        def timed(*arguments, turn=turn):
-            found = {command: command(*arguments).seconds for command in turn}
-            return [found[command] for command in both]
-
+        name, timed = f"pg{number}", partial(in_turns, both, number)
         timed("add", name, url, "--connections", 16)
         serve(b.site("postgresql", "15.18"))
         times["first"].append(timed("snapshot", name))
@@ -71,10 +72,13 @@ def small_watch(b):
 
 def beside_openjdk(b, both, url, serve, alone):
     serve(b.site("openjdk", "17.0.19"))
-    for command in both:
-        command("add", "jdk", url, "--connections", 16)
-    for what in ("first", "unchanged"):
-        ratio(b, f"OpenJDK, {what}", [[command("snapshot", "jdk").seconds for command in both]], limit=1.1)
+    times = {"first": [], "unchanged": []}
+    for number in range(ROUNDS):
+        in_turns(both, number, "add", f"jdk{number}", url, "--connections", 16)
+        for runs in times.values():
+            runs.append(in_turns(both, number, "snapshot", f"jdk{number}"))
+    for what, runs in times.items():
+        ratio(b, f"OpenJDK, {what}", runs, limit=1.1)
     for name, seconds in small_watch(b).items():
         b.report(f"{name} of a small watch beside OpenJDK, over alone", seconds / alone[name], "times", 1.15)
 
