@@ -125,7 +125,19 @@ class Checker:
             check.status = Status("unknown", response.code, f"HTTP {response.code}{name}")
         elif self._guide.wants(check.page, formats.declared_format(response.location, response.content_type)):
             check.response = response
+            if response.screenshot and self._guide.threshold is not None:
+                response.look = self._look(check.page, response.screenshot, self._guide.threshold)
             check.unread = not (known and self._previous.current and self._same(known, response))
+
+    def _look(self, page: str, screenshot: bytes, threshold: float) -> str:
+        """The stored screenshot is the measure, so that small changes add up."""
+        from crawler.live.screenshots import percent_changed  # Pillow comes with an extra
+
+        known = self._previous.pages.get(page)
+        last = self._previous.screenshot(page) if known and known.response.look else b""
+        if known and last and percent_changed(last, screenshot) <= threshold:
+            return known.response.look
+        return hashlib.sha256(screenshot).hexdigest()[:32]
 
     def _disguised(self, page: str, response: Response, reading: Reading) -> Status | None:
         known, last = self._previous.pages.get(page), self._previous.statuses.get(page)
@@ -146,6 +158,7 @@ class Checker:
         last = known.response
         return (
             (last.location, last.content_type) == (response.location, response.content_type)
+            and (last.robots, last.look) == (response.robots, response.look)
             and (last.last_modified == response.last_modified or not self._guide.dated)
             and known.digest == hashlib.sha256(response.body).hexdigest()
         )

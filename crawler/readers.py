@@ -20,6 +20,7 @@ from typing import Generic, TypeVar
 
 import psutil
 
+from crawler.content.formats import OFFICE_SIGNATURES
 from crawler.errors import UncheckedError
 from crawler.records import Response
 
@@ -153,7 +154,7 @@ def _resident(pid: int) -> int:
 
 
 def _is_small(body: bytes) -> bool:
-    packed = body.startswith(b"\x1f\x8b") or b"%PDF" in body[:1024]
+    packed = body.startswith((b"\x1f\x8b", *OFFICE_SIGNATURES)) or b"%PDF" in body[:1024]
     return len(body) <= SMALL and not packed
 
 

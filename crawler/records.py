@@ -1,22 +1,30 @@
 """The records that a crawl takes and yields, and the three protocols that it works through."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
+from zlib import crc32
 
 from crawler.content.text import Line
 from crawler.restraint.links import Restraint
 from crawler.urls import Urls
 
 # Raised when a release reads pages differently. A snapshot of another reading is read again before it is compared.
-READING = 2
+READING = 3
+RESTRAINED = 2  # the first reading that left out links that act, views and traps
+SCROLLED = 3  # the first that scrolled a rendered page and kept its shadow roots
 SELF = "."
+FRAME = "frame"  # the rel of a frame's link
 
 # Its canonical target before any redirect, its label, and its rel. A site can have millions, and a
 # plain tuple is several times quicker to make and to pickle than a named one.
 Anchor = tuple[str, str, str]
 Anchors = dict[Anchor, tuple[str, ...]]  # each with the link variables that it fails
 LinkTest = Callable[[str, Collection[Anchor]], Anchors]  # of one page's anchors, given its URL
+
+
+def link_key(target: str) -> int:
+    return crc32(target.encode())
 
 
 @dataclass(slots=True)
@@ -34,6 +42,9 @@ class Response:
     settled: bool = True  # False if the page could change again within its Last-Modified second
     rebase: tuple[str, str] | None = None  # links under the first URL are read as if under the second
     ends_session: bool = False  # whether it deletes a cookie that the watch signs in with
+    robots: str = ""  # the X-Robots-Tag header
+    screenshot: bytes = b""  # a PNG
+    look: str = ""  # equal for screenshots that differ by less than the watch's threshold
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +87,9 @@ class Reading:
     shell: bool  # whether it is empty until its scripts run
     missing: bool  # whether a heading says that there is no such page
     matched: tuple[str, ...]  # the selectors of the rules that found something
-    values: Sequence[Any]  # whatever the guide has read besides
+    values: Mapping[str, Any]  # whatever the guide has read besides
+    extras: Mapping[str, str]  # the digest of each part that the watch compares besides
+    compared: list[int] | None  # the `link_key` of each target that counts, where rules leave some out
 
 
 @dataclass(slots=True)
@@ -121,6 +134,7 @@ class Guide(Protocol):
     max_pages: int
     wary: bool  # whether to look out for traps, and for views that no word gives away
     dated: bool  # whether a reading depends on the Last-Modified date
+    threshold: float | None  # the percentage of a screenshot that may differ, if the look is compared
 
     def starts(self) -> Iterable[tuple[str, str, int]]:
         """(variable, URL with or without a scheme, states)."""
@@ -155,6 +169,9 @@ class Previous(Protocol):
 
     def stored(self, url: str) -> Response:
         """The last version of a page, with its body."""
+
+    def screenshot(self, url: str) -> bytes:
+        """Of the last version of a page. Empty if it has none."""
 
     def original(self, url: str, payload: str) -> Response | None:
         """The stored version that an archive's revisit record refers to."""

@@ -25,24 +25,31 @@ _EXPIRY = re.compile(r"(?i)(?:expires?|expiry|policy)=.|se=\d{4}-|(?:e|exp|valid
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 # Most links are a way to a folder, and then a name that resolving leaves as it is.
 _PLAIN = re.compile(r"(/|(?:\.\./)*+)((?:[\w-][\w.-]*+/?)++)", re.ASCII)
+_ROUTE = re.compile(r"#(?:!/?|/)[^/]")
 _NOT_LINKS = ("javascript:", "data:", "blob:", "about:", "vbscript:", "file:")
 
 
 class Urls:
     """The URL rules of one watch: the built-in noise parameters, and those that it names."""
 
-    def __init__(self, ignored: Iterable[str] = ()) -> None:
+    def __init__(self, ignored: Iterable[str] = (), routes: bool = False) -> None:
+        """With `routes`, a fragment such as `#/pricing` or `#!pricing` names a page of its own, and stays."""
+        self.routes = routes
         self._ignored = tuple(ignored)
         self._noise = _any_of([*_TRACKING.split(), *_SESSION.split()])
         self._named = _any_of(self._ignored)
         self._cached = lru_cache(30_000)(self._resolve)
         self._page = lru_cache(30_000)(self._identify)
 
-    def __reduce__(self) -> tuple[type["Urls"], tuple[tuple[str, ...]]]:
-        return Urls, (self._ignored,)
+    def __reduce__(self) -> tuple[type["Urls"], tuple[tuple[str, ...], bool]]:
+        return Urls, (self._ignored, self.routes)
 
     def resolve(self, base: str, href: str) -> str | None:
-        """The URL to request for a link, or None if it leads to no page. `base` has no fragment."""
+        """The URL to request for a link, or None if it leads to no page."""
+        if self.routes:
+            base = base.partition("#")[0]
+            if _ROUTE.search(href):
+                return self._cached(base, href)
         href, mark, _ = href.partition("#")
         if mark and href.endswith(" "):
             href = href[:-1] + "%20"
@@ -63,13 +70,17 @@ class Urls:
 
     def page(self, url: str) -> str:
         """The canonical form of a resolved URL."""
+        if self.routes and "#" in url:
+            url, _, route = url.partition("#")
+            return f"{self.page(url)}#{route}"
         return self._page(url) if "?" in url and is_web(url) else page_url(url)
 
     def without_named(self, url: str) -> str:
         """A resolved URL less the parameters that the watch ignores."""
         if not self._ignored:
             return url
-        return with_pairs(url, [pair for pair in pairs_of(url) if not self._named.match(_name(pair))])
+        url, mark, route = url.partition("#")
+        return with_pairs(url, [pair for pair in pairs_of(url) if not self._named.match(_name(pair))]) + mark + route
 
     def _identify(self, url: str) -> str:
         pairs = pairs_of(self.without_named(url))
@@ -79,9 +90,11 @@ class Urls:
 
     def _resolve(self, base: str, href: str) -> str | None:
         try:
-            url: str = join_url(base, href).partition("#")[0]
+            joined: str = join_url(base, href)
         except ValueError:
             return None
+        url = joined.partition("#")[0]
+        route = joined[len(url) :] if self.routes and _ROUTE.match(joined, len(url)) else ""
         if not is_web(url):
             return None if url.startswith(_NOT_LINKS) else url
         if "@" in url:
@@ -93,7 +106,7 @@ class Urls:
             path = re.sub(r";[^;/]*", lambda found: "" if self._is_noise(found[0][1:], True) else found[0], path)
         if query:
             query = "&".join(pair for pair in query.split("&") if pair and not self._is_noise(pair))
-        return f"{path}?{query}" if query else path
+        return (f"{path}?{query}" if query else path) + route
 
     def _is_noise(self, pair: str, in_path: bool = False) -> bool:
         name = _name(pair)

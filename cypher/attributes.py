@@ -1,15 +1,14 @@
 """Check one written predicate, and work out what its attribute means."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from ada_url import URL
-
 from cypher import setting_values
+from cypher.addresses import check_url
 from cypher.errors import SettingError, suggestion
 from cypher.patterns import regex
 from cypher.predicates import LINK_ATTRIBUTES, LINK_TYPES, METADATA, ORDERINGS, Predicate
+from cypher.selectors import selector as checked_selector
 from cypher.tokens import Token, Tokens
 
 _TAGS = """
@@ -39,9 +38,9 @@ def check_predicate(tokens: Tokens, written: WrittenPredicate, label: str, is_li
     attribute, selector = _link_attribute(tokens, written) if is_link else page_attribute(tokens, written.attribute)
     operator = written.operator.value
     if operator == "EXISTS" and attribute != "elements" and (is_link or attribute != "title"):
-        raise tokens.error("EXISTS takes a tag path or a CSS selector.", written.operator)
+        raise tokens.error("EXISTS takes a tag path or a selector.", written.operator)
     if operator == "ATTRCONT" and attribute not in ("elements", "text", "title"):
-        raise tokens.error("ATTRCONT takes text, a tag path or a CSS selector.", written.operator)
+        raise tokens.error("ATTRCONT takes text, a tag path or a selector.", written.operator)
     if attribute == "title" and operator in ("EXISTS", "ATTRCONT"):
         attribute, selector = "elements", "title"
     if attribute == "text" and operator == "ATTRCONT":
@@ -77,7 +76,7 @@ def page_attribute(tokens: Tokens, token: Token) -> tuple[str, str]:
     """The attribute, and for `elements` their selector."""
     if token.kind == "string":
         try:
-            return "elements", setting_values.selector(token.value)
+            return "elements", checked_selector(token.value)
         except SettingError as error:
             raise tokens.error(str(error), token) from None
     name = token.value.lower()
@@ -87,7 +86,7 @@ def page_attribute(tokens: Tokens, token: Token) -> tuple[str, str]:
     for step in path:
         if step not in TAGS and "-" not in step:
             near = suggestion(name, (*METADATA, "title", "text")) or suggestion(step, TAGS)
-            hint = f"{near} A CSS selector goes in quotes."
+            hint = f"{near} A selector goes in quotes."
             raise tokens.error(f"{token.value} is neither an attribute nor a tag path.{hint}", token)
     if path[-1] == "title":
         return "title", ""
@@ -113,21 +112,3 @@ def _value(attribute: str, operator: str, value: str) -> str:
         if attribute == "type" and value.lower() not in LINK_TYPES:
             raise SettingError(f"The types are {', '.join(LINK_TYPES)}.{suggestion(value, LINK_TYPES)}")
     return value
-
-
-def has_scheme(url: str) -> bool:
-    """`localhost:8000/x` has none, although it parses as if it had."""
-    return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))", url))
-
-
-def check_url(value: str) -> str:
-    value = re.sub(r"[\t\n\r]", "", value).strip()  # as a browser does
-    try:
-        url = URL(value if has_scheme(value) else f"https://{value.removeprefix('//')}")
-    except ValueError:
-        raise SettingError(f'"{value[:200]}" is not a URL.') from None
-    if url.protocol not in ("http:", "https:") or re.match(r"/[^/]|\.|\\", value):
-        raise SettingError("Only http and https URLs are read. For files, use `snapshot --from FOLDER`.")
-    if url.username or url.password:
-        raise SettingError("A password does not belong in a URL. Use the setting basic_auth.")
-    return value.removeprefix("//")

@@ -91,9 +91,9 @@ def _with_only(text: str, name: str, value: object) -> str:
 
 
 def _with_another(text: str, name: str, value: str) -> str:
-    if name == "header":
-        # Only one header of a name is sent, so the new one takes its place.
-        prefix = value.partition(":")[0].lower() + ":"
+    if mark := {"header": ":", "login_field": "="}.get(name):
+        # Only one of a name is sent, so the new one takes its place.
+        prefix = value.partition(mark)[0].lower() + mark
         text = _keeping(text, name, lambda old: old == value or not old.lower().startswith(prefix))
     present = {part for setting in _written(text, name) for part in _parts(name, setting)}
     if present.issuperset(setting_parts(name, value)):

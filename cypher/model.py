@@ -1,12 +1,13 @@
 """A parsed and checked coupling query."""
 
 import hashlib
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cypher.predicates import Predicate
 from cypher.settings import Settings
-from cypher.values import Value
+from cypher.values import OFFERED, Value
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,18 @@ class Query:
         """For each variable that starts an alternative, the predicate that names its URLs."""
         variables = (v for alternative in self.alternatives for v in alternative.starts)
         return {v: next(p for p in self.about(v) if p.names_start) for v in variables}
+
+    @cached_property
+    def offered(self) -> tuple[Value, ...]:
+        """The values that need no definition, unless one takes their name."""
+        return tuple(value for value in OFFERED if all(value.name != own.name for own in self.values))
+
+    @cached_property
+    def watched(self) -> tuple[Value, ...]:
+        """The values that are part of a page's content, since they may lie where its text does not."""
+        unquoted = re.sub(r"""["“„].*?["”“]|'.*?'""", "", self.settings.notify_where)
+        named = set(re.findall(r"\w+", unquoted))
+        return (*(one for one in self.values if one.selector), *(one for one in self.offered if one.name in named))
 
     def about(self, variable: str) -> list[Predicate]:
         return [p for p in self.predicates if p.variable == variable]

@@ -63,7 +63,7 @@ def setting_name(setting: WrittenSetting) -> str:
 
 def setting_parts(name: str, value: object) -> list[str]:
     """What one written value adds to a setting that repeats."""
-    return str(value).replace(",", " ").split() if name == "report" else [str(value)]
+    return str(value).replace(",", " ").split() if name in ("report", "compare") else [str(value)]
 
 
 def _expand_site(tokens: Tokens, query: Query, setting: WrittenSetting) -> Query:

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Callable
 
+from cypher.addresses import check_url
 from cypher.errors import SettingError, suggestion
 from cypher.schedule import parse_period, parse_schedule
+from cypher.steps import parse_steps
 
 MAX_HOPS = 100
 IDENTITIES = ("content", "last-modified", "bytes")
+PARTS = ("meta", "images", "forms")
 SECRET = re.compile(r"\b(env|secret):([A-Za-z_][\w-]*)")
 
 _SIZE_UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 _SENSITIVE = re.compile("auth|cookie|token|key|secret|password|session", re.IGNORECASE)
+_PASSWORD = re.compile(r"pass(?!port|enger)|pwd|secret|token|^p$", re.IGNORECASE)
 NOT_HERE = "A secret does not belong in a query. Put it in an environment variable and write env:NAME."
 
 
@@ -90,14 +94,40 @@ def retention(value: str) -> str:
     return " ".join(value.split())
 
 
-def selector(value: str) -> str:
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+def parts(value: str) -> str:
+    named = value.lower().replace(",", " ").split()
+    for part in named or [""]:
+        if part not in PARTS:
+            raise SettingError(f"The parts are {', '.join(PARTS)}.{suggestion(part, PARTS)}")
+    return ",".join(dict.fromkeys(named))
 
-    try:
-        LexborHTMLParser("").css(text(value))
-    except SelectolaxError:
-        raise SettingError(f'"{value}" is not a CSS selector.') from None
-    return value.strip()
+
+def percent(value: str) -> float:
+    found = re.fullmatch(r"(\d*[.,]?\d+)\s*%?", value.strip())
+    if not found or (share := float(found[1].replace(",", "."))) >= 100:
+        raise SettingError(f"Expected a percentage below 100, such as 0.5, not {value[:40]}.")
+    return share
+
+
+def steps(value: str) -> str:
+    if any(
+        step.text and _PASSWORD.search(step.selector) and not SECRET.search(step.text) for step in parse_steps(value)
+    ):
+        raise SettingError(NOT_HERE)
+    return text(value)
+
+
+def form_field(value: str) -> str:
+    name, equals, content = value.partition("=")
+    if not equals or not name.strip():
+        raise SettingError('Write a field as "name=value".')
+    if _PASSWORD.search(name) and not SECRET.search(content):
+        raise SettingError(NOT_HERE)
+    return f"{name.strip()}={content.strip()}"
+
+
+def address(value: str) -> str:
+    return text(value) if value.strip().startswith("/") else check_url(value)
 
 
 def pattern(value: str) -> str:

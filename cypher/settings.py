@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from cypher import setting_values as read
+from cypher.selectors import selector
 from cypher.tokens import quote
 
 
@@ -30,14 +31,20 @@ class Settings:
     include: tuple[str, ...] = _one((), read.url_pattern, "PATTERN", "ask for such URLs after all", meaning=True)
     max_pages: int = _one(50_000, read.count(1), "N", "pages to request in one snapshot (50000)", meaning=True)
     identity: str = _one("content", read.identity, "MODE", "content, last-modified or bytes", meaning=True)
-    select: tuple[str, ...] = _one((), read.selector, "CSS", "compare only these elements", meaning=True)
-    ignore: tuple[str, ...] = _one((), read.selector, "CSS", "do not compare these elements", meaning=True)
+    select: tuple[str, ...] = _one((), selector, "SELECTOR", "compare only this: CSS, XPath or JSONPath", meaning=True)
+    ignore: tuple[str, ...] = _one((), selector, "SELECTOR", "do not compare this", meaning=True)
     ignore_text: tuple[str, ...] = _one((), read.pattern, "REGEX", "do not compare this text", meaning=True)
     ignore_param: tuple[str, ...] = _one((), read.text, "NAME", "drop this URL parameter", meaning=True)
     ignore_order: bool = _one(False, read.switch, "", "do not compare the order of the text", meaning=True)
-    major: tuple[str, ...] = _one((), read.selector, "CSS", "a change in these elements always matters")
-    minor: tuple[str, ...] = _one((), read.selector, "CSS", "a change in these elements never does")
+    compare: tuple[str, ...] = _one((), read.parts, "PARTS", "compare meta, images or forms too", meaning=True)
+    major: tuple[str, ...] = _one((), selector, "SELECTOR", "a change in these elements always matters")
+    minor: tuple[str, ...] = _one((), selector, "SELECTOR", "a change in these elements never does")
     javascript: bool = _one(False, read.switch, "", "render pages in Chromium", meaning=True)
+    steps: str = _one("", read.steps, "STEPS", "first do this in Chromium: 'click .more; wait .all'", meaning=True)
+    screenshots: bool = _one(False, read.switch, "", "render pages, and keep a picture of each version", meaning=True)
+    visual: float | None = _one(
+        None, read.percent, "PERCENT", "more of the picture than this is a change", meaning=True
+    )
     connections: int = _one(4, read.count(1, 64), "N", "connections to one host (4)")
     delay: float = _one(0.0, read.seconds(0), "SECONDS", "time between requests to one host (0)")
     timeout: float = _one(30.0, read.seconds(0.1), "SECONDS", "time limit for one response (30)")
@@ -48,6 +55,9 @@ class Settings:
     header: tuple[str, ...] = _one((), read.header, "'NAME: VALUE'", "send a header; VALUE may be env:NAME")
     basic_auth: str = _one("", read.secret, "USER:PASSWORD", "sign in with this, or with env:NAME")
     cookies: str = _one("", read.text, "FILE", "send the cookies of a cookies.txt")
+    login: str = _one("", read.address, "URL", "sign in through the form on this page")
+    login_field: tuple[str, ...] = _one((), read.form_field, "NAME=VALUE", "fill this in there; VALUE may be env:NAME")
+    login_check: str = _one("", read.text, "TEXT", "what the site shows once that has worked, such as 'Log out'")
     proxy: str = _one("", read.proxy, "URL", "connect through this proxy, or env:NAME")
     ca_file: str = _one("", read.text, "FILE", "trust the certificates in this PEM file")
     insecure: bool = _one(False, read.switch, "", "accept invalid TLS certificates")
@@ -63,6 +73,14 @@ class Settings:
     quiet_flapping: bool = _one(False, read.switch, "", "do not tell again of a page that flips back and forth")
     attach_report: bool = _one(False, read.switch, "", "attach the HTML report to mail")
     keep: str = _one("", read.retention, "N|PERIOD", "prune all but this many snapshots, or those of '90 days'")
+
+    @property
+    def pictured(self) -> bool:
+        return self.screenshots or self.visual is not None
+
+    @property
+    def rendered(self) -> bool:
+        return self.javascript or bool(self.steps) or self.pictured
 
     def lines(self, meaning: bool = False) -> list[str]:
         """The settings that differ from the default, in the query language."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ada_url import URL
 
-from cypher.attributes import has_scheme
+from cypher.addresses import has_scheme
 from cypher.settings import Settings
 from cypher.tokens import quote
 

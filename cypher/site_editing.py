@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from cypher.attributes import check_url
+from cypher.addresses import check_url
 from cypher.editing import with_settings, without_setting, without_statement
 from cypher.errors import SettingError
 from cypher.model import Query

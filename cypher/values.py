@@ -50,6 +50,13 @@ class Value:
         return f"VALUE {self.name} = {self.kind} {self.variable}[{attribute}]{decimal}"
 
 
+# What a shop's structured data says, on any relevant page.
+OFFERED = tuple(
+    Value(name, kind, "", "offer", "")
+    for name, kind in (("price", "NUMBER"), ("currency", "TEXT"), ("availability", "TEXT"))
+)
+
+
 def read_number(text: str, decimal: str = "") -> Found:
     number = exact_number(text, decimal)
     return Found(float(number)) if isinstance(number, Decimal) else Found(None, number)

@@ -7,6 +7,7 @@ from typing import Any
 
 from neo4j import Record
 
+from crawler.records import link_key
 from cypher.statements import statement
 from graphstore import labels
 from graphstore.records import BrokenLink, Change, TuplePair, UnknownPage, WebTuple
@@ -39,7 +40,7 @@ class Comparison:
         self._sides = {"watch": new.watch, **old.parameters("old"), **new.parameters("new")}
         if old.watch != new.watch:
             self._sides["old_number"] = 0  # another watch's numbers mean nothing in this one's history
-        self._statuses = statuses(new.db, new.watch, new.number)[0]
+        self._statuses, self._status_nodes = statuses(new.db, new.watch, new.number)
         self.redirects = redirects(self._statuses)
 
     @property
@@ -59,6 +60,11 @@ class Comparison:
         found = dict.fromkeys(self._lost, "not in the snapshot")
         found |= {url: status.reason for url, status in self._statuses.items() if status.state == "unknown"}
         return [UnknownPage(*entry) for entry in sorted(found.items())]
+
+    @cached_property
+    def retargets(self) -> dict[str, tuple[str, str]]:
+        """Where a link led and where it leads, for those that redirect out of the watch."""
+        return {href: self._moved[href] for row in self._retargeted for href in row["hrefs"]}
 
     def urls(self, change: str) -> list[str]:
         return [page.url for page in self.pages if page.change == change]
@@ -111,6 +117,25 @@ class Comparison:
         return list(self.new.blind()) if isinstance(self.new, RereadSide) else []
 
     @cached_property
+    def _moved(self) -> dict[str, tuple[str, str]]:
+        """The redirects that end elsewhere than before."""
+        old, new = self.old, self.new
+        newer = (url for url in self.redirects if self._status_nodes[url].since > old.number)
+        if self.edited or self._identity != "content" or old.watch != new.watch or not any(newer):
+            return {}
+        before = redirects(statuses(old.db, old.watch, old.number)[0])
+        return {url: (before[url], end) for url, end in self.redirects.items() if before.get(url, end) != end}
+
+    @cached_property
+    def _retargeted(self) -> list[Record]:
+        watch = self.new.watch
+        moved = [
+            {"url": url, "link": link_key(url), "was": key(watch, was), "now": key(watch, now)}
+            for url, (was, now) in self._moved.items()
+        ]
+        return self._read("retargeted", moved=moved) if moved else []
+
+    @cached_property
     def _across_labels(self) -> dict[str, str] | None:
         """Each changed page's change, or None unless both sides are stored snapshots that have their labels."""
         watch, old, new = self.new.watch, self.old.number, self.new.number
@@ -127,7 +152,8 @@ class Comparison:
         if self._across_labels is None:
             return self.urls(change)
         baseline = set(self.baseline)
-        return [url for url, found in self._across_labels.items() if found == change and url not in baseline]
+        changes = {row["url"]: row["change"] for row in self._retargeted} | self._across_labels
+        return [url for url, found in changes.items() if found == change and url not in baseline]
 
     def _changed(self) -> list[Record]:
         if self._recorded:
@@ -139,7 +165,7 @@ class Comparison:
 
     @cached_property
     def _found(self) -> list[Change]:
-        rows = self._changed()
+        rows = self._changed() if self._recorded else [*self._retargeted, *self._changed()]
         changed = {row["url"]: {**row, "key": key(self.new.watch, row["url"])} for row in rows}
         if not changed:
             return []

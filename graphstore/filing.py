@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from crawler.unspaced import run_on
 from graphstore.records import Change, SiteWideEdit
 
 
@@ -35,5 +36,5 @@ def _words(change: Change) -> str:
     """Each edit stands in its context, so that "out of stock" is found where only "out of" is new."""
     passages = [change.title, change.url]
     for edit in change.edits:
-        passages += [f"{edit.before} {text} {edit.after}" for text in (edit.deleted, edit.inserted) if text]
+        passages += [run_on((edit.before, text, edit.after)) for text in (edit.deleted, edit.inserted) if text]
     return "\n".join(" ".join(passage.lower().split()) for passage in passages)

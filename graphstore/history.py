@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from cypher.filters import Movement
+from cypher.model import Query
 from cypher.statements import statement
 from graphstore.changes import record
 from graphstore.database import Database, unbundled
@@ -23,6 +24,10 @@ class History:
         self._dates: Mapping[int, datetime] = {snapshot.number: snapshot.taken_at for snapshot in snapshots}
         self._range = {"watch": watch, "first": min(self._dates, default=1), "last": max(self._dates, default=0)}
 
+    def value_names(self, query: Query) -> list[str]:
+        sells = any(snapshot.sells for snapshot in self.snapshots)
+        return [value.name for value in (*query.values, *(query.offered if sells else ()))]
+
     def changes(
         self, names: Sequence[str] = (), movements: Sequence[Movement] = (), **choices: list[str]
     ) -> Iterator[Change]:
@@ -30,7 +35,7 @@ class History:
 
         Each change carries the values in `names`.
         """
-        text = statement("history.changes_with_values" if names else "history.changes")
+        text = statement("history.changes_with_values" if names or movements else "history.changes")
         asked = {name: choices.get(name, []) for name in ("kinds", "reasons", "variables", "significances")}
         records = self.db.stream(text, 2, names=names, movements=list(map(asdict, movements)), **asked, **self._range)
         return self._changes(unbundled(records))

@@ -36,6 +36,7 @@ class Snapshot:
     signed_out: bool = False  # whether pages are unknown because the watch's session had lapsed
     fresh_params: tuple[str, ...] = ()  # that the watch has learnt to ignore
     reading: int = 1  # how the release that took it read pages
+    sells: bool = False  # whether a page up to now has had a price or stock in its structured data
 
 
 @dataclass(frozen=True, slots=True)

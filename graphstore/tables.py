@@ -10,7 +10,7 @@ from graphstore.batches import batches
 from graphstore.database import Database
 from graphstore.records import Link, WebTuple
 from graphstore.schema import key
-from graphstore.versions import bodies, statuses
+from graphstore.versions import bodies, screenshot, statuses
 
 Pair = tuple[str, str]
 
@@ -37,6 +37,9 @@ class StoredSide:
         for stored, response in bodies(self.db, self.watch, self.number, wanted):
             response.rebase = self.rebase
             yield wanted[stored], response
+
+    def screenshot(self, url: str) -> bytes:
+        return screenshot(self.db, self.watch, self.number, self.stored_url(url))
 
     def blind(self) -> set[str]:
         """The pages that the query wanted, but that have no version because they could not be checked."""

@@ -18,7 +18,7 @@ from webdelta_errors import WebdeltaError
 LABELS = {"Watch", "Revision", "Snapshot", "Page", "Document", "Body", "Validator", "Status", "Tuple", "Value"}
 LABELS |= {"Change", "Added", "Removed", "Modified", "Unchanged", "Major", "Minor", "Notice", "Import", "Reader"}
 TYPES = {"HAS_SNAPSHOT", "HAS_REVISION", "USED", "STARTS_AT", "LINKS_TO", "HAS_VERSION", "HAS_BODY", "HAS_VALIDATOR"}
-TYPES |= {"HAS_STATUS", "HAS_VALUE", "FOUND", "LEADS_TO", "OLD", "NEW", "HAS_NOTICE", "HAS_IMPORT"}
+TYPES |= {"HAS_STATUS", "HAS_VALUE", "FOUND", "LEADS_TO", "OLD", "NEW", "HAS_NOTICE", "HAS_IMPORT", "HAS_SCREENSHOT"}
 TYPES |= {"HAS_NEWS", "HAS_READER", "READ", "UNREAD", "STARRED", "NOTED"}
 
 _BATCH_BYTES = 8 * 2**20

@@ -52,6 +52,9 @@ class Versions:
     def stored(self, url: str) -> Response:
         return next(bodies(self._db, self._watch, self._number, [url]))[1]
 
+    def screenshot(self, url: str) -> bytes:
+        return screenshot(self._db, self._watch, self._number, url)
+
     def original(self, url: str, payload: str) -> Response | None:
         rows = self._db.read(statement("versions.original"), key=key(self._watch, url), n=self._number, payload=payload)
         return _response(rows[0]) if rows else None
@@ -88,6 +91,12 @@ def bodies(db: Database, watch: str, number: int, urls: Iterable[str]) -> Iterat
         yield from ((url, _response(found[url])) for url in batch if url in found)
 
 
+def screenshot(db: Database, watch: str, number: int, url: str) -> bytes:
+    """Empty if the page has none at that snapshot."""
+    rows = db.read(statement("versions.screenshots"), keys=[key(watch, url)], n=number)
+    return zstandard.decompress(rows[0][0]) if rows else b""
+
+
 def validator_properties(url: str, summary: Summary, response: Response, digest: str) -> dict[str, object]:
     """What lets the next crawl skip a page. Null, which Neo4j does not store, stands for the usual value."""
     return {
@@ -113,6 +122,8 @@ def response_properties(url: str, response: Response) -> dict[str, object]:
         "location": None if response.location == url else response.location,
         "content_type": response.content_type or None,
         "last_modified": response.last_modified or None,
+        "robots": response.robots or None,
+        "look": response.look or None,
     }
 
 
@@ -133,9 +144,12 @@ def _known(url: str, title: str, holds: list[str], seen: dict[str, Any]) -> Know
     )
     headers = (get("content_type", ""), get("last_modified", ""), get("etag", ""))
     response = Response(get("location", url), 200, b"", *headers, "", get("payload", ""), "unsettled" not in seen)
+    response.robots, response.look = get("robots", ""), get("look", "")
     return Known(summary, response, seen["digest"])
 
 
 def _response(row: Any) -> Response:
     body = zstandard.decompress(row["data"])
-    return Response(row["location"] or row["url"], 200, body, row["content_type"] or "", row["last_modified"] or "")
+    response = Response(row["location"] or row["url"], 200, body, row["content_type"] or "", row["last_modified"] or "")
+    response.robots, response.look = row["robots"] or "", row["look"] or ""
+    return response

@@ -58,8 +58,8 @@ def latest(db: Database) -> dict[str, Latest]:
     return {name: Latest(from_microseconds(time), *counts) for name, time, *counts in rows}
 
 
-def busiest(db: Database, most: int) -> list[str]:
-    return [row[0] for row in db.read(statement("watches.busiest"), most=most)]
+def busiest(db: Database, most: int, value: str) -> list[str]:
+    return [row[0] for row in db.read(statement("watches.busiest"), most=most, value=value)]
 
 
 def find(db: Database, name: str) -> WatchInfo:

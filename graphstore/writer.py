@@ -26,6 +26,7 @@ BATCH_WEIGHT = 25_000
 @dataclass
 class _Batch:
     documents: dict[str, dict[str, Any]] = field(default_factory=dict)
+    screenshots: dict[str, tuple[str, bytes]] = field(default_factory=dict)  # digest and data
     links: dict[str, Anchors] = field(default_factory=dict)
     validators: list[tuple[str, dict[str, object]]] = field(default_factory=list)
     statuses: dict[str, Status] = field(default_factory=dict)
@@ -109,7 +110,9 @@ class PageWriter:
             data = self._compressor.compress(response.body)
             batch.documents[url] = _document_row(url, response, reading, validator) | {"data": data}
             batch.links[url] = reading.anchors
-            self._weigh(30 + len(reading.anchors) + len(response.body) // 500)
+            if picture := response.screenshot:
+                batch.screenshots[url] = hashlib.sha256(picture).hexdigest(), self._compressor.compress(picture)
+            self._weigh(30 + len(reading.anchors) + (len(response.body) + len(picture)) // 500)
             if not known or known.summary.holds != summary.holds:
                 self.same_graph = False
         elif known and validator != validator_properties(url, known.summary, known.response, known.digest):
@@ -154,6 +157,7 @@ class PageWriter:
                 "close": batch.closed,
                 "close_links": edits.closed,
                 "documents": [row | {"page": ids[url]} for url, row in batch.documents.items()],
+                "screenshots": [[ids[url], *picture] for url, picture in batch.screenshots.items()],
                 "validators": batch.validators,
                 "statuses": [[ids[url], status] for url, status in statuses.items()],
                 "links": [[ids[url], [[ids[to], *new[to]] for to in new]] for url, new in edits.created.items()],
@@ -175,6 +179,7 @@ def document_properties(url: str, reading: Reading) -> dict[str, object]:
         "fingerprint": reading.fingerprint,
         "text_digest": reading.text_digest,
         "links_digest": reading.links_digest,
+        **{f"{part}_digest": digest for part, digest in reading.extras.items()},
     }
 
 
@@ -183,7 +188,7 @@ def _document_row(url: str, response: Response, reading: Reading, validator: dic
     # The digest by which an archive's revisit record would name this body.
     payload = response.payload or f"sha1:{b32encode(hashlib.sha1(response.body).digest()).decode()}"
     return {
-        "document": document | {"format": reading.format, "size": len(response.body)},
+        "document": document | {"format": reading.format, "size": len(response.body), "compared": reading.compared},
         "validator": validator,
         "payload": payload,
     }

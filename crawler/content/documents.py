@@ -1,26 +1,28 @@
-"""Title, text and links of PDFs, plain text, JSON, feeds and sitemaps."""
+"""Title, text and links of PDFs, plain text, CSV, JSON, XML, feeds and sitemaps."""
 
 import json
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
 from typing import Any
+from zlib import crc32
 
-from defusedxml.ElementTree import fromstring
-
+from crawler.content import json_text, tables
+from crawler.content.extract import Extract, of_lines
 from crawler.content.formats import root_name
-from crawler.content.html import Extract, extract_html
-from crawler.content.text import BREAK, HEADING, PREFORMATTED, words
+from crawler.content.html import extract_html
+from crawler.content.text import BREAK, HEADING, PREFORMATTED, encodable, words
+from crawler.content.xml_text import Xml, undeclared
+from crawler.content.xpath import is_xpath
 from crawler.errors import UncheckedError
 
 # pypdf warns of every flaw that it reads past.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
-_JSON_START = re.compile(r"\s*(?=[{\[])")
-_UNFINISHED_TOKEN = re.compile(r'(?s)(?:"(?:[^"\\]|\\.)*+\\?|[\\\w.+-]*+)\s*')
+_CAPTION = 100  # characters on a page of a PDF, such as a stamp on a scan
 _PDF_OBJECT = re.compile(rb"\d \d{1,5} obj\b")
-_DECLARATION = re.compile(r"\A\s*(?:<\?xml\s[^>]*>)?")
 _NOT_MARKUP = re.compile(r"(?s)<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)")
 
 
@@ -31,23 +33,17 @@ def extract_plain(text: str) -> Extract:
     return Extract(text=PREFORMATTED + text, links=[(entry, "", "") for entry in entries] if is_list else [])
 
 
-def extract_json(text: str) -> Extract:
+def extract_csv(text: str) -> Extract:
+    rows = tables.csv_rows(text)
+    return of_lines(tables.table_lines(rows)) if rows else extract_plain(text)
+
+
+def extract_json(text: str, select: Sequence[str] = (), ignore: Sequence[str] = (), any_order: bool = False) -> Extract:
     try:
         value = json.loads(text)
     except ValueError:
-        return replace(extract_plain(text), cut_off=_json_ends_early(text))
-    return Extract(text=PREFORMATTED + _encodable(json.dumps(value, sort_keys=True, indent=0, ensure_ascii=False)))
-
-
-def _json_ends_early(text: str) -> bool:
-    """Whether nothing is wrong with it but its end. It may be several values, one to a line."""
-    decoder, place = json.JSONDecoder(strict=False, parse_int=str), 0
-    try:
-        while start := _JSON_START.match(text, place):
-            place = decoder.raw_decode(text, start.end())[1]
-    except json.JSONDecodeError as error:
-        return bool(_UNFINISHED_TOKEN.fullmatch(text, error.pos))
-    return False
+        return replace(extract_plain(text), cut_off=json_text.ends_early(text))
+    return json_text.extract_json(value, select, ignore, any_order)
 
 
 def extract_pdf(body: bytes) -> Extract:
@@ -62,13 +58,28 @@ def extract_pdf(body: bytes) -> Extract:
         for annotation in annotations if isinstance(annotations, list) else []:
             target = _entry(_entry(annotation.get_object(), "/A"), "/URI")
             if isinstance(target, str):
-                links.append((_encodable(target), "", ""))
-    text = PREFORMATTED + "\n".join(page.extract_text() for page in pdf.pages)
+                links.append((encodable(target), "", ""))
+    texts = [page.extract_text() for page in pdf.pages]
+    if any(map(str.strip, texts)):
+        texts = [f"{text}\n{_scan(page, text)}" for page, text in zip(pdf.pages, texts, strict=True)]
+    text = PREFORMATTED + "\n".join(texts)
     has_title = isinstance(_entry(_entry(pdf.trailer, "/Info"), "/Title"), str | bytes)
     title = pdf.metadata.title if has_title and pdf.metadata else None
     # A PDF that was updated, or made to load quickly, has earlier ends. pypdf falls back to those.
     cut_off = bool(_PDF_OBJECT.search(body, max(0, body.rfind(b"%%EOF"))))
-    return Extract(words(_encodable(str(title or ""))), _encodable(text), links, cut_off=cut_off)
+    return Extract(words(encodable(str(title or ""))), encodable(text), links, cut_off=cut_off)
+
+
+def _scan(page: Any, text: str) -> str:
+    """A line that stands for the pictures of a page that has next to no text."""
+    drawn = _entry(_entry(page, "/Resources"), "/XObject")
+    if len(text.strip()) > _CAPTION or not isinstance(drawn, dict):
+        return ""
+    from pypdf.generic import StreamObject
+
+    # As they are stored: decoding a scan takes long, and some kinds need another program.
+    streams = (one for name in drawn if isinstance(one := drawn[name], StreamObject))
+    return " ".join(f"[picture {crc32(StreamObject.get_data(stream)):08x}]" for stream in streams)
 
 
 def _entry(dictionary: object, key: str) -> object:
@@ -76,19 +87,35 @@ def _entry(dictionary: object, key: str) -> object:
     return dictionary[key] if isinstance(dictionary, dict) and key in dictionary else None
 
 
-def extract_xml(markup: str) -> Extract:
-    # The text is decoded already, so the encoding that it declares no longer holds.
-    markup = _DECLARATION.sub("", markup)
+def extract_xml(
+    markup: str, select: Sequence[str] = (), ignore: Sequence[str] = (), any_order: bool = False
+) -> Extract:
+    select, ignore = ([one for one in rules if is_xpath(one)] for rules in (select, ignore))
+    whole = _extract_xml(undeclared(markup), any_order)
+    if (select or ignore) and not whole.cut_off:
+        xml = Xml(markup)
+        found = {one: xml.find(one) for one in (*select, *ignore)}
+        whole.matched = tuple(one for one in found if found[one])
+        xml.remove([match for one in ignore for match in found[one]])
+        if select:
+            whole.region = of_lines(xml.lines([match for one in select for match in found[one]], any_order), True)
+            whole.region.title = whole.title
+        else:
+            whole.region = _extract_xml(xml.markup(), any_order)
+    return whole
+
+
+def _extract_xml(markup: str, any_order: bool) -> Extract:
     # A sloppy feed may have a script's warning before its root.
     first = re.search(r"<(?:\w+:)?(rss|feed|RDF)[\s>]", markup[:20_000]) if not root_name(markup) else None
     name = first[1].lower() if first else root_name(markup)
     if name in ("rss", "feed", "rdf"):
         return _extract_feed(markup, name)
-    root = fromstring(markup)
-    if not root.tag.endswith(("urlset", "sitemapindex")):
-        return Extract(text=BREAK.join(root.itertext()))
+    xml = Xml(markup)
+    if name not in ("urlset", "sitemapindex"):
+        return of_lines(xml.lines(any_order=any_order), ordered=True)
     # A sitemap's dates and order change with every build, so only its URLs count.
-    entries = sorted({(loc.text or "").strip() for loc in root.iterfind("*/{*}loc")})
+    entries = sorted({(loc.text or "").strip() for loc in xml.root.iterfind("*/{*}loc")})
     return Extract(text=BREAK.join(entries), links=[(entry, "", "") for entry in entries])
 
 
@@ -109,16 +136,11 @@ def _extract_feed(markup: str, root: str) -> Extract:
         parts = [entry.get("summary_detail"), *entry.get("content", [])]
         blocks += [HEADING + title, *dict.fromkeys(map(_shown, parts))]
         if entry.get("link"):
-            links.append((_encodable(entry.link), title, ""))
+            links.append((encodable(entry.link), title, ""))
     return Extract(words(_shown(feed.feed.get("title_detail"))), BREAK.join(blocks), links, cut_off=cut_off)
 
 
 def _shown(part: Any) -> str:
     """A part of a feed says whether it is HTML, or text in which `<b>` is three characters."""
-    text = _encodable(part.get("value", "")) if part else ""
+    text = encodable(part.get("value", "")) if part else ""
     return extract_html(text).text if text and "html" in part.get("type", "") else text
-
-
-def _encodable(text: str) -> str:
-    """These formats can spell half of a surrogate pair, which no store takes."""
-    return text.encode(errors="replace").decode()

@@ -5,7 +5,23 @@ import mimetypes
 import re
 import string
 
-_TYPES = mimetypes.MimeTypes().types_map[True] | {
+OFFICE_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
+TABLES = ("text/csv", "text/tab-separated-values", "application/csv", "text/x-csv")
+
+_PACKAGES = {
+    ".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
+    ".odt": "application/vnd.oasis.opendocument.text",
+    ".ods": "application/vnd.oasis.opendocument.spreadsheet",
+    ".odp": "application/vnd.oasis.opendocument.presentation",
+    ".epub": "application/epub+zip",
+}
+PACKAGE_ENDINGS = {name: ending for ending, name in _PACKAGES.items()}
+# Sites also give these names to HTML and to text, which those programs open.
+_OLD_OFFICE = ("application/msword", "application/vnd.ms-excel")
+_TYPES = mimetypes.MimeTypes().types_map[True] | _PACKAGES
+_TYPES |= {
     ".webp": "image/webp",
     ".ogg": "audio/ogg",
     ".flac": "audio/flac",
@@ -78,9 +94,22 @@ def format_by_name(url: str) -> str:
 def declared_format(url: str, content_type: str) -> str:
     """The format that the server gives. Gzip counts only where the name says so: a sitemap may be inside."""
     declared = one_type(content_type).partition(";")[0].strip().lower()
-    if declared.endswith("gzip"):
+    if declared.endswith("gzip") or (declared in _PACKED and format_by_name(url) in PACKAGE_ENDINGS):
         return format_by_name(url)
     return "" if declared in _UNTOLD else declared
+
+
+def actual_format(url: str, declared: str, body: bytes) -> str:
+    sniffed, named = sniffed_format(body), format_by_name(url)
+    if body.startswith(OFFICE_SIGNATURES):
+        return declared or named or "application/octet-stream"
+    if named in TABLES and declared in ("", "text/plain", *_OLD_OFFICE) and sniffed != "text/html":
+        return named
+    if declared in _OLD_OFFICE and sniffed != "application/octet-stream":
+        return TABLES[0] if sniffed == "text/plain" else sniffed
+    # Feeds and PDFs are often served as text or HTML.
+    mislabelled = sniffed in ("application/pdf", "text/xml") and declared in ("text/html", "text/plain")
+    return sniffed if mislabelled or not declared else declared
 
 
 def sniffed_format(body: bytes) -> str:

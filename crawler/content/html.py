@@ -7,9 +7,13 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.content.places import EDGE, Place, Survey
+from crawler.content.extract import Extract, RawLink
+from crawler.content.places import EDGE, Survey
+from crawler.content.selectors import ancestors, applying, found, outermost
 from crawler.content.text import BREAK, HEADING, PREFORMATTED, words
+from crawler.content.visibility import NEVER_SHOWN, hidden_in, parsed
 from crawler.errors import UncheckedError
+from crawler.records import FRAME
 
 MAX_LINKS = 100_000
 
@@ -23,7 +27,6 @@ MARKS = dict.fromkeys(_BLOCKS.split(), (BREAK, BREAK))
 MARKS |= {f"h{level}": (BREAK + HEADING * level, BREAK) for level in range(1, 7)}
 MARKS |= dict.fromkeys(("pre", "textarea", "listing", "xmp", "plaintext"), (BREAK + PREFORMATTED, BREAK))
 MARKS |= dict.fromkeys(("td", "th", "button", "select"), (" ", " "))
-NEVER_SHOWN = frozenset(["script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist"])
 # Numbers are quicker to get than names. The parser lets no text follow a cell or a row, so those need one mark.
 _STRUCTURAL = {
     LexborHTMLParser("").create_node(tag).tag_id: [
@@ -31,11 +34,6 @@ _STRUCTURAL = {
     ]
     for tag in (*NEVER_SHOWN, *MARKS)
 }
-# Tab panels, and the parts of a page that React streams, are hidden only until a script shows them.
-HIDDEN = (
-    ':is([hidden]:not([hidden="until-found"]), [style*="display:none" i], [style*="display: none" i])'
-    ':not(html, body, [role="tabpanel"], [id^="S:"])'
-)
 _LINKS = "a[href], area[href], frame[src], iframe[src], meta[http-equiv][content]"
 _REFRESH = re.compile(r"""(?is)\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""")
 _VOID = re.compile("area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr")
@@ -43,29 +41,6 @@ _XML_ONLY = re.compile(
     r"(?s)<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<text>.*?)(?:\]\]>|\Z)"
     r"""|(?P<start><(?P<tag>[\w:.-]++)(?:\s+[\w:.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'))*+)\s*/>"""
 )
-
-RawLink = tuple[str, str, str]  # href as written, label, rel
-
-
-@dataclass
-class Extract:
-    """What one body says. Select and ignore rules narrow it to `region`, if there are any."""
-
-    title: str = ""
-    text: str = ""
-    links: Iterable[RawLink] = ()
-    base: str = ""
-    region: "Extract | None" = None
-    has_password: bool = False
-    has_scripts: bool = False
-    canonical: str = ""  # as written
-    noindex: bool = False
-    matched: tuple[str, ...] = ()  # the selectors that found something
-    forwards: bool = False  # whether a meta refresh leads on to another address
-    cut_off: bool = False  # whether the document ends before its own end
-    line_places: bytes | None = None  # of the compared lines, if asked for
-    muted: frozenset[str] = frozenset()
-    link_places: Iterable[Place] = ()  # of the compared links, in their order
 
 
 @dataclass
@@ -85,24 +60,25 @@ def extract_html(
     placing: tuple[Iterable[str], Iterable[str]] | None = None,
 ) -> Extract:
     """`placing` asks where the text and links stand. It has the selectors of what always matters, and never does."""
-    tree = LexborHTMLParser(markup)
+    tree = parsed(markup)
     root = tree.root
     assert root is not None
+    select, ignore = applying(root, select), applying(root, ignore)
     title, base = tree.css_first("title:not(svg *)"), tree.css_first("base[href]")
     page = Extract(words(title.text()) if title else "", base=(base and base.attributes.get("href")) or "")
     page.has_password = tree.css_first('input[type="password" i]') is not None
     page.has_scripts = tree.css_first("script") is not None
     _read_declarations(tree.head or root, page)
     # Selectors are matched first, against the tree as it was parsed.
-    anchors, hidden = tree.css(_LINKS), tree.css(HIDDEN)
+    anchors, hidden = tree.css(_LINKS), hidden_in(tree)
     check_link_count(len(anchors))
-    page.matched = tuple(selector for selector in (*select, *ignore) if tree.css_first(selector) is not None)
-    selected = _matching(root, select) if select else [root]
-    ignored = _matching(root, ignore) if ignore else []
+    page.matched = tuple(selector for selector in (*select, *ignore) if found(root, selector))
+    selected = outermost(root, select) if select else [root]
+    ignored = outermost(root, ignore) if ignore else []
     compared = _links_within(selected) - _links_within(ignored) if select or ignore else None
     selected = [node for node in selected if not _inside(node, ignored)]
     survey = Survey(root, hidden, *placing) if placing else None
-    _mark_structure(root)
+    mark_structure(root)
     _unlink(hidden)
     page.text, page.links = root.text(), _Links(anchors)
     if compared is not None:
@@ -114,23 +90,23 @@ def extract_html(
         page.region = Extract(kept_title, text, list(_Links(anchors)))
     if survey and EDGE not in (page.region or page).text:
         # The survey writes in the tree, so the labels are read first.
-        found = [(link, node) for node in anchors if (link := _link(node))]
-        (page.region or page).links = [link for link, _ in found]
+        linking = [(link, node) for node in anchors if (link := _link(node))]
+        (page.region or page).links = [link for link, _ in linking]
         page.line_places = survey.place_lines([(_opening(node), node) for node in selected], bool(select))
         page.muted = survey.muted
-        page.link_places = [survey.place_link(node, link[0]) for link, node in found]
+        page.link_places = [survey.place_link(node, link[0]) for link, node in linking]
     return page
 
 
 def xhtml_as_html(markup: str) -> str:
     """Spell out what an HTML parser would misread: to it, `<script/>` swallows the rest of the page."""
 
-    def spelt_out(found: re.Match[str]) -> str:
-        if found["text"] is not None:
-            return escape(found["text"], quote=False)
-        if found["tag"] and not _VOID.fullmatch(found["tag"]):
-            return f"{found['start']}></{found['tag']}>"
-        return found[0]
+    def spelt_out(part: re.Match[str]) -> str:
+        if part["text"] is not None:
+            return escape(part["text"], quote=False)
+        if part["tag"] and not _VOID.fullmatch(part["tag"]):
+            return f"{part['start']}></{part['tag']}>"
+        return part[0]
 
     return _XML_ONLY.sub(spelt_out, markup)
 
@@ -151,41 +127,11 @@ def check_link_count(count: int) -> None:
         raise UncheckedError(f"has more than {MAX_LINKS:,} links")
 
 
-def element_texts(markup: str, selector: str) -> list[str]:
-    root = LexborHTMLParser(markup).root
-    assert root is not None
-    nodes = root.css(selector)
-    _mark_structure(root)
-    return [words(node.text()) for node in nodes]
-
-
-def element_values(markup: str, selector: str) -> list[str]:
-    """Their texts; for an element with none, such as `meta`, the attribute that holds its value."""
-    root = LexborHTMLParser(markup).root
-    assert root is not None
-    nodes = root.css(selector)
-    for raised in root.css("sup"):
-        # Raised cents must not run into the figure before them.
-        if raised.text().strip().isdigit():
-            raised.insert_before(" ")
-    _mark_structure(root)
-    return [words(n.text()) or words(n.attributes.get("content") or n.attributes.get("value") or "") for n in nodes]
-
-
-def attribute_values(markup: str, selector: str) -> Iterator[str]:
-    """Of the selected elements and of those inside them."""
-    root = LexborHTMLParser(markup).root
-    assert root is not None
-    for node in _matching(root, [selector]):
-        for element in node.traverse():
-            yield from (value for value in element.attributes.values() if value)
-
-
 def _opening(node: LexborNode) -> str:
     return MARKS.get(str(node.tag), ("",))[0]
 
 
-def _mark_structure(root: LexborNode) -> None:
+def mark_structure(root: LexborNode) -> None:
     for node in [node for node in root.traverse() if node.tag_id in _STRUCTURAL]:
         if marks := _STRUCTURAL[node.tag_id]:
             node.insert_before(marks[0])
@@ -199,10 +145,10 @@ def _link(node: LexborNode) -> RawLink | None:
     attributes, tag = node.attributes, node.tag
     if tag == "meta":
         refresh = (attributes["http-equiv"] or "").lower() == "refresh"
-        found = _REFRESH.match(attributes["content"] or "") if refresh else None
-        return (found[1] or found[2] or found[3] or "", "", "") if found else None
+        target = _REFRESH.match(attributes["content"] or "") if refresh else None
+        return (target[1] or target[2] or target[3] or "", "", "") if target else None
     if tag in ("frame", "iframe"):
-        return attributes["src"] or "", "", ""
+        return attributes["src"] or "", "", FRAME
     label = words(node.text())
     if not label:
         image = node.css_first("img[alt]") or node
@@ -213,21 +159,9 @@ def _link(node: LexborNode) -> RawLink | None:
     return href or "", label, " ".join(sorted(rel.lower().split())) if rel else ""
 
 
-def _matching(root: LexborNode, selectors: Iterable[str]) -> list[LexborNode]:
-    """The outermost elements that match, each once, in the order of the page."""
-    nodes = {node.mem_id: node for node in root.css(", ".join(selectors))}
-    return [node for node in nodes.values() if not any(above.mem_id in nodes for above in _ancestors(node))]
-
-
 def _inside(node: LexborNode, containers: list[LexborNode]) -> bool:
-    lineage = {node.mem_id, *(above.mem_id for above in _ancestors(node))} if containers else set()
+    lineage = {node.mem_id, *(above.mem_id for above in ancestors(node))} if containers else set()
     return any(container.mem_id in lineage for container in containers)
-
-
-def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    while node.parent is not None:
-        node = node.parent
-        yield node
 
 
 def _links_within(nodes: list[LexborNode]) -> set[int]:

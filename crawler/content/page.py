@@ -13,12 +13,15 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.content import documents, formats
 from crawler.content.codings import CutOffError
-from crawler.content.html import Extract, RawLink, extract_html, xhtml_as_html
-from crawler.content.places import Place, Places
+from crawler.content.extract import Extract, Place, RawLink
+from crawler.content.extras import extras_of
+from crawler.content.html import extract_html, xhtml_as_html
+from crawler.content.offers import Offer, offers_of
+from crawler.content.places import Places
 from crawler.content.text import Line, lines, words
 from crawler.errors import UncheckedError
 from crawler.records import Anchor, Response
-from crawler.urls import Urls, is_web, rebased
+from crawler.urls import Urls, is_web, origin_of, rebased
 
 MAX_UNPACKED = 50 * 2**20  # the most that the sitemap protocol allows
 _META = re.compile(rb"(?i)<meta(?=[\s/])")
@@ -31,6 +34,7 @@ class Rules:
     ignore: tuple[str, ...] = ()
     ignore_text: tuple[str, ...] = ()
     ignore_order: bool = False
+    compare: tuple[str, ...] = ()
     # Selectors. They say what a change is worth, not what is compared, so rules that differ only in them are equal.
     always_matters: tuple[str, ...] = field(default=(), compare=False)
     never_matters: tuple[str, ...] = field(default=(), compare=False)
@@ -49,15 +53,9 @@ class Page:
             self._body, self.format = gzip.GzipFile(fileobj=BytesIO(self._body)).read(MAX_UNPACKED + 1), ""
             if len(self._body) > MAX_UNPACKED:
                 raise UncheckedError(f"unpacks to more than {MAX_UNPACKED // 2**20} MiB")
-        sniffed = formats.sniffed_format(self._body)
-        # Feeds and PDFs are often served as text or HTML.
-        mislabelled = sniffed in ("application/pdf", "text/xml") and self.format in (
-            "text/html",
-            "text/plain",
-        )
-        self.format = sniffed if mislabelled or not self.format else self.format
-        self._is_xml = self.format.endswith(("/xml", "+xml")) and not formats.is_media(self.format)
-        is_xhtml = self._is_xml and formats.is_xhtml(self.format, self._decoded)
+        self.format = formats.actual_format(response.location, self.format, self._body)
+        self.is_xml = self.format.endswith(("/xml", "+xml")) and not formats.is_media(self.format)
+        is_xhtml = self.is_xml and formats.is_xhtml(self.format, self._decoded)
         self.is_html = is_xhtml or self.format in ("text/html", "application/xhtml+xml")
         self._targets: dict[str, tuple[str, str] | None] = {}
         self._flaw: Exception | None = None
@@ -86,7 +84,7 @@ class Page:
 
     @cached_property
     def markup(self) -> str:
-        return xhtml_as_html(self._decoded) if self.is_html and self._is_xml else self._decoded
+        return xhtml_as_html(self._decoded) if self.is_html and self.is_xml else self._decoded
 
     @cached_property
     def _decoded(self) -> str:
@@ -103,8 +101,36 @@ class Page:
             raise self._flaw
 
     @property
+    def is_whole(self) -> bool:
+        return self._flaw is None
+
+    @property
     def has_text(self) -> bool:
-        return self.is_html or bool(self.text or self.title)
+        """A scan may have a title, and so may a feed that is empty."""
+        return self.is_html or bool(self.text or (self.title and self.is_xml))
+
+    @property
+    def any_order(self) -> bool:
+        """Whether its lines are to be compared as a set."""
+        return self.rules.ignore_order and not (self.extract.region or self.extract).ordered
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        return offers_of(self.markup) if self.is_html else []
+
+    @cached_property
+    def extras(self) -> dict[str, list[Line]]:
+        """For each part that `compare` names."""
+        rules = self.rules
+        found: dict[str, list[Line]] = {part: [] for part in rules.compare}
+        if found and self.is_html:
+            found |= extras_of(self.markup, rules.compare, rules.select, rules.ignore, self._address)
+        if "meta" in found and self.response.robots:
+            found["meta"].insert(0, Line(words(f"X-Robots-Tag: {self.response.robots}")))
+        return {
+            part: [line._replace(text=text) for line in said if (text := _without(rules.ignore_text, line.text))]
+            for part, said in found.items()
+        }
 
     @property
     def has_region(self) -> bool:
@@ -123,20 +149,21 @@ class Page:
     @cached_property
     def _lines(self) -> list[Line]:
         """With those that the ignore rules leave empty."""
-        found = lines((self.extract.region or self.extract).text)
+        compared = self.extract.region or self.extract
+        found = lines(compared.text) if compared.lines is None else list(compared.lines)
         if self.rules.ignore_text and found:
             text = "\n".join(line.text for line in found)
             for pattern in self.rules.ignore_text:
                 text = _regex(pattern).sub(lambda match: "\n" * match[0].count("\n"), text)
             pairs = zip(map(words, text.split("\n")), found, strict=True)
-            found = [Line(text, line.level) for text, line in pairs]
+            found = [line._replace(text=text) for text, line in pairs]
         return found
 
     @cached_property
     def compared_text(self) -> str:
-        if self.rules.ignore_text or self.rules.ignore_order:
+        if self.rules.ignore_text or self.any_order:
             texts = [line.text for line in self.compared_lines]
-            return " ".join(sorted(texts) if self.rules.ignore_order else texts)
+            return " ".join(sorted(texts) if self.any_order else texts)
         return words(self.extract.region.text) if self.extract.region else self.text
 
     @cached_property
@@ -165,14 +192,22 @@ class Page:
         return Places(texts, by_line, by_link, self.extract.muted)
 
     def _document(self) -> Extract:
+        rules = self.rules.select, self.rules.ignore, self.rules.ignore_order
+        ending = formats.PACKAGE_ENDINGS.get(self.format, "")
+        if ending or (self._body.startswith(formats.OFFICE_SIGNATURES) and not formats.is_media(self.format)):
+            from crawler.content.office import extract_office  # slow to import
+
+            return extract_office(self._body, ending)
+        if self.format in formats.TABLES:
+            return documents.extract_csv(self.markup)
         if self.format == "application/pdf":
             return documents.extract_pdf(self._body)
         if self.format.endswith("json"):
-            return documents.extract_json(self.markup)
+            return documents.extract_json(self.markup, *rules)
         if self.format.endswith(("rss+xml", "atom+xml")) and formats.root_name(self.markup) == "html":
             raise UncheckedError("is a web page, but was sent as a feed")
-        if self._is_xml:
-            return documents.extract_xml(self.markup)
+        if self.is_xml:
+            return documents.extract_xml(self.markup, *rules)
         if self.format.startswith("text/") or self.format.endswith(("javascript", "yaml")):
             return documents.extract_plain(self.markup)
         return Extract()
@@ -188,7 +223,7 @@ class Page:
     def _target(self, href: str) -> tuple[str, str] | None:
         """The page that a link leads to, and its address as it was linked."""
         # Most anchors of a page differ only after the `#`.
-        href = href[: href.find("#") + 1] or href
+        href = href if self.urls.routes else href[: href.find("#") + 1] or href
         if href not in self._targets:
             linked = self.urls.resolve(self.base, href)
             linked = linked and rebased(linked, self.response.rebase)
@@ -198,6 +233,11 @@ class Page:
                 target = self.url, self.url
             self._targets[href] = target
         return self._targets[href]
+
+    def _address(self, href: str) -> str:
+        """As short as it can be written."""
+        target = self._target(href.strip())
+        return target[0].removeprefix(origin_of(self.url)) if target else href
 
     @cached_property
     def _here(self) -> str:

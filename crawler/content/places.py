@@ -2,28 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 
 from selectolax.lexbor import LexborNode
 
+from crawler.content.extract import Place
+from crawler.content.selectors import found
 from crawler.content.template import Template, is_machinery
 from crawler.content.text import BREAK, HEADING, raw_lines, words
 
 PROSE = 120  # characters in a line that make it part of a document
 
 EDGE = "\x01"  # on both sides of the number of the region that the text after it is in
-
-
-class Place(IntEnum):
-    """What stands in two places takes the greater."""
-
-    NEVER = 0  # a rule says that it never matters
-    TEMPLATE = 1
-    UNSURE = 2
-    MAIN = 3
-    CODE = 4  # preformatted, so that its typography has meaning
-    ALWAYS = 5  # not HTML, so that nothing says otherwise
-    RULED = 6  # selected, or a rule says that it always matters
 
 
 _RULED = (Place.NEVER, Place.RULED)
@@ -49,7 +38,8 @@ class Survey:
             (node, place)
             for selectors, place in ((never, Place.NEVER), (always, Place.RULED))
             for selector in selectors
-            for node in root.css(selector)
+            for node in found(root, selector)
+            if node.is_element_node
         ]
         self.muted = frozenset(words(node.text()) for node, place in self._ruled if place is Place.NEVER)
         self._places = [Place.UNSURE]  # by region; the first is the whole page
@@ -60,17 +50,17 @@ class Survey:
         """`shown` has the elements whose text is compared, each with the marks that go before it. Alters the tree."""
         self._divide(selected)
         text = BREAK.join(before + _mark(self._region(node)) + node.text() for before, node in shown)
-        found = _regions_by_line(text)
+        rows = _regions_by_line(text)
         if self._only_at_edge:
-            prose = [n for n, (regions, row) in enumerate(found) if 0 in regions and len(row.strip()) >= PROSE]
-            for regions, _ in found[prose[0] : prose[-1]] if prose else []:
+            prose = [n for n, (regions, row) in enumerate(rows) if 0 in regions and len(row.strip()) >= PROSE]
+            for regions, _ in rows[prose[0] : prose[-1]] if prose else []:
                 for region in self._only_at_edge.intersection(regions):
                     self._places[region] = Place.UNSURE
-        if all(row[0] == HEADING or self._greatest(regions) is Place.TEMPLATE for regions, row in found):
+        if all(row[0] == HEADING or self._greatest(regions) is Place.TEMPLATE for regions, row in rows):
             # With nothing but headings beside it, the menu is what the page is about.
             self._places = [Place.UNSURE if place is Place.TEMPLATE else place for place in self._places]
-        greatest = {regions: self._greatest(regions) for regions in {regions for regions, _ in found}}
-        return bytes([greatest[regions] for regions, _ in found])
+        greatest = {regions: self._greatest(regions) for regions in {regions for regions, _ in rows}}
+        return bytes([greatest[regions] for regions, _ in rows])
 
     def place_link(self, node: LexborNode, href: str) -> Place:
         """Only after `place_lines`."""
@@ -135,18 +125,18 @@ class Survey:
 
 def _regions_by_line(text: str) -> list[tuple[tuple[int, ...], str]]:
     """Each line, after the regions that have a word in it."""
-    found: list[tuple[tuple[int, ...], str]] = []
+    rows: list[tuple[tuple[int, ...], str]] = []
     current = (0,)
     for row in raw_lines(text):
         if EDGE not in row:
-            found.append((current, row))
+            rows.append((current, row))
             continue
         pieces = row.split(EDGE)
         regions = [*current, *map(int, pieces[1::2])]
         current = (regions[-1],)
         if worded := tuple(region for region, piece in zip(regions, pieces[::2], strict=True) if piece.strip()):
-            found.append((worded, row))
-    return found
+            rows.append((worded, row))
+    return rows
 
 
 def _mark(region: int) -> str:

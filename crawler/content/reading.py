@@ -1,7 +1,7 @@
 """Boil a parsed page down to the digests and links that a snapshot stores."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Protocol
@@ -10,7 +10,7 @@ from crawler import outline
 from crawler.content import disguises
 from crawler.content.html import check_link_count
 from crawler.content.page import Page, Rules
-from crawler.records import SELF, Anchor, Anchors, Reading, Summary
+from crawler.records import SELF, Anchor, Anchors, Reading, Summary, link_key
 from crawler.restraint.links import ASKED, NOFOLLOW, marks_of
 from crawler.urls import is_web
 
@@ -31,8 +31,13 @@ class Judge(Protocol):
         """Those that a predicate picks by their label or rel."""
 
 
-def read_page(page: Page, identity: str, holds: tuple[str, ...], judge: Judge, values: Sequence[object]) -> Reading:
-    """`holds` are the predicates that the page satisfies. A difference in them or in `values` makes a new version."""
+def read_page(
+    page: Page, identity: str, holds: tuple[str, ...], judge: Judge, values: Mapping[str, object], watched: object
+) -> Reading:
+    """`holds` are the predicates that the page satisfies. A difference in them or in `values` makes a new version.
+
+    One in what is `watched` of those values makes a change.
+    """
     page.check_whole()
     check_link_count(len(page.linked))
     anchors = judge.fails(page.url, page.linked)
@@ -41,18 +46,23 @@ def read_page(page: Page, identity: str, holds: tuple[str, ...], judge: Judge, v
     text_digest = _digest([page.compared_title, page.compared_text])
     links_digest = _digest(sorted(map(" ".join, page.compared_links)))
     content = _digest([text_digest, links_digest]) if page.has_text else body
+    extras = {part: _digest(line.text for line in lines) for part, lines in sorted(page.extras.items())}
+    extras |= {"visual": page.response.look} if page.response.look else {}
+    besides = [*extras.values(), *([repr(watched)] if watched else [])]
+    whole = _digest([content, *besides]) if besides else content
     date = modified_at(page.response.last_modified) if identity == "last-modified" else None
-    chosen = date.isoformat() if date else body if identity == "bytes" else content
+    chosen = date.isoformat() if date else body if identity == "bytes" else whole
     fingerprint = content
     if page.has_text and page.rules != Rules():
         every_link = _digest(sorted({f"{href} {label}" for href, label, _ in anchors}))
         fingerprint = _digest([_digest([page.title, page.text]), every_link])
     marked = sorted(" ".join((*anchor, *failed)) for anchor, failed in anchors.items() if failed or anchor[2])
+    pictured = ["screenshot"] * bool(page.response.screenshot)
     summary = Summary(
         title=page.title[:MAX_LABEL],
         holds=holds,
         outline=outline.pack(onward),
-        version=_digest([chosen, content, fingerprint, *holds, *marked, *map(repr, values)]),
+        version=_digest([chosen, whole, fingerprint, *holds, *marked, *map(repr, values.values()), *pictured]),
         shape=_digest([shape]) if (shape := disguises.shape(page)) else "",
         region=page.has_region,
         wall=disguises.is_wall(page),
@@ -65,7 +75,8 @@ def read_page(page: Page, identity: str, holds: tuple[str, ...], judge: Judge, v
         anchors = {(href, label[:MAX_LABEL], rel): failed for (href, label, rel), failed in anchors.items()}
     digests = (chosen, fingerprint, text_digest, links_digest)
     signs = (disguises.is_shell(page), disguises.is_missing(page), page.extract.matched)
-    return Reading(summary, page.format, *digests, anchors, len(page.text), *signs, values)
+    compared = sorted({link_key(href) for href, _ in page.compared_links}) if page.extract.region else None
+    return Reading(summary, page.format, *digests, anchors, len(page.text), *signs, values, extras, compared)
 
 
 def _onward(page: Page, anchors: Anchors, judge: Judge) -> dict[str, tuple[str, ...]]:

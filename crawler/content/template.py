@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
 from crawler.content.roles import Role, role_of
+from crawler.content.selectors import ancestors
 
 MENU_LINKS = 3  # the fewest that make a menu
 MENU_LABEL = 30  # bytes in a menu's mean label; headlines are longer, in any script
@@ -230,12 +230,6 @@ def is_machinery(link: LexborNode, shown: bool) -> bool:
         unseen = attributes.get("role") == "presentation" or attributes.get("width") in ("0", "1")
         return unseen or not shown
     return not shown and any(role_of(node)[0] for node in (link, *ancestors(link)))
-
-
-def ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    while node.parent is not None:
-        node = node.parent
-        yield node
 
 
 def _kind(node: LexborNode) -> tuple[str, str | None]:

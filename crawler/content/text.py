@@ -9,6 +9,7 @@ from typing import NamedTuple
 BREAK = "\x1e"  # between blocks
 HEADING = "\x1f"  # at the start of a block, once for each level
 PREFORMATTED = "\x1d"  # at the start of a block whose line breaks show
+CELL = "|"  # between the cells of a row in a document's table, as a word of its own
 
 _INVISIBLE = "\x00\xad\u200b\u2060\ufeff"
 
@@ -16,6 +17,8 @@ _INVISIBLE = "\x00\xad\u200b\u2060\ufeff"
 class Line(NamedTuple):
     text: str
     level: int = 0  # of a heading
+    where: tuple[str, ...] = ()  # such as its path in JSON, or its row
+    columns: tuple[str, ...] = ()  # the names of a row's cells
 
 
 def words(text: str) -> str:
@@ -41,6 +44,11 @@ def raw_lines(text: str) -> list[str]:
     for block in blocks:
         found += filter(str.strip, block.split("\n")) if block[0] == PREFORMATTED else [block]
     return found
+
+
+def encodable(text: str) -> str:
+    """Some formats can spell half of a surrogate pair, which no store takes."""
+    return text.encode(errors="replace").decode()
 
 
 def _as_shown(text: str) -> str:

@@ -8,15 +8,17 @@ import re
 import threading
 from copy import copy
 from http.cookiejar import Cookie, CookieJar
+from typing import Any
 
 import requests
-from requests.cookies import extract_cookies_to_jar, get_cookie_header
+from requests.cookies import create_cookie, extract_cookies_to_jar, get_cookie_header
 
 from crawler.live.transport import Answer
 
 TRIES = 3  # with what is kept aside, after which a site is taken not to need it
 
 _SESSION = re.compile(r"(?i)sess|auth|log+(?:ed_?)?in|token|sid|user")
+_LISTED = ("name", "value", "domain", "path", "secure", "expires")
 _REFUSALS = (302, 303, 307, 400, 401, 403)
 
 
@@ -27,7 +29,22 @@ class Cookies:
         self._aside = CookieJar()
         self._in_vain = 0
         self._lock = threading.Lock()
-        self._session = {_key(cookie) for cookie in jar if len(jar) == 1 or _may_sign_in(cookie)}
+        self._given = list(jar)
+        self._session = _signing_in(jar)
+
+    def listed(self) -> list[dict[str, Any]]:
+        with self._lock:
+            cookies = [*self._aside, *self._jar]
+        return [{name: getattr(cookie, name) for name in _LISTED} for cookie in cookies]
+
+    def adopt(self, listed: list[dict[str, Any]]) -> None:
+        """Start again with these, and those that the watch was given."""
+        with self._lock:
+            self._aside.clear()
+            self._jar.clear()
+            for cookie in (*self._given, *(create_cookie(**one) for one in listed)):
+                self._jar.set_cookie(cookie)
+            self._session = _signing_in(self._jar) if listed else set()
 
     def add_to(self, request: requests.PreparedRequest, everything: bool) -> None:
         with self._lock:
@@ -65,6 +82,10 @@ class Cookies:
                 else:
                     self._jar.set_cookie(before[key])
         return bool(deleted)
+
+
+def _signing_in(jar: CookieJar) -> set[tuple[str, str, str]]:
+    return {_key(cookie) for cookie in jar if len(jar) == 1 or _may_sign_in(cookie)}
 
 
 def _may_sign_in(cookie: Cookie) -> bool:

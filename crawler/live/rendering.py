@@ -1,35 +1,59 @@
-"""Pages as Chromium shows them after their scripts have run.
+"""Pages as Chromium shows them after their scripts have run. Several are rendered at once, on one event loop."""
 
-Chromium has no network of its own here. Each request that it makes is answered through the live
-source, so scope, robots.txt, pace, credentials and limits hold for those too.
-"""
-
+import asyncio
 import os
 import re
 import shutil
-import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from dataclasses import replace
+import threading
+from collections.abc import Callable, Collection, Coroutine, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, TypeVar
 
-from ada_url import join_url
-from playwright.sync_api import Browser, BrowserContext, Error, Page, Request, Route, sync_playwright
+from playwright.async_api import Browser, BrowserContext, Error, Page, async_playwright
 
-from crawler.checking import MAX_REDIRECTS, REDIRECTS
 from crawler.content.formats import declared_format
+from crawler.content.json_text import is_json_path
 from crawler.errors import CrawlError, UncheckedError
+from crawler.live import steps
+from crawler.live.screenshots import MAX_HEIGHT, WIDTH
+from crawler.live.traffic import Traffic
 from crawler.live.web import Limits, LiveWeb
 from crawler.records import Response
 
+AT_ONCE = 4
 QUIET = 0.5  # seconds without a request or a change, after which a page counts as rendered
+SCROLLS = 3  # to the end of a page that keeps growing
+
 _FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
 ]
-_NEEDED = ("document", "script", "xhr", "fetch")
+# So that closed shadow roots are written out too.
+_KEEP_ROOTS = """{
+  const attach = Element.prototype.attachShadow;
+  Element.prototype.attachShadow = function (how) { return attach.call(this, { ...how, serializable: true }); };
+}"""
+_MARKUP = """() => {
+  const within = (root) =>
+    [...root.querySelectorAll("*")].flatMap(({ shadowRoot: one }) => (one ? [one, ...within(one)] : []));
+  const root = document.documentElement, start = root.cloneNode().outerHTML.replace(/<\\/html>$/, "");
+  return `${start}${root.getHTML({ serializableShadowRoots: true, shadowRoots: within(document) })}</html>`;
+}"""
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Manner:
+    forbids: Callable[[str], bool]
+    is_start: Callable[[str], bool]
+    steps: Sequence[steps.Step] = ()
+    screenshots: bool = False
+    masked: Collection[str] = ()  # selectors of what a screenshot leaves out
 
 
 def chromium_path() -> str | None:
@@ -39,133 +63,142 @@ def chromium_path() -> str | None:
 
 
 class RenderedWeb:
-    def __init__(self, web: LiveWeb, limits: Limits, forbids: Callable[[str], bool]) -> None:
+    def __init__(self, web: LiveWeb, limits: Limits, manner: Manner) -> None:
         self.workers = web.workers
         self.scheme = web.scheme
         self.covers = web.covers
         self._web = web
         web.cookies.all_needed = True  # a page's scripts count on what it has set
         self._limits = limits
-        self._forbids = forbids
-        self._scripts: dict[str, Response] = {}
-        self._open = ExitStack()
-        # Playwright's objects belong to the thread that made them.
-        self._thread = ThreadPoolExecutor(1, "webdelta-chromium")
+        self._manner = manner
+        self._files: dict[str, Response] = {}
+        self._open = AsyncExitStack()
+        self._tabs = asyncio.Semaphore(AT_ONCE)
+        self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(ThreadPoolExecutor(4 * AT_ONCE, "webdelta-chromium"))
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True, name="webdelta-chromium")
+        self._thread.start()
         try:
-            self._browser = self._thread.submit(self._launch).result()
+            self._browser = self._run(self._launch())
         except CrawlError:
             self.close()
             raise
 
     def get(self, url: str, validators: Response | None) -> Response:
         """Never conditional: the same shell can show other data."""
-        response = self._web.get(url, None)
+        response = self._web.get(url.partition("#")[0], None)
+        response.location = url
         if response.code != 200 or "html" not in declared_format(url, response.content_type):
             return response
-        return self._thread.submit(self._render, url, response).result()
+        try:
+            return self._run(self._in_turn(response))
+        except (CancelledError, RuntimeError):
+            raise UncheckedError("the crawl has ended") from None
 
     def close(self) -> None:
-        self._thread.submit(self._open.close).result()
-        self._thread.shutdown()
+        self._run(self._end())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
 
-    def _launch(self) -> Browser:
-        playwright = self._open.enter_context(sync_playwright())
+    def _run(self, work: Coroutine[Any, Any, Result]) -> Result:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    async def _end(self) -> None:
+        await self._open.aclose()
+        left = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in left:
+            task.cancel()
+        await asyncio.gather(*left, return_exceptions=True)
+
+    async def _launch(self) -> Browser:
+        playwright = await self._open.enter_async_context(async_playwright())
         launch = partial(playwright.chromium.launch, executable_path=chromium_path(), args=_FLAGS)
         # Chromium has no sandbox for root, nor where the system denies it namespaces, as in most containers.
         with suppress(Error):
-            return self._open.enter_context(launch(chromium_sandbox=True))
+            return await self._open.enter_async_context(await launch(chromium_sandbox=True))
         try:
-            return self._open.enter_context(launch())
+            return await self._open.enter_async_context(await launch())
         except Error as error:
             raise CrawlError(
                 f"Chromium did not start ({error.message.splitlines()[0]}). Install it, run "
                 "`playwright install chromium`, or name it in WEBDELTA_CHROMIUM."
             ) from None
 
-    def _render(self, url: str, response: Response) -> Response:
-        deadline = time.monotonic() + self._limits.seconds
-        failures: list[str] = []
+    async def _in_turn(self, served: Response) -> Response:
+        manner = self._manner
+        traffic = Traffic(self._web, served, manner.forbids, manner.screenshots, self._files)
+        waits = sum(float(text) for verb, selector, text in manner.steps if verb == "wait" and not selector)
         try:
-            with self._context(url) as context:
-                context.route("**/*", lambda route: self._answer(route, url, response, failures))
-                context.route_web_socket("**/*", lambda socket: None)
-                page = context.new_page()
-                page.goto(url, timeout=self._limits.seconds * 1000)
-                markup = _settled(page, deadline)
+            async with self._tabs, await self._context(served.location) as context:
+                rendered = await asyncio.wait_for(self._render(context, traffic), self._limits.seconds + waits)
+        except TimeoutError:
+            raise UncheckedError(f"could not be rendered: timed out after {self._limits.seconds:g} s") from None
         except Error as error:
-            late = time.monotonic() >= deadline
-            reason = f"timed out after {self._limits.seconds:g} s" if late else error.message.splitlines()[0]
-            raise UncheckedError(f"could not be rendered: {reason}") from None
-        if failures:
-            raise UncheckedError(f"could not be rendered: {failures[0]}")
-        body = markup.encode(errors="replace")
-        if len(body) > self._limits.size:
+            raise UncheckedError(f"could not be rendered: {error.message.splitlines()[0]}") from None
+        if traffic.failures:
+            raise UncheckedError(f"could not be rendered: {traffic.failures[0]}")
+        if len(rendered.body) > self._limits.size:
             raise UncheckedError(f"larger than max_size ({self._limits.size:,} bytes)")
-        return replace(response, body=body, content_type="text/html; charset=utf-8", last_modified="", etag="")
+        return rendered
 
-    def _context(self, url: str) -> BrowserContext:
+    async def _context(self, url: str) -> BrowserContext:
         """Scripts see the agent and language that the server does."""
         headers = {name.lower(): value for name, value in self._web.headers_for(url).items()}
         language = re.match(r"[A-Za-z]{2,3}(-[A-Za-z\d]+)*", headers.get("accept-language", ""))
-        return self._browser.new_context(
-            service_workers="block", user_agent=headers["user-agent"], locale=language[0] if language else None
+        return await self._browser.new_context(
+            service_workers="block",
+            user_agent=headers["user-agent"],
+            locale=language[0] if language else None,
+            viewport={"width": WIDTH, "height": 720},
         )
 
-    def _answer(self, route: Route, url: str, own: Response, failures: list[str]) -> None:
-        request = route.request
-        response = None
-        if request.is_navigation_request():
-            # Frames are links, and pages of their own.
-            response = own if request.url == url else Response(request.url, 204)
-        elif request.resource_type in _NEEDED and self._may_load(url, request):
-            try:
-                response = self._scripts.get(request.url) or self._fetch(route)
-                if response.code >= 500 or response.code == 429:
-                    raise UncheckedError(f"HTTP {response.code}")
-            except UncheckedError as error:
-                # Half a page would look like a change. What is ruled out is missing every time.
-                if not str(error).startswith(("disallowed", "out of scope")):
-                    failures.append(f"{request.url.partition('?')[0]}: {error}")
-        with suppress(Error):
-            if response is None:
-                route.abort()
-            else:
-                route.fulfill(status=response.code, content_type=response.content_type, body=response.body)
-
-    def _may_load(self, url: str, request: Request) -> bool:
-        """A script called `edit.js` does nothing by being fetched."""
-        acts = request.method in ("PUT", "PATCH", "DELETE") or self._forbids(request.url)
-        return self._web.may_load(url, request.url) and (request.resource_type == "script" or not acts)
-
-    def _fetch(self, route: Route) -> Response:
-        request = route.request
-        headers = {k: v for k, v in request.headers.items() if k.startswith(("content-type", "x-"))}
-        response = self._web.request(request.method, request.url, headers, request.post_data_buffer)
-        for _ in range(MAX_REDIRECTS):
-            if response.code not in REDIRECTS:
+    async def _render(self, context: BrowserContext, traffic: Traffic) -> Response:
+        url, manner = traffic.page.location, self._manner
+        await context.route("**/*", traffic.answer)
+        await context.route_web_socket("**/*", lambda socket: None)
+        await context.add_init_script(_KEEP_ROOTS)
+        page = await context.new_page()
+        # Half the time, so that a step that waits in vain can still say so.
+        page.set_default_timeout(self._limits.seconds * 500)
+        await page.goto(url, timeout=0)
+        markup = await _settled(page, traffic)
+        traffic.may_leave = True
+        for number, step in enumerate(manner.steps, 1):
+            if not await steps.perform(page, number, step, manner.is_start(url)):
                 break
-            try:
-                response = self._web.request("GET", join_url(response.location, response.redirect), {})
-            except ValueError:
-                raise UncheckedError("redirects to something that is not a web address") from None
-        if request.resource_type == "script" and response.code == 200 and len(self._scripts) < 200:
-            self._scripts[request.url] = response
-        return response
+            markup = await _settled(page, traffic)
+        traffic.may_leave, height = False, 0
+        for _ in range(SCROLLS):
+            if height == (height := await steps.scroll(page)):
+                break
+            markup = await _settled(page, traffic, markup)
+        body, html = f"<!doctype html>{markup}".encode(errors="replace"), "text/html; charset=utf-8"
+        rendered = replace(traffic.page, body=body, content_type=html, last_modified="", etag="")
+        return replace(rendered, screenshot=await self._screenshot(page)) if manner.screenshots else rendered
+
+    async def _screenshot(self, page: Page) -> bytes:
+        await page.evaluate('scrollTo({ top: 0, behavior: "instant" })')
+        return await page.screenshot(
+            full_page=True,
+            clip={"x": 0, "y": 0, "width": WIDTH, "height": MAX_HEIGHT},
+            animations="disabled",
+            mask=[steps.located(page, one) for one in self._manner.masked if not is_json_path(one)],
+            mask_color="#ccc",
+            timeout=0,
+        )
 
 
-def _settled(page: Page, deadline: float) -> str:
+async def _settled(page: Page, traffic: Traffic, last: str = "") -> str:
     """The markup once it has stopped changing, or as it is after a few seconds if it never does."""
-
-    def left() -> float:
-        return max(1, (deadline - time.monotonic()) * 1000)
-
-    page.wait_for_load_state("networkidle", timeout=left())
-    last = ""
+    asked = traffic.asked
     for _ in range(6):
-        # Unlike `content`, this gives up on a page whose script never yields.
-        handle = page.wait_for_function("() => document.documentElement.outerHTML", timeout=left())
-        if (markup := str(handle.json_value())) == last:
+        if last:
+            await asyncio.sleep(QUIET)
+        await traffic.idle()
+        # Unlike `evaluate`, this outlasts a step that leads to another page.
+        markup = str(await (await page.wait_for_function(_MARKUP, timeout=0)).json_value())
+        if (markup, asked) == (last, traffic.asked):
             break
-        last = markup
-        page.wait_for_timeout(QUIET * 1000)
-    return "<!doctype html>" + last
+        last, asked = markup, traffic.asked
+    return last

@@ -6,7 +6,9 @@ import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import requests
 from platformdirs import user_cache_path
@@ -19,6 +21,7 @@ from crawler.errors import UncheckedError, UnreachableError
 from crawler.live import robots
 from crawler.live.access import USER_AGENT, Access
 from crawler.live.cookies import Cookies
+from crawler.live.login import Login, Member
 from crawler.live.pace import MAX_WAIT, Pace
 from crawler.live.sharing import SharedHost, shared_robots
 from crawler.live.transport import Answer, Transport
@@ -57,6 +60,13 @@ class _Origin:
     rules: robots.Robots | UncheckedError | None = None
 
 
+class _Way(NamedTuple):
+    named: bool = False  # so that it may have a private address
+    all_cookies: bool = False
+    any_format: bool = False
+    errors: bool = False  # whether their bodies are wanted
+
+
 class _PrivateError(UncheckedError):
     pass
 
@@ -88,6 +98,7 @@ class LiveWeb:
         self.cookies = Cookies(access.cookie_jar())
         self._transport = Transport(limits.connections, limits.seconds, access.verify())
         self._ended = threading.Event()
+        self._member: Member | None = None
         self._origins: dict[str, _Origin] = {}
         self._paces: dict[str, Pace] = {}
         if access.insecure:
@@ -97,13 +108,27 @@ class LiveWeb:
         """https, unless nothing answers there. A bad certificate is no reason to do without one."""
         return "http" if isinstance(self._robots(f"https://{address}"), UnreachableError) else "https"
 
+    def sign_in(self, login: Login) -> None:
+        """Raises CrawlError. The user has asked for this, so robots.txt has no say."""
+
+        def send(method: str, url: str, headers: dict[str, str], data: bytes | None) -> Response:
+            way = _Way(named=True, all_cookies=True, any_format=True, errors=True)
+            return self._exchange(method, url, headers, data, self._limits.size, way)
+
+        member = Member(login, send, self.cookies, self._scope.names)
+        member.begin()
+        self._member = member
+
     def get(self, url: str, validators: Response | None) -> Response:
         headers = {}
         if validators:
             headers = {"If-None-Match": validators.etag, "If-Modified-Since": validators.last_modified}
-        return self.request("GET", url, {name: value for name, value in headers.items() if value})
+        ask = partial(self.request, "GET", url, {name: value for name, value in headers.items() if value})
+        return self._member.answer(ask) if self._member else ask()
 
-    def request(self, method: str, url: str, headers: dict[str, str], data: bytes | None = None) -> Response:
+    def request(
+        self, method: str, url: str, headers: dict[str, str], data: bytes | None = None, any_format: bool = False
+    ) -> Response:
         if not self.covers(url):
             raise UncheckedError("out of scope")
         if self._limits.robots:
@@ -113,9 +138,10 @@ class LiveWeb:
             if not rules.allows(url):
                 raise UncheckedError("disallowed by robots.txt")
         sent_all = self.cookies.all_needed
-        response = self._exchange(method, url, headers, data, self._limits.size)
+        response = self._exchange(method, url, headers, data, self._limits.size, _Way(any_format=any_format))
         if not sent_all and not response.ends_session and self.cookies.may_help(response.code):
-            response = self._exchange(method, url, headers, data, self._limits.size, all_cookies=True)
+            way = _Way(all_cookies=True, any_format=any_format)
+            response = self._exchange(method, url, headers, data, self._limits.size, way)
             self.cookies.tried(response.code)
         if len(response.body) > self._limits.size:
             raise UncheckedError(f"larger than max_size ({self._limits.size:,} bytes)")
@@ -127,6 +153,8 @@ class LiveWeb:
 
     def close(self) -> None:
         self._ended.set()
+        if self._member:
+            self._member.end()
         self._transport.close()
         for pace in list(self._paces.values()):
             pace.host.close()
@@ -169,7 +197,7 @@ class LiveWeb:
         url = first
         for _ in range(6):
             try:
-                response = self._exchange("GET", url, {}, None, robots.MAX_SIZE, self._beside(url, first))
+                response = self._exchange("GET", url, {}, None, robots.MAX_SIZE, _Way(self._beside(url, first)))
             except (_PrivateError, UnreachableError) as error:
                 # Behind a proxy, no name can be looked up here, and so none can be checked.
                 unchecked = isinstance(error, _PrivateError) or self._origin(url).proxies
@@ -196,17 +224,10 @@ class LiveWeb:
             return False
 
     def _exchange(
-        self,
-        method: str,
-        url: str,
-        headers: dict[str, str],
-        data: bytes | None,
-        size: int,
-        named: bool = False,
-        all_cookies: bool = False,
+        self, method: str, url: str, headers: dict[str, str], data: bytes | None, size: int, way: _Way
     ) -> Response:
         origin = self._origin(url)
-        address = None if named or self._scope.names(url) else self._public_address(url)
+        address = None if way.named or self._scope.names(url) else self._public_address(url)
         request = requests.PreparedRequest()
         request.method, request.url = method, url
         request.headers = CaseInsensitiveDict(headers | origin.headers)
@@ -214,11 +235,11 @@ class LiveWeb:
 
         def is_page(answer: Answer) -> bool:
             format = declared_format(url, answer.headers.get("Content-Type", ""))
-            return 200 <= answer.status < 300 and self._wants(url, format)
+            return (way.errors or 200 <= answer.status < 300) and (way.any_format or self._wants(url, format))
 
         for attempt in range(1, ATTEMPTS + 1):
             with origin.pace.turn():
-                self.cookies.add_to(request, all_cookies)
+                self.cookies.add_to(request, way.all_cookies)
                 if origin.pace.host.crowded:
                     # A connection that lies idle counts against the host's limit too.
                     request.headers["Connection"] = "close"
@@ -267,4 +288,6 @@ def _response(url: str, answer: Answer, body: bytes) -> Response:
     # Browsers read this header as UTF-8; http.client has read it as Latin-1.
     redirect = header("Location", "").encode("latin-1").decode(errors="replace")
     settled = not modified or modified != header("Date")
-    return Response(url, answer.status, body, header("Content-Type", ""), modified, etag, redirect, "", settled)
+    response = Response(url, answer.status, body, header("Content-Type", ""), modified, etag, redirect, "", settled)
+    response.robots = header("X-Robots-Tag", "")
+    return response

@@ -161,7 +161,9 @@ def _response(url: str, record: Record) -> Response:
     code = record.http.get_statuscode()
     content_type = one_type(_header(record, "content-type"))
     modified, etag, location = (record.http.get_header(name, "") for name in ("Last-Modified", "ETag", "Location"))
-    return Response(url, int(code) if code.isdecimal() else 0, b"", content_type, modified, etag, location, payload)
+    response = Response(url, int(code) if code.isdecimal() else 0, b"", content_type, modified, etag, location, payload)
+    response.robots = _header(record, "x-robots-tag")
+    return response
 
 
 def _header(record: Record, name: str) -> str:

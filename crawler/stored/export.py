@@ -19,6 +19,7 @@ def write_warc(file: IO[bytes], responses: Iterable[Response], date: datetime, p
             "Content-Type": response.content_type,
             "Content-Length": str(len(response.body)),
             "Last-Modified": response.last_modified,
+            "X-Robots-Tag": response.robots,
             "Location": response.redirect,
         }
         status = f"{response.code} {HTTPStatus(response.code).phrase}"

@@ -71,4 +71,4 @@ RETURN 'The label LABEL is wrong at ' + url + '.' AS problem
 
 //: bodies
 MATCH (b:Body:Webdelta {watch: $watch})
-RETURN b.digest AS digest, b.data AS data, head([(d)-[:HAS_BODY]->(b) | d.url]) AS url
+RETURN b.digest AS digest, b.data AS data, head([(d)-[:HAS_BODY|HAS_SCREENSHOT]->(b) | d.url]) AS url

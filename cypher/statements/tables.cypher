@@ -65,6 +65,10 @@ WITH url, before, after,
 RETURN url, change, CASE change WHEN 'removed' THEN before.title ELSE after.title END AS title,
   CASE WHEN before.text_digest <> after.text_digest THEN 'content'
        WHEN before.links_digest <> after.links_digest THEN 'links'
+       WHEN before.meta_digest <> after.meta_digest THEN 'meta'
+       WHEN before.images_digest <> after.images_digest THEN 'images'
+       WHEN before.forms_digest <> after.forms_digest THEN 'forms'
+       WHEN before.visual_digest <> after.visual_digest THEN 'visual'
        ELSE $identity END AS difference,
   coalesce(before.fingerprint = after.fingerprint, false) AS as_before
 
@@ -76,6 +80,27 @@ USING INDEX SEEK p:Page(key)
 WITH p.url AS url, page[1] AS change,
   collect(CASE WHEN CURRENT(d, $old) THEN d END)[0] AS before, collect(CASE WHEN CURRENT(d, $new) THEN d END)[0] AS after
 //+ described
+
+//: retargeted
+// The pages, relevant on both sides, with a link whose permanent redirect led to no page and now leads to another such.
+// $moved has the redirects that end elsewhere than before, each with its URL's `link_key` and the keys of both ends.
+UNWIND $moved AS moved
+MATCH (was:Page {key: moved.was}), (now:Page {key: moved.now})
+USING INDEX SEEK was:Page(key) USING INDEX SEEK now:Page(key)
+WHERE NOT EXISTS { (was)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $old_number) }
+  AND NOT EXISTS { (now)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $new_number) }
+MATCH (d)<-[:HAS_VERSION]-(source)-[l:LINKS_TO]->(now)
+WHERE CURRENT(l, $new_number) AND CURRENT(d, $new_number) AND moved.url IN l.hrefs
+  AND (d.compared IS NULL OR moved.link IN d.compared)
+  AND EXISTS { (source)-[k:LINKS_TO]->(was) WHERE CURRENT(k, $old_number) AND moved.url IN k.hrefs }
+WITH collect({url: d.url, title: d.title, href: moved.url}) AS links, collect(DISTINCT d.url) AS sources
+WHERE links <> []
+//+ tuples
+UNWIND [p IN t.pages WHERE p IN sources] AS url
+WITH links, url, max(old) AS was, max(new) AS now WHERE was AND now
+WITH url, [link IN links WHERE link.url = url] AS links
+RETURN url, 'modified' AS change, links[0].title AS title, 'links' AS difference, false AS as_before,
+  [link IN links | link.href] AS hrefs
 
 //: recorded
 // What `changed` gave when snapshot $new was compared with the one before it, if none of that was baseline.

@@ -1,8 +1,10 @@
 //: bound
 // The pages bound to a variable in one snapshot, with the number at which each one's version began.
+// No variable stands for all relevant pages.
 CALL () {
   MATCH (t:Tuple:Webdelta {watch: $watch}) WHERE CURRENT(t, $n)
-  UNWIND [i IN range(0, size(t.variables) - 1) WHERE t.variables[i] = $variable | t.bindings[i]] AS url
+  UNWIND CASE $variable WHEN '' THEN t.pages
+    ELSE [i IN range(0, size(t.variables) - 1) WHERE t.variables[i] = $variable | t.bindings[i]] END AS url
   RETURN url, true AS bound, null AS since
   UNION ALL
   MATCH (d:Document:Webdelta {watch: $watch}) WHERE CURRENT(d, $n)
@@ -34,5 +36,6 @@ MATCH (v:Value:Webdelta {watch: $watch, name: $name})
 WHERE v.since <= $last AND coalesce(v.until, $first + 1) > $first
 WITH v ORDER BY v.since
 WITH v.url AS url, collect([v.since, v.until, v.value, v.reason]) AS intervals, last(collect(v.title)) AS title
-WHERE $pages = [] OR any(text IN $pages WHERE toLower(url + ' ' + title) CONTAINS toLower(text))
+WHERE any(interval IN intervals WHERE coalesce(interval[2], interval[3]) IS NOT NULL)
+  AND ($pages = [] OR any(text IN $pages WHERE toLower(url + ' ' + title) CONTAINS toLower(text)))
 RETURN url, title, intervals ORDER BY url

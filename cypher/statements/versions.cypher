@@ -20,14 +20,21 @@ MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)-[:HAS_BODY]->(b)
 USING INDEX SEEK p:Page(key)
 WHERE CURRENT(d, $n)
 RETURN d.url AS url, d.location AS location, d.content_type AS content_type, d.last_modified AS last_modified,
-  b.data AS data
+  d.robots AS robots, d.look AS look, b.data AS data
+
+//: screenshots
+UNWIND $keys AS key
+MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)-[:HAS_SCREENSHOT]->(b)
+USING INDEX SEEK p:Page(key)
+WHERE CURRENT(d, $n)
+RETURN b.data AS data
 
 //: original
 MATCH (p:Page {key: $key})-[:HAS_VERSION]->(d)-[:HAS_BODY]->(b), (d)-[:HAS_VALIDATOR]->(v)
 USING INDEX SEEK p:Page(key)
 WHERE d.since <= $n AND ($payload = '' OR $payload IN [v.payload, b.payload])
 RETURN d.url AS url, d.location AS location, d.content_type AS content_type, d.last_modified AS last_modified,
-  b.data AS data
+  d.robots AS robots, d.look AS look, b.data AS data
 ORDER BY d.since DESC LIMIT 1
 
 //: starts

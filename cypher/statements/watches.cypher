@@ -47,6 +47,7 @@ WITH [w.name, s.taken_at.epochSeconds * 1000000, s.pages, s.added, s.removed, s.
 
 //: busiest
 MATCH (w:Webdelta:Watch) WHERE w.removing IS NULL AND w.published > 0
+  AND ($value = '' OR any(definition IN w.values WHERE split(definition, ' ')[1] = $value))
 RETURN w.name AS name ORDER BY COUNT { (w)-[:HAS_NEWS]->() } DESC, name LIMIT $most
 
 //: pruned

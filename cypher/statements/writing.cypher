@@ -37,6 +37,22 @@ CREATE (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: $watch, since: $n})-[:HA
   (d)-[:HAS_VALIDATOR]->(v:Validator:Webdelta {watch: $watch})
 SET d += row.document, v += row.validator
 
+//: screenshots
+// A picture is a Body like any other, and so is pruned, backed up and checked as they are.
+UNWIND $rows AS row
+MATCH (p)-[:HAS_VERSION]->(d {since: $n}) WHERE elementId(p) = row[0]
+WITH row[1] AS digest, collect(row[2])[0] AS data, collect(d) AS documents
+OPTIONAL MATCH (known:Body:Webdelta {digest: digest, watch: $watch})
+USING INDEX SEEK known:Body(digest)
+CALL (digest, data, known) {
+  WITH * WHERE known IS NULL
+  CREATE (b:Body:Webdelta {digest: digest, watch: $watch, data: data})
+  RETURN collect(b) AS made
+}
+WITH documents, coalesce(known, made[0]) AS b
+UNWIND documents AS d
+CREATE (d)-[:HAS_SCREENSHOT]->(b)
+
 //: validators
 // A validator vouches only for the Document that it hangs on, so it can never run ahead of it.
 UNWIND $rows AS row

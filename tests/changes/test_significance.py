@@ -9,8 +9,8 @@ from itertools import islice
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from crawler.content.extract import Place
 from crawler.content.page import Page, Rules
-from crawler.content.places import Place
 from crawler.records import Response
 from crawler.urls import Urls
 from webdelta.changes.significance import whys

@@ -3,8 +3,9 @@
 import html5lib
 import pytest
 
-from crawler.content.html import MARKS, NEVER_SHOWN, extract_html
+from crawler.content.html import MARKS, extract_html
 from crawler.content.text import words
+from crawler.content.visibility import NEVER_SHOWN
 
 
 def text_of(element):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cypher.attributes import check_url
+from cypher.addresses import check_url
 from cypher.errors import QueryError, SettingError
 from cypher.filters import parse_where
 from cypher.model import Query
@@ -14,10 +14,12 @@ def check_running(query: Query, secrets: Secrets) -> None:
     settings = query.settings
     if settings.source and not Path(settings.source).expanduser().is_absolute():
         raise SettingError("source: give the folder's full path, because a worker may run anywhere.")
+    if bool(settings.login) != bool(settings.login_field) or (settings.login_check and not settings.login):
+        raise SettingError("login: give both the page with the form and, in login_field, what to fill in.")
     if settings.base_url:
         check_url(settings.base_url)
     try:
-        parse_where(settings.notify_where, query.variables, query.values)
+        parse_where(settings.notify_where, query.variables, (*query.values, *query.offered))
     except QueryError as error:
         raise SettingError(f"notify_where: {error}") from None
     for named in settings.notify:

@@ -103,6 +103,10 @@ class Delta:
         """One page's own markup as an HTML file, with insertions and deletions marked."""
         return reports.marked(self._compared, url)
 
+    def screenshots(self, url: str, marked: bool = True) -> tuple[bytes, bytes]:
+        """One page before and after, as PNG, with boxes around what differs. Empty on a side that has none."""
+        return reports.screenshots(self._compared, url) if marked else self._compared.screenshots(url)
+
     def picture(self) -> Picture:
         """The delta graph, folded if it is large."""
         return self._view.picture()

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from crawler.records import READING
 from cypher.model import Query
 from cypher.parser import parse
 from graphstore import watches
@@ -43,7 +42,7 @@ class Questions(Connection):
         """The nearest tuples, or with `all` every match. Another `query` is answered from the stored pages."""
         taken, other = self._snapshot(name, snapshot), self._query(query)
         guide, title = QueryGuide(other or query_of(self._db, name, taken)), f"{name}@{taken.number}"
-        side = Sides(self._db, name, guide, taken.live, READING if other else taken.reading).of(taken)
+        side = Sides(self._db, name, guide, taken.live, taken.reading, anew=bool(other)).of(taken)
         if not all:
             return table_of(title, side, guide, side.tuples, comparing.unseen(side) if other else 0)
         if other:
@@ -128,9 +127,9 @@ class Questions(Connection):
         queries = {name: parse(self.watch(name).query) for name in names}
         return Trends([(period(self._db, name, since, until), query) for name, query in queries.items()], value, page)
 
-    def busiest(self, most: int) -> list[str]:
-        """The watches with the most major changes."""
-        return watches.busiest(self._db, most)
+    def busiest(self, most: int, value: str = "") -> list[str]:
+        """The watches with the most major changes, of those that keep `value` if that is given."""
+        return watches.busiest(self._db, most, value)
 
     def cypher(self, statement: str, timeout: float = 30) -> Answer:
         """Run a statement that only reads."""
@@ -139,7 +138,7 @@ class Questions(Connection):
     def preview(self, name: str, query: str) -> Preview:
         """Try a query's text on a watch's newest snapshot, without crawling or saving."""
         newest, guide = references.one(self._db, watches.find(self._db, name), None), QueryGuide(parse(query))
-        side = Sides(self._db, name, guide, newest.live).of(newest)
+        side = Sides(self._db, name, guide, newest.live, newest.reading, anew=True).of(newest)
         return Preview(dict.fromkeys(guide.query.variables, 0) | side.bound(), len(side.blind()))
 
     def _guide(self, name: str) -> QueryGuide:

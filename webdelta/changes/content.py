@@ -1,17 +1,22 @@
 """One version of a page, as the watch's rules compare it, and the edits between two."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from zlib import crc32
 
+from crawler.content.extract import Place
 from crawler.content.page import Page
-from crawler.content.places import Place, Places
+from crawler.content.places import Places
 from crawler.content.text import Line
 from graphstore.records import Edit, LinkChange
 from webdelta.changes.records import TITLE
 from webdelta.changes.wording import Wording
+from webdelta.phrases import figure
+
+Values = Mapping[str, float | str | None]
+Retargets = Mapping[str, tuple[str, str]]  # for a link that redirects: where it led, and where it leads
 
 
 @dataclass(frozen=True)
@@ -22,9 +27,11 @@ class Content:
     lines: list[Line] = field(default_factory=list)
     places: Places = field(default_factory=lambda: Places([], b"", {}))
     hrefs: frozenset[str] = frozenset()  # as written
-    values: Sequence[object] = ()  # what the query's VALUE lines find
+    values: Values = field(default_factory=dict)
     any_order: bool = False
     checksum: int | None = None  # of a body that has no text
+    extras: Mapping[str, list[Line]] = field(default_factory=dict)  # by part
+    look: str = ""
 
     @property
     def links(self) -> Set[tuple[str, str]]:
@@ -37,12 +44,15 @@ class Content:
         return {number: None for number, place in enumerate(self.places.lines) if place > Place.TEMPLATE}
 
 
-def content_of(page: Page, values: Sequence[object] = ()) -> Content:
+def content_of(page: Page, values: Values | None = None) -> Content:
     """The page must be `placed`."""
     hrefs = frozenset(href for href, _, _ in page.extract.links)
-    checksum = None if page.has_text else crc32(page.response.body)
+    body, extras, checksum = page.response.body, page.extras, None
+    if not page.has_text:
+        checksum = crc32(body)
+        extras = extras | {"bytes": [Line(f"No text, so compared by bytes: {len(body):,}, checksum {checksum:08x}")]}
     compared = page.compared_title, page.compared_lines, page.places
-    return Content(*compared, hrefs, values, page.rules.ignore_order, checksum)
+    return Content(*compared, hrefs, values or {}, page.any_order, checksum, extras, page.response.look)
 
 
 @dataclass
@@ -60,6 +70,37 @@ class Pair:
     def title_edits(self) -> list[Edit]:
         old, new = ([Line(side.title)] if side.title else [] for side in (self.old, self.new))
         return [replace(edit, headings=TITLE) for edit in Wording(old, new).edits()]
+
+    def extra_edits(self) -> list[Edit]:
+        """In what is compared besides the text."""
+        return [
+            replace(edit, headings=(f"({part})", *edit.headings))
+            for part in self.new.extras
+            if part in self.old.extras
+            for edit in Wording(self.old.extras[part], self.new.extras[part]).edits()
+        ]
+
+    def outer_edits(self) -> list[Edit]:
+        return self.title_edits() + self.extra_edits()
+
+    def unwritten_edits(self) -> list[Edit]:
+        """For a change that the text does not show."""
+        old, new = self.old, self.new
+        moved = [name for name in new.values if name in old.values and old.values[name] != new.values[name]]
+        edits = [Edit(("(values)",), name, figure(old.values[name]), figure(new.values[name]), "") for name in moved]
+        looks_different = old.look and new.look and old.look != new.look
+        return edits + [Edit(("(visual)",), "", "", "It looks different.", "")] * bool(looks_different)
+
+    def retargeted(self, retargets: Retargets) -> "Pair":
+        """With these links at their far ends."""
+        if not retargets:
+            return self
+        sides = []
+        for end, side in enumerate((self.old, self.new)):
+            links = side.places.links.items()
+            moved = {(retargets[to][end] if to in retargets else to, label): place for (to, label), place in links}
+            sides.append(replace(side, places=replace(side.places, links=moved)))
+        return Pair(self.url, *sides)
 
     def word_count(self) -> int:
         titles = len(self.old.title.split()) + len(self.new.title.split())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit
 from webdelta.changes import rules, settling, site_wide, volatile
-from webdelta.changes.content import Content, Pair
+from webdelta.changes.content import Content, Pair, Retargets
 from webdelta.changes.echoes import Echoes
 from webdelta.changes.volatile import Spot
 from webdelta.changes.weighing import weighed
@@ -23,6 +23,7 @@ class Site:
     watch: str
     pages: set[str]  # of the new table
     redirects: Mapping[str, str]
+    retargets: Retargets = field(default_factory=dict)
     repeated: frozenset[str] = frozenset()  # lines that stand on many pages
     spots: list[Spot] = field(default_factory=list)  # grows with what is found
     mattered: Callable[[], Iterable[Edit | LinkChange]] = tuple  # in earlier snapshots

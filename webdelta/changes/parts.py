@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from crawler.content.html import HIDDEN, NEVER_SHOWN
+from crawler.content.selectors import found
+from crawler.content.visibility import NEVER_SHOWN, hidden_in, parsed
 
 # A name with a run of digits in it was probably made up by a program, and will be another after the next build.
 _LASTING = re.compile(r"(?!.*\d\d\d)[A-Za-z_][A-Za-z0-9_-]{0,60}")
@@ -16,9 +17,9 @@ class Parts:
     """The parser is the one that applies a watch's rules, so a selector from here finds the same there."""
 
     def __init__(self, markup: str) -> None:
-        self._tree = LexborHTMLParser(markup)
+        self._tree = parsed(markup)
         self.body = self._tree.body or self._tree.root
-        self._hidden = {node.mem_id for node in self._tree.css(HIDDEN)}
+        self._hidden = {node.mem_id for node in hidden_in(self._tree)}
         self.nodes = [node for node in self.body.traverse() if node.is_element_node] if self.body else []
         self.numbers = {node.mem_id: number for number, node in enumerate(self.nodes)}
 
@@ -26,7 +27,8 @@ class Parts:
         return node.tag not in NEVER_SHOWN and node.mem_id not in self._hidden
 
     def matching(self, selector: str) -> list[int]:
-        return [self.numbers[node.mem_id] for node in self._tree.css(selector) if node.mem_id in self.numbers]
+        nodes = found(self._tree.root, selector) if self._tree.root else []
+        return [self.numbers[node.mem_id] for node in nodes if node.mem_id in self.numbers]
 
     def around(self, number: int) -> int | None:
         """The nearest part that holds more text than this one."""

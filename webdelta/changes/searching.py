@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from crawler.unspaced import run_on
 from cypher.predicates import Predicate
 from graphstore.records import Change, Edit
 
@@ -50,7 +51,7 @@ def _passages(edits: Sequence[Edit], side: str) -> Iterator[str]:
     passage: list[str] = []
     for edit in edits:
         if passage and not (edit.before and passage[-1] == edit.before):
-            yield " ".join(passage)
+            yield run_on(passage)
             passage = []
         passage += [edit.before] * (not passage) + [getattr(edit, side), edit.after]
-    yield " ".join(passage)
+    yield run_on(passage)

@@ -6,9 +6,10 @@ from collections.abc import Set
 from dataclasses import dataclass
 from typing import Literal
 
-from crawler.content.places import Place, Places
+from crawler.content.extract import Place
+from crawler.content.places import Places
 from webdelta.changes.cosmetics import plain_address, read_alike, recased
-from webdelta.changes.wording import Wording
+from webdelta.changes.wording import Wording, Words
 
 STATE = 30  # characters. Plain text so short may be a price or a stock state, which other pages share too.
 AROUND = 2  # words on each side of an edit, which decide whether a space has meaning
@@ -28,8 +29,8 @@ class Whys:
 
 def whys(wording: Wording, old: Places, new: Places, repeated: Set[str] = frozenset()) -> Whys:
     """`repeated` has the texts of lines that stand on many of the site's other pages. The title always matters."""
-    before = _Side(wording.old.texts, wording.old.starts, old, repeated)
-    after = _Side(wording.new.texts, wording.new.starts, new, repeated)
+    before = _Side(wording.old, old, repeated)
+    after = _Side(wording.new, new, repeated)
     labels = recased(old.links.keys(), new.links.keys())
     return Whys(_of_edits(wording, before, after, labels), _of_links(before, after, labels))
 
@@ -37,9 +38,10 @@ def whys(wording: Wording, old: Places, new: Places, repeated: Set[str] = frozen
 class _Side:
     """The lines of one version, in the order in which they were compared."""
 
-    def __init__(self, texts: list[str], starts: list[int], places: Places, repeated: Set[str]) -> None:
-        self.texts = texts
-        self._starts = starts
+    def __init__(self, words: Words, places: Places, repeated: Set[str]) -> None:
+        self._words = words
+        self.texts = texts = words.texts
+        self._starts = words.starts
         self.places = list(places.lines)
         self.links = places.links
         if repeated:
@@ -78,8 +80,7 @@ class _Side:
         start, end = max(0, start - AROUND), min(self._starts[-1], end + AROUND)
         found = []
         for n in self.lines_of(start, end):
-            words = self.texts[n].split(" ")
-            found.append(" ".join(words[max(0, start - self._starts[n]) : end - self._starts[n]]))
+            found.append(self._words.text(max(start, self._starts[n]), min(end, self._starts[n + 1])))
         return found
 
     def document(self, other: "_Side") -> list[tuple[str, int]]:

@@ -3,7 +3,8 @@
 from collections.abc import Set
 from dataclasses import replace
 
-from crawler.content.places import Place, Places
+from crawler.content.extract import Place
+from crawler.content.places import Places
 from graphstore.records import Edit, LinkChange
 from webdelta.changes.content import Pair
 from webdelta.changes.significance import whys
@@ -27,7 +28,10 @@ def weighed(pair: Pair, repeated: Set[str]) -> tuple[list[Edit], list[LinkChange
                 pinned.add(edits[place])
         targets = {target for side in (old, new) for (target, _), at in side.links.items() if at == Place.RULED}
         pinned.update(link for link in links if link.target in targets)
-    return pair.title_edits() + edits, links, pinned
+    besides = pair.extra_edits()
+    if all(edit.why for edit in edits):
+        besides += pair.unwritten_edits()
+    return pair.title_edits() + besides + edits, links, pinned.union(besides)
 
 
 def _ruled_lines(places: Places) -> set[str]:

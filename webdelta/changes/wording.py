@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 
-from crawler.content.text import Line
+from crawler.content.text import CELL, Line
+from crawler.unspaced import spaced, unspaced
 from graphstore.records import Edit
 from webdelta.changes.alignment import Span, differences
 
@@ -22,11 +23,10 @@ class Wording:
         for index, (i, i_end, j, j_end) in enumerate(self.spans):
             # Whole lines that were deleted stood under the old page's headings.
             whole_lines = j == j_end and self.old.starts_line(i) and self.old.starts_line(i_end)
-            headings = (
-                self.old.headings(i)
-                if whole_lines
-                else self.new.headings(j - (j == j_end and not self.old.starts_line(i)))
-            )
+            if whole_lines:
+                headings = self.old.headings(i, i_end)
+            else:
+                headings = self.new.headings(j - (j == j_end and not self.old.starts_line(i)), j_end)
             floor = self.spans[index - 1][3] if index else 0
             ceiling = self.spans[index + 1][2] if index + 1 < len(self.spans) else len(self.new.words)
             lead = max(min(i - self.old.line_start(i), CONTEXT), min(j - self.new.line_start(j), CONTEXT))
@@ -47,7 +47,9 @@ class Wording:
                 ]
             for x, x_end, y, y_end in blocks:
                 i, j = old.starts[x], new.starts[y]
-                spans = _joined(differences(old.slice(x, x_end), new.slice(y, y_end)))
+                spans = differences(old.slice(x, x_end), new.slice(y, y_end))
+                # In a table, each cell's edit is one of its own.
+                spans = spans if x < x_end and old.lines[x].columns else _joined(spans)
                 yield from ((i + a, i + b, j + c, j + d) for a, b, c, d in spans)
 
 
@@ -87,9 +89,11 @@ def _in_order_of(old: list[Line], new: list[Line]) -> list[Line]:
 
 class Words:
     def __init__(self, lines: list[Line]) -> None:
+        self.lines = lines
         self.texts = [line.text for line in lines]
-        self.words = " ".join(self.texts).split(" ") if lines else []
-        self.starts = [0, *accumulate(text.count(" ") + 1 for text in self.texts)]
+        texts = list(map(spaced, self.texts))
+        self.words = " ".join(texts).split(" ") if lines else []
+        self.starts = [0, *accumulate(text.count(" ") + 1 for text in texts)]
         self._heading_starts: list[int] = []
         self._paths: list[tuple[str, ...]] = [()]
         above: list[Line] = []
@@ -103,10 +107,21 @@ class Words:
         return self.words[self.starts[first_line] : self.starts[last_line]]
 
     def text(self, start: int, end: int) -> str:
-        return " ".join(self.words[start:end])
+        return unspaced(" ".join(self.words[start:end]))
 
-    def headings(self, word: int) -> tuple[str, ...]:
-        return self._paths[bisect_right(self._heading_starts, word)]
+    def headings(self, start: int, end: int) -> tuple[str, ...]:
+        """Those above these words, and then their path, or their row and column."""
+        above = self._paths[bisect_right(self._heading_starts, start)]
+        number = bisect_right(self.starts, start) - 1
+        if not 0 <= number < len(self.lines):
+            return above
+        line, first = self.lines[number], self.starts[number]
+        if not line.columns or (start == first and end >= self.starts[number + 1]):
+            return above + line.where
+        # The marks that come with a cell that was empty stand before it.
+        leading = next((n for n in range(start, min(end, self.starts[number + 1])) if self.words[n] != CELL), start + 1)
+        column = self.words[first:leading].count(CELL)
+        return above + line.where + line.columns[column : column + 1]
 
     def line_start(self, word: int) -> int:
         return self.starts[bisect_right(self.starts, word) - 1]

@@ -73,7 +73,7 @@ def parser() -> ArgumentParser:
     snapshot.add_argument("--each", action="store_true", help="import each path as a snapshot of its own, once")
     snapshot.add_argument("--at", metavar="DATE", help="when it was captured")
     snapshot.add_argument("--tag", help="a name to refer to it by")
-    snapshot.add_argument("--refetch", action="store_true", help="make no conditional request this time")
+    snapshot.add_argument("--refetch", action="store_true", help="make no conditional request, and sign in afresh")
     snapshot.add_argument("--accept", action="store_true", help="take pages as they come, even if they look blocked")
     snapshot.add_argument(
         "--undo", nargs="?", const=True, metavar="SNAPSHOT", help="take back the newest snapshot, if it is this one"

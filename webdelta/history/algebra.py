@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from crawler.urls import Urls
-from cypher.attributes import check_url
+from cypher.addresses import check_url
 from cypher.filters import Where, parse_where
 from cypher.statements import statement
 from graphstore.batches import batches

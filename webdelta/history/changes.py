@@ -9,6 +9,7 @@ from itertools import groupby
 from cypher.errors import suggestion
 from cypher.filters import ANY_PAGE, parse_where
 from cypher.predicates import Predicate
+from cypher.setting_values import IDENTITIES, PARTS
 from graphstore import watches
 from graphstore.batches import batches
 from graphstore.database import Database
@@ -24,7 +25,7 @@ from webdelta.watch.guide import QueryGuide
 from webdelta_errors import WebdeltaError
 
 KINDS = ("added", "removed", "modified", "moved")
-REASONS = ("new", "matched", "gone", "unmatched", "rerouted", "content", "links", "bytes", "last-modified")
+REASONS = ("new", "matched", "gone", "unmatched", "rerouted", "content", "links", *PARTS, "visual", *IDENTITIES[1:])
 SIGNIFICANCES = ("major", "minor")
 
 Texts = str | Sequence[str] | None
@@ -77,7 +78,7 @@ class ChangeQuery:
         self._kinds = chosen("kind of change", kinds, KINDS)
         self._reasons = chosen("reason", reasons, REASONS)
         self._significances = chosen("significance", significances, SIGNIFICANCES)
-        self._where = parse_where(where, query.variables, query.values)
+        self._where = parse_where(where, query.variables, (*query.values, *query.offered))
         self._tests: dict[str, list[Predicate]] = defaultdict(list)
         for predicate in self._where.pages:
             self._tests[predicate.variable].append(predicate)
@@ -89,7 +90,7 @@ class ChangeQuery:
         self._subjects = edited or asked or list(self._tests)
 
     def run(self, history: History) -> Changes:
-        where, names = self._where, [value.name for value in self._guide.query.values]
+        where, names = self._where, history.value_names(self._guide.query)
         choices = {"kinds": self._kinds, "reasons": self._reasons, "significances": self._significances}
         found = history.changes(names, where.movements, variables=self._subjects, **choices)
         found = filter(self._values_hold, found) if where.values else found
@@ -130,7 +131,7 @@ class ChangeQuery:
         if cut := [replace(change) for change in changes if change.cut]:
             with reading(sides, self._guide) as contents:
                 for change, pair in contents.pairs(cut):
-                    settling.fill(change, pair, pair.title_edits() + pair.wording.edits(), [])
+                    settling.fill(change, pair, pair.outer_edits() + pair.wording.edits(), [])
                     found[change.url] = change
         return found
 

@@ -57,7 +57,7 @@ class Compared:
         """With all of their edits and link changes, where a record was cut and the bodies remain."""
         found = {change.url: change for change in changes}
         shared = {(edit.kind, edit.old, edit.new, edit.target) for edit in self.record.site_wide}
-        with reading(self.comparison.sides, self.guide) as contents:
+        with reading(self.comparison.sides, self.guide, self.comparison.retargets) as contents:
             for change, pair in contents.pairs([change for change in found.values() if change.cut]):
                 edits, links, _ = weighed(pair, frozenset())
                 fresh = parts_of(replace(change, edits=edits, links=links))
@@ -104,7 +104,13 @@ class Compared:
         old, new = (
             next((self.guide.page(*found, placed=True) for found in side.bodies([url])), None) for side, url in sides
         )
-        return old, new, Pair(ends[1], *(content_of(page) if page else Content() for page in (old, new)))
+        before, now = (content_of(page, self.guide.watched_values(page)) if page else Content() for page in (old, new))
+        return old, new, Pair(ends[1], before, now).retargeted(self.comparison.retargets)
+
+    def screenshots(self, typed: str) -> tuple[bytes, bytes]:
+        """As it was and as it is. Empty on a side that has none."""
+        old, new = (side.screenshot(url) for side, url in zip(self.comparison.sides, self._ends(typed), strict=True))
+        return old, new
 
     def surroundings(self, also: Iterable[str] = ()) -> Surroundings:
         old, new = self.comparison.sides
@@ -133,15 +139,15 @@ class Compared:
         return table_of(title, comparison.sides[not old], self.guide, tuples)
 
     def _stored(self) -> tuple[list[Change], list[SiteWideEdit]]:
-        db, names = self.comparison.new.db, [value.name for value in self.guide.query.values]
-        pages = list(History(db, self.watch, [self.new]).changes(names=names))
-        return pages, stored.site_wide(db, self.watch, self.new.number, pages)
+        history = History(self.comparison.new.db, self.watch, [self.new])
+        pages = list(history.changes(names=history.value_names(self.guide.query)))
+        return pages, stored.site_wide(history.db, self.watch, self.new.number, pages)
 
     def _worked_out(self) -> tuple[list[Change], list[SiteWideEdit]]:
         comparison = self.comparison
         if not (pages := comparison.pages):
             return [], []
-        site = site_of(comparison.new, comparison.redirects)
+        site = site_of(comparison.new, comparison)
         shared = describe(pages, comparison.sides, self.guide, site, find_moves=True)
         settling.name(pages, self.watch, self.old, self.new)
         return pages, shared

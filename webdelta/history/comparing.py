@@ -33,7 +33,7 @@ def between(
     old = sides.of(earlier, new)
     if isinstance(new, RereadSide) != isinstance(old, RereadSide) and later.reading != READING:
         # One side has been read the way of this release, so the other must be too.
-        sides = Sides(db, watch, guide, later.live)
+        sides = Sides(db, watch, guide, later.live, later.reading, anew=True)
         new = sides.of(later)
         old = sides.of(earlier, new)
     if other:
@@ -51,8 +51,8 @@ def across(
     """The old watch's pages are read under the new one's query, as if they stood at its base URL."""
     guide = _guide(query_of(db, *new), rules)
     bases = bases or (_base(db, *old), _base(db, *new))
-    before = Sides(db, old[0], guide, new[1].live, rebase=bases).of(old[1])
-    after = Sides(db, new[0], guide, new[1].live).of(new[1])
+    before = Sides(db, old[0], guide, new[1].live, new[1].reading, bases, anew=True).of(old[1])
+    after = Sides(db, new[0], guide, new[1].live, new[1].reading, anew=True).of(new[1])
     unseen(before)
     comparison = Comparison(before, after, guide.query.settings.identity, True)
     return Compared(old[1], new[1], comparison, guide, edited=False, recorded=False)

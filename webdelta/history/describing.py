@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from zlib import crc32
 
 from graphstore import changes as stored
+from graphstore.comparison import Comparison
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit
 from graphstore.tables import StoredSide
 from webdelta.changes import moves
@@ -21,14 +22,16 @@ RECALLED = 2000  # of the latest major changes, on which a suggested rule is tri
 
 
 def site_of(
-    new: StoredSide, redirects: dict[str, str], ask_again: Callable[[Change], Content | None] | None = None
+    new: StoredSide, comparison: Comparison | None, ask_again: Callable[[Change], Content | None] | None = None
 ) -> Site:
     def mattered() -> Iterator[Edit | LinkChange]:
         for change in stored.latest_major(new.db, new.watch, new.number - 1, RECALLED):
             yield from major_parts(change)
 
     spots = [Spot(*row) for row in stored.volatile_spots(new.db, new.watch)]
-    return Site(new.watch, set(new.relevant()), redirects, spots=spots, mattered=mattered, ask_again=ask_again)
+    redirects, retargets = (comparison.redirects, comparison.retargets) if comparison else ({}, {})
+    pages = set(new.relevant())
+    return Site(new.watch, pages, redirects, retargets, spots=spots, mattered=mattered, ask_again=ask_again)
 
 
 def describe(
@@ -39,7 +42,7 @@ def describe(
     # The same pages every time, and unchanged ones first: those are read for nothing else.
     others = sorted(site.pages - changed, key=lambda url: crc32(url.encode()))[:BACKGROUND]
     others += [change.url for change in changes if change.change == "modified"][: BACKGROUND - len(others)]
-    with reading(sides, guide) as contents:
+    with reading(sides, guide, site.retargets) as contents:
         if find_moves:
             _mark_moves(changes, contents, others, site)
         if any(change.change == "modified" for change in changes):

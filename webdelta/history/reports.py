@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,13 +12,28 @@ from webdelta.history.compared import Compared
 from webdelta.render.html import report
 from webdelta.render.html.passages import marked_passages
 from webdelta.render.pictures.delta_view import DeltaView
+from webdelta_errors import WebdeltaError
 
 LARGEST_MARKED = 2 * 10**6  # bytes of a page that is shown whole
 MOST_REREAD = 200_000  # words of the pages whose stored edits are cut
 
 
 def report_file(compared: Compared) -> str:
-    return report.report(viewer_data(compared))
+    data = viewer_data(compared)
+    if compared.guide.query.settings.pictured:
+        report.add_screenshots(data, partial(screenshots, compared))
+    return report.report(data)
+
+
+def screenshots(compared: Compared, typed: str) -> tuple[bytes, bytes]:
+    old, new = compared.screenshots(typed)
+    if not (old and new) or old == new:
+        return old, new
+    try:
+        from webdelta.render.pictures.screenshots import marked
+    except ImportError:
+        raise WebdeltaError("Marking screenshots needs `pip install pillow` (the extra `javascript`).") from None
+    return marked(old, new)
 
 
 def viewer_data(compared: Compared, most: int = report.MAX_TUPLES) -> dict[str, Any]:

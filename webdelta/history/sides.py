@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from crawler.errors import UncheckedError
-from crawler.records import READING, Known, Reading, Response, Status
+from crawler.records import READING, RESTRAINED, SCROLLED, Known, Reading, Response, Status
 from crawler.urls import is_web, rebased
 from crawler.walk import crawl
 from cypher.model import Query
@@ -39,13 +39,16 @@ class Sides:
         live: bool,
         reading: int = READING,
         rebase: tuple[str, str] | None = None,
+        anew: bool = False,
     ) -> None:
         """`live` is whether the new side was crawled, and so keeps to the watch's hosts. `reading` is also its.
+        With `anew`, what an earlier release took is read again all the same.
 
         With `rebase`, what the watch holds under the first URL is read as if it stood under the second.
         """
         self._rebase = rebase
         self._reading = reading
+        self._wanted = READING if anew else reading
         self._db = db
         self._watch = watch
         self._guide = guide
@@ -54,7 +57,8 @@ class Sides:
 
     def edited(self, snapshot: Snapshot) -> bool:
         """Whether it was read in another way than now: under another query, or by another release."""
-        return snapshot.reading != self._reading or self._query_of(snapshot).meaning != self._guide.query.meaning
+        then, now = self._query_of(snapshot), self._guide.query
+        return snapshot.reading != self._wanted or (then.meaning, then.watched) != (now.meaning, now.watched)
 
     def of(self, snapshot: Snapshot, newer: StoredSide | None = None, left_out: Iterable[str] = ()) -> StoredSide:
         """What the `newer` side has left out is left out of this one too, so that it is no removal."""
@@ -65,11 +69,10 @@ class Sides:
         guide = self._guide
         fresher = Versions(self._db, self._watch, newer.number) if newer else None
         source = _Replay(Versions(self._db, self._watch, snapshot.number), fresher, guide, self._live, self._rebase)
-        # What a page's scripts would have shown cannot be read from its markup.
-        source.readable = self._query_of(snapshot).settings.javascript == guide.query.settings.javascript
+        source.readable = self._rendered_alike(snapshot)
         source.left_out = left_out | {url for url in stored.left_out() if not guide.restraint.includes(url)}
         readings: dict[str, Reading] = {}
-        nothing = NoPrevious(vetted=source.stored_urls if snapshot.reading == READING else ())
+        nothing = NoPrevious(vetted=source.stored_urls if snapshot.reading >= RESTRAINED else ())
         with crawl(source, _Unbudgeted(guide.query), nothing) as walk:
             readings = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
         ends = redirects(walk.statuses)
@@ -86,6 +89,12 @@ class Sides:
         side = RereadSide(stored, [match.row() for match in table.matches], pages, labels, blind, source.stored_urls)
         side.rebase = self._rebase
         return side
+
+    def _rendered_alike(self, snapshot: Snapshot) -> bool:
+        """What a page's scripts would have shown cannot be read from its markup."""
+        then, now = self._query_of(snapshot).settings, self._guide.query.settings
+        scrolls_since = now.rendered and snapshot.reading < SCROLLED <= self._reading
+        return (then.rendered, then.steps) == (now.rendered, now.steps) and not scrolls_since
 
 
 class _Unbudgeted(QueryGuide):
@@ -113,6 +122,9 @@ class NoPrevious:
 
     def stored(self, url: str) -> Response:
         raise KeyError(url)
+
+    def screenshot(self, url: str) -> bytes:
+        return b""
 
     def original(self, url: str, payload: str) -> None:
         return None
@@ -154,9 +166,9 @@ class _Replay:
         stored, status = self.stored_urls.get(page), self._statuses.get(page)
         if stored and self.readable:
             # Markup that changed nothing was not stored, so a later copy of the same page is the truer one.
-            later = self._fresher.nodes.get(stored) if self._fresher else None
-            same = later and later.fingerprint == self._versions.nodes[stored].fingerprint
-            response = (self._fresher if self._fresher and same else self._versions).stored(stored)
+            fresher, versions = self._fresher, self._versions
+            same = fresher and stored in fresher.pages and _same_page(versions, fresher, stored)
+            response = (fresher if fresher and same else versions).stored(stored)
             return replace(response, rebase=self._rebase)
         if status and status.state in ("gone", "redirected"):
             return Response(
@@ -166,3 +178,8 @@ class _Replay:
 
     def _moved(self, url: str) -> str:
         return self._canonical(rebased(url, self._rebase))
+
+
+def _same_page(old: Versions, new: Versions, url: str) -> bool:
+    """Two releases may give one body different fingerprints."""
+    return old.nodes[url].fingerprint == new.nodes[url].fingerprint or old.pages[url].digest == new.pages[url].digest

@@ -20,7 +20,7 @@ class Trends:
 
     def __init__(self, watches: Sequence[tuple[History, Query]], value: Texts, page: Texts) -> None:
         self._watches = watches
-        known = dict.fromkeys(one.name for _, query in watches for one in query.values)
+        known = dict.fromkeys(name for history, query in watches for name in history.value_names(query))
         self.asked = chosen("value", value, known)
         self.names = self.asked or list(known)
         self._pages = [page] if isinstance(page, str) else list(page or [])
@@ -41,7 +41,7 @@ class Trends:
     def series(self) -> Iterator[Series]:
         for name in self.names:
             for history, query in self._watches:
-                if any(value.name == name for value in query.values):
+                if name in history.value_names(query):
                     yield from history.series(name, self._pages)
 
     def values(self) -> Iterator[dict[str, Any]]:

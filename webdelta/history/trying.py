@@ -72,7 +72,7 @@ def silencers(db: Database, guide: QueryGuide, change: Change, part: Edit | Link
 def _differences(guide: QueryGuide, pages: list[Page], rules: Mapping[str, object]) -> Counter[tuple[str, str]]:
     guide = QueryGuide(replace(guide.query, settings=with_rules(guide.query.settings, rules)))
     pair = Pair(pages[1].url, *(content_of(guide.page(page.url, page.response, placed=True)) for page in pages))
-    return Counter(map(_gist, pair.title_edits() + pair.wording.edits())) + Counter(map(_gist, pair.link_changes()))
+    return Counter(map(_gist, pair.outer_edits() + pair.wording.edits())) + Counter(map(_gist, pair.link_changes()))
 
 
 def _hides(part: Edit | LinkChange, unruled: Counter[tuple[str, str]], ruled: Counter[tuple[str, str]]) -> bool:

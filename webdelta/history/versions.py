@@ -11,8 +11,7 @@ from crawler.records import Response
 from graphstore.batches import batches
 from graphstore.records import Change
 from graphstore.tables import StoredSide
-from webdelta.changes.content import Content, Pair, content_of
-from webdelta.watch import facts
+from webdelta.changes.content import Content, Pair, Retargets, content_of
 from webdelta.watch.guide import QueryGuide
 
 BATCH = 25
@@ -23,7 +22,7 @@ Ends = tuple[str, str]  # a page's old URL and its new one; empty on a side wher
 
 def read_content(guide: QueryGuide, url: str, response: Response) -> Content:
     page = guide.page(url, response, placed=True)
-    return content_of(page, [facts.value_of(page, value) for value in guide.query.values])
+    return content_of(page, guide.watched_values(page))
 
 
 def ends_of(change: Change) -> Ends:
@@ -33,15 +32,18 @@ def ends_of(change: Change) -> Ends:
 
 
 @contextmanager
-def reading(sides: Sides, guide: QueryGuide) -> Iterator["Contents"]:
+def reading(sides: Sides, guide: QueryGuide, retargets: Retargets | None = None) -> Iterator["Contents"]:
     with closing(Readers(partial(read_content, guide))) as readers, ThreadPoolExecutor(PROCESSES) as threads:
-        yield Contents(sides, readers, threads)
+        yield Contents(sides, readers, threads, retargets or {})
 
 
 class Contents:
     """Reads in batches, ahead of its caller and in other processes, and no body twice."""
 
-    def __init__(self, sides: Sides, readers: Readers[Content], threads: ThreadPoolExecutor) -> None:
+    def __init__(
+        self, sides: Sides, readers: Readers[Content], threads: ThreadPoolExecutor, retargets: Retargets
+    ) -> None:
+        self._retargets = retargets
         self._sides = sides
         self._readers = readers
         self._threads = threads
@@ -69,7 +71,7 @@ class Contents:
         ends = list(map(ends_of, changes))
         old, new = ({"": Content()} | self._read(side, [both[side] for both in ends]) for side in (False, True))
         whole = ((change, a, b) for change, (a, b) in zip(changes, ends, strict=True) if a in old and b in new)
-        return [(change, Pair(change.url, old[a], new[b])) for change, a, b in whole]
+        return [(change, Pair(change.url, old[a], new[b]).retargeted(self._retargets)) for change, a, b in whole]
 
     def _read(self, new: bool, urls: list[str]) -> dict[str, Content]:
         kept = self._kept[new]

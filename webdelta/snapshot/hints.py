@@ -17,6 +17,7 @@ _KINDS: dict[Kind, str] = {
     "nofollow": "marked nofollow",
     "excluded": "that are excluded",
 }
+_APPLYING = "CSS applies to HTML, XPath to HTML and XML, and JSONPath to JSON. Anything else is compared whole."
 
 log = logging.getLogger("webdelta")
 
@@ -65,7 +66,7 @@ class Hints:
             self._of_selectors()
         if LAPSED in walk.statuses.values():
             log.warning("%s", sign_in_again(self._watch))
-        if self._shell and not self._guide.query.settings.javascript:
+        if self._shell and not self._guide.query.settings.rendered:
             log.warning(
                 "%s is empty until its JavaScript runs. %s renders it.", self._shell, self._edit("--javascript")
             )
@@ -111,10 +112,9 @@ class Hints:
 
     def _of_selectors(self) -> None:
         settings = self._guide.query.settings
-        others = sorted(format for format in self._formats if "html" not in format)
         for flag, selectors in (("select", settings.select), ("ignore", settings.ignore)):
             for selector in (one for one in selectors if one not in self._matched):
-                why = f" Selectors apply only to HTML, so {others[0]} is compared whole." if others else ""
+                why = f" {_APPLYING}" if any("html" not in format for format in self._formats) else ""
                 log.warning(
                     "--%s %s matches nothing on any page.%s %s removes it.",
                     flag,

@@ -45,7 +45,7 @@ def record(
     if changes:
         plain = [replace(change) for change in changes]
         with harmless("what changed inside the pages"):
-            site = site_of(comparison.new, comparison.redirects, _asker(live, comparison.new, guide) if live else None)
+            site = site_of(comparison.new, comparison, _asker(live, comparison.new, guide) if live else None)
             shared = describe(plain, comparison.sides, guide, site, find_moves=True)
             changes[:], spots = plain, site.spots
     settling.name(changes, lease.watch, old, new)
@@ -73,13 +73,13 @@ def _described(lease: Lease, old: Snapshot, new: Snapshot, changes: list[Change]
     if new.pruned:
         guide = QueryGuide(query_of(lease.db, lease.watch, new))
         sides = StoredSide(lease.db, lease.watch, old.number), StoredSide(lease.db, lease.watch, new.number)
-        return describe(changes, sides, guide, site_of(sides[1], {}), find_moves=False)
+        return describe(changes, sides, guide, site_of(sides[1], None), find_moves=False)
     compared = between(lease.db, lease.watch, old, new)
     comparison = compared.comparison
     routes = {page.url: page.route for page in comparison.pages}
     for change in changes:
         change.route = routes.get(change.url, [change.url])
-    site = site_of(comparison.new, comparison.redirects)
+    site = site_of(comparison.new, comparison)
     return describe(changes, comparison.sides, compared.guide, site, find_moves=False)
 
 

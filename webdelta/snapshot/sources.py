@@ -1,5 +1,6 @@
 """Open the live web, mirror folders or archives for one snapshot."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -7,36 +8,45 @@ from pathlib import Path
 
 from crawler.errors import CrawlError
 from crawler.live.access import Access
+from crawler.live.login import Login
 from crawler.live.web import Commons, Limits, LiveWeb
 from crawler.records import Previous, Source
 from crawler.stored.mirror import Mirror
 from crawler.urls import host_of, origin_of
 from cypher import setting_values
-from cypher.attributes import check_url, has_scheme
+from cypher.addresses import check_url, has_scheme
 from cypher.settings import Settings
+from cypher.steps import parse_steps
 from webdelta.progress import Progress
 from webdelta.watch.guide import QueryGuide
 from webdelta.watch.secrets import Secrets
 
 
 @contextmanager
-def live(guide: QueryGuide, secrets: Secrets, commons: Commons) -> Iterator[tuple[Source, datetime | None]]:
+def live(
+    guide: QueryGuide, secrets: Secrets, commons: Commons, afresh: bool = False
+) -> Iterator[tuple[Source, datetime | None]]:
+    """With `afresh`, a login is tried even if it was refused before."""
     settings = guide.query.settings
     limits = Limits(
         settings.connections, settings.delay, settings.timeout, settings.max_size, not settings.ignore_robots
     )
     access = _access(settings, secrets)
     with closing(LiveWeb(guide.start_urls, guide.scope, limits, access, guide.wants, commons=commons)) as web:
-        if not settings.javascript:
+        if settings.login:
+            web.sign_in(_login(guide, web, secrets, afresh))
+        if not settings.rendered:
             yield web, None
             return
         try:
-            from crawler.live.rendering import RenderedWeb
+            from crawler.live.rendering import Manner, RenderedWeb
         except ImportError:
             raise CrawlError(
-                "This watch renders JavaScript, which needs `pip install playwright` (the extra `javascript`)."
+                "This watch renders JavaScript, which needs `pip install playwright pillow` (the extra `javascript`)."
             ) from None
-        with closing(RenderedWeb(web, limits, guide.restraint.forbids)) as rendered:
+        steps = [step._replace(text=secrets.reveal(step.text)) for step in parse_steps(settings.steps)]
+        manner = Manner(guide.restraint.forbids, guide.is_start, steps, settings.pictured, settings.ignore)
+        with closing(RenderedWeb(web, limits, manner)) as rendered:
             yield rendered, None
 
 
@@ -86,3 +96,17 @@ def _access(settings: Settings, secrets: Secrets) -> Access:
         ca_file=settings.ca_file,
         insecure=settings.insecure,
     )
+
+
+def _login(guide: QueryGuide, web: LiveWeb, secrets: Secrets, afresh: bool) -> Login:
+    settings = guide.query.settings
+    start = next(guide.starts())[1]
+    start = start if has_scheme(start) else f"{web.scheme(start)}://{start}"
+    address = settings.login if settings.login[0] == "/" or has_scheme(settings.login) else f"//{settings.login}"
+    url = guide.urls.resolve(guide.urls.resolved(start), address) or address
+    fields = {name: secrets.reveal(value) for name, _, value in (one.partition("=") for one in settings.login_field)}
+    file = secrets.session_file(url, settings)
+    if afresh:
+        file.unlink(missing_ok=True)
+    key = hashlib.scrypt(repr(fields).encode(), salt=f"{url} {settings.login_check}".encode(), n=2**12, r=8, p=1)
+    return Login(url, fields, settings.login_check, file, key.hex())

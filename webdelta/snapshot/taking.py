@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from typing import Any
 
 from crawler.errors import CrawlError
 from crawler.live.web import Commons
-from crawler.records import READING, Response, Source
+from crawler.records import READING, RESTRAINED, Response, Source
 from crawler.restraint.fresh import FreshParameterError
 from crawler.sessions import LAPSED
 from crawler.urls import host_of
@@ -92,7 +92,8 @@ class _Taking:
         self._fresh = (*learnt, *fresh)
         self._guide = QueryGuide(ignoring(query, self._fresh))
         self._files: set[str] = set()
-        self._values: dict[str, tuple[str, Sequence[Found]]] = {}
+        self._values: dict[str, tuple[str, Mapping[str, Found]]] = {}
+        self._sells = bool(last and last.sells)
         self._sides = Sides(lease.db, watch.name, self._guide, live=not order.paths)
 
     def run(self, secrets: Secrets, alongside: Alongside) -> Snapshot:
@@ -104,7 +105,7 @@ class _Taking:
         fill_values(lease, guide)
         previous = self._previous()
         commons = Commons(secrets.home / "hosts", lease.watch if order.scheduled else "")
-        opened = sources.live(guide, secrets, commons)
+        opened = sources.live(guide, secrets, commons, afresh=order.refetch)
         if order.paths:
             opened = sources.imported(order.paths, order.base_url, guide, previous, self._progress)
         with opened as (source, captured_at):
@@ -114,13 +115,18 @@ class _Taking:
             publishing.create_snapshot(lease, self._number, self._watch.revision, walk.starts)
             same_starts = set(StoredGraph(lease.db, lease.watch, self._watch.published).starts) == set(walk.starts)
             tuples = last.tuples if last and last.tuples and writer.same_graph and same_starts else self._match()
-            for value in guide.query.values:
+            for value in self._stored_values:
                 values.store(lease, value, self._watch.published, self._number, self._value)
             as_before = last is not None and writer.untouched and same_starts and last.live == (not order.paths)
             snapshot = Snapshot(self._number, taken_at, self._watch.revision, not order.paths, tuples=tuples)
             signed_out = LAPSED in walk.statuses.values()
             snapshot = replace(
-                snapshot, tag=order.tag, signed_out=signed_out, fresh_params=self._fresh, reading=READING
+                snapshot,
+                tag=order.tag,
+                signed_out=signed_out,
+                fresh_params=self._fresh,
+                reading=READING,
+                sells=self._sells,
             )
             return self._publish(
                 snapshot, as_before, None if order.paths else recording.Live(source, self._files), alongside
@@ -138,12 +144,17 @@ class _Taking:
         writer.finish(lambda url, anchors: self._guide.fails(url, walk.in_page_order(url, anchors)))
         return walk
 
+    @property
+    def _stored_values(self) -> tuple[Value, ...]:
+        query = self._guide.query
+        return (*query.values, *(query.offered if self._sells else ()))
+
     def _value(self, value: Value, url: str, response: Response) -> tuple[str, Found]:
         """What the crawl has read is not parsed again."""
         if url not in self._values:
             return self._guide.value(value, url, response)
         title, found = self._values[url]
-        return title, found[self._guide.query.values.index(value)]
+        return title, found.get(value.name, Found(None))
 
     def _previous(self) -> Versions:
         last, refetch_every = self._last, self._guide.query.settings.refetch_every
@@ -152,7 +163,7 @@ class _Taking:
         conditional = current and not self._order.refetch and self._number % refetch_every != 0
         previous = Versions(self._lease.db, self._lease.watch, self._watch.published, current, conditional)
         previous.trusting = self._order.accept
-        previous.vetted = previous.pages if last and last.reading == READING else ()
+        previous.vetted = previous.pages if last and last.reading >= RESTRAINED else ()
         return previous
 
     def _date(self, captured_at: datetime | None) -> datetime:
@@ -179,8 +190,9 @@ class _Taking:
             noticed.saw(visit)
             if visit.reading and visit.response and not all_read and recording.is_file(visit.response):
                 self._files.add(visit.url)
-            if visit.reading and visit.reading.values:
+            if visit.reading:
                 self._values[visit.url] = visit.reading.summary.title, visit.reading.values
+                self._sells |= len(visit.reading.values) > len(self._guide.query.values)
             self._progress("Importing" if self._order.paths else "Crawling", done, done + walk.waiting)
         self._check_starts(walk)
         with harmless("the hints about this crawl"):
@@ -234,7 +246,7 @@ class _Taking:
         comparison = Comparison(old, new, guide.query.settings.identity, edited, marked=not as_before)
         snapshot = replace(snapshot, pages=pages, unknown=len(comparison.unknown))
         shared: list[SiteWideEdit] = []
-        state: dict[str, object] = {"values": [*map(str, guide.query.values)]}
+        state: dict[str, object] = {"values": [*map(str, self._stored_values)]}
         if last and not as_before:
             shared, spots = recording.record(lease, last, snapshot, comparison, guide, live)
             state |= {"volatile": json.dumps(spots)} if spots else {}

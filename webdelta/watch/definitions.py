@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from w3lib.encoding import html_to_unicode
 
 from cypher import setting_values
-from cypher.attributes import check_url, has_scheme
+from cypher.addresses import check_url, has_scheme
 from cypher.editing import checked, with_settings
 from cypher.errors import SettingError, suggestion
 from cypher.model import Query
@@ -29,7 +29,7 @@ _FILE_ENDINGS = (".cq", ".txt", ".query", ".cypher", ".csv", ".tsv")
 _NO_URL = re.compile(r"\[.*\]\s|\s.*[\[\"“'=]|^[^/?]*[\[<=]")
 # Every query names its start. Brackets and quotes alone say nothing, because a list's other cells hold them too.
 _START = re.compile(r"""(?i)\[\s*url\s*\]|\w\]\s*(EQUALS|IN)\s*[("'“„‘]""")
-_PRIVATE = ("header", "basic_auth", "proxy", "notify")
+_PRIVATE = ("header", "basic_auth", "proxy", "notify", "login_field", "steps")
 
 
 def definition(target: str | Path, options: Mapping[str, object], secrets: Secrets) -> Query:
@@ -167,6 +167,9 @@ def _as_written(name: str, value: object, secrets: Secrets) -> object:
         # Any header could be a secret, whatever its name.
         header, _, content = text.partition(":")
         return f"{header}: {secrets.name_header(setting_values.header_value(content))}"
+    if name == "login_field" and "=" in text:
+        field, _, content = text.partition("=")
+        return f"{field}={secrets.name(content) if content else ''}"
     if name == "basic_auth" and ":" not in text:
         raise SettingError("basic_auth: write USER:PASSWORD, USER:env:NAME or env:NAME.")
     if name == "basic_auth":

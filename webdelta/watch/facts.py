@@ -1,19 +1,21 @@
 """What predicates look at: the attributes of a page or of an anchor, in each spelling that should match."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 from operator import itemgetter
 from urllib.parse import unquote, urlsplit
 
-from crawler.content import formats, html
+from crawler.content import elements, formats
+from crawler.content.offers import SOLD_OUT, Offer
 from crawler.content.page import Page
 from crawler.content.reading import modified_at
 from crawler.records import Anchor
 from crawler.urls import Urls, host_of, is_web
-from cypher.attributes import has_scheme
+from cypher.addresses import has_scheme
 from cypher.predicates import Predicate
-from cypher.values import Found, Value
+from cypher.values import Found, Value, read_number
 
 
 def spelled_canonically(predicate: Predicate, urls: Urls) -> Predicate:
@@ -32,10 +34,35 @@ def with_schemes(address: str) -> list[str]:
 
 
 def value_of(page: Page, value: Value) -> Found:
+    if value.attribute == "offer":
+        return _offered(page.offers, value.name)
     if value.selector:
-        return value.read(html.element_values(page.markup, value.selector) if page.is_html else [])
+        return value.read(elements.values(page, value.selector, value.kind == "NUMBER"))
     spellings = of_page(page, Predicate("", value.variable, value.attribute, "", "EXISTS", ()))
     return value.read(list(spellings)[:1])
+
+
+def _offered(offers: list[Offer], name: str) -> Found:
+    """Of several, the lowest price of those that can be had, and the best availability."""
+    if not offers:
+        return Found(None)
+    offers = [offer for offer in offers if offer.availability not in SOLD_OUT] or offers
+    priced = [(found.value, offer) for offer in offers if isinstance((found := _price(offer)).value, float)]
+    # Prices in two currencies cannot be compared.
+    same = [pair for pair in priced if pair[1].currency == priced[0][1].currency]
+    best = min(same, key=itemgetter(0))[1] if same else offers[0]
+    if name == "price":
+        return _price(best)
+    in_stock = name == "availability" and any(offer.availability == "InStock" for offer in offers)
+    return Found("InStock" if in_stock else getattr(best, name) or None)
+
+
+def _price(offer: Offer) -> Found:
+    if isinstance(offer.price, float):
+        return Found(offer.price if math.isfinite(offer.price) else None)
+    # schema.org writes a point, but shops also put in what they show.
+    decimal = "." if re.fullmatch(r"\d+\.\d+|[\d,]+,\d{3}", offer.price) else ""
+    return read_number(offer.price, decimal) if offer.price else Found(None)
 
 
 def of_page(page: Page, predicate: Predicate) -> Iterable[str]:
@@ -49,9 +76,10 @@ def of_page(page: Page, predicate: Predicate) -> Iterable[str]:
         case "date":
             date = modified_at(page.response.last_modified)
             return [date.isoformat()] if date else []
+        case "elements" if predicate.operator == "ATTRCONT":
+            return elements.attribute_values(page, predicate.selector)
         case "elements":
-            read = html.attribute_values if predicate.operator == "ATTRCONT" else html.element_texts
-            return read(page.markup, predicate.selector) if page.is_html else []
+            return elements.texts(page, predicate.selector, predicate.numeric)
     return of_name(page.url, page.format, predicate.attribute)
 
 

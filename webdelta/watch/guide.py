@@ -7,17 +7,18 @@ from crawler.content.formats import format_by_name, is_media
 from crawler.content.page import Page, Rules
 from crawler.content.reading import MAX_LABEL, read_page
 from crawler.content.text import Line, lines
-from crawler.records import Anchor, Anchors, Reading, Response
+from crawler.records import FRAME, Anchor, Anchors, Reading, Response
 from crawler.restraint.links import Restraint
 from crawler.scope import Scope
 from crawler.urls import Urls
-from cypher.attributes import check_url
+from cypher.addresses import check_url
 from cypher.automaton import Automaton
 from cypher.model import Query
 from cypher.patterns import unicode_form
 from cypher.predicates import Predicate
 from cypher.setting_values import is_credential
 from cypher.settings import Settings
+from cypher.site_editing import site_settings
 from cypher.values import Found, Value
 from webdelta.watch import facts
 
@@ -28,20 +29,23 @@ class QueryGuide:
     def __init__(self, query: Query) -> None:
         settings = query.settings
         self.query = query
-        self.urls = Urls(settings.ignore_param)
+        self.urls = Urls(settings.ignore_param, routes=settings.rendered)
+        self.threshold = settings.visual
         self.max_pages = settings.max_pages
         self.dated = settings.identity == "last-modified" or any(p.attribute == "date" for p in query.predicates)
         addresses = [address for start in query.starts.values() for address in start.values]
         self.start_urls = [self.urls.canonical(url) for address in addresses for url in facts.with_schemes(address)]
         self.scope = Scope(self.start_urls, settings.host)
         ignore_text = tuple(map(unicode_form, settings.ignore_text))
-        compared = settings.select, settings.ignore, ignore_text, settings.ignore_order
+        compared = settings.select, settings.ignore, ignore_text, settings.ignore_order, settings.compare
         self._rules = Rules(*compared, settings.major, settings.minor)
         self._automaton = Automaton(query)
         self.moves = self._automaton.moves
         predicates = [facts.spelled_canonically(predicate, self.urls) for predicate in query.predicates]
         self._of_pages = [p for p in predicates if p.variable not in query.links]
         self._of_links = [p for p in predicates if p.variable in query.links]
+        # The pattern that `add NAME URL` writes keeps to a folder, but what a page frames is part of the page.
+        self._frames_pass = bool(self._of_links) and site_settings(query) is not None
         self._asking = [p for p in predicates if _asks_for_files(p)]
         picking = [p for p in predicates if not p.negated and p.variable not in query.starts]
         self._by_url = [p for p in picking if p.attribute.startswith("url")]
@@ -59,6 +63,10 @@ class QueryGuide:
         for variable, predicate in self.query.starts.items():
             yield from ((variable, address, self._automaton.start(variable)) for address in predicate.values)
 
+    def is_start(self, url: str) -> bool:
+        """Also after a move to https or to the `www.` twin."""
+        return _bare(self.urls.canonical(url)) in map(_bare, self.start_urls)
+
     def pages_named(self, typed: str) -> list[str]:
         """The pages that a user may mean by a URL, a URL without its scheme, or a path."""
         options = [self.urls.resolve(start, typed) or "" for start in self.start_urls[:2]]
@@ -75,8 +83,15 @@ class QueryGuide:
     def read(self, url: str, response: Response) -> Reading:
         page = self.page(url, response)
         holds = tuple(p.label for p in self._of_pages if p.holds(facts.of_page(page, p)))
-        values = [facts.value_of(page, value) for value in self.query.values]
-        return read_page(page, self.query.settings.identity, holds, self, values)
+        read = (*self.query.values, *(self.query.offered if page.offers else ()))
+        values = {value.name: facts.value_of(page, value) for value in read}
+        watched = {one.name: values[one.name].value for one in self._watched(holds) if one.name in values}
+        return read_page(page, self.query.settings.identity, holds, self, values, watched)
+
+    def watched_values(self, page: Page) -> dict[str, float | str | None]:
+        """With those that only repeat what the page's own text or size says."""
+        read = dict.fromkeys([*self.query.values, *self.query.watched])
+        return {value.name: facts.value_of(page, value).value for value in read}
 
     def text(self, url: str, response: Response) -> list[Line]:
         return lines(self.page(url, response).extract.text)
@@ -91,7 +106,7 @@ class QueryGuide:
             values = facts.anchor_values(source, anchors, predicate.attribute)
             wrong = {value for value in set(values) if not self._link_holds(index, value)}
             for anchor, value in zip(anchors, values, strict=True):
-                if value in wrong:
+                if value in wrong and not (self._frames_pass and anchor[2] == FRAME):
                     failed[anchor] = tuple(sorted({*failed[anchor], predicate.variable}))
         return failed
 
@@ -105,6 +120,12 @@ class QueryGuide:
     def follows(self, url: str) -> bool:
         """The first test is only a short cut, for most links."""
         return (url.endswith((".html", "/")) and "?" not in url) or self.wants(url, format_by_name(url))
+
+    def _watched(self, holds: Collection[str]) -> Iterator[Value]:
+        """Those whose variable a page could be bound to."""
+        for value in self.query.watched:
+            if all(p.label in holds or p.names_start for p in self.query.about(value.variable)):
+                yield value
 
     def _asks(self, url: str, without: str) -> bool:
         """Whether a predicate names this URL, or holds of it only for what `without` lacks."""
@@ -120,8 +141,12 @@ class QueryGuide:
         return predicate.holds(facts.of_anchor(value, predicate.attribute))
 
 
+def _bare(url: str) -> str:
+    return url.partition("://")[2].removeprefix("www.").rstrip("/")
+
+
 def signs_in(settings: Settings) -> bool:
-    return bool(settings.cookies or settings.basic_auth or any(map(is_credential, settings.header)))
+    return bool(settings.login or settings.cookies or settings.basic_auth or any(map(is_credential, settings.header)))
 
 
 def _asks_for_files(predicate: Predicate) -> bool:

@@ -1,5 +1,6 @@
 """A query names its secrets: `env:NAME`, or `secret:NAME` for one that was typed on the command line."""
 
+import hashlib
 import logging
 import os
 import re
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cypher.setting_values import SECRET
+from cypher.settings import Settings
 from webdelta_errors import WebdeltaError
 
 _FIELD = re.compile(rf"""(?<![^\s=:/"',;]){SECRET.pattern}(?![^\s/@&?#:"',;])""")
@@ -75,6 +77,11 @@ class Secrets:
             return value
         log.warning("Part of a value looks like env:NAME, but no such variable is set. It is kept as it was typed.")
         return self.name(value)
+
+    def session_file(self, url: str, settings: Settings) -> Path:
+        """Watches with one login share its session, and its refusals."""
+        login = "\n".join([url, *sorted(settings.login_field)])
+        return self._folder / f"login-{hashlib.sha256(login.encode()).hexdigest()[:16]}"
 
     @contextmanager
     def saving(self) -> Iterator[None]:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ada_url import URL
 from pydantic import BaseModel
 
-from cypher.attributes import check_url
+from cypher.addresses import check_url
 from cypher.editing import checked
 from cypher.errors import SettingError
 from cypher.parser import parse
@@ -79,7 +79,8 @@ def amend(tracker: Tracker, name: str, asked: Amendment) -> WatchInfo:
     reach = replace(old.settings, **kept)
     hosts = (*reach.host, *(str(checked("host", host)) for host in settings.get("host", ())))
     insecure = any(checked("insecure", value) for value in settings.get("insecure", [reach.insecure]))
-    reach = replace(reach, host=hosts, insecure=insecure, proxy=str((settings.get("proxy") or [reach.proxy])[-1]))
+    proxy, login = (str((settings.get(one) or [getattr(reach, one)])[-1]) for one in ("proxy", "login"))
+    reach = replace(reach, host=hosts, insecure=insecure, proxy=proxy, login=login)
     permitted.check_reach(old, reach, [asked.url] if asked.url else permitted.starts_of(old))
 
     settings |= {one: [*kept[one], *settings.get(one, ())] for one in removed}

@@ -31,7 +31,7 @@ class Field:
         return "" if isinstance(default, tuple | bool) else str(default).removesuffix(".0")
 
 
-_SELECTORS = "CSS selectors, one to a line."
+_SELECTORS = "CSS selectors, XPaths or JSONPaths, one to a line."
 _ALERTS = (("major", "Only what matters"), ("all", "Every change, minor ones too"))
 _IDENTITIES = (("content", "Title, text and links"), ("last-modified", "The page's date"), ("bytes", "Every byte"))
 _ALL = [
@@ -51,7 +51,13 @@ _ALL = [
     Field("minor", "Parts that never matter", _SELECTORS),
     Field("exclude", "Leave out these addresses", "One to a line. * stands for anything, as in */tag/*"),
     Field("ignore_order", "Ignore the order of the text"),
+    Field("compare", "Also compare", "Any of meta, images and forms, one to a line."),
     Field("javascript", "Run the page's JavaScript"),
+    Field("steps", "Steps before a page is read", "Such as: fill #postcode with 10115; click .search; wait .results"),
+    Field("screenshots", "Keep a screenshot of each version"),
+    Field("visual", "A change of looks counts from", "A percentage of the screenshot, such as 1. Empty for none."),
+    Field("login", "Sign-in page", "For a site with a form to sign in, which gets the name and password below."),
+    Field("login_check", "Words that show you are signed in", "Such as “Log out”. Most sites need none."),
     Field("include", "Take in these addresses", "Also if they look like actions or other views. One to a line."),
     Field("host", "Other hosts to follow", "One to a line, such as *.example.com"),
     Field("ignore_param", "Address parameters to drop", "One name to a line."),
@@ -69,7 +75,7 @@ _ALL = [
 FIELDS = {field.name: field for field in _ALL}
 LABELS = {field.name: field.label for field in _ALL} | {"url": "Address", "scope": "Watch", "since": "From"}
 LABELS |= {"whole_site": SCOPES["site"], "notify": "Destination", "header": "Header", "basic_auth": "Password"}
-LABELS |= {"proxy": "Proxy", "until": "To"}
+LABELS |= {"proxy": "Proxy", "until": "To", "login_field": "User name and password"}
 
 
 def shown(query: Query) -> dict[str, str]:

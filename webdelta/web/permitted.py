@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ada_url import URL
 
-from cypher.attributes import check_url
+from cypher.addresses import check_url
 from cypher.errors import SettingError
 from cypher.model import Query
 from cypher.setting_values import SECRET
@@ -13,7 +13,7 @@ from webdelta.notices.destinations import names_a_file
 from webdelta.watch.facts import with_schemes
 
 FILES = ("cookies", "ca_file", "source", "base_url")
-SECRETS = ("header", "basic_auth", "proxy", "notify")
+SECRETS = ("header", "basic_auth", "proxy", "notify", "login_field", "steps")
 _OF_THE_SERVER = "This names a file, a variable or a stored secret of the server, which the app cannot do."
 
 
@@ -40,11 +40,13 @@ def check_query(old: Query | None, new: Query) -> None:
 def check_reach(old: Query, new: Settings, starts: Iterable[str]) -> None:
     """To send a stored secret to another host, or through another proxy, would be to read it back."""
     before = old.settings
-    credentials = (value for name in ("header", "basic_auth") for value in values_of(new, name) if SECRET.search(value))
+    sent = (value for name in ("header", "basic_auth", "login_field", "steps") for value in values_of(new, name))
+    credentials = filter(SECRET.search, sent)
     if new.source and set(starts) != set(starts_of(old)):
         raise SettingError("This watch imports from a folder of the server, so the app cannot change where it starts.")
     further = _origins(starts) - _origins(starts_of(old)) or set(new.host) - set(before.host)
     exposed = new.proxy not in ("", before.proxy) or new.insecure > before.insecure
+    exposed |= new.login not in ("", before.login)
     if (further or exposed) and (new.cookies or any(credentials)):
         raise SettingError(
             "This would send the watch's password, headers or cookies somewhere new. Remove them in the same step, "

@@ -14,6 +14,8 @@ def access(form: Form) -> Given:
     headers = [line for line in form.get("header", "").splitlines() if line.strip()]
     headers += [f"Cookie: {cookie.strip().removeprefix('Cookie:').strip()}"] * bool(cookie.strip())
     given: Given = {"basic_auth": user and f"{user}:{password}", "header": headers}
+    if form.get("login", "").strip():
+        given |= {"basic_auth": "", "login_field": [f"user={user}", f"password={password}"] * bool(user)}
     return {name: value for name, value in (given | {"proxy": form.get("proxy", "").strip()}).items() if value}
 
 

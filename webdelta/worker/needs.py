@@ -18,7 +18,7 @@ def lack_to_crawl(settings: Settings, secrets: Secrets) -> str | None:
     for file in filter(None, (settings.cookies, settings.ca_file)):
         if not os.access(os.path.expanduser(file), os.R_OK):
             return f"The watch needs {file}, which cannot be read."
-    return lack(secrets, *settings.header, settings.basic_auth, settings.proxy)
+    return lack(secrets, *settings.header, settings.basic_auth, settings.proxy, *settings.login_field, settings.steps)
 
 
 def lack(secrets: Secrets, *texts: str) -> str | None:

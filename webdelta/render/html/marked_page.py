@@ -37,7 +37,8 @@ def marked_page(old: Page | None, new: Page | None, pair: Pair) -> str:
             floors[span[2]] = _put_back(before, now, span, cuts, floors.get(span[2], 0))
             now.mark(cuts, span[2], span[3], "ins")
     title = next(page.title for page in (new, old) if page)
-    return framed(pair.url, title, pair.title_edits(), pair.link_changes(), now.written(cuts))
+    outer = pair.outer_edits() + ([] if wording.spans else pair.unwritten_edits())
+    return framed(pair.url, title, outer, pair.link_changes(), now.written(cuts))
 
 
 def _put_back(old: ShownPage, new: ShownPage, span: Span, cuts: Cuts, floor: int) -> int:

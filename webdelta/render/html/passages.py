@@ -21,13 +21,16 @@ def marked_passages(diff: PageDiff) -> str:
     parts = ["<p>This page is too large to show whole. These are the passages that changed.</p>"]
     for headings, edits in groupby(diff.edits, lambda edit: edit.headings):
         parts.append(f"<h3>{escape(' › '.join(headings))}</h3>")
-        parts += [f"<p>{escape(e.before)} {both(e.deleted, e.inserted)} {escape(e.after)}</p>" for e in edits]
+        parts += [f"<p>{_in_context(edit)}</p>" for edit in edits]
     return framed(diff.url, diff.title, [], diff.links, "\n".join(parts))
 
 
-def framed(url: str, title: str, title_edits: list[Edit], links: Iterable[LinkChange], body: str) -> str:
-    marked = " … ".join(both(edit.deleted, edit.inserted) for edit in title_edits)
-    notes = [f"<li>Title: {marked}</li>"] if marked else []
+def framed(url: str, title: str, outer: list[Edit], links: Iterable[LinkChange], body: str) -> str:
+    """`outer` are the edits that have no place in the body."""
+    notes = []
+    for headings, edits in groupby(outer, lambda edit: edit.headings):
+        marked = " … ".join(_in_context(edit) for edit in edits)
+        notes.append(f"<li>{escape(' › '.join([headings[0].strip('()').title(), *headings[1:]]))}: {marked}</li>")
     for link in links:
         labels = both(link.old_label or "", link.new_label or "")
         notes.append(f"<li>Link {link.change}: {labels} {escape(link.target)}</li>")
@@ -37,6 +40,10 @@ def framed(url: str, title: str, title_edits: list[Edit], links: Iterable[LinkCh
         f"<title>{escape(title or url)}</title>\n<style>{_STYLE}</style>\n"
         f'<aside class="webdelta">{escape(url)}{"<ul>" + "".join(notes) + "</ul>" if notes else ""}</aside>\n{body}'
     )
+
+
+def _in_context(edit: Edit) -> str:
+    return f"{escape(edit.before)} {both(edit.deleted, edit.inserted)} {escape(edit.after)}".strip()
 
 
 def both(deleted: str, inserted: str) -> str:

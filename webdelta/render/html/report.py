@@ -4,14 +4,14 @@ import hashlib
 import json
 import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from html import escape
 from importlib.resources import files
 from typing import Any
 
 from graphstore.records import Change, TuplePair, WebTuple
-from webdelta.changes.records import DeltaRecord
+from webdelta.changes.records import CHANGES, DeltaRecord
 from webdelta.changes.settling import was_clipped
 from webdelta.phrases import clipped, when
 from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
@@ -20,6 +20,8 @@ from webdelta.render.reasons import because, folded_minor
 
 MAX_TUPLES = 500  # of each of Delta+, Delta- and Delta-M, unless more are asked for
 TEXT_BUDGET = 6_000_000  # characters of page diffs, shared equally among the pages
+PICTURE_BUDGET = 20_000_000  # bytes of screenshots
+MAX_PICTURED = 50  # pages
 
 
 @cache
@@ -45,7 +47,7 @@ def _script() -> str:
 def report(data: dict[str, Any]) -> str:
     script = _script()
     allowed = b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
     embedded = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     return (
         f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
@@ -56,6 +58,18 @@ def report(data: dict[str, Any]) -> str:
         f"<noscript>{escape(data['title'])}. The rest needs JavaScript.</noscript></main>\n"
         f'<script type="application/json" id="delta">{embedded}</script>\n<script type="module">{script}</script>\n'
     )
+
+
+def add_screenshots(data: dict[str, Any], of: Callable[[str], tuple[bytes, bytes]]) -> None:
+    """For as many changed pages as there is room, those that matter first."""
+    changed = [page for page in data["pages"] if page["change"] in CHANGES]
+    room = PICTURE_BUDGET
+    for page in sorted(changed, key=lambda page: ("why" in page, page["change"] != "modified"))[:MAX_PICTURED]:
+        if room > 0 and any(pictures := of(page["url"])):
+            page["screenshots"] = [
+                f"data:image/png;base64,{b64encode(png).decode()}" if png else "" for png in pictures
+            ]
+            room -= sum(map(len, pictures))
 
 
 def text_share(pages: int) -> int:

@@ -3,7 +3,6 @@
 The page is hostile. Only listed tags and attributes are written, so nothing of it runs or loads.
 """
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
@@ -12,9 +11,11 @@ from typing import Any
 
 import html5lib
 
-from crawler.content.html import MARKS, NEVER_SHOWN
+from crawler.content.html import MARKS
 from crawler.content.page import Page
 from crawler.content.text import words
+from crawler.content.visibility import shown_markup
+from crawler.unspaced import GLUE, is_one_word, pieces_in
 from crawler.urls import Urls, is_web
 from webdelta.changes.alignment import differences
 from webdelta.changes.wording import Words
@@ -64,12 +65,13 @@ class ShownPage:
         self.compared = compared
         self._base = page.base if page else ""
         walked = html5lib.getTreeWalker("etree")(html5lib.parse(_markup(page) if page else ""))
-        self.tokens = [*_visible(walked), {"type": "Characters", "data": ""}]
+        self.tokens = [token for token in walked if token["type"] not in ("Comment", "Doctype")]
+        self.tokens.append({"type": "Characters", "data": ""})
         self.around = _elements(self.tokens)
         shown, places = _words_in(self.tokens)
         # Rules can leave out words that the page shows, so find where each compared word stands.
         own = Words(page.compared_lines if page else [])
-        where = _positions(own.words, shown)
+        where = _positions([word.lstrip(GLUE) for word in own.words], shown)
         places.append([(len(self.tokens) - 1, 0, 0)])
         self.places = [places[where[word]] for word in _order(compared, own)]
         self._compared_tokens = sorted(pieces[0][0] for pieces in self.places)
@@ -120,29 +122,9 @@ def within(tokens: list[int], element: Element) -> int:
 
 
 def _markup(page: Page) -> str:
-    return page.markup if page.is_html else "".join(f"<div>{escape(line.text)}</div>" for line in page.compared_lines)
-
-
-def _visible(tokens: Iterator[Token]) -> Iterator[Token]:
-    hidden = 0  # how deep inside an element that is not shown
-    for token in tokens:
-        kind = token["type"]
-        if kind == "StartTag" and (hidden or token["name"] in NEVER_SHOWN or _is_hidden(token["data"])):
-            hidden += 1
-        elif hidden:
-            hidden -= kind == "EndTag"
-        elif kind not in ("Comment", "Doctype"):
-            yield token
-
-
-def _is_hidden(attributes: dict[tuple[str | None, str], str]) -> bool:
-    def get(name: str) -> str:
-        return attributes.get((None, name), "")
-
-    hidden = ((None, "hidden") in attributes and get("hidden") != "until-found") or re.search(
-        "(?i)display: ?none", get("style")
-    )
-    return bool(hidden) and get("role") != "tabpanel" and not get("id").startswith("S:")
+    if page.is_html:
+        return shown_markup(page.markup)
+    return "".join(f"<div>{escape(line.text)}</div>" for line in page.compared_lines)
 
 
 def _elements(tokens: list[Token]) -> list[Element]:
@@ -170,8 +152,8 @@ def _words_in(tokens: list[Token]) -> tuple[list[str], list[list[Place]]]:
         if "name" in token:
             in_word &= token["name"] not in MARKS
             continue
-        for piece in re.finditer(r"\S+", token["data"]):
-            if not in_word or piece.start():
+        for piece in pieces_in(token["data"]):
+            if not in_word or piece.start() or not is_one_word(found[-1] + piece[0]):
                 found.append("")
                 places.append([])
             found[-1] += piece[0]

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from cypher.attributes import check_url
+from cypher.addresses import check_url
 from graphstore.records import WatchInfo
 from webdelta.render.data import as_json
 from webdelta.watch.timetable import settings_of

@@ -1,13 +1,15 @@
 """A pair of snapshots, and one page through its versions."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import HTMLResponse
 
+from graphstore.errors import NotFoundError
 from graphstore.records import Version
 from webdelta.changes.records import PageDiff, PageHistory, PageText
 from webdelta.render.data import as_json
+from webdelta.render.html.report import MAX_TUPLES
 from webdelta.web.answers import streamed
 from webdelta.web.visit import Here
 
@@ -28,7 +30,9 @@ def diff(visit: Here, name: str, old: str | None = None, new: str | None = None)
 
 
 @router.get("/api/watches/{name}/view", include_in_schema=False)
-def view(visit: Here, name: str, old: str | None = None, new: str | None = None, tuples: Tuples = 500) -> Response:
+def view(
+    visit: Here, name: str, old: str | None = None, new: str | None = None, tuples: Tuples = MAX_TUPLES
+) -> Response:
     return Response(visit.app.view(name, old, new, tuples), media_type="application/json")
 
 
@@ -41,6 +45,21 @@ def page_diff(visit: Here, name: str, url: str, old: str | None = None, new: str
 def marked(visit: Here, name: str, url: str, old: str | None = None, new: str | None = None) -> Response:
     policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
     return HTMLResponse(visit.tracker.diff(name, old, new).marked(url), headers={"Content-Security-Policy": policy})
+
+
+@router.get("/api/watches/{name}/screenshot", response_class=Response)
+def screenshot(
+    visit: Here,
+    name: str,
+    url: str,
+    side: Literal["old", "new"] = "new",
+    old: str | None = None,
+    new: str | None = None,
+) -> Response:
+    """A PNG of the page on one side of a delta, with boxes around what differs."""
+    if not (png := visit.tracker.diff(name, old, new).screenshots(url)[side == "new"]):
+        raise NotFoundError("There is no screenshot of that version.")
+    return Response(png, media_type="image/png")
 
 
 @router.get("/watches/{name}/versions", include_in_schema=False)

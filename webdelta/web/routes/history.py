@@ -8,6 +8,7 @@ from markupsafe import Markup
 from pydantic import BaseModel
 
 from cypher.parser import parse
+from cypher.values import OFFERED
 from graphstore.records import Change, WatchInfo
 from webdelta.history.changes import KINDS, REASONS, SIGNIFICANCES, Changes
 from webdelta.history.trends import Trends
@@ -100,7 +101,8 @@ def trends_page(visit: Here, asked: TrendFiltered, watch: Names = None) -> Respo
         markup = Markup(trends_markup(asked.run(visit, chosen))) if chosen else ""
     except WebdeltaError as problem:
         error = beside_form(problem)
-    names = sorted({name for one in watches for name in value_names(one.query)})
+    offered = [value.name for value in OFFERED] if visit.tracker.busiest(1, "availability") else []
+    names = sorted({name for one in watches for name in value_names(one.query)}.union(offered))
     titles = {one.name: settings_of(one.query).title or one.name for one in watches}
     values = {"titles": titles, "named": named, "chosen": chosen, "asked": asked, "names": names}
     return visit.page("trends.html", 422 if error else 200, markup=markup, error=error, **values)
@@ -108,5 +110,6 @@ def trends_page(visit: Here, asked: TrendFiltered, watch: Names = None) -> Respo
 
 def _unchosen(visit: Visit, watches: list[WatchInfo], value: str) -> list[str]:
     if value:
-        return [watch.name for watch in watches if value in value_names(watch.query)]
+        keeping = set(visit.tracker.busiest(len(watches), value))
+        return [watch.name for watch in watches if watch.name in keeping or value in value_names(watch.query)]
     return visit.tracker.busiest(CHARTED)

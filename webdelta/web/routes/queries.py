@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from cypher.attributes import check_url
+from cypher.addresses import check_url
 from cypher.errors import QueryError
 from cypher.parser import parse
 from graphstore.records import WatchInfo

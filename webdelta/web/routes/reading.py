@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
@@ -10,6 +10,7 @@ from graphstore.errors import NotFoundError
 from graphstore.records import Change, Edit, LinkChange
 from webdelta.changes.records import parts_of
 from webdelta.changes.silencing import Rule
+from webdelta.watch.timetable import settings_of
 from webdelta.web.access import open_to
 from webdelta.web.answers import streamed
 from webdelta.web.routes.inbox import entry_fields
@@ -49,7 +50,7 @@ def change_page(visit: Here, id: str, view: View = "inline", page: PageNumber = 
     old, new = tracker.log(change.watch, pruned=True)[change.snapshot - 2 : change.snapshot]
     older = tracker.inbox(before=entry.place, limit=1, reader=reader) if entry.place else []
     values = {"entry": entry, "change": change, "older": older, "old": old, "new": new, "view": view}
-    return visit.page("change.html", watch=tracker.status(change.watch)[0], parts=_parts(change, page), **values)
+    return _reading(visit, change.watch, change, page, values)
 
 
 @router.get("/watches/{name}/read", include_in_schema=False)
@@ -65,7 +66,7 @@ def pair_page(
     change = Change(diff.url, diff.title, "modified", "", [], why=list(diff.why), edits=diff.edits, cut=False)
     change.links = diff.links
     values = {"entry": None, "change": change, "older": (), "old": delta.old, "new": delta.new, "view": view}
-    return visit.page("change.html", watch=visit.tracker.status(name)[0], parts=_parts(change, page), **values)
+    return _reading(visit, name, change, page, values)
 
 
 @router.get("/api/changes/{id}/silencers")
@@ -87,6 +88,16 @@ def silence_page(visit: Here, id: str, part: Annotated[int | None, Query(ge=0)] 
     trial = chosen and tracker.trial(change.watch, **{chosen.setting: chosen.value})
     values = {"change": change, "one": asked and Numbered(part or 0, asked), "rules": rules, "chosen": chosen}
     return visit.page("silence.html", watch=tracker.status(change.watch)[0], trial=trial, **values)
+
+
+def _reading(visit: Visit, name: str, change: Change, page: int, values: dict[str, Any]) -> Response:
+    (watch,), pictured = visit.tracker.status(name), []
+    if settings_of(watch.query).pictured:
+        with suppress(NotFoundError):
+            delta = visit.tracker.diff(name, values["old"].number, values["new"].number)
+            pictures = zip(("old", "new"), delta.screenshots(change.url, marked=False), strict=True)
+            pictured = [side for side, png in pictures if png]
+    return visit.page("change.html", watch=watch, parts=_parts(change, page), pictured=pictured, **values)
 
 
 def _whole(visit: Visit, change: Change) -> Change:

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import TypeAdapter
 
-from cypher.attributes import check_url
+from cypher.addresses import check_url
 from cypher.editing import checked
 from cypher.parser import parse
 from cypher.settings import repeats
@@ -12,7 +12,7 @@ from webdelta.api.operations import Sent
 from webdelta.watch.timetable import WatchStatus
 from webdelta.web import fields, secret_fields
 from webdelta.web.access import open_to
-from webdelta.web.amending import Amendment, amend
+from webdelta.web.amending import Amendment, Given, amend
 from webdelta.web.refusals import status_of
 from webdelta.web.visit import Here, Visit, beside_form
 from webdelta_errors import WebdeltaError
@@ -81,13 +81,16 @@ def _values(name: str, text: str) -> list[str]:
 
 def _amendment(visit: Visit, changed: dict[str, str], typed: dict[str, str], revision: int) -> Amendment:
     form, plain = visit.form, [name for name in changed if name in fields.FIELDS]
-    settings = {name: values for name in plain if (values := _values(name, changed[name]))}
+    settings: Given = {name: values for name in plain if (values := _values(name, changed[name]))}
+    settings |= secret_fields.access(form) | secret_fields.notices(form)
+    # A name and a password go with their sign-in page.
+    replaced = ["login_field"] * ("login_field" in settings or changed.get("login") == "")
     return Amendment.model_validate(
         {
             "url": changed.get("url"),
             "scope": typed["scope"] if "scope" in changed or "depth" in changed else None,
-            "settings": settings | secret_fields.access(form) | secret_fields.notices(form),
-            "unset": [*plain, *form.getlist("unset")],
+            "settings": settings,
+            "unset": [*plain, *replaced, *form.getlist("unset")],
             "remove": {name: values for name in ("notify", "header") if (values := form.getlist(f"remove_{name}"))},
             "values": dict.fromkeys(form.getlist("remove_value")),
             "revision": revision,

@@ -9,6 +9,10 @@ const REASONS = {
   rerouted: "Only the route to the matching pages has changed.",
   content: "Its title or text changed.",
   links: "Only its links changed.",
+  meta: "Its metadata changed.",
+  images: "Its images changed.",
+  forms: "Its form controls changed.",
+  visual: "Only its look changed.",
   bytes: "Only its bytes changed.",
   "last-modified": "Only its Last-Modified date changed.",
 };
@@ -40,6 +44,9 @@ function editBox([, before, deleted, inserted, after, why, cut], search, remedy)
   return box;
 }
 
+const screenshot = (src, when) => el("figure", { class: "screenshot" },
+  el("figcaption", {}, when), el("div", { tabindex: 0 }, el("img", { src, alt: `The page ${when.toLowerCase()} the change` })));
+
 export function pageDetail(data, index, select, search, host) {
   const page = data.pages[index];
   const remedy = () => host.wholeChange(page);
@@ -67,6 +74,7 @@ export function pageDetail(data, index, select, search, host) {
     ...links.map(([change, target, old, now, why]) =>
       el("p", { class: "edit" }, `${change}: `, old && el("del", {}, old), " ", now && el("ins", {}, now), minor(why), el("br"), el("span", { class: "url" }, outside(target)))),
     rest(links, page.linkCount),
+    ...(page.screenshots || []).map((src, side) => src && screenshot(src, side ? "After" : "Before")),
     page.echoedIn && el("h3", {}, "Echoed on"),
     ...(page.echoedIn || []).map((url) => el("p", { class: "url" }, outside(url))),
   ].filter(Boolean);

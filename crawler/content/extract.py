@@ -1,0 +1,48 @@
+"""What one body says, whatever its format."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+from crawler.content.text import BREAK, Line
+
+RawLink = tuple[str, str, str]  # href as written, label, rel
+
+
+class Place(IntEnum):
+    """What stands in two places takes the greater."""
+
+    NEVER = 0  # a rule says that it never matters
+    TEMPLATE = 1
+    UNSURE = 2
+    MAIN = 3
+    CODE = 4  # preformatted, so that its typography has meaning
+    ALWAYS = 5  # not HTML, so that nothing says otherwise
+    RULED = 6  # selected, or a rule says that it always matters
+
+
+@dataclass
+class Extract:
+    """Select and ignore rules narrow it to `region`, if there are any."""
+
+    title: str = ""
+    text: str = ""
+    links: Iterable[RawLink] = ()
+    base: str = ""
+    region: "Extract | None" = None
+    has_password: bool = False
+    has_scripts: bool = False
+    canonical: str = ""  # as written
+    noindex: bool = False
+    matched: tuple[str, ...] = ()  # the selectors that found something
+    forwards: bool = False  # whether a meta refresh leads on to another address
+    cut_off: bool = False  # whether the document ends before its own end
+    line_places: bytes | None = None  # of the compared lines, if asked for
+    muted: frozenset[str] = frozenset()
+    link_places: Iterable[Place] = ()  # of the compared links, in their order
+    lines: Iterable[Line] | None = None  # where they know more than the marks in the text do; may be read only once
+    ordered: bool = False  # whether its items already stand in an order of their own, for a watch that ignores order
+
+
+def of_lines(lines: list[Line], ordered: bool = False) -> Extract:
+    return Extract(text=BREAK.join(line.text for line in lines), lines=lines, ordered=ordered)

@@ -1,0 +1,188 @@
+"""Sign in through a form, and again when the session lapses. A refusal is remembered, so that no account is locked."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from urllib3 import encode_multipart_formdata
+
+from crawler.checking import MAX_REDIRECTS, REDIRECTS, redirect_target
+from crawler.content import disguises
+from crawler.content.formats import declared_format, sniffed_format
+from crawler.content.page import Page, Rules
+from crawler.content.text import words
+from crawler.errors import CrawlError, UncheckedError
+from crawler.live import forms
+from crawler.live.cookies import Cookies
+from crawler.records import Response
+from crawler.urls import Urls, host_of, origin_of, path_of
+
+ATTEMPTS = 2  # that are refused, after which there is no other
+SECOND_ATTEMPT = 3600  # seconds after the first
+IN_VAIN = 2  # sign-ins that open no page, after which a crawl makes no more
+
+_URLS = Urls()
+
+Send = Callable[[str, str, dict[str, str], bytes | None], Response]
+
+
+@dataclass(frozen=True)
+class Login:
+    url: str
+    fields: Mapping[str, str] = field(repr=False)
+    check: str
+    file: Path  # where the session and refusals are kept between crawls
+    key: str  # what is kept under another key does not count
+
+
+@dataclass
+class _Kept:
+    key: str
+    witness: str = ""  # a page that showed the session to be alive
+    cookies: list[dict[str, Any]] = field(default_factory=list)
+    refusals: int = 0
+    refused_at: float = 0
+    cause: str = ""
+
+
+class Member:
+    def __init__(self, login: Login, send: Send, cookies: Cookies, trusts: Callable[[str], bool]) -> None:
+        """`trusts` says which other hosts than the form's own may be asked on the way."""
+        self.sessions = 0  # that this crawl has begun
+        self._login = login
+        self._send = send
+        self._cookies = cookies
+        self._trusts = trusts
+        self._lock = threading.Lock()
+        self._in_vain = 0
+        self._kept = _Kept(login.key)
+        with suppress(OSError, ValueError, TypeError):
+            kept = _Kept(**json.loads(login.file.read_bytes()))
+            self._kept = kept if kept.key == login.key else self._kept
+
+    def begin(self) -> None:
+        """Go on with the last crawl's session, if that is alive."""
+        self._cookies.adopt(self._kept.cookies)
+        if not self._is_alive():
+            self._sign_in()
+
+    def end(self) -> None:
+        self._kept.cookies = self._cookies.listed()
+        self._save()
+
+    def answer(self, ask: Callable[[], Response]) -> Response:
+        """What `ask` gives, or gives after signing in again."""
+        session, response = self.sessions, ask()
+        if not self._turned_away(response):
+            return response
+        with self._lock:
+            if session != self.sessions:
+                return ask()
+            if self._in_vain >= IN_VAIN or self._is_alive():
+                return response
+            try:
+                self._sign_in()
+            except CrawlError as error:
+                self._in_vain = IN_VAIN
+                raise UncheckedError(str(error)) from None
+            response = ask()
+            self._in_vain += self._turned_away(response)
+            return response
+
+    def _turned_away(self, response: Response) -> bool:
+        if response.code in REDIRECTS:
+            target = redirect_target(response.location, response.redirect)
+            is_form = target.startswith(self._login.url) and path_of(self._login.url) != "/"
+            return is_form or bool(disguises.SIGN_IN_PATH.search(path_of(target)))
+        page = _page(response)
+        if page and self._shows_member(page):
+            self._kept.witness = response.location
+            return False
+        return response.code in (401, 403) or (page is not None and disguises.session(page) in ("out", "denied"))
+
+    def _shows_member(self, page: Page) -> bool:
+        check = words(self._login.check).casefold()
+        return check in page.text.casefold() if check else disguises.session(page) == "in"
+
+    def _is_alive(self) -> bool:
+        try:
+            page = _page(self._send("GET", self._kept.witness, {}, None)) if self._kept.witness else None
+        except UncheckedError:
+            return False
+        return page is not None and self._shows_member(page)
+
+    def _sign_in(self) -> None:
+        kept, url = self._kept, self._login.url
+        if kept.refusals >= ATTEMPTS or (kept.refusals and time.time() < kept.refused_at + SECOND_ATTEMPT):
+            raise CrawlError(kept.cause)
+        self._cookies.adopt([])
+        try:
+            landed = self._submit(self._follow("GET", url, {}, None))
+        except (UncheckedError, CrawlError) as error:
+            raise CrawlError(f"Could not sign in at {url}: {error}.") from None
+        page, check = _page(landed), self._login.check
+        denied = page is not None and (page.extract.has_password or disguises.session(page) == "denied")
+        if not (page and self._shows_member(page)) and (check or denied or landed.code >= 400):
+            why = f'the answer does not say "{check}"' if check else "the site asks again"
+            kept.refusals, kept.refused_at = kept.refusals + 1, time.time()
+            kept.cause = (
+                f"Signing in at {url} failed: {why if landed.code < 400 else f'HTTP {landed.code}'}. So that the "
+                "account is not locked, it is tried only once more, after an hour. Correct the login, or try "
+                "it again with `snapshot --refetch`."
+            )
+            self._save()
+            raise CrawlError(kept.cause)
+        kept.refusals = 0
+        self._cookies.adopt(self._cookies.listed())
+        self.sessions += 1
+
+    def _submit(self, response: Response) -> Response:
+        # A closed site may send its form with 401 or 403.
+        page = _page(replace(response, code=200)) if response.code in (200, 401, 403) else None
+        if page is None:
+            raise UncheckedError("it is no web page" if response.code == 200 else f"HTTP {response.code}")
+        form = forms.filled(page.markup, self._login.fields)
+        action = redirect_target(page.base, form.action) if form.action else response.location
+        if action.startswith("http:") and self._login.url.startswith("https:"):
+            raise UncheckedError("its form would send the password without encryption")
+        body, kind = urlencode(form.fields).encode(), "application/x-www-form-urlencoded"
+        if form.multipart:
+            body, kind = encode_multipart_formdata(form.fields)
+        headers = {"Content-Type": kind, "Origin": origin_of(response.location), "Referer": response.location}
+        landed = self._follow("POST", action, headers, body)
+        if landed.code >= 500:
+            raise UncheckedError(f"HTTP {landed.code}")
+        return landed
+
+    def _follow(self, method: str, url: str, headers: dict[str, str], body: bytes | None) -> Response:
+        for _ in range(MAX_REDIRECTS):
+            if host_of(url) != host_of(self._login.url) and not self._trusts(url):
+                raise UncheckedError(f"it leads to {host_of(url)}, which --host would have to name")
+            response = self._send(method, url, headers, body)
+            if response.code not in REDIRECTS:
+                return response
+            url = redirect_target(url, response.redirect)
+            if response.code not in (307, 308) or origin_of(url) != origin_of(response.location):
+                method, headers, body = "GET", {}, None
+        raise UncheckedError("redirect loop")
+
+    def _save(self) -> None:
+        self._login.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(self._login.file, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            json.dump(asdict(self._kept), file)
+
+
+def _page(response: Response) -> Page | None:
+    """Only HTML is read outside the processes that limit time and memory."""
+    declared = declared_format(response.location, response.content_type)
+    if response.code == 200 and "html" in declared and sniffed_format(response.body) == "text/html":
+        with suppress(UncheckedError):
+            return Page(response.location, response, _URLS, Rules())
+    return None
