@@ -8,12 +8,35 @@ from crawler import outline
 from crawler.checking import Check, Checker
 from crawler.pipeline import Pipeline
 from crawler.readers import Readers
-from crawler.records import Anchor, Guide, Previous, Reading, Source, Status, Summary, Visit
+from crawler.records import Anchor, Guide, Known, Previous, Reading, Response, Source, Status, Summary, Visit
 from crawler.restraint.gate import Gate
 from crawler.suspicion import Suspicion
 from crawler.urls import host_of, is_web
 
 OVER_BUDGET = Status("unknown", reason="page budget: raise max_pages to reach it")
+
+
+class NoPrevious:
+    """For a crawl with no snapshot before it."""
+
+    current = conditional = trusting = False
+    vetted: Collection[str] = ()
+
+    def __init__(self) -> None:
+        self.pages: dict[str, Known] = {}
+        self.statuses: dict[str, Status] = {}
+
+    def lasted(self, url: str) -> int:
+        return 0
+
+    def stored(self, url: str) -> Response:
+        raise KeyError(url)
+
+    def screenshot(self, url: str) -> bytes:
+        return b""
+
+    def original(self, url: str, payload: str) -> None:
+        return None
 
 
 @contextmanager

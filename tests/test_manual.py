@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from glob import glob
@@ -59,28 +58,23 @@ def prints_what_is_shown(cli, command, shown):
     assert re.fullmatch(".*".join(map(re.escape, shown.strip().split("…"))) or ".*", out.strip(), re.DOTALL), out
 
 
-def test_the_gate_recipe(tracker, tmp_path):
-    release, build = (block for _, block in blocks(PAGES[ROOT / "docs" / "gate.md"]))
-    environment = os.environ | {"RELEASE": "v1.0", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+def test_the_gate_recipe(tmp_path):
+    recipe = next(block for _, block in blocks(PAGES[ROOT / "docs" / "gate.md"]) if "git worktree" in block)
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
-    def run(script, **pages):
-        shutil.rmtree(tmp_path / "site", ignore_errors=True)
-        (tmp_path / "site").mkdir()
-        for name, markup in pages.items():
-            (tmp_path / "site" / f"{name}.html").write_text(markup)
-        done = subprocess.run(["sh", "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert len(tracker.log("manual")) == 1, done.stderr
-        return done.returncode, done.stdout
+    def run(script):
+        return subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
 
-    assert run(release, index=page("Home", "", ["old.html"]), old=page("Setup"))[0] == 0
-    home, redirect = page("Home", "", ["new.html"]), '<meta http-equiv="refresh" content="0; url=new.html">'
-    assert run(build, index=home, new=page("Setup"), old=redirect)[0] == 0
-    status, summary = run(build, index=home, new=page("Setup"))
-    assert status == 1
-    assert "1 removed" in summary
-    status, summary = run(build, index=home, new=page("Setup", "", ["typo.html"]), old=redirect)
-    assert status == 1
-    assert "typo" in summary
+    (tmp_path / "docs").mkdir()
+    files = {"mkdocs.yml": "site_name: Manual", "docs/index.md": "# Home", "docs/setup.md": "# Setup"}
+    for name, text in (files | {"accepted.txt": "# None yet"}).items():
+        (tmp_path / name).write_text(text)
+    commit = "git add . && git -c user.name=ci -c user.email=ci@example.com commit -qm Manual"
+    assert run(f"git init -q && {commit} && git update-ref refs/remotes/origin/main HEAD").returncode == 0
+    (tmp_path / "docs" / "setup.md").unlink()
+    done = run(recipe)
+    assert done.returncode == 1, done.stderr
+    assert "/setup/" in (tmp_path / "gate.xml").read_text()
 
 
 @examples("cq")

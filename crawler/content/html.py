@@ -122,6 +122,11 @@ def _read_declarations(head: LexborNode, page: Extract) -> None:
             page.noindex |= bool(re.search(r"(?i)\b(noindex|none)\b", attributes.get("content") or ""))
 
 
+def refresh_target(content: str) -> str:
+    found = _REFRESH.match(content)
+    return "".join(found.groups("")) if found else ""
+
+
 def check_link_count(count: int) -> None:
     if count > MAX_LINKS:
         raise UncheckedError(f"has more than {MAX_LINKS:,} links")
@@ -145,8 +150,8 @@ def _link(node: LexborNode) -> RawLink | None:
     attributes, tag = node.attributes, node.tag
     if tag == "meta":
         refresh = (attributes["http-equiv"] or "").lower() == "refresh"
-        target = _REFRESH.match(attributes["content"] or "") if refresh else None
-        return (target[1] or target[2] or target[3] or "", "", "") if target else None
+        content = attributes["content"] or ""
+        return (refresh_target(content), "", "") if refresh and _REFRESH.match(content) else None
     if tag in ("frame", "iframe"):
         return attributes["src"] or "", "", FRAME
     label = words(node.text())

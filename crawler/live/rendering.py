@@ -17,8 +17,8 @@ from playwright.async_api import Browser, BrowserContext, Error, Page, async_pla
 from crawler.content.formats import declared_format
 from crawler.content.json_text import is_json_path
 from crawler.errors import CrawlError, UncheckedError
-from crawler.live import steps
 from crawler.live.screenshots import MAX_HEIGHT, WIDTH
+from crawler.live.steps import Step, located, perform, scroll
 from crawler.live.traffic import Traffic
 from crawler.live.web import Limits, LiveWeb
 from crawler.records import Response
@@ -51,7 +51,7 @@ Result = TypeVar("Result")
 class Manner:
     forbids: Callable[[str], bool]
     is_start: Callable[[str], bool]
-    steps: Sequence[steps.Step] = ()
+    steps: Sequence[Step] = ()
     screenshots: bool = False
     masked: Collection[str] = ()  # selectors of what a screenshot leaves out
 
@@ -165,12 +165,12 @@ class RenderedWeb:
         markup = await _settled(page, traffic)
         traffic.may_leave = True
         for number, step in enumerate(manner.steps, 1):
-            if not await steps.perform(page, number, step, manner.is_start(url)):
+            if not await perform(page, number, step, manner.is_start(url)):
                 break
             markup = await _settled(page, traffic)
         traffic.may_leave, height = False, 0
         for _ in range(SCROLLS):
-            if height == (height := await steps.scroll(page)):
+            if height == (height := await scroll(page)):
                 break
             markup = await _settled(page, traffic, markup)
         body, html = f"<!doctype html>{markup}".encode(errors="replace"), "text/html; charset=utf-8"
@@ -183,7 +183,7 @@ class RenderedWeb:
             full_page=True,
             clip={"x": 0, "y": 0, "width": WIDTH, "height": MAX_HEIGHT},
             animations="disabled",
-            mask=[steps.located(page, one) for one in self._manner.masked if not is_json_path(one)],
+            mask=[located(page, one) for one in self._manner.masked if not is_json_path(one)],
             mask_color="#ccc",
             timeout=0,
         )

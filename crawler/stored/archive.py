@@ -3,7 +3,7 @@
 import re
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +18,8 @@ from crawler.records import Previous, Response
 from crawler.stored.methods import Exchanges, Half
 from crawler.stored.warc import Record, read_with_requests
 from crawler.urls import Urls, host_of, is_web
+
+ABSENT = "not in the archive"
 
 _TEXT_START = re.compile(rb"(?:\xef\xbb\xbf)?[\s -~]{6}")
 
@@ -70,11 +72,15 @@ class Archive:
     def covers(self, url: str) -> bool:
         return is_web(url) and host_of(url) in self._hosts
 
+    def formats(self) -> Iterator[tuple[str, str]]:
+        """Of every URL that it holds."""
+        return ((url, declared_format(url, one.response.content_type)) for url, one in self._last.items())
+
     def get(self, url: str, validators: Response | None) -> Response:
         page = self._urls.canonical(url)
         capture = self._last.get(page)
         if capture is None:
-            raise UncheckedError("not in the archive")
+            raise UncheckedError(ABSENT)
         response = capture.response
         if capture.span is None and response.code in (200, 304):
             original = self._originals.get(response.payload or capture.refers_to or page)

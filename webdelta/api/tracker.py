@@ -1,5 +1,7 @@
 """The Python API. Each command is a thin layer over one of its methods."""
 
+from pathlib import Path
+
 from webdelta.api.delta import Delta
 from webdelta.api.demo import load_demo
 from webdelta.api.expressions import evaluate
@@ -8,6 +10,7 @@ from webdelta.api.operations import Operations
 from webdelta.api.rules import Rules
 from webdelta.api.snapshots import Snapshots
 from webdelta.api.watches import Watches
+from webdelta.changes.records import Verdict
 from webdelta.history.algebra import WebTable
 
 
@@ -16,6 +19,23 @@ class Tracker(Watches, Snapshots, Rules, Inbox, Operations):
 
     def algebra(self, expression: str) -> WebTable:
         return evaluate(self, expression)
+
+    def gate(
+        self,
+        old: str | Path,
+        new: str | Path,
+        base_url: str | None = None,
+        accept: str | Path | None = None,
+        **settings: object,
+    ) -> Verdict:
+        """The regressions from one folder, archive or live address to another. It needs no database.
+
+        `settings` are those of `add`, and hold for live addresses.
+        """
+        from webdelta.gate.judging import judge
+
+        accepted = None if accept is None else Path(accept).expanduser()
+        return judge((old, new), base_url, accepted, settings, self.server.home, self._progress)
 
     def demo(self) -> Delta:
         """Load the published drug-site example as the watch `drugs`, unless it is there, and give its delta."""

@@ -21,6 +21,18 @@ from graphstore.records import (
 CHANGES = ("added", "removed", "modified")
 SITE_WIDE = "site-wide"
 TITLE = ("(title)",)  # the headings of an edit of the title
+PROBLEMS = {
+    "gone": "page gone",
+    "broken": "broken link",
+    "anchor": "broken anchor",
+    "asset": "missing file",
+    "redirect": "redirect to nowhere",
+    "noindex": "new noindex",
+    "canonical": "changed canonical",
+    "title": "lost title",
+    "description": "lost description",
+    "h1": "lost h1",
+}
 
 
 @dataclass(frozen=True)
@@ -80,6 +92,23 @@ class Imported:
     outcome: str  # imported, skipped, waiting or refused
     snapshot: Snapshot | None = None
     error: str | None = None
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    url: str
+    kind: str  # of PROBLEMS
+    detail: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Of a gate."""
+
+    problems: list[Problem]
+    accepted: list[Problem]
+    unknown: list[UnknownPage]
+    pages: int  # of the new build
 
 
 class Figures(Protocol):

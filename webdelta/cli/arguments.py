@@ -9,6 +9,7 @@ from cypher.settings import ALIASES, SETTINGS, repeats
 
 FAIL_KINDS = ("added", "removed", "modified", "gone", "broken", "unknown", "major")
 TRIAL_RULES = ("select", "ignore", "ignore_text")
+GATE_SETTINGS = ("exclude", "max_pages", "delay", "ignore_robots", "header", "basic_auth")
 PICTURES = ("svg", "dot", "mermaid")
 ROWS = ("csv", "jsonl")
 _LISTED = ("text", "json", *ROWS)
@@ -30,7 +31,7 @@ def parser() -> ArgumentParser:
     root = _Parser(
         prog="webdelta",
         description="Watch a pattern of web pages and links, and see what changed.",
-        epilog="Start with `webdelta up`. Exit status: 0, 1 for changes under --exit-code, 2 for an error.",
+        epilog="Start with `webdelta up`. Exit status: 0, 1 for a failed gate or --exit-code, 2 for an error.",
     )
     commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
@@ -98,6 +99,16 @@ def parser() -> ArgumentParser:
         compare.add_argument(side, metavar=side.upper(), help="a watch, or WATCH@SNAPSHOT")
     compare.add_argument("--map", dest="bases", nargs=2, metavar="URL", help="their base URLs (the starts' folders)")
     _delta_flags(compare)
+
+    gate = command(
+        "gate", "fail on what a new build of a site has broken", False, ("text", "json", "markdown", "junit")
+    )
+    for side in ("old", "new"):
+        gate.add_argument(side, metavar=side.upper(), help="a build folder, a web archive or a live address")
+    gate.add_argument("--base-url", metavar="URL", help="where the site's root stands on the web")
+    gate.add_argument("--accept", metavar="FILE", help="let the problems that it lists pass")
+    for name in GATE_SETTINGS:
+        _setting_flag(gate, name, "live: ")
 
     show = command("show", "print what changed inside one page", formats=("text", "json", "html"))
     show.add_argument("url", metavar="URL", help="the page's URL or path")
@@ -212,7 +223,7 @@ def _setting_flag(sub: ArgumentParser, name: str, prefix: str = "") -> None:
         action = "append" if repeats(name) else "store"
         sub.add_argument(flag, dest=name, action=action, metavar=setting.placeholder, help=prefix + setting.help)
     else:
-        sub.add_argument(flag, dest=name, action="store_const", const=True, help=setting.help)
+        sub.add_argument(flag, dest=name, action="store_const", const=True, help=prefix + setting.help)
 
 
 def _kinds(text: str) -> list[str]:

@@ -3,14 +3,14 @@
 from typing import Any
 
 from webdelta.api.delta import Delta
-from webdelta.cli.arguments import PICTURES, TRIAL_RULES
+from webdelta.cli.arguments import GATE_SETTINGS, PICTURES, TRIAL_RULES
 from webdelta.cli.printing import PAGE, SNAPSHOT, WEIGHT, Printing
 from webdelta.phrases import safe, when
 from webdelta.render.data import as_json
 from webdelta.render.data.as_json import fields_of
 from webdelta.render.data.as_rows import tuple_columns
 from webdelta.render.data.feed import atom
-from webdelta.render.text import history_text, listings
+from webdelta.render.text import history_text, listings, verdict
 from webdelta.render.text.page_text import page_lines
 from webdelta_errors import WebdeltaError
 
@@ -38,6 +38,12 @@ class Asking(Printing):
 
     def compare(self) -> int:
         return self._print_delta(self._tracker.compare(**self._given("old", "new", "bases", *TRIAL_RULES)))
+
+    def gate(self) -> int:
+        found = self._tracker.gate(**self._given("old", "new", "base_url", "accept", *GATE_SETTINGS))
+        writers = {"markdown": verdict.verdict_markdown, "junit": verdict.verdict_junit}
+        self._print(fields_of(found), writers.get(self._format, verdict.verdict_lines)(found))
+        return int(bool(found.problems))
 
     def show(self) -> None:
         options = self._options

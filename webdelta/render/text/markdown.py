@@ -15,7 +15,7 @@ MAX_ROWS = 100
 
 
 def delta_markdown(delta: DeltaRecord, view: DeltaView) -> str:
-    lines = [f"## {_text(view.title)}"]
+    lines = [f"## {escaped(view.title)}"]
     lines += ["", "This delta crosses an edit of the watch."] * delta.edited
     major = sorted(told_once(p for p in delta.pages if not p.why), key=lambda page: page.change == "modified")
     rows = [(kind_of(page), page.title, page.url, page.reason, page.excerpt) for page in major]
@@ -23,17 +23,17 @@ def delta_markdown(delta: DeltaRecord, view: DeltaView) -> str:
     if rows:
         lines += ["", "| change | page | reason | what |", "|---|---|---|---|"]
     for kind, title, url, reason, what in rows[:MAX_ROWS]:
-        lines.append(f"| {kind} | {_link(title, url)} | {_text(reason)} | {_text(what)} |")
+        lines.append(f"| {kind} | {_link(title, url)} | {escaped(reason)} | {escaped(what)} |")
     lines += ["", f"And {counted(len(rows) - MAX_ROWS, 'more page')}."] * (len(rows) > MAX_ROWS)
     if minor := folded_minor(delta.pages):
         lines += ["", f"{minor}."]
     lists = {
         "Site-wide edits": [
-            f"{_text(site_wide_label(e))}, on {counted(len(e.pages), 'page')}"
+            f"{escaped(site_wide_label(e))}, on {counted(len(e.pages), 'page')}"
             + f" (minor: {because(e.why)})" * bool(e.why)
             for e in delta.site_wide
         ],
-        "Newly broken links": [f"{_link('', b.source)} → {_text(b.target)} ({b.status})" for b in delta.broken_links],
+        "Newly broken links": [f"{_link('', b.source)} → {escaped(b.target)} ({b.status})" for b in delta.broken_links],
     }
     for heading, entries in lists.items():
         lines += ["", f"### {heading} ({len(entries):,})", "", *(f"- {entry}" for entry in entries[:MAX_ROWS])] * bool(
@@ -46,16 +46,16 @@ def delta_markdown(delta: DeltaRecord, view: DeltaView) -> str:
 def table_markdown(tuples: Iterable[WebTuple]) -> Iterator[str]:
     """A new table begins wherever an alternative binds other variables."""
     for variables, run in groupby(tuples, lambda one: list(one.bindings)):
-        yield f"| {' | '.join(map(_text, variables))} |"
+        yield f"| {' | '.join(map(escaped, variables))} |"
         yield "|---" * len(variables) + "|"
         yield from (f"| {' | '.join(_link('', url) for url in one.bindings.values())} |" for one in run)
         yield ""
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
     return re.sub(r"[][\\`*_{}<>()#+!|~&:@$.^-]", r"\\\g<0>", " ".join(safe(text).split()))
 
 
 def _link(title: str, url: str) -> str:
     """Every page has an http(s) URL."""
-    return f"[{_text(clipped(title, 80) or url)}]({quote(url, safe='%/:?=&@;,+')})"
+    return f"[{escaped(clipped(title, 80) or url)}]({quote(url, safe='%/:?=&@;,+')})"

@@ -15,7 +15,7 @@ from webdelta.web.refusals import status_of
 from webdelta.web.visit import Here, Visit, beside_form
 from webdelta_errors import WebdeltaError
 
-_ASKED = ("title", "group", "polling_frequency", "javascript")
+_ASKED = ("title", "group", "polling_frequency", "javascript", "login", "login_check")
 
 router = APIRouter()
 
