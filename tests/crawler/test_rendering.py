@@ -1,6 +1,9 @@
 """JavaScript pages, in a real Chromium."""
 
+import pytest
+
 from tests.support.site import Reply, Site, page
+from webdelta import WebdeltaError
 
 SCRIPT = "fetch('/data').then(r => r.json()).then(d => app.innerHTML = `<p>${d.price}</p><a href=/more>More</a>`)"
 
@@ -51,3 +54,55 @@ def test_a_page_whose_data_fails_or_whose_script_never_ends_is_unknown(site, wat
         "/": f"could not be rendered: {site.url}/data: HTTP 500",
         "/loop": "could not be rendered: timed out after 8 s",
     }
+
+
+def test_shadow_roots_routes_and_what_loads_on_scrolling(site, watch):
+    def app(word):
+        return f"""<title>App</title><a href="#/pricing">Pricing</a><div id=host></div><main id=view></main>
+        <div style="height: 4000px"></div><footer id=end>.</footer><script>
+        host.attachShadow({{mode: "closed"}}).innerHTML = "<p>Shadow {word}";
+        if (location.hash) view.textContent = "Route {word}";
+        new IntersectionObserver(([seen]) => seen.isIntersecting && (end.textContent = "Late {word}")).observe(end);
+        </script>"""
+
+    site.pages["/"] = app("one")
+    watch.start(javascript=True)
+    assert watch.pages() == ["/", "/#/pricing"]
+    text = watch.tracker.page(watch.name, "/#/pricing").text
+    assert all(f"{part} one" in text for part in ("Shadow", "Route", "Late"))
+    assert "Route" not in watch.tracker.page(watch.name, "/").text
+
+
+def test_steps(site, watch):
+    site.pages["/"] = """<input id=q><button id=go>Find</button><p id=out><script>
+    go.onclick = () => setTimeout(() => out.innerHTML = `<b class=hit>No ${q.value} left</b>`, 700)</script>"""
+    watch.start(steps="fill #q with kettle; click #go; wait .hit")
+    assert "No kettle left" in watch.tracker.page(watch.name, "/").text
+    site.pages["/"] = page("Rebuilt", "There is no form any more.")
+    watch.edit(steps="fill #q with kettle; click #go; wait .hit", timeout=4)
+    with pytest.raises(WebdeltaError, match="[Ss]tep 1"):
+        watch.run()
+
+
+def test_screenshots_are_kept_with_versions_and_a_visual_change_has_a_threshold(site, watch, cypher, tmp_path):
+    def banner(height):
+        return page("Shop", f'<div style="background: red; height: {height}px"></div>')
+
+    def kept():
+        return cypher("MATCH (:Document {watch: $name})-[:HAS_SCREENSHOT]->(b) RETURN count(b)", name=watch.name)[0][0]
+
+    site.pages["/"] = banner(100)
+    watch.start(visual=5)
+    site.pages["/"] = banner(110)
+    assert (watch.run(), kept()) == ({}, 1)
+    site.pages["/"] = banner(300)
+    assert (watch.run(), kept()) == ({"/": "modified visual"}, 2)
+    before, after = shots = watch.delta.screenshots("/")
+    assert before != after
+    assert shots != watch.delta.screenshots("/", marked=False)
+    assert watch.delta.report().count("data:image/") >= 2
+    watch.tracker.backup(tmp_path / "all", watch.name)
+    watch.tracker.restore(tmp_path / "all", replace=True)
+    assert watch.tracker.diff(watch.name).screenshots("/") == shots
+    watch.tracker.prune(watch.name, 1)
+    assert (kept(), watch.tracker.check(watch.name)) == (1, [])

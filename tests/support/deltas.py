@@ -18,7 +18,8 @@ def content(path, answer, query=QUERY):
     if answer is None:
         return Content()
     answer = answer if isinstance(answer, Reply) else Reply(answer)
-    response = Response(SITE + path, 200, answer.body.encode(), answer.type)
+    body = answer.body.encode() if isinstance(answer.body, str) else answer.body
+    response = Response(SITE + path, 200, body, answer.type)
     return read_content(QueryGuide(query), SITE + path, response)
 
 

@@ -1,0 +1,51 @@
+import zipfile
+from io import BytesIO
+
+import pytest
+
+from crawler.readers import _attempt
+from crawler.records import Response
+from tests.crawler.test_documents import GUIDE
+from tests.support.deltas import SITE, content
+from tests.support.office import WRITERS, word
+from tests.support.site import Reply
+from webdelta.changes.content import Pair
+
+ROWS = [["Item", "Price"], ["Mug", 5], ["Kettle", 30]]
+
+
+def edits(path, old, new, type="application/octet-stream"):
+    pair = Pair(SITE + path, content(path, Reply(old, type=type)), content(path, Reply(new, type=type)))
+    return [(edit.headings, edit.deleted, edit.inserted) for edit in pair.edits]
+
+
+@pytest.mark.parametrize("ending", WRITERS)
+def test_a_word_and_a_cell(ending):
+    write, path = WRITERS[ending], f"/terms.{ending}"
+    old = write("Fee is ten euros", ROWS)
+    assert [edit[1:] for edit in edits(path, old, write("Fee is twenty euros", ROWS))] == [("ten", "twenty")]
+    ((where, *changed),) = edits(path, old, write("Fee is ten euros", [*ROWS[:2], ["Kettle", 24]]))
+    assert (where[-2:], changed) == (("row 3 (Kettle)", "column 2 (Price)"), ["30", "24"])
+
+
+def test_a_csv_file_as_spreadsheets_save_it():
+    clean = "Item,Price\nCafé,5\n"
+    for saved in (b"\xef\xbb\xbf" + clean.encode(), clean.encode("utf-16"), b'"Item";"Price"\r\n"Caf\xc3\xa9";5'):
+        assert edits("/a.csv", clean, saved, "text/csv") == []
+
+
+def repacked(body, **parts):
+    with zipfile.ZipFile(BytesIO(body)) as old, zipfile.ZipFile(file := BytesIO(), "w", zipfile.ZIP_DEFLATED) as new:
+        for name in reversed(old.namelist()):
+            new.writestr(name, parts.get(name.rpartition("/")[2].removesuffix(".xml")) or old.read(name))
+    return file.getvalue()
+
+
+def test_saving_again_is_no_change_and_damage_is_named():
+    def read(body):
+        return _attempt(GUIDE.read, f"{SITE}/a.docx", Response(f"{SITE}/a.docx", 200, body))
+
+    whole = word("Fee is ten euros", ROWS)
+    assert read(repacked(whole)).identity == read(whole).identity
+    assert "damaged document" in read(whole[: len(whole) // 2])
+    assert "past the limits" in read(repacked(whole, document=b"<a>" * 5_000_000))
