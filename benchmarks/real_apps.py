@@ -1,12 +1,17 @@
 """A real DokuWiki and a real WordPress: what a crawl asks of them, and what it reports. See ../shared/APPS.md."""
 
 import json
+import mimetypes
 import re
 import sys
+from contextlib import contextmanager
 from http.cookiejar import MozillaCookieJar
 
 import requests
 from harness import SHARED, bench
+
+from tests.support.office import WRITERS
+from tests.support.site import Reply, Site, page
 
 sys.path.insert(0, str(SHARED))
 from apps import PASSWORD, TOPICS, USER, DokuWiki, WordPress
@@ -82,6 +87,42 @@ def as_a_member(one, wiki, name):
     one.report(f"{name}: told to sign in again", "Sign in again" in one.webdelta("list").out, "", least=1)
 
 
+def through_the_form(one, wiki):
+    login = ("--login", "/doku.php?id=start&do=login", "--login-check", "Log Out")
+    fields = ("--login-field", f"u={USER}", "--login-field", f"p={PASSWORD}")
+    one.webdelta("add", "form", wiki.origin + "/", *login, *fields)
+    one.webdelta("snapshot", "form")
+    table = one.webdelta("table", "form", "--format", "json").out.lower()
+    one.report("form: articles watched", sum(topic.lower() in table for topic in TOPICS), "", least=12)
+    sessions = list((one.folder / "home" / "secrets").glob("login-*"))
+    before = [file.read_bytes() for file in sessions]
+    # Its cookie is encrypted with this salt, so a new one ends every session.
+    (wiki.data / "meta" / "_htcookiesalt2").unlink()
+    quiet = changes(one, "form", wiki)
+    one.report("form: signed in again", before != [file.read_bytes() for file in sessions], "", least=1)
+    one.report("form: pages added, removed or major after that", came_or_went(quiet) + len(major(quiet)), "", 1)
+    edited = wiki.edit()
+    one.report(
+        "form: major and not edited, or the reverse", len(major(changes(one, "form", wiki)) ^ edited.keys()), "", 1
+    )
+
+
+@contextmanager
+def documents_across_the_upgrade(one):
+    rows = [["Item", "Price"], ["Kettle", 30]]
+    files = {f"/terms.{ending}": write("Fee is ten euros", rows) for ending, write in WRITERS.items()}
+    panels = "<button aria-controls=q>Returns</button><div id=q hidden>30 days</div><details>14 days</details>"
+    with Site() as site:
+        site.pages = {path: Reply(body, type=mimetypes.guess_type(path)[0]) for path, body in files.items()}
+        site.pages["/"] = page("Help", panels, files)
+        one.released("add", "documents", site.url)
+        one.released("snapshot", "documents")
+        yield
+        taken = json.loads(one.webdelta("snapshot", "documents", "--format", "json").out)
+    one.report("upgraded: panels and documents watched", taken["pages"], "", least=1 + len(files))
+    one.report("upgraded: of those, changed", sum(taken[k] for k in ("added", "removed", "modified", "unknown")), "", 1)
+
+
 def across_the_upgrade(one, wiki):
     one.released("add", "upgraded", wiki.origin + "/")
     one.released("snapshot", "upgraded")
@@ -90,11 +131,15 @@ def across_the_upgrade(one, wiki):
 
 with bench(demo=False) as one:
     with DokuWiki() as wiki:
-        across_the_upgrade(one, wiki)
+        with documents_across_the_upgrade(one):
+            across_the_upgrade(one, wiki)
         as_a_member(one, wiki, "member")
         wiki.open_to_visitors(False)
         as_a_member(one, wiki, "closed")
         wiki.open_to_visitors(True)
         as_a_visitor(one, "wiki", wiki)
+    with DokuWiki() as wiki:
+        wiki.open_to_visitors(False)
+        through_the_form(one, wiki)
     with WordPress() as blog:
         as_a_visitor(one, "blog", blog)

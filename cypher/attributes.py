@@ -86,7 +86,7 @@ def page_attribute(tokens: Tokens, token: Token) -> tuple[str, str]:
     for step in path:
         if step not in TAGS and "-" not in step:
             near = suggestion(name, (*METADATA, "title", "text")) or suggestion(step, TAGS)
-            hint = f"{near} A selector goes in quotes."
+            hint = f"{near} A CSS selector goes in quotes."
             raise tokens.error(f"{token.value} is neither an attribute nor a tag path.{hint}", token)
     if path[-1] == "title":
         return "title", ""

@@ -30,6 +30,7 @@ class Extract:
     links: Iterable[RawLink] = ()
     base: str = ""
     region: "Extract | None" = None
+    closed: int = 0  # of the compared panels, those that a reader has to open first
     has_password: bool = False
     has_scripts: bool = False
     canonical: str = ""  # as written

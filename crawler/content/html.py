@@ -11,7 +11,7 @@ from crawler.content.extract import Extract, RawLink
 from crawler.content.places import EDGE, Survey
 from crawler.content.selectors import ancestors, applying, found, outermost
 from crawler.content.text import BREAK, HEADING, PREFORMATTED, words
-from crawler.content.visibility import NEVER_SHOWN, hidden_in, parsed
+from crawler.content.visibility import NEVER_SHOWN, hidden_and_closed, parsed
 from crawler.errors import UncheckedError
 from crawler.records import FRAME
 
@@ -70,13 +70,14 @@ def extract_html(
     page.has_scripts = tree.css_first("script") is not None
     _read_declarations(tree.head or root, page)
     # Selectors are matched first, against the tree as it was parsed.
-    anchors, hidden = tree.css(_LINKS), hidden_in(tree)
+    anchors, (hidden, closed) = tree.css(_LINKS), hidden_and_closed(tree)
     check_link_count(len(anchors))
     page.matched = tuple(selector for selector in (*select, *ignore) if found(root, selector))
     selected = outermost(root, select) if select else [root]
     ignored = outermost(root, ignore) if ignore else []
     compared = _links_within(selected) - _links_within(ignored) if select or ignore else None
     selected = [node for node in selected if not _inside(node, ignored)]
+    page.closed = sum(_inside(node, selected) and not _inside(node, ignored + hidden) for node in closed)
     survey = Survey(root, hidden, *placing) if placing else None
     mark_structure(root)
     _unlink(hidden)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from io import BytesIO
+from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 from zlib import crc32
 
@@ -77,6 +78,12 @@ class _Reader:
         return "".join(parts)
 
 
+def _paragraphs(root: Element, name: str) -> Iterator[Element]:
+    """Beside its headers and footers, OpenDocument keeps the sample text of its slide layouts."""
+    margins = [root] if "/" in name else (one for one in root.iter() if re.search("}(header|footer)", one.tag))
+    return (paragraph for margin in margins for paragraph in margin.iterfind(".//{*}p"))
+
+
 def _margins(body: bytes) -> Iterator[Line]:
     if not body.startswith(b"PK"):
         return
@@ -84,7 +91,7 @@ def _margins(body: bytes) -> Iterator[Line]:
         for name in sorted(filter(_MARGINS.fullmatch, package.namelist()))[:_MOST_MARGINS]:
             with package.open(name) as part:
                 root = fromstring(part.read(_LARGEST_MARGIN))
-            for paragraph in root.iterfind(".//{*}p"):
+            for paragraph in _paragraphs(root, name):
                 # Word keeps the codes of fields and the text of tracked deletions in other elements.
                 runs = (
                     [run.text or "" for run in paragraph.iterfind(".//{*}t")] if "/" in name else paragraph.itertext()

@@ -49,6 +49,7 @@ def read_page(
     extras = {part: _digest(line.text for line in lines) for part, lines in sorted(page.extras.items())}
     extras |= {"visual": page.response.look} if page.response.look else {}
     besides = [*extras.values(), *([repr(watched)] if watched else [])]
+    besides += [f"{page.extract.closed} closed"] * bool(page.extract.closed)
     whole = _digest([content, *besides]) if besides else content
     date = modified_at(page.response.last_modified) if identity == "last-modified" else None
     chosen = date.isoformat() if date else body if identity == "bytes" else whole

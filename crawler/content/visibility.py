@@ -8,7 +8,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 NEVER_SHOWN = frozenset(["script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist"])
 
 _TEMPLATE_TAG = re.compile(r"(?i)<(/?)template(?=[\s/>])([^<>]*)")
-_MAYBE_HIDDEN = '[hidden], [style*="none" i], [style*="visibility" i]'
+_MAYBE_HIDDEN = '[hidden], [style*="none" i], [style*="visibility" i], details, dialog'
+_OPENING = ("details", "dialog")
+_NO_PANELS = ("a", "button", "h1", "h2", "h3", "h4", "h5", "h6")
 _DECLARATION = re.compile(r"(?:^|;)\s*(display|visibility)\s*:\s*([\w-]+)\s*(!\s*important)?")
 # Some are hidden only until a script shows them: tab panels, and the parts of a page that React streams.
 _PANEL = 'html, body, [role="tabpanel"], [role="region"], [role="tooltip"], [id^="S:"], [x-show], [aria-labelledby]'
@@ -34,12 +36,23 @@ def parsed(markup: str) -> LexborHTMLParser:
 
 def hidden_in(tree: LexborHTMLParser) -> list[LexborNode]:
     """The elements that their markup hides, and that nothing on the page offers to open."""
-    hidden = [node for node in {node.mem_id: node for node in tree.css(_MAYBE_HIDDEN)}.values() if _is_hidden(node)]
-    if not hidden:
-        return []
+    return hidden_and_closed(tree)[0]
+
+
+def hidden_and_closed(tree: LexborHTMLParser) -> tuple[list[LexborNode], list[LexborNode]]:
+    """Of the elements that their markup hides: those that stay so, and those that a reader can open."""
+    found = {node.mem_id: node for node in tree.css(_MAYBE_HIDDEN)}.values()
+    unseen = [node for node in found if _is_hidden(node)]
+    closed = [node for node in found if node.tag in _OPENING and "open" not in node.attributes and not _is_hidden(node)]
+    if not unseen:
+        return [], closed
     panels, controls = ({node.mem_id for node in tree.css(selector)} for selector in (_PANEL, _CONTROL))
-    named = _named_ids(tree) if any(node.id for node in hidden) else set()
-    return [node for node in hidden if not (node.mem_id in panels or node.id in named or _opens(node, controls))]
+    named = _named_ids(tree) if any(node.id for node in unseen) else set()
+    hidden: list[LexborNode] = []
+    for node in unseen:
+        opens = node.tag not in _NO_PANELS and (node.mem_id in panels or node.id in named or _opens(node, controls))
+        (closed if opens else hidden).append(node)
+    return hidden, closed
 
 
 def shown_markup(markup: str) -> str:

@@ -159,13 +159,12 @@ class RenderedWeb:
         await context.route_web_socket("**/*", lambda socket: None)
         await context.add_init_script(_KEEP_ROOTS)
         page = await context.new_page()
-        # Half the time, so that a step that waits in vain can still say so.
-        page.set_default_timeout(self._limits.seconds * 500)
         await page.goto(url, timeout=0)
         markup = await _settled(page, traffic)
         traffic.may_leave = True
         for number, step in enumerate(manner.steps, 1):
-            if not await perform(page, number, step, manner.is_start(url)):
+            # A third of the time, so that a step that waits in vain can still say so.
+            if not await perform(page, number, step, manner.is_start(url), self._limits.seconds / 3):
                 break
             markup = await _settled(page, traffic)
         traffic.may_leave, height = False, 0

@@ -34,7 +34,7 @@ async def scroll(page: Page) -> int:
     return int(await page.evaluate(_SCROLL))
 
 
-async def perform(page: Page, number: int, step: Step, is_start: bool) -> bool:
+async def perform(page: Page, number: int, step: Step, is_start: bool, seconds: float) -> bool:
     """Say whether it was done. Only a start page must have the elements that the steps name."""
     verb, selector, text = step
     if not selector:
@@ -43,7 +43,7 @@ async def perform(page: Page, number: int, step: Step, is_start: bool) -> bool:
     element = located(page, selector).filter(visible=True).first
     if not is_start and (verb != "wait" or number == 1) and not await element.count():
         return False
-    timeout = None if verb == "wait" else PATIENCE * 1000
+    timeout = (seconds if verb == "wait" else min(seconds, PATIENCE)) * 1000
     try:
         if verb == "click":
             await element.click(timeout=timeout)
@@ -54,7 +54,7 @@ async def perform(page: Page, number: int, step: Step, is_start: bool) -> bool:
         elif verb == "scroll":
             await element.scroll_into_view_if_needed(timeout=timeout)
         else:
-            await element.wait_for()
+            await element.wait_for(timeout=timeout)
     except Error:
         # Playwright's own message may quote what was to be filled in.
         raise UncheckedError(f"step {number} failed: {verb} found no usable {selector}") from None

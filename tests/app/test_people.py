@@ -24,7 +24,7 @@ LEAST = {
     "reader": """GET / /account /ask /changes/{id} /feed.atom /metrics /trends /watches W W/changes W/delta W/feed.atom
         W/marked W/pages W/read W/versions /api/changes/{id} /api/inbox /api/keys /api/trends /api/unread /api/watches
         /apiW /apiW/changes /apiW/diff /apiW/history /apiW/page /apiW/pages /apiW/progress /apiW/show /apiW/snapshots
-        /apiW/table /apiW/versions /apiW/view;
+        /apiW/screenshot /apiW/table /apiW/versions /apiW/view;
         POST /account /changes/{id}/marks /read /sign-out /api/algebra /api/ask/{language} /api/cypher /api/inbox/read
         /api/keys /api/password /apiW/table;
         PATCH /api/changes/{id}; DELETE /api/keys/{id}""",

@@ -57,7 +57,7 @@ def test_a_refused_login_is_one_notice_and_is_not_tried_again(site, watch, hook)
     watch.start(**sign_in(site), notify=hook.destination)
     members.password, members.session = "changed", None
     for _ in range(4):
-        with pytest.raises(WebdeltaError, match="Signing in at .* failed"):
+        with pytest.raises(WebdeltaError, match=r"Signing in at .* failed"):
             watch.run()
     assert members.attempts == 2
     (notice,) = hook.told()

@@ -16,7 +16,7 @@ ROWS = [["Item", "Price"], ["Mug", 5], ["Kettle", 30]]
 
 def edits(path, old, new, type="application/octet-stream"):
     pair = Pair(SITE + path, content(path, Reply(old, type=type)), content(path, Reply(new, type=type)))
-    return [(edit.headings, edit.deleted, edit.inserted) for edit in pair.edits]
+    return [(edit.headings, edit.deleted, edit.inserted) for edit in pair.wording.edits()]
 
 
 @pytest.mark.parametrize("ending", WRITERS)

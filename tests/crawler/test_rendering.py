@@ -79,8 +79,8 @@ def test_steps(site, watch):
     watch.start(steps="fill #q with kettle; click #go; wait .hit")
     assert "No kettle left" in watch.tracker.page(watch.name, "/").text
     site.pages["/"] = page("Rebuilt", "There is no form any more.")
-    watch.edit(steps="fill #q with kettle; click #go; wait .hit", timeout=4)
-    with pytest.raises(WebdeltaError, match="[Ss]tep 1"):
+    watch.edit(steps="fill #q with kettle; click #go; wait .hit", timeout=6)
+    with pytest.raises(WebdeltaError, match="step 1"):
         watch.run()
 
 
@@ -104,5 +104,6 @@ def test_screenshots_are_kept_with_versions_and_a_visual_change_has_a_threshold(
     watch.tracker.backup(tmp_path / "all", watch.name)
     watch.tracker.restore(tmp_path / "all", replace=True)
     assert watch.tracker.diff(watch.name).screenshots("/") == shots
+    watch.run()
     watch.tracker.prune(watch.name, 1)
     assert (kept(), watch.tracker.check(watch.name)) == (1, [])

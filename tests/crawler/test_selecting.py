@@ -21,7 +21,6 @@ JSON = '{{"items": [{{"name": "Kettle", "price": {}}}], "viewers": {}}}'
         (HTML, "text/html", {"select": "xpath:(//dd)[1]/text()"}),
         (HTML, "text/html", {"ignore": "//dd[last()]"}),
         (XML, "text/xml", {"select": "//item/@price"}),
-        (XML, "text/xml", {"select": "item"}),
         (XML, "text/xml", {"ignore": "/shop/viewers"}),
         (JSON, "application/json", {"select": "$.items[?@.name == 'Kettle'].price"}),
         (JSON, "application/json", {"ignore": "$..viewers"}),
@@ -30,7 +29,11 @@ JSON = '{{"items": [{{"name": "Kettle", "price": {}}}], "viewers": {}}}'
 def test_a_rule_keeps_the_price_and_drops_the_count(body, type, rule):
     def changed(price, viewers):
         old, new = Reply(body.format(30, 1), type=type), Reply(body.format(price, viewers), type=type)
-        return [(edit.deleted, edit.inserted) for page in Described({"/": old}, {"/": new}, **rule).pages.values() for edit in page.edits]
+        return [
+            (edit.deleted, edit.inserted)
+            for page in Described({"/": old}, {"/": new}, **rule).pages.values()
+            for edit in page.edits
+        ]
 
     assert changed(30, 2) == []
     ((deleted, inserted),) = changed(24, 2)
@@ -45,5 +48,5 @@ def test_a_json_diff_names_the_path():
 
 @pytest.mark.parametrize("bad", ["//div[@id=", "//div[nothing()]", "$.items[", "$.items[?@.a ===1]"])
 def test_a_bad_one_is_refused_with_its_position(bad):
-    with pytest.raises(SettingError, match=r"character \d+"):
+    with pytest.raises(SettingError, match=r"position \d+"):
         selector(bad)

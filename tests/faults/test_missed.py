@@ -12,7 +12,12 @@ from tests.support.site import Reply, page, redirect
 
 
 def offer(price, availability="InStock"):
-    sold = {"@type": "Offer", "price": price, "priceCurrency": "EUR", "availability": f"https://schema.org/{availability}"}
+    sold = {
+        "@type": "Offer",
+        "price": price,
+        "priceCurrency": "EUR",
+        "availability": f"https://schema.org/{availability}",
+    }
     data = json.dumps({"@graph": [{"@type": "Product", "name": "Kettle", "offers": sold}]})
     return page("Kettle", f'<script type="application/ld+json">{data}</script>')
 
@@ -53,6 +58,21 @@ def test_one_character_of_a_language_without_spaces(text, old, new):
     (edit,) = Described({"/": page("T", text.format(old))}, {"/": page("T", text.format(new))}).pages["/"].edits
     assert 0 < len(edit.deleted) <= 6
     assert 0 < len(edit.inserted) <= 6
+
+
+def test_a_panel_that_closes_is_a_minor_change_and_a_hidden_heading_a_major_one(site, watch):
+    def pages(hidden):
+        marks = {"/panel": f"<div id=q {hidden}>Within 30 days</div>", "/heading": f"<h2 id=q {hidden}>Returns</h2>"}
+        return {path: page("Help", f'<a href="#q">More</a>{markup}', marks) for path, markup in marks.items()}
+
+    site.pages = pages("")
+    watch.start("/panel")
+    site.pages = pages("hidden")
+    watch.run()
+    assert {watch.path(one.url): one.significance for one in watch.delta.pages} == {
+        "/panel": "minor",
+        "/heading": "major",
+    }
 
 
 def test_changes_outside_the_text_of_html(site, watch):

@@ -269,7 +269,7 @@ def test_a_test_notice_and_no_secret_in_the_graph_or_the_output(watch, hook, cli
         ({"notify": "pigeon://hunter22"}, "cannot use this pigeon://"),
         ({"notify": "reader@site.test"}, "mailtos://"),
         ({"query": 'notify EQUALS "json://user:hunter22@127.0.0.1/"'}, "secret does not belong"),
-        ({"notify_where": "price FELL"}, "price"),
+        ({"notify_where": "rent FELL"}, "rent"),
         ({"digest": "1 day"}, "time of day"),
         ({"every": "sometimes"}, "not a schedule"),
         ({"keep": "0"}, "number of snapshots"),

@@ -68,6 +68,15 @@ def edit_text(edit: Edit, paint: Painter = plain) -> str:
     return " ".join(filter(None, (paint(edit.before, ""), deleted, inserted, paint(edit.after, ""))))
 
 
+def links_excerpt(links: Sequence[LinkChange]) -> str:
+    """A link that keeps its label and leads elsewhere is one removal and one addition."""
+    first, label = links[0], links[0].old_label or links[0].new_label
+    ends = {one.change: clipped(one.target, 200) for one in links[::-1] if (one.old_label or one.new_label) == label}
+    if label and {"added", "removed"} <= ends.keys():
+        return f'link "{clipped(label, 50)}": [-{ends["removed"]}-] {{+{ends["added"]}+}}'
+    return link_text(first, clipped(first.target, 200))
+
+
 def link_text(link: LinkChange, target: str) -> str:
     old, new = (f'"{clipped(label or "", 50)}"' for label in (link.old_label, link.new_label))
     label = {"added": new, "removed": old}.get(link.change, f"{old} → {new}")

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
 from webdelta.changes.content import Pair
-from webdelta.changes.excerpts import excerpt, link_text, opening, telling
+from webdelta.changes.excerpts import excerpt, links_excerpt, opening, telling
 from webdelta.changes.records import SITE_WIDE, parts_of
 from webdelta.phrases import clipped
 
@@ -51,7 +51,7 @@ def conclude(change: Change, matters: bool) -> None:
     change.significance = "minor" if change.why else "major"
     if change.change == "modified" or change.moved_from:
         edits, links = telling(change)
-        change.excerpt = excerpt(edits) if edits or not links else link_text(links[0], clipped(links[0].target, 200))
+        change.excerpt = excerpt(edits) if edits or not links else links_excerpt(links)
     bound(change)
 
 

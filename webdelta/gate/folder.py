@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from w3lib.encoding import html_to_unicode
 
@@ -60,7 +60,7 @@ class Folder:
 
     def _file(self, url: str) -> Response:
         address = url.partition("#")[0].partition("?")[0]
-        name = unquote(address[len(self._base) :], errors="surrogateescape")
+        name = os.fsdecode(unquote_to_bytes(address[len(self._base) :]))
         is_folder = address.endswith("/")
         for ending in ("index.html", "index.htm") if is_folder else ("", ".html"):
             if self._holds(name + ending):
@@ -90,7 +90,7 @@ def named_base(root: Path) -> str:
     """Where the canonical links of a folder's pages say that its root stands, if they do."""
     votes: Counter[str] = Counter()
     for path in islice(_page_paths(root), _SAMPLE):
-        file = root / unquote(path + "index.html" * (path[-1:] in "/"), errors="surrogateescape")
+        file = root / os.fsdecode(unquote_to_bytes(path + "index.html" * (path[-1:] in "/")))
         canonical = page_url(contents_of(Response(path, 200, file.read_bytes(), HTML[0])).canonical)
         named, own = (unquote(one).removesuffix(".html").rstrip("/") for one in (canonical, f"/{path}"))
         if is_web(canonical) and named.endswith(own):

@@ -4,6 +4,8 @@ import logging
 import shlex
 from collections import Counter
 
+from crawler.content.json_text import is_json_path
+from crawler.content.xpath import is_xpath
 from crawler.records import Visit
 from crawler.restraint.links import Kind
 from crawler.restraint.traps import commonest_pattern
@@ -17,7 +19,7 @@ _KINDS: dict[Kind, str] = {
     "nofollow": "marked nofollow",
     "excluded": "that are excluded",
 }
-_APPLYING = "CSS applies to HTML, XPath to HTML and XML, and JSONPath to JSON. Anything else is compared whole."
+_ONLY_HTML = " Selectors apply only to HTML, so {} is compared whole. Write an XPath for XML, or a JSONPath for JSON."
 
 log = logging.getLogger("webdelta")
 
@@ -114,7 +116,9 @@ class Hints:
         settings = self._guide.query.settings
         for flag, selectors in (("select", settings.select), ("ignore", settings.ignore)):
             for selector in (one for one in selectors if one not in self._matched):
-                why = f" {_APPLYING}" if any("html" not in format for format in self._formats) else ""
+                others = ", ".join(sorted(format for format in self._formats if "html" not in format)[:3])
+                is_css = not is_xpath(selector) and not is_json_path(selector)
+                why = _ONLY_HTML.format(others) if others and is_css else ""
                 log.warning(
                     "--%s %s matches nothing on any page.%s %s removes it.",
                     flag,
