@@ -16,6 +16,7 @@ MAX_REDIRECTS = 20
 REDIRECTS = (301, 302, 303, 307, 308)
 _PERMANENT = (301, 308)
 _EMPTY = Status("unknown", 200, "empty body")  # a change only if it stays so
+_TURNED_AWAY = Status("unknown", 200, "blocked: the archive caught a challenge in its place")
 _NOT_FOUND = Status("gone", 200, "says that it is not found")
 WITHDRAWN = Status("gone", 200, "has lost its text, and asks not to be indexed")
 
@@ -143,6 +144,10 @@ class Checker:
         known, last = self._previous.pages.get(page), self._previous.statuses.get(page)
         if known and not response.body and self._previous.current and last != _EMPTY:
             return _EMPTY
+        if response.secondhand and reading.summary.wall:
+            text = " ".join(line.text for line in self._guide.text(page, response))
+            if disguises.is_challenge(reading.summary.title, text):
+                return _TURNED_AWAY
         was_gone = last is not None and last.state == "gone"
         if disguises.says_missing(reading, known.summary.title if known else "" if was_gone else None):
             return _NOT_FOUND

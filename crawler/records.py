@@ -45,6 +45,9 @@ class Response:
     robots: str = ""  # the X-Robots-Tag header
     screenshot: bytes = b""  # a PNG
     look: str = ""  # equal for screenshots that differ by less than the watch's threshold
+    headers: str = ""  # as `crawler.evidence` keeps them
+    fetched_at: float = 0  # seconds since 1970, if that is known
+    secondhand: bool = False  # whether a stranger's crawler caught it, which a site may have turned away
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,9 +20,9 @@ class NoPrevious:
     """For a crawl with no snapshot before it."""
 
     current = conditional = trusting = False
-    vetted: Collection[str] = ()
 
-    def __init__(self) -> None:
+    def __init__(self, vetted: Collection[str] = ()) -> None:
+        self.vetted = vetted
         self.pages: dict[str, Known] = {}
         self.statuses: dict[str, Status] = {}
 

@@ -1,18 +1,22 @@
-"""How often a watch runs: `30 days`, `daily 08:00`, `monday 08:00 Europe/Berlin`."""
+"""How often a watch runs: `30 days`, `daily 08:00`, `hourly mon-fri 9-17 Europe/Berlin`, a cron line."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
+from itertools import islice, pairwise
 from zoneinfo import ZoneInfo, available_timezones
 
 from cypher.errors import SettingError, suggestion
+from cypher.hours import WEEKDAYS, Hours, parse_hours
 
 _DAY = 86400
 _UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": _DAY, "week": 7 * _DAY}
 _UNITS |= {"month": 30 * _DAY, "year": 365 * _DAY}
 _SHORT = {"s": "second", "sec": "second", "min": "minute", "h": "hour", "d": "day", "w": "week"}
 _SHORT |= {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_MACROS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0"}
+_MACROS |= {"@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
 
 
 LONGEST = timedelta(days=3650)
@@ -26,13 +30,28 @@ class Schedule:
     at: time | None = None
     weekday: int | None = None
     zone: str | None = None
+    cron: str = ""
+    hours: Hours | None = None
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether it names times, as opposed to a pause between runs."""
+        return self.at is not None or bool(self.cron)
+
+    def within_hours(self, moment: datetime) -> datetime:
+        """`moment` itself, or when the schedule's hours next begin."""
+        return self.hours.first_from(moment, ZoneInfo(self.zone) if self.zone else None) if self.hours else moment
 
     def after(self, moment: datetime) -> datetime:
         """When the run that follows one at `moment` is due."""
         zone = ZoneInfo(self.zone) if self.zone else None
+        if self.cron:
+            from dateutil.tz import tzlocal  # unlike Python's own local zone, it knows when the clocks change
+
+            return next(_cron_times(self.cron, moment.astimezone(zone or tzlocal()))).astimezone(UTC)
         if self.at is None:
             whole_days = zone and not self.period % timedelta(days=1)
-            return (moment.astimezone(zone if whole_days else UTC) + self.period).astimezone(UTC)
+            return self.within_hours((moment.astimezone(zone if whole_days else UTC) + self.period).astimezone(UTC))
         # A time that the clocks skip comes an hour later, and of one that they repeat only the first counts.
         days = (moment.astimezone(zone).date() + timedelta(days=n) for n in range(9))
         times = (datetime.combine(day, self.at, zone) for day in days if self.weekday in (None, day.weekday()))
@@ -52,16 +71,55 @@ def parse_schedule(text: str) -> Schedule:
         if period > LONGEST:
             raise SettingError(f'"{text}" is longer than ten years.')
         return Schedule(period, zone=zoned and _zone(zoned[2]))
+    if schedule := _of_cron(text) or _of_hours(zoned[1] if zoned else text, zoned[2] if zoned else ""):
+        return schedule
     found = re.fullmatch(r"(?i)(?:every )?(\w+?)s? (?:at )?([01]?\d|2[0-3]):([0-5]\d)(?: (?:in )?(\S+))?", text)
     day = found[1].lower() if found else ""
-    if not found or day not in ("daily", "day", *_WEEKDAYS):
+    if not found or day not in ("daily", "day", *WEEKDAYS):
         raise SettingError(
-            f'"{text[:100]}" is not a schedule. Write "30 days", "daily 08:00" or "monday 08:00 Europe/Berlin".'
+            f'"{text[:100]}" is not a schedule. Write "30 days", "daily 08:00", "monday 08:00 Europe/Berlin", '
+            '"hourly mon-fri 9-17" or a cron line.'
         )
     at, zone = time(int(found[2]), int(found[3])), found[4] and _zone(found[4])
-    if day in _WEEKDAYS:
-        return Schedule(timedelta(weeks=1), at, _WEEKDAYS.index(day), zone)
+    if day in WEEKDAYS:
+        return Schedule(timedelta(weeks=1), at, WEEKDAYS.index(day), zone)
     return Schedule(timedelta(days=1), at, None, zone)
+
+
+def _of_hours(text: str, zone: str) -> Schedule | None:
+    """A period with the hours that it keeps to, or a time with its days."""
+    words = text.split(" ")
+    for cut in range(1, min(len(words), 4)):
+        period, hours = parse_period(" ".join(words[:cut]).rstrip(",")), parse_hours(" ".join(words[cut:]))
+        if period and hours and period <= LONGEST:
+            return Schedule(period, zone=_zone(zone) if zone else None, hours=hours)
+    timed = re.fullmatch(r"(?:every )?(\D+?) (?:at )?([01]?\d|2[0-3]):([0-5]\d)", text.lower())
+    if timed and (hours := parse_hours(timed[1])) and len(hours.days) > 1:
+        return _of_cron(f"{timed[3]} {timed[2]} * * {','.join(str(day + 1) for day in hours.days)} {zone}".strip())
+    return None
+
+
+def _of_cron(text: str) -> Schedule | None:
+    first, _, rest = text.partition(" ")
+    fields = f"{_MACROS.get(first.lower(), first)} {rest}".split()
+    if len(fields) not in (5, 6) or not all(re.fullmatch(r"[\d*/,-]+", field) for field in fields[:2]):
+        return None
+    if re.fullmatch(r"[\d*/,?-]+", "".join(fields[5:])):
+        raise SettingError(f'"{text[:100]}" has six fields. A cron line has five, and then perhaps a time zone.')
+    line = " ".join(fields[:5])
+    times = list(islice(_cron_times(line, datetime(2001, 1, 1, tzinfo=UTC)), 30))
+    if len(times) < 2:
+        raise SettingError(f'The cron line "{line[:100]}" names no time that ever comes.')
+    return Schedule(min(b - a for a, b in pairwise(times)), zone=_zone(fields[5]) if fields[5:] else None, cron=line)
+
+
+def _cron_times(line: str, start: datetime) -> Iterator[datetime]:
+    from cronsim import CronSim, CronSimError
+
+    try:
+        return CronSim(line, start)
+    except CronSimError as error:
+        raise SettingError(f'"{line[:100]}" is not a cron line: {str(error).lower()}.') from None
 
 
 def _zone(name: str) -> str:

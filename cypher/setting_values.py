@@ -83,7 +83,7 @@ def schedule(value: str) -> str:
 
 
 def time_of_day(value: str) -> str:
-    if parse_schedule(value).at is None:
+    if not parse_schedule(value).is_fixed:
         raise SettingError('Give a time of day, as in "daily 08:00" or "monday 08:00 Europe/Berlin".')
     return schedule(value)
 

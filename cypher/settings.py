@@ -34,6 +34,7 @@ class Settings:
     select: tuple[str, ...] = _one((), selector, "SELECTOR", "compare only this: CSS, XPath or JSONPath", meaning=True)
     ignore: tuple[str, ...] = _one((), selector, "SELECTOR", "do not compare this", meaning=True)
     ignore_text: tuple[str, ...] = _one((), read.pattern, "REGEX", "do not compare this text", meaning=True)
+    select_text: tuple[str, ...] = _one((), read.pattern, "REGEX", "compare only this text", meaning=True)
     ignore_param: tuple[str, ...] = _one((), read.text, "NAME", "drop this URL parameter", meaning=True)
     ignore_order: bool = _one(False, read.switch, "", "do not compare the order of the text", meaning=True)
     compare: tuple[str, ...] = _one((), read.parts, "PARTS", "compare meta, images or forms too", meaning=True)
@@ -61,7 +62,9 @@ class Settings:
     proxy: str = _one("", read.proxy, "URL", "connect through this proxy, or env:NAME")
     ca_file: str = _one("", read.text, "FILE", "trust the certificates in this PEM file")
     insecure: bool = _one(False, read.switch, "", "accept invalid TLS certificates")
-    polling_frequency: str = _one("", read.schedule, "PERIOD", "'30 days', 'daily 08:00', 'monday 08:00 UTC'")
+    polling_frequency: str = _one(
+        "", read.schedule, "PERIOD", "'30 days', 'daily 08:00 UTC', 'hourly mon-fri 9-17', or cron"
+    )
     report: tuple[str, ...] = _one((), read.text, "VARIABLES", "only these variables set off notices and exit status")
     source: str = _one("", read.text, "FOLDER", "import the archives and mirrors that appear here")
     base_url: str = _one("", read.text, "URL", "where the root of each folder in the source stands on the web")

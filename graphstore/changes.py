@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from cypher.statements import statement
-from graphstore.database import Database
+from graphstore.database import Database, from_microseconds
 from graphstore.filing import filed
 from graphstore.lease import Lease
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
@@ -15,6 +15,7 @@ from graphstore.schema import naming
 
 _PLAIN = ("url", "title", "change", "reason", "variables", "moved_from", "moved_to")
 _DESCRIBED = ("id", "route", "significance", "why", "excerpt", "echoed_in")
+_COUNTS = ("added", "removed", "modified", "baseline", "broken", "major", "minor", "major_site_wide")
 _DETAIL = ("edit_count", "link_count", "changed_words", "all_words", "site_wide", "site_wide_only", "cut")
 
 
@@ -36,6 +37,7 @@ def record(watch: str, node: Mapping[str, Any], taken_at: datetime) -> Change:
     texts = zip(detail.pop("edits"), node.get("deleted", ()), node.get("inserted", ()), strict=True)
     edits = [Edit(tuple(path), before, old, new, after, why) for (path, before, after, why), old, new in texts]
     links = [LinkChange(node["url"], *link) for link in detail.pop("links")]
+    given["fetched_at"] = node.get("fetched_at") and from_microseconds(node["fetched_at"] * 1000)
     return Change(
         **given, **detail, watch=watch, snapshot=node["snapshot"], taken_at=taken_at, edits=edits, links=links
     )
@@ -74,8 +76,11 @@ def rewrite(lease: Lease, snapshot: Snapshot, changes: Sequence[Change], shared:
     )
     ids = dict(lease.db.rows(statement("history.nodes"), watch=lease.watch, n=snapshot.number))
     lease.write_rows("writing.describe", (row | {"id": ids[row["url"]]} for row in rows))
-    counts = {name: getattr(snapshot, name) for name in ("major", "minor", "major_site_wide")}
-    described = counts | {"site_wide": site_wide_property(shared)}
+    recount(lease, snapshot, shared)
+
+
+def recount(lease: Lease, snapshot: Snapshot, shared: Sequence[SiteWideEdit]) -> None:
+    described = {name: getattr(snapshot, name) for name in _COUNTS} | {"site_wide": site_wide_property(shared)}
     lease.write(lambda run: run(statement("writing.described"), n=snapshot.number, properties=described))
 
 

@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from cypher.statements import statement
 from graphstore import labels, ledger, watches
-from graphstore.database import Run
+from graphstore.database import Database, Run
+from graphstore.errors import BusyError
 from graphstore.lease import Lease
+from graphstore.schema import DRAFT, naming
 from graphstore.tables import StoredSide
 from webdelta_errors import WebdeltaError
 
@@ -23,6 +26,9 @@ def recover(lease: Lease, progress: Progress = lambda *_: None) -> None:
     if lease.found_restoring:
         log.info("Clearing up after an interrupted restore of %s.", lease.watch)
         drop_aside(lease)
+    if lease.found_drafting:
+        drop_draft(lease.db, lease.watch)
+        lease.found_drafting = False
     # Only the database knows: a publication can go through although its caller saw it fail.
     number = lease.unfinished()
     if number is None:
@@ -70,12 +76,14 @@ def empty(lease: Lease) -> None:
         run(statement("watches.set"), properties={"removing": True})
 
     lease.write(hide)
-    _drop_all(lease, lease.watch)
+    drop_all(lease, lease.watch)
     if lease.found_restoring:
         drop_aside(lease)
 
 
 def remove(lease: Lease) -> None:
+    if lease.found_drafting:
+        drop_draft(lease.db, lease.watch)
     empty(lease)
     lease.write(lambda run: run(statement("cleanup.delete_watch")))
     ledger.record(lease.db, lease.watch)
@@ -88,9 +96,22 @@ def aside(watch: str) -> tuple[str, str]:
 
 def drop_aside(lease: Lease) -> None:
     for under in aside(lease.watch):
-        _drop_all(lease, under)
+        drop_all(lease, under)
     lease.set(restoring=None)
     lease.found_restoring = False
+
+
+def drop_draft(db: Database, watch: str) -> None:
+    """Unless a backfill is at work on it. One that was cut short while it became the watch has no root left."""
+    name = DRAFT + watch
+    db.write(lambda run: run(statement("drafting.create"), **naming(name)))
+
+    def forget(run: Run) -> None:
+        run(statement("drafting.end"), real=naming(watch)["unique"])
+
+    with suppress(BusyError), Lease(db, name).held() as draft:
+        drop_all(draft, name)
+        draft.write(forget)
 
 
 def drop_unused(lease: Lease, under: str | None = None) -> None:
@@ -103,7 +124,7 @@ def sweep(lease: Lease, find: str, act: str, under: str | None = None, **paramet
     lease.write_rows(act, list(lease.db.rows(text, watch=under or lease.watch, **parameters)), **parameters)
 
 
-def _drop_all(lease: Lease, under: str) -> None:
+def drop_all(lease: Lease, under: str) -> None:
     _revert_links(lease, under, 0, lambda *_: None)
     sweep(lease, "cleanup.find_all", "cleanup.delete_nodes", under)
 

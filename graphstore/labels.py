@@ -5,7 +5,8 @@ from collections.abc import Container, Iterable
 from cypher.statements import statement
 from graphstore.database import Database, Run
 from graphstore.lease import Lease
-from graphstore.schema import key, label_stem, naming
+from graphstore.records import label_stem
+from graphstore.schema import key, naming
 
 # Keeping them all would slow every write, and Browser would list each one.
 KEPT = 3

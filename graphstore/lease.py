@@ -15,7 +15,7 @@ from graphstore.batches import batches
 from graphstore.database import Database, Run
 from graphstore.errors import BusyError, DatabaseError, UnconfirmedError
 from graphstore.processes import has_ended, machine, process_stamp
-from graphstore.schema import naming
+from graphstore.schema import DRAFT, naming
 
 SECONDS = 60
 PARTING = 0.7  # seconds that Ctrl-C waits for the lease to be given back
@@ -27,7 +27,8 @@ class Lease:
     def __init__(self, db: Database, watch: str, parting: float = PARTING) -> None:
         self.db = db
         self.watch = watch
-        self.found_writing = self.found_restoring = False  # what the last holder left unfinished
+        self.shown = watch.removeprefix(DRAFT)  # the watch that a draft is of
+        self.found_writing = self.found_restoring = self.found_drafting = False  # what was left unfinished
         self._parting = parting
         self._token = secrets.token_hex(8)
         self._batch = 0
@@ -83,6 +84,7 @@ class Lease:
                 f"writing to {self.watch}. Try again when it has finished."
             )
         self.found_writing, self.found_restoring = holder["writing"] is not None, bool(holder["restoring"])
+        self.found_drafting = bool(holder["drafting"])
         holding = {"token": self._token, "machine": machine(), "process": process_stamp(os.getpid())}
         run(statement("watches.acquire"), seconds=SECONDS, **holding, **naming(self.watch))
 
@@ -94,7 +96,7 @@ class Lease:
 
     @contextmanager
     def held(self) -> Iterator["Lease"]:
-        watches.check_name(self.watch)
+        watches.check_name(self.shown)
         self._locked(self._acquire)
         released = threading.Event()
         threading.Thread(target=self._keep_alive, args=[released], daemon=True, name="webdelta-lease").start()

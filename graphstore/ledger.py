@@ -6,14 +6,15 @@ Neo4j drops everything after a damaged place in its log, and what is left looks 
 import logging
 import secrets
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from cypher.statements import statement
-from graphstore.database import Database
+from graphstore.batches import batches
+from graphstore.database import Database, unbundled
 from graphstore.schema import naming
 
 # The losses have a file of their own, because deleting that is how a user accepts them.
@@ -52,11 +53,11 @@ def losses_file(folder: Path) -> Path:
     return folder / "missing.sqlite"
 
 
-def record(db: Database, watch: str) -> None:
+def record(db: Database, *watches: str) -> None:
     """After a watch was saved, removed or restored, or a snapshot published or taken back."""
     with _opened(db.address.ledger, create=True) as book:
         if book:
-            _compare(db, book, watch)
+            _compare(db, book, watches)
 
 
 def audit(db: Database, watch: str | None = None, thorough: bool = False) -> list[Loss]:
@@ -67,8 +68,7 @@ def audit(db: Database, watch: str | None = None, thorough: bool = False) -> lis
             heads = {tuple(row) for row in db.read(statement("ledger.heads"), watch=watch)}
             # A log is lost from some point on, so a watch whose newest snapshot is there has the others too.
             doubtful = {head[0] for head in (noted | heads if thorough else noted ^ heads)}
-            for name in sorted(doubtful | {loss.watch for loss in _losses(book, watch)}):
-                _compare(db, book, name)
+            _compare(db, book, sorted(doubtful | {loss.watch for loss in _losses(book, watch)}))
             return _losses(book, watch)
     return []
 
@@ -101,37 +101,41 @@ def forget_losses(db: Database, watch: str) -> None:
                 book.execute("DELETE FROM lost WHERE watch = ?", [watch])
 
 
-def _compare(db: Database, book: sqlite3.Connection, watch: str) -> None:
-    with book:
-        # Locked before the database is asked, so that no other process notes something newer meanwhile.
-        book.execute("BEGIN IMMEDIATE")
-        # A cluster's leader answers these, because another member may lag.
-        history = db.write(lambda run: run(statement("ledger.history"), **naming(watch)))
-        held = {(number, stamp) for row in history for number, stamp in row["snapshots"]}
-        noted = set(book.execute("SELECT number, stamp FROM snapshot WHERE watch = ?", [watch]))
+def _compare(db: Database, book: sqlite3.Connection, watches: Iterable[str]) -> None:
+    for batch in batches(watches, 500):
+        with book:
+            # Locked before the database is asked, so that no other process notes something newer meanwhile.
+            book.execute("BEGIN IMMEDIATE")
+            # A cluster's leader answers this, because another member may lag.
+            rows = db.write(lambda run: run(statement("ledger.history"), names=list(map(naming, batch))))  # noqa: B023
+            histories = {name: (lineage, set(map(tuple, held))) for name, lineage, held in unbundled(rows)}
+            for watch in batch:
+                _note(db, book, watch, *histories.get(watch, (None, set())))
 
-        known = set(book.execute("SELECT lineage, number, stamp FROM lost WHERE watch = ?", [watch]))
-        absent = set(known)
-        for (lineage,) in book.execute("SELECT lineage FROM watch WHERE name = ?", [watch]).fetchall():
-            absent |= {(lineage, number, stamp) for number, stamp in (noted - held) | {(0, 0)}}
-        absent = {row for row in absent if row[1:] not in held and not (history and row[1] == 0)}
-        if absent:
-            ((ended, undone),) = db.write(lambda run: run(statement("ledger.withdrawn"), **naming(watch)))
-            ended, undone = set(ended), set(undone)
-            absent = {row for row in absent if f"{watch} {row[0]}" not in ended and row[2] not in undone}
-        if absent != known:
-            book.execute("DELETE FROM lost WHERE watch = ?", [watch])
-            book.executemany("INSERT INTO lost VALUES (?, ?, ?, ?)", [(watch, *row) for row in absent])
 
-        book.executemany("DELETE FROM snapshot WHERE watch = ? AND number = ?", [(watch, n) for n, _ in noted - held])
-        book.executemany("REPLACE INTO snapshot VALUES (?, ?, ?)", [(watch, *row) for row in held - noted])
-        if history:
-            newest = max(held, default=(0, None))
-            book.execute("REPLACE INTO watch VALUES (?, ?, ?, ?)", [watch, history[0]["lineage"], *newest])
-        else:
-            book.execute("DELETE FROM watch WHERE name = ?", [watch])
-            if not absent:
-                book.execute("DELETE FROM backup WHERE watch = ?", [watch])
+def _note(db: Database, book: sqlite3.Connection, watch: str, lineage: int | None, held: set[tuple[int, int]]) -> None:
+    """`held` are the numbers and stamps of its snapshots. A watch that the database lacks has no `lineage`."""
+    noted = set(book.execute("SELECT number, stamp FROM snapshot WHERE watch = ?", [watch]))
+    known = set(book.execute("SELECT lineage, number, stamp FROM lost WHERE watch = ?", [watch]))
+    absent = set(known)
+    for (former,) in book.execute("SELECT lineage FROM watch WHERE name = ?", [watch]).fetchall():
+        absent |= {(former, number, stamp) for number, stamp in (noted - held) | {(0, 0)}}
+    absent = {row for row in absent if row[1:] not in held and (lineage is None or row[1] != 0)}
+    if absent:
+        ((ended, undone),) = db.write(lambda run: run(statement("ledger.withdrawn"), **naming(watch)))
+        ended, undone = set(ended), set(undone)
+        absent = {row for row in absent if f"{watch} {row[0]}" not in ended and row[2] not in undone}
+    if absent != known:
+        book.execute("DELETE FROM lost WHERE watch = ?", [watch])
+        book.executemany("INSERT INTO lost VALUES (?, ?, ?, ?)", [(watch, *row) for row in absent])
+    book.executemany("DELETE FROM snapshot WHERE watch = ? AND number = ?", [(watch, n) for n, _ in noted - held])
+    book.executemany("REPLACE INTO snapshot VALUES (?, ?, ?)", [(watch, *row) for row in held - noted])
+    if lineage is not None:
+        book.execute("REPLACE INTO watch VALUES (?, ?, ?, ?)", [watch, lineage, *max(held, default=(0, None))])
+    else:
+        book.execute("DELETE FROM watch WHERE name = ?", [watch])
+        if not absent:
+            book.execute("DELETE FROM backup WHERE watch = ?", [watch])
 
 
 def _losses(book: sqlite3.Connection, watch: str | None) -> list[Loss]:

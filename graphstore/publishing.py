@@ -11,7 +11,7 @@ from graphstore.database import Run
 from graphstore.filing import filed
 from graphstore.lease import Lease
 from graphstore.matching.table import Match
-from graphstore.records import SiteWideEdit, Snapshot
+from graphstore.records import Change, SiteWideEdit, Snapshot
 from graphstore.schema import key
 from graphstore.tables import StoredSide
 
@@ -48,10 +48,19 @@ def store_changes(lease: Lease, comparison: Comparison, shared: list[SiteWideEdi
             nodes[url] = {"url": url, "title": title, "change": "unchanged"}
     inbox = filed(comparison.pages, shared)
     nodes |= {page.url: changes.properties(page) | inbox.get(page.url, {}) for page in comparison.pages}
-    rows = ({"key": key(lease.watch, url), "labels": _labels(node), "change": node} for url, node in nodes.items())
-    written = lease.write_rows("writing.changes", rows, n=comparison.new.number, old=comparison.old.number)
-    ids = {row["url"]: row["id"] for row in written}
+    ids = _write_changes(lease, nodes, comparison.new.number)
     lease.write_rows("writing.leads_to", ([ids[a], ids[b], label] for (a, b), label in links.items()))
+
+
+def store_beside(lease: Lease, stored: list[Change], more: list[Change], number: int) -> None:
+    """More changes for a snapshot whose own are `stored`."""
+    inbox = filed([*stored, *more], [])
+    _write_changes(lease, {one.url: changes.properties(one) | inbox.get(one.url, {}) for one in more}, number)
+
+
+def _write_changes(lease: Lease, nodes: dict[str, dict[str, object]], number: int) -> dict[str, str]:
+    rows = ({"key": key(lease.watch, url), "labels": _labels(node), "change": node} for url, node in nodes.items())
+    return {row["url"]: row["id"] for row in lease.write_rows("writing.changes", rows, n=number, old=number - 1)}
 
 
 def _labels(node: dict[str, object]) -> list[str]:
@@ -71,6 +80,8 @@ def publish(
     With `as_before`, the pages and their versions are those of the last snapshot, and the table has not been marked.
     """
 
+    is_real = lease.watch == lease.shown
+
     def work(run: Run) -> None:
         run(
             statement("writing.publish"),
@@ -80,9 +91,10 @@ def publish(
             state=state,
         )
         labels.point_at(run, lease.watch, snapshot.number, as_before)
-        if snapshot.major or snapshot.major_site_wide:
+        if is_real and (snapshot.major or snapshot.major_site_wide):
             run(statement("inbox.announce"), n=snapshot.number)
         also(run)
 
     lease.write(work)
-    ledger.record(lease.db, lease.watch)
+    if is_real:
+        ledger.record(lease.db, lease.watch)

@@ -6,6 +6,11 @@ from datetime import datetime
 from typing import Any
 
 
+def label_stem(watch: str) -> str:
+    """What a watch's labels in Neo4j start with. No two watches may have the same."""
+    return watch.replace("-", "_")
+
+
 @dataclass(frozen=True)
 class WatchInfo:
     name: str
@@ -122,6 +127,7 @@ class Change:
     all_words: int = 0  # of both versions
     site_wide: list[int] = field(default_factory=list)  # places among the delta's site-wide edits
     site_wide_only: bool = False
+    fetched_at: datetime | None = field(default=None, compare=False)  # of the new version, if that is known
 
 
 @dataclass(frozen=True)
@@ -176,6 +182,7 @@ class Version:
     detail: str  # its title, the reason, or where it leads
     url: str = ""  # that it had then
     readable: int | None = None  # a snapshot that is kept and holds its text
+    fetched_at: datetime | None = None  # when it was first caught, if that is known
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,6 +208,8 @@ class Notice:
     snapshot: int | None = None
     attempts: int = 0
     data: str = ""  # JSON: the changes, for the forms that are more than text
+    digest: bool = False  # whether it waits for a time, and then goes with those of other watches
+    watch: str = ""  # once it is read from a queue
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,10 @@ import hashlib
 from cypher.statements import statement
 from graphstore.database import Database
 from graphstore.errors import DatabaseError
+from graphstore.records import label_stem
 
 VERSION = 2
+DRAFT = "Past_"  # before a watch's name, for its history while that is filled in. No watch has a capital
 
 
 def prepare(db: Database) -> bool:
@@ -51,10 +53,6 @@ def _create(db: Database, text: str) -> None:
 def key(*parts: str) -> int:
     """Pages are indexed by a hash of watch and URL, because an index refuses keys over 8 kB."""
     return int.from_bytes(hashlib.blake2b("\n".join(parts).encode(), digest_size=8).digest(), signed=True)
-
-
-def label_stem(watch: str) -> str:
-    return watch.replace("-", "_")
 
 
 def naming(watch: str) -> dict[str, str]:

@@ -4,6 +4,8 @@ One transaction for all their nodes would not fit in memory. So one decides the 
 watch, and the rest is done in batches, by whoever connects next if this process does not live to.
 """
 
+from collections.abc import Callable
+
 from cypher.statements import statement
 from graphstore import cleanup, labels, ledger
 from graphstore.database import Database, Run
@@ -17,6 +19,7 @@ LOCAL = (
     "writing",
     "removing",
     "restoring",
+    "drafting",
     "swapping",
     "lacking",
     "undone",
@@ -28,10 +31,11 @@ LOCAL = (
 _OLD_GOING, _NEW_COMING = 1, 2
 
 
-def begin(lease: Lease) -> None:
-    """The restored watch stands whole beside the old one, and its root has the properties of its Watch."""
+def begin(lease: Lease, first: Callable[[Run], None] = lambda run: None) -> None:
+    """The new watch stands whole beside the old one, and after `first` its root has the properties of its Watch."""
 
     def decide(run: Run) -> None:
+        first(run)
         run(statement("ledger.end"))
         run(statement("keeping.detach"))
         run(statement("watches.set"), properties={"removing": True, "swapping": _OLD_GOING})

@@ -1,7 +1,7 @@
 """What a stored snapshot holds, in the crawler's records."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import zstandard
@@ -9,7 +9,7 @@ import zstandard
 from crawler.records import Known, Response, Status, Summary
 from cypher.statements import statement
 from graphstore.batches import batches
-from graphstore.database import Database
+from graphstore.database import Database, from_microseconds
 from graphstore.records import Version
 from graphstore.schema import key
 
@@ -68,7 +68,8 @@ def statuses(db: Database, watch: str, number: int) -> tuple[dict[str, Status], 
 
 
 def versions_of(db: Database, watch: str, published: int, url: str) -> list[Version]:
-    return [Version(*row) for row in db.read(statement("versions.of_page"), key=key(watch, url), n=published)]
+    rows = db.read(statement("versions.of_page"), key=key(watch, url), n=published)
+    return [replace(Version(*facts), fetched_at=time and from_microseconds(time * 1000)) for *facts, time in rows]
 
 
 def redirects(found: dict[str, Status]) -> dict[str, str]:
@@ -152,4 +153,6 @@ def _response(row: Any) -> Response:
     body = zstandard.decompress(row["data"])
     response = Response(row["location"] or row["url"], 200, body, row["content_type"] or "", row["last_modified"] or "")
     response.robots, response.look = row["robots"] or "", row["look"] or ""
+    response.code, response.headers = row["status"] or 200, row["headers"] or ""
+    response.fetched_at = (row["fetched_at"] or 0) / 1000
     return response

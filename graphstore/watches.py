@@ -1,19 +1,30 @@
 """Watches, their revisions and their lists of snapshots."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import fields
+from datetime import datetime
+from typing import NamedTuple
 
 from cypher.errors import suggestion
 from cypher.model import Query
 from cypher.statements import statement
 from graphstore import ledger
 from graphstore.database import Database, Run, from_microseconds
-from graphstore.errors import NotFoundError
+from graphstore.errors import ConflictError, NotFoundError
 from graphstore.records import Latest, Snapshot, WatchInfo
-from graphstore.schema import VERSION, naming
+from graphstore.schema import DRAFT, VERSION, naming
 from webdelta_errors import WebdeltaError
 
 MAX_NAME = 64
+
+
+class Saved(NamedTuple):
+    name: str
+    query: Query
+    revision: int  # that it has until now; 0 if it is new
+    paused: bool
+    origin: str | None = None
 
 
 def is_name(name: str) -> bool:
@@ -49,6 +60,32 @@ def save(db: Database, name: str, query: Query, replace: bool) -> None:
     ledger.record(db, name)
 
 
+def save_all(db: Database, saved: Sequence[Saved]) -> None:
+    """All of them or none."""
+    rows = [
+        {"name": one.name, "unique": naming(one.name)["unique"], "text": one.query.text, "meaning": one.query.meaning}
+        | {"revision": one.revision, "paused": one.paused or None, "origin": one.origin}
+        for one in saved
+    ]
+
+    def work(run: Run) -> None:
+        if overtaken := run(statement("watches.save_all"), rows=rows, format=VERSION)[0][0]:
+            raise ConflictError(f"{overtaken[0]} was added, edited or removed meanwhile, so nothing was saved.")
+
+    if rows:
+        db.write(work)
+        ledger.record(db, *(one.name for one in saved))
+
+
+def origins(db: Database) -> dict[str, tuple[str | None, str]]:
+    """By name: what the watch was imported from, and its query."""
+    return {name: (origin, query) for name, origin, query in db.rows(statement("watches.origins"))}
+
+
+def changed(db: Database, since: datetime | None, until: datetime | None) -> set[str]:
+    return set(db.read(statement("watches.changed"), since=since, until=until)[0][0])
+
+
 def all_watches(db: Database) -> list[WatchInfo]:
     return [WatchInfo(*row) for row in db.rows(statement("watches.all"))]
 
@@ -63,7 +100,7 @@ def busiest(db: Database, most: int, value: str) -> list[str]:
 
 
 def find(db: Database, name: str) -> WatchInfo:
-    check_name(name)
+    check_name(name.removeprefix(DRAFT))
     rows = db.read(statement("watches.one"), **naming(name))
     if not rows:
         raise missing(db, name)

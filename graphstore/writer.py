@@ -187,8 +187,10 @@ def _document_row(url: str, response: Response, reading: Reading, validator: dic
     document = document_properties(url, reading) | response_properties(url, response)
     # The digest by which an archive's revisit record would name this body.
     payload = response.payload or f"sha1:{b32encode(hashlib.sha1(response.body).digest()).decode()}"
+    document |= {"format": reading.format, "size": len(response.body), "compared": reading.compared}
     return {
-        "document": document | {"format": reading.format, "size": len(response.body), "compared": reading.compared},
+        "document": document | ({"status": response.code, "headers": response.headers} if response.headers else {}),
+        "fetched_at": round(response.fetched_at * 1000) or None,
         "validator": validator,
         "payload": payload,
     }

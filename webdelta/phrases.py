@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from html import escape
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2028\u2029]")
@@ -36,6 +36,12 @@ def figure(value: float | str | None) -> str:
 
 def when(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+
+
+def caught(fetched_at: datetime | None, taken_at: datetime, lead: str = "") -> str:
+    """A page's own time, where that is not about its snapshot's."""
+    differs = fetched_at and abs(fetched_at - taken_at) >= timedelta(minutes=10)
+    return f"{lead}captured {when(fetched_at)}" if fetched_at and differs else ""
 
 
 def columns(rows: Iterable[Iterable[object]]) -> list[str]:

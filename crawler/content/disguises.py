@@ -74,8 +74,11 @@ def is_wall(page: Page) -> bool:
         return False
     if page.extract.forwards:
         return any(is_web(url) and SIGN_IN_PATH.search(path_of(url)) for url, label, _ in page.linked if not label)
-    text = page.text if len(page.text) <= VERY_SHORT else ""
-    return page.extract.has_password or bool(_CHALLENGE.search(f"{page.title[:200]} {text}"))
+    return page.extract.has_password or is_challenge(page.title, page.text)
+
+
+def is_challenge(title: str, text: str) -> bool:
+    return bool(_CHALLENGE.search(f"{title[:200]} {text if len(text) <= VERY_SHORT else ''}"))
 
 
 def session(page: Page) -> str:

@@ -35,6 +35,7 @@ class Rules:
     ignore_text: tuple[str, ...] = ()
     ignore_order: bool = False
     compare: tuple[str, ...] = ()
+    select_text: tuple[str, ...] = ()
     # Selectors. They say what a change is worth, not what is compared, so rules that differ only in them are equal.
     always_matters: tuple[str, ...] = field(default=(), compare=False)
     never_matters: tuple[str, ...] = field(default=(), compare=False)
@@ -140,11 +141,13 @@ class Page:
 
     @cached_property
     def compared_title(self) -> str:
-        return _without(self.rules.ignore_text, (self.extract.region or self.extract).title)
+        return _only(
+            self.rules.select_text, _without(self.rules.ignore_text, (self.extract.region or self.extract).title)
+        )
 
     @cached_property
     def compared_lines(self) -> list[Line]:
-        return [line for line in self._lines if line.text] if self.rules.ignore_text else self._lines
+        return [line for line in self._lines if line.text] if self._cuts_text else self._lines
 
     @cached_property
     def _lines(self) -> list[Line]:
@@ -157,11 +160,17 @@ class Page:
                 text = _regex(pattern).sub(lambda match: "\n" * match[0].count("\n"), text)
             pairs = zip(map(words, text.split("\n")), found, strict=True)
             found = [line._replace(text=text) for text, line in pairs]
+        if patterns := self.rules.select_text:
+            found = [line._replace(text=_only(patterns, line.text)) for line in found]
         return found
+
+    @property
+    def _cuts_text(self) -> bool:
+        return bool(self.rules.ignore_text or self.rules.select_text)
 
     @cached_property
     def compared_text(self) -> str:
-        if self.rules.ignore_text or self.any_order:
+        if self._cuts_text or self.any_order:
             texts = [line.text for line in self.compared_lines]
             return " ".join(sorted(texts) if self.any_order else texts)
         return words(self.extract.region.text) if self.extract.region else self.text
@@ -169,6 +178,8 @@ class Page:
     @cached_property
     def compared_links(self) -> set[tuple[str, str]]:
         """(target, label) pairs."""
+        if self.rules.select_text:
+            return set()
         anchors = self._resolve(self.extract.region.links) if self.extract.region else self.linked
         if patterns := self.rules.ignore_text:
             return {(href, _without(patterns, label)) for href, label, _ in anchors}
@@ -186,7 +197,7 @@ class Page:
         patterns = self.rules.ignore_text
         links = (self.extract.region or self.extract).links
         for (href, label, _), place in zip(links, self.extract.link_places, strict=True):
-            if target := self._target(href):
+            if not self.rules.select_text and (target := self._target(href)):
                 link = target[0], _without(patterns, label) if patterns else label
                 by_link[link] = max(place, by_link.get(link, place))
         return Places(texts, by_line, by_link, self.extract.muted)
@@ -247,6 +258,10 @@ class Page:
 @cache
 def _regex(pattern: str) -> Any:
     return re2.compile(f"(?m){pattern}")
+
+
+def _only(patterns: tuple[str, ...], text: str) -> str:
+    return words(" ".join(found[0] for one in patterns for found in _regex(one).finditer(text))) if patterns else text
 
 
 @lru_cache(50_000)

@@ -76,7 +76,11 @@ def read_page(
         anchors = {(href, label[:MAX_LABEL], rel): failed for (href, label, rel), failed in anchors.items()}
     digests = (chosen, fingerprint, text_digest, links_digest)
     signs = (disguises.is_shell(page), disguises.is_missing(page), page.extract.matched)
-    compared = sorted({link_key(href) for href, _ in page.compared_links}) if page.extract.region else None
+    compared = (
+        sorted({link_key(href) for href, _ in page.compared_links})
+        if page.extract.region or page.rules.select_text
+        else None
+    )
     return Reading(summary, page.format, *digests, anchors, len(page.text), *signs, values, extras, compared)
 
 

@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 import threading
+import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from urllib3.exceptions import InsecureRequestWarning
 from crawler.checking import REDIRECTS, redirect_target
 from crawler.content.formats import declared_format
 from crawler.errors import UncheckedError, UnreachableError
+from crawler.evidence import kept_headers
 from crawler.live import robots
 from crawler.live.access import USER_AGENT, Access
 from crawler.live.cookies import Cookies
@@ -92,6 +94,7 @@ class LiveWeb:
         self._scope = scope
         self._limits = limits
         self._access = access
+        self._sent = CaseInsensitiveDict(access.headers)
         self._wants = wants
         self._resolve = resolve
         self._commons = commons or Commons(user_cache_path("webdelta") / "hosts")
@@ -266,7 +269,9 @@ class LiveWeb:
         if len(self._paces) > _OPEN_HOSTS:
             origin.pace.host.close()
         response = _response(url, answer, body if is_page(answer) else b"")
-        response.ends_session = ends_session
+        response.ends_session, response.fetched_at = ends_session, time.time()
+        if response.body:
+            response.headers = kept_headers(answer.headers.items(), self._sent)
         return response
 
     def _addresses(self, url: str) -> list[str]:

@@ -14,6 +14,7 @@ from crawler.checking import REDIRECTS
 from crawler.content import codings
 from crawler.content.formats import declared_format, is_readable, one_type
 from crawler.errors import UncheckedError
+from crawler.evidence import kept_headers
 from crawler.records import Previous, Response
 from crawler.stored.methods import Exchanges, Half
 from crawler.stored.warc import Record, read_with_requests
@@ -55,6 +56,8 @@ class Archive:
         self._wants = wants
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the archive)
         self._lock = threading.Lock()
+        self._captures: list[_Capture] = []
+        self._secondhand = False
         self._last: dict[str, _Capture] = {}
         self._originals: dict[str, _Capture] = {}  # by payload digest, and by URL
         try:
@@ -64,6 +67,17 @@ class Archive:
             raise
         self._hosts = {host_of(url) for url in (*self._last, *previous.pages)}
         self.captured_at = max((capture.date for capture in self._last.values()), default=None)
+
+    def during(self, after: datetime | None, until: datetime, previous: Previous) -> "Archive":
+        """From now on, give only the captures of that period, and older ones of pages that `previous` lacks."""
+        self._previous, self._secondhand, self._last, self._originals = previous, True, {}, {}
+        for capture in self._captures:
+            if capture.date <= until:
+                self._index(capture)
+        for url in self._last.keys() & {*previous.pages, *previous.statuses}:
+            if after and self._last[url].date < after:
+                del self._last[url]
+        return self
 
     def scheme(self, address: str) -> str:
         secure, plain = (self._urls.canonical(f"{scheme}://{address}") for scheme in ("https", "http"))
@@ -81,14 +95,14 @@ class Archive:
         capture = self._last.get(page)
         if capture is None:
             raise UncheckedError(ABSENT)
-        response = capture.response
+        response = replace(capture.response, secondhand=self._secondhand)
         if capture.span is None and response.code in (200, 304):
             original = self._originals.get(response.payload or capture.refers_to or page)
             if original is None:
                 stored = self._previous.original(capture.refers_to or page, response.payload)
                 if stored is None:
                     raise UncheckedError("a revisit record whose original is in no archive or snapshot")
-                return replace(stored, location=url, payload=response.payload)
+                return replace(stored, location=url, payload=response.payload, fetched_at=response.fetched_at)
             capture = original
             response = replace(response, code=200, content_type=original.response.content_type)
         if capture.problem:
@@ -116,7 +130,8 @@ class Archive:
                 count += 1
         # Only now is it known what each capture answers: its request may come later.
         exchanges.pair()
-        for capture in filter(None, captures):
+        self._captures = list(filter(None, captures))
+        for capture in self._captures:
             self._index(capture)
 
     def _index(self, capture: _Capture) -> None:
@@ -163,12 +178,14 @@ def _keep_later(captures: dict[str, _Capture], url: str, capture: _Capture) -> N
 def _response(url: str, record: Record) -> Response:
     payload = record.warc.get_header("WARC-Payload-Digest", "")
     if not record.http:
-        return Response(url, content_type=record.warc.get_header("Content-Type", ""), payload=payload)
+        content_type = record.warc.get_header("Content-Type", "")
+        return Response(url, content_type=content_type, payload=payload, fetched_at=record.date.timestamp())
     code = record.http.get_statuscode()
     content_type = one_type(_header(record, "content-type"))
     modified, etag, location = (record.http.get_header(name, "") for name in ("Last-Modified", "ETag", "Location"))
     response = Response(url, int(code) if code.isdecimal() else 0, b"", content_type, modified, etag, location, payload)
-    response.robots = _header(record, "x-robots-tag")
+    response.robots, response.fetched_at = _header(record, "x-robots-tag"), record.date.timestamp()
+    response.headers = kept_headers(record.http.headers)
     return response
 
 

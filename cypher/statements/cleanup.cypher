@@ -33,7 +33,7 @@ WHERE (x:Page OR x:Body) AND x.first_seen IS NULL AND NOT EXISTS { (x)--() }
 RETURN elementId(x) AS id
 
 //: find_all
-MATCH (x:Webdelta {watch: $watch}) WHERE NOT x:Watch
+MATCH (x:Webdelta {watch: $watch}) WHERE x.unique IS NULL
 RETURN elementId(x) AS id
 
 //: delete_nodes

@@ -17,15 +17,17 @@ AS lineage, w.published AS published,
 AS stamp
 
 //: history
-MATCH (w:Webdelta {unique: $unique}) WHERE w.name = $watch AND w.removing IS NULL
-RETURN
+UNWIND $names AS name
+MATCH (w:Webdelta {unique: name.unique}) WHERE w.name = name.watch AND w.removing IS NULL
+WITH [w.name,
 //+ lineage
-AS lineage, COLLECT {
+, COLLECT {
   MATCH (w)-[:HAS_SNAPSHOT]->(s) WHERE s.number <= w.published
   RETURN [s.number,
   //+ stamp
   ]
-} AS snapshots
+}] AS row
+//+ rows.bundled
 
 //: withdrawn
 // What was taken out on purpose. The database keeps this, so that every machine learns of it.

@@ -30,7 +30,7 @@ SET w.lacking = $lack, w.lacking_since = coalesce(w.lacking_since, $now)
 MATCH (w:Webdelta {unique: $unique})
 UNWIND range(0, size($rows) - 1) AS place
 CREATE (w)-[:HAS_NOTICE]->(n:Notice:Webdelta {watch: $watch, place: coalesce(w.notices, 0) + place, attempts: 0})
-SET n += $rows[place], n.due_at = $rows[place].ready_at
+SET n += $rows[place], n.watch = $watch, n.due_at = $rows[place].ready_at
 WITH w, count(n) AS queued
 SET w.notices = coalesce(w.notices, 0) + queued
 
@@ -51,15 +51,35 @@ WITH n ORDER BY n.place
 WITH n.id AS id, min([n.attempts / 10, n.place]) AS rank, collect(n {.*, ready_at: null, due_at: null}) AS parts
 RETURN parts ORDER BY rank LIMIT 1
 
-//: delivered
+//: gather
+// The digests that are ready for a destination, of any watch. A claim holds while the lease that made it does.
+MATCH (schema:Webdelta {unique: 'schema'}), (carrier:Webdelta {unique: $unique})
+SET schema.gathered_at = $now
+WITH carrier
+MATCH (n:Notice:Webdelta {destination: $destination, digest: true})<-[:HAS_NOTICE]-(w:Watch)
+WHERE n.ready_at <= $now AND w.removing IS NULL AND (n.claim IS NULL OR n.claim = carrier.lease OR NOT EXISTS {
+  MATCH (other:Webdelta {unique: n.carrier}) WHERE other.lease = n.claim AND other.lease_until > datetime.realtime()
+}) AND EXISTS { (w)-[:HAS_REVISION]->(r {number: w.revision}) WHERE r.query CONTAINS $destination OR w = carrier }
+SET n.claim = carrier.lease, n.carrier = $unique
+RETURN n {.*, ready_at: null, due_at: null} AS part ORDER BY n.watch, n.place
+
+//: drop
 //+ notices
-  AND n.id = coalesce($id, n.id)
+DETACH DELETE n
+
+//: of_parts
+UNWIND $parts AS part
+MATCH (:Webdelta {unique: part.unique})-[:HAS_NOTICE]->(n {destination: $destination})
+
+//: delivered
+//+ of_parts
+WHERE n.id = part.id
 DETACH DELETE n
 
 //: postpone
-//+ notices
+//+ of_parts
 SET n.due_at = CASE WHEN n.ready_at > $until THEN n.ready_at ELSE $until END
-WITH n WHERE n.id = $id
+WITH n WHERE n.id = part.id
 SET n.attempts = n.attempts + 1, n.error = $error
 
 //: flapping

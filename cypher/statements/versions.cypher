@@ -14,13 +14,17 @@ MATCH (s:Status:Webdelta {watch: $watch}) WHERE CURRENT(s, $n)
 RETURN s.url AS url, elementId(s) AS id, s.state AS state, s.code AS code, s.reason AS reason,
   s.redirects_to AS redirects_to, s.since AS since
 
+//: response
+RETURN d.url AS url, d.location AS location, d.content_type AS content_type, d.last_modified AS last_modified,
+  d.robots AS robots, d.look AS look, d.status AS status, d.headers AS headers,
+  d.fetched_at.epochMillis AS fetched_at, b.data AS data
+
 //: bodies
 UNWIND $keys AS key
 MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)-[:HAS_BODY]->(b)
 USING INDEX SEEK p:Page(key)
 WHERE CURRENT(d, $n)
-RETURN d.url AS url, d.location AS location, d.content_type AS content_type, d.last_modified AS last_modified,
-  d.robots AS robots, d.look AS look, b.data AS data
+//+ response
 
 //: screenshots
 UNWIND $keys AS key
@@ -33,8 +37,7 @@ RETURN b.data AS data
 MATCH (p:Page {key: $key})-[:HAS_VERSION]->(d)-[:HAS_BODY]->(b), (d)-[:HAS_VALIDATOR]->(v)
 USING INDEX SEEK p:Page(key)
 WHERE d.since <= $n AND ($payload = '' OR $payload IN [v.payload, b.payload])
-RETURN d.url AS url, d.location AS location, d.content_type AS content_type, d.last_modified AS last_modified,
-  d.robots AS robots, d.look AS look, b.data AS data
+//+ response
 ORDER BY d.since DESC LIMIT 1
 
 //: starts
@@ -62,5 +65,5 @@ MATCH (p:Page {key: $key})-[:HAS_VERSION|HAS_STATUS]->(x)
 USING INDEX SEEK p:Page(key)
 WHERE x.since <= $n
 RETURN x.since AS since, CASE WHEN x.until <= $n THEN x.until END AS until, coalesce(x.state, 'version') AS state,
-  coalesce(x.title, x.redirects_to, x.reason, 'HTTP ' + toString(x.code)) AS detail
+  coalesce(x.title, x.redirects_to, x.reason, 'HTTP ' + toString(x.code)) AS detail, x.fetched_at.epochMillis AS fetched_at
 ORDER BY since DESC, state

@@ -29,6 +29,35 @@ CREATE (w)-[:HAS_REVISION]->(:Revision:Webdelta {
   watch: $watch, number: w.revision, query: $text, meaning: $meaning, created_at: datetime()
 })
 
+//: origins
+MATCH (w:Webdelta:Watch)-[:HAS_REVISION]->(r {number: w.revision})
+WITH [w.name, w.origin, r.query] AS row
+//+ rows.bundled
+
+//: save_all
+// Gives the names of those that are not at the revision which their row expects.
+UNWIND $rows AS row
+MERGE (w:Webdelta {unique: row.unique})
+ON CREATE SET w:Watch, w.name = row.name, w.watch = row.name, w.published = 0, w.revision = 0, w.format = $format
+SET w.touched = datetime(), w.paused = row.paused, w.origin = coalesce(row.origin, w.origin)
+WITH w, row, w.name = row.name AND w.revision = row.revision AND w.removing IS NULL AS expected
+CALL (w, row) {
+  WITH * WHERE NOT EXISTS { (w)-[:HAS_REVISION]->({number: w.revision, query: row.text}) }
+  SET w.revision = w.revision + 1
+  CREATE (w)-[:HAS_REVISION]->(:Revision:Webdelta {
+    watch: w.name, number: w.revision, query: row.text, meaning: row.meaning, created_at: datetime()
+  })
+}
+RETURN collect(CASE WHEN NOT expected THEN row.name END) AS overtaken
+
+//: changed
+// The watches with a change in a period.
+MATCH (w:Webdelta:Watch) WHERE w.removing IS NULL AND EXISTS {
+  (w)-[:HAS_SNAPSHOT]->(s) WHERE s.added + s.removed + s.modified > 0
+    AND coalesce($since <= s.taken_at, true) AND coalesce(s.taken_at <= $until, true)
+}
+RETURN collect(w.name) AS names
+
 //: snapshots
 //+ watch
 WITH w LIMIT 1
@@ -64,7 +93,7 @@ RETURN r.query AS query
 //+ watch
 SET w.touched = datetime()
 RETURN w.lease AS token, w.lease_machine AS machine, w.lease_process AS process,
-  w.lease_until > datetime.realtime() AS held, w.writing AS writing, w.restoring AS restoring
+  w.lease_until > datetime.realtime() AS held, w.writing AS writing, w.restoring AS restoring, w.drafting AS drafting
 
 //: acquire
 //+ watch

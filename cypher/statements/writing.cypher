@@ -35,7 +35,8 @@ MATCH (p) WHERE elementId(p) = row.page
 SET p.first_seen = coalesce(p.first_seen, $n)
 CREATE (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: $watch, since: $n})-[:HAS_BODY]->(b),
   (d)-[:HAS_VALIDATOR]->(v:Validator:Webdelta {watch: $watch})
-SET d += row.document, v += row.validator
+SET d += row.document, v += row.validator,
+  d.fetched_at = CASE WHEN row.fetched_at IS NOT NULL THEN datetime({epochMillis: row.fetched_at}) END
 
 //: screenshots
 // A picture is a Body like any other, and so is pruned, backed up and checked as they are.
@@ -124,7 +125,8 @@ CREATE (s)-[:FOUND]->(c:Change:Webdelta {watch: $watch, snapshot: $n, previous: 
 SET c += row.change, c:$(row.labels)
 WITH p, c
 CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $old) CREATE (c)-[:OLD]->(d) SET c.old_identity = d.identity }
-CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $n) CREATE (c)-[:NEW]->(d) SET c.new_identity = d.identity }
+CALL (p, c) { MATCH (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $n) CREATE (c)-[:NEW]->(d) 
+  SET c.new_identity = d.identity, c.fetched_at = d.fetched_at.epochMillis }
 RETURN c.url AS url, elementId(c) AS id
 
 //: describe

@@ -1,16 +1,19 @@
 """The part of the API that reads: tables, deltas and history."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from cypher.errors import suggestion
 from cypher.model import Query
 from cypher.parser import parse
 from graphstore import watches
 from graphstore.asking import ask
+from graphstore.errors import DatabaseError, NotFoundError
 from graphstore.matching.table import every_match
-from graphstore.records import Answer, Snapshot, TuplePair
+from graphstore.records import Answer, Change, Snapshot, TuplePair, WatchInfo
 from graphstore.tables import StoredSide
 from webdelta.api.connection import Connection
 from webdelta.api.delta import Delta
@@ -23,9 +26,10 @@ from webdelta.history.references import Reference
 from webdelta.history.sides import Sides, ignoring, query_of
 from webdelta.history.trends import Trends
 from webdelta.watch import definitions
-from webdelta.watch.dates import When
+from webdelta.watch.dates import When, span
 from webdelta.watch.guide import QueryGuide
 from webdelta.watch.secrets import Secrets
+from webdelta.watch.timetable import settings_of
 from webdelta_errors import WebdeltaError
 
 
@@ -99,8 +103,9 @@ class Questions(Connection):
 
     def changes(
         self,
-        name: str,
+        name: Texts = None,
         *,
+        group: str | None = None,
         since: When | None = None,
         until: When | None = None,
         change: Texts = None,
@@ -109,8 +114,33 @@ class Questions(Connection):
         where: str | None = None,
         significance: Texts = None,
     ) -> Changes:
-        query = ChangeQuery(self._guide(name), change, reason, variable, where or "", significance)
-        return query.run(period(self._db, name, since, until))
+        """Of one watch, of several, of a group, or of all. A filter passes over those that lack what it names."""
+
+        def asked(guide: QueryGuide) -> ChangeQuery:
+            return ChangeQuery(guide, change, reason, variable, where or "", significance)
+
+        if isinstance(name, str) and not group:
+            return asked(self._guide(name)).run(period(self._db, name, since, until))
+        named = self._named([name] if isinstance(name, str) else name or (), group)
+        changed = watches.changed(self._db, *span(since, until))
+        found: list[tuple[list[Change], set[int]]] = []
+        refusals: list[WebdeltaError] = []
+        for watch in sorted(named, key=lambda one: one.name not in changed):
+            if watch.name not in changed and (found or len(refusals) > 100):
+                break
+            try:
+                query = asked(self._guide(watch.name))
+            except DatabaseError:
+                raise
+            except WebdeltaError as refusal:
+                refusals.append(refusal)
+            else:
+                one = query.run(period(self._db, watch.name, since, until))
+                found.append((list(one), one.pruned))
+        if refusals and not found:
+            raise refusals[0]
+        in_order = heapq.merge(*(changes for changes, _ in found), key=lambda one: (one.taken_at, one.watch))
+        return Changes(in_order, set[int]().union(*(pruned for _, pruned in found)))
 
     def history(self, name: str, url: str) -> PageHistory:
         guide = self._guide(name)
@@ -140,6 +170,15 @@ class Questions(Connection):
         newest, guide = references.one(self._db, watches.find(self._db, name), None), QueryGuide(parse(query))
         side = Sides(self._db, name, guide, newest.live, newest.reading, anew=True).of(newest)
         return Preview(dict.fromkeys(guide.query.variables, 0) | side.bound(), len(side.blind()))
+
+    def _named(self, names: Sequence[str], group: str | None) -> list[WatchInfo]:
+        found = [self.watch(name) for name in dict.fromkeys(names)] or watches.all_watches(self._db)
+        if not group:
+            return found
+        groups = {one.name: settings_of(one.query).group for one in found}
+        if not (within := [one for one in found if groups[one.name].casefold() == group.strip().casefold()]):
+            raise NotFoundError(f"No such watch is in the group {group[:80]}.{suggestion(group, set(groups.values()))}")
+        return within
 
     def _guide(self, name: str) -> QueryGuide:
         watch = self.watch(name)

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from graphstore import cleanup, watches
+from cypher.editing import checked
+from graphstore import cleanup, inbox, watches
+from graphstore.errors import NotFoundError
 from graphstore.lease import Lease
 from graphstore.records import Snapshot
 from webdelta.api.connection import Connection
+from webdelta.changes.plans import Backfill
 from webdelta.changes.records import Imported
 from webdelta.history import references
+from webdelta.history.changes import period
 from webdelta.history.references import Reference
-from webdelta.history.sides import query_of
-from webdelta.watch.dates import moment
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.dates import When, moment, span
+from webdelta.watch.secrets import Secrets
 from webdelta_errors import WebdeltaError
 
 Paths = str | Path | Sequence[str | Path]
@@ -48,6 +51,31 @@ class Snapshots(Connection):
         with turn(self._db, name, self.server.home, self._progress) as mine:
             return mine.each(_paths(source), base_url)
 
+    def backfill(
+        self,
+        name: str,
+        source: Paths,
+        *,
+        base_url: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        every: str | None = None,
+        branch: str | None = None,
+        tags: bool = False,
+        delay: float | str | None = None,
+        dry_run: bool = False,
+    ) -> Backfill:
+        """Fill in earlier snapshots: from `wayback` or another archive's address, a git repository, or dated files."""
+        from webdelta.backfill.filling import backfill
+        from webdelta.backfill.origins import Wish
+
+        sources = [str(one).strip() for one in ([source] if isinstance(source, str | Path) else source)]
+        if not sources or not all(sources):
+            raise WebdeltaError("Name a source: `wayback`, an archive's address, a git repository, or dated files.")
+        pause = None if delay is None else float(str(checked("delay", delay)))
+        wish = Wish(sources, base_url, *span(since, until), every, branch, tags, pause)
+        return backfill(self._db, name, wish, dry_run, Secrets(self.server.home), self._progress)
+
     def undo(self, name: str, snapshot: int | str | None = None) -> Snapshot:
         """Take back the newest snapshot, and return it. With `snapshot`, only if it has that number or tag."""
         with Lease(self._db, name).held() as lease:
@@ -60,13 +88,38 @@ class Snapshots(Connection):
         """The snapshots that are kept, or with `pruned` all."""
         return [s for s in watches.snapshots(self._db, self.watch(name).name) if pruned or not s.pruned]
 
-    def export(self, name: str, path: str | Path, snapshot: Reference = None) -> Snapshot:
-        """Write a snapshot as a WARC file, gzipped if its name ends in .gz."""
-        from webdelta.history.export import export  # warcio is slow to import
+    def export(
+        self,
+        name: str,
+        path: str | Path,
+        snapshot: Reference = None,
+        *,
+        change: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+    ) -> Snapshot:
+        """Write a snapshot, a period or one change, and give the newest snapshot of that.
 
-        taken = self._snapshot(name, snapshot)
-        export(self._db, name, taken, Path(path), QueryGuide(query_of(self._db, name, taken)).urls)
-        return taken
+        The name's ending picks the form: .wacz, .html to print, or else WARC, gzipped for .gz.
+        """
+        from webdelta.history.export import export_change, export_snapshots  # warcio is slow to import
+
+        if (snapshot is not None) + bool(change) + bool(since or until) > 1:
+            raise WebdeltaError("Export a snapshot, a change or a period: one of the three.")
+        if change:
+            found = inbox.entry(self._db, change, "")
+            if not found or found.change.watch != self.watch(name).name:
+                raise NotFoundError(
+                    f"{name} has no change {change[:40]}. `webdelta changes --format json` has the ids."
+                )
+            return export_change(self._db, found.change, Path(path))
+        chosen = [self._snapshot(name, snapshot)]
+        if since or until:
+            chosen = [one for one in period(self._db, name, since, until).snapshots if not one.pruned]
+        if not chosen:
+            raise NotFoundError(f"{name} keeps no snapshot of that period. `webdelta log {name}` lists them.")
+        export_snapshots(self._db, name, chosen, Path(path))
+        return chosen[-1]
 
 
 def _paths(source: Paths) -> list[Path]:

@@ -6,15 +6,15 @@ from webdelta.api.delta import Delta
 from webdelta.api.demo import load_demo
 from webdelta.api.expressions import evaluate
 from webdelta.api.inbox import Inbox
+from webdelta.api.moving import Moving
 from webdelta.api.operations import Operations
 from webdelta.api.rules import Rules
 from webdelta.api.snapshots import Snapshots
-from webdelta.api.watches import Watches
 from webdelta.changes.records import Verdict
 from webdelta.history.algebra import WebTable
 
 
-class Tracker(Watches, Snapshots, Rules, Inbox, Operations):
+class Tracker(Moving, Snapshots, Rules, Inbox, Operations):
     """The watches of one database. It connects, and starts the local server, when first needed."""
 
     def algebra(self, expression: str) -> WebTable:

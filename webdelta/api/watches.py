@@ -125,5 +125,5 @@ class Watches(Connection):
 
 def _warn_of_patterns(query: Query) -> None:
     matched = [predicate.values[0] for predicate in query.predicates if predicate.operator == "MATCHES"]
-    for warning in pattern_warnings([*matched, *query.settings.ignore_text]):
+    for warning in pattern_warnings([*matched, *query.settings.ignore_text, *query.settings.select_text]):
         log.warning("%s", warning)

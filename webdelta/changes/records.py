@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
@@ -84,6 +84,9 @@ class PageText:
     snapshot: int
     taken_at: datetime
     text: str  # a line for each block; a heading starts with a # for each level
+    fetched_at: datetime | None = None  # when this version was first caught, if that is known
+    status: int | None = None
+    headers: list[tuple[str, str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

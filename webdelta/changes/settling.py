@@ -20,11 +20,11 @@ _OVERHEAD = 40  # of an edit or a link change
 Part = TypeVar("Part", Edit, LinkChange)
 
 
-def name(changes: Iterable[Change], watch: str, old: Snapshot, new: Snapshot) -> None:
+def name(changes: Iterable[Change], watch: str, old: Snapshot, new: Snapshot, salt: str = "") -> None:
     """Once they have their edits. The id is stored, so it outlasts whatever it was made of."""
     for change in changes:
         words = [(edit.deleted, edit.inserted) for edit in change.edits]
-        made_of = f"{watch} {old.number} {new.number} {change.url} {change.change} {words}"
+        made_of = f"{watch} {old.number} {new.number} {change.url} {change.change} {words}{salt}"
         change.id = hashlib.sha256(made_of.encode()).hexdigest()[:20]
         change.watch, change.snapshot, change.taken_at = watch, new.number, new.taken_at
 

@@ -10,6 +10,7 @@ from cypher.settings import ALIASES, SETTINGS, repeats
 FAIL_KINDS = ("added", "removed", "modified", "gone", "broken", "unknown", "major")
 TRIAL_RULES = ("select", "ignore", "ignore_text")
 GATE_SETTINGS = ("exclude", "max_pages", "delay", "ignore_robots", "header", "basic_auth")
+IMPORT_SETTINGS = ("polling_frequency", "group", "notify", "digest", "alert")
 PICTURES = ("svg", "dot", "mermaid")
 ROWS = ("csv", "jsonl")
 _LISTED = ("text", "json", *ROWS)
@@ -120,7 +121,9 @@ def parser() -> ArgumentParser:
     )
     explain.add_argument("target", metavar="NAME|QUERY_FILE")
 
-    changes = command("changes", "list the changes over time, filtered", formats=(*_LISTED, "atom"))
+    changes = command("changes", "list the changes over time, filtered", False, (*_LISTED, "atom"))
+    changes.add_argument("names", nargs="*", metavar="NAME", help="one watch or several (all)")
+    changes.add_argument("--group", metavar="NAME", help="the watches of this group")
     _period(changes)
     changes.add_argument("--change", action="append", metavar="KIND", help="added, removed, modified or moved")
     changes.add_argument("--reason", action="append", help="such as new, gone, content or links")
@@ -146,11 +149,15 @@ def parser() -> ArgumentParser:
     cypher.add_argument("statement", metavar="STATEMENT")
     cypher.add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="stop it after this long (30)")
 
-    export = command("export", "write a snapshot as a WARC file")
+    export = command("export", "write a snapshot, a period or a change as a web archive, or as a page to print")
     export.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help=f"{_SNAPSHOT} (the newest)")
-    export.add_argument("--output", dest="file", type=Path, required=True, help="NAME.warc or NAME.warc.gz")
+    export.add_argument(
+        "--output", dest="file", type=Path, required=True, help="ending in .warc, .warc.gz, .wacz or .html"
+    )
+    export.add_argument("--change", metavar="ID", help="both versions of this change")
+    _period(export)
 
-    command("list", "list the watches", False, _LISTED)
+    command("list", "list the watches; as YAML, for `apply`", False, (*_LISTED, "yaml"))
     log = command("log", "list a watch's snapshots", formats=_LISTED)
     log.add_argument("--pruned", action="store_true", help="those that were pruned too")
     command("remove", "delete a watch and its history")
@@ -167,6 +174,7 @@ def parser() -> ArgumentParser:
     account = command("account", "make an editor's account for the web app, or set a new password", False, ("text",))
     account.add_argument("person", metavar="NAME")
     _running_commands(command)
+    _moving_commands(command)
     return root
 
 
@@ -190,6 +198,34 @@ def _running_commands(command: Callable[..., ArgumentParser]) -> None:
         sub.add_argument("file", type=Path, metavar="FILE")
     for sub in (backup, restore, check):
         sub.add_argument("--watch", action="append", default=[], metavar="NAME", help="only this one")
+
+
+def _moving_commands(command: Callable[..., ArgumentParser]) -> None:
+    bring = command("import", "add the watches of urlwatch or changedetection.io, a list, or bookmarks", False)
+    for name in IMPORT_SETTINGS:
+        _setting_flag(bring, name, "where the file is silent: ")
+    apply = command("apply", "make the watches as a YAML file has them; `list --format yaml` writes one", False)
+    apply.add_argument("--prune", action="store_true", help="remove those that it lacks, with their history")
+    backfill = command("backfill", "fill in a watch's past, from a web archive, git, or dated files")
+    backfill.add_argument(
+        "--from",
+        dest="source",
+        nargs="+",
+        action="extend",
+        required=True,
+        metavar="SOURCE",
+        help="wayback, a collection's address, a git repository, archives, or dated folders",
+    )
+    backfill.add_argument("--base-url", metavar="URL", help="where the root of the repository or of each folder stands")
+    _period(backfill)
+    backfill.add_argument("--every", metavar="PERIOD", help="at most one snapshot in this time, such as '30 days'")
+    backfill.add_argument("--branch", metavar="NAME", help="git: the commits of this branch (the one checked out)")
+    backfill.add_argument("--tags", action="store_true", help="git: only the commits that have a tag")
+    backfill.add_argument("--delay", metavar="SECONDS", help="between requests to an archive (1 for wayback, else 0.2)")
+    for sub in (bring, apply):
+        sub.add_argument("file", type=Path, metavar="FILE")
+    for sub in (bring, apply, backfill):
+        sub.add_argument("--dry-run", action="store_true", help="show the plan, and change nothing")
 
 
 def _two_snapshots(sub: ArgumentParser) -> None:

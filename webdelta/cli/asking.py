@@ -5,7 +5,7 @@ from typing import Any
 from webdelta.api.delta import Delta
 from webdelta.cli.arguments import GATE_SETTINGS, PICTURES, TRIAL_RULES
 from webdelta.cli.printing import PAGE, SNAPSHOT, WEIGHT, Printing
-from webdelta.phrases import safe, when
+from webdelta.phrases import caught, safe, when
 from webdelta.render.data import as_json
 from webdelta.render.data.as_json import fields_of
 from webdelta.render.data.as_rows import tuple_columns
@@ -57,12 +57,14 @@ class Asking(Printing):
 
     def changes(self) -> None:
         filters = self._given("since", "until", "change", "reason", "variable", "where", "significance")
-        found = self._tracker.changes(self._options.name, **filters)
+        names, group = self._options.names, self._options.group
+        several = len(names) != 1 or bool(group)
+        found = self._tracker.changes(names if several else names[0], group=group, **filters)
         if self._format == "atom":
-            self._write(atom(self._options.name, found))
+            self._write(atom(group or ", ".join(names) or "All watches", found))
         else:
-            text = history_text.change_lines(found, self._paint, found.pruned)
-            self._print(as_json.changes_parts(found, found.pruned), text, "changes", _CHANGE)
+            text = history_text.change_lines(found, self._paint, found.pruned, several)
+            self._print(as_json.changes_parts(found, found.pruned), text, "changes", "watch " * several + _CHANGE)
 
     def history(self) -> None:
         name = self._options.name
@@ -90,8 +92,10 @@ class Asking(Printing):
 
     def export(self) -> None:
         options = self._options
-        taken = self._tracker.export(options.name, options.file, options.snapshot)
-        self._print(fields_of(taken), [safe(f"Wrote snapshot {taken.number} of {options.name} to {options.file}.")])
+        part = self._given("change", "since", "until")
+        taken = self._tracker.export(options.name, options.file, options.snapshot, **part)
+        what = "the change" if options.change else "the period" if any(part.values()) else f"snapshot {taken.number}"
+        self._print(fields_of(taken), [safe(f"Wrote {what} of {options.name} to {options.file}.")])
 
     def explain(self) -> None:
         explanation = self._tracker.explain(self._options.target)
@@ -115,7 +119,8 @@ class Asking(Printing):
         if self._format == "html":
             self._write(self._tracker.diff(options.name, page.snapshot, page.snapshot).marked(page.url))
         else:
-            where = self._paint(f"{page.url}, snapshot {page.snapshot} ({when(page.taken_at)})", "dim")
+            where = f"{page.url}, snapshot {page.snapshot} ({when(page.taken_at)})"
+            where = self._paint(where + caught(page.fetched_at, page.taken_at, ", "), "dim")
             self._print(fields_of(page), [self._paint(page.title, "bold"), where, "", safe(page.text)])
 
     def _delta(self, **trial: Any) -> Delta:

@@ -3,12 +3,14 @@
 from argparse import Namespace
 from collections.abc import Callable
 from difflib import ndiff
+from keyword import iskeyword
 
 from cypher.parser import parse
 from cypher.settings import SETTINGS
 from webdelta.api.tracker import Tracker
 from webdelta.cli.asking import Asking
 from webdelta.cli.console import Console
+from webdelta.cli.moving import Moving
 from webdelta.cli.printing import Printing
 from webdelta.cli.running import Running
 from webdelta.phrases import columns, safe
@@ -19,8 +21,8 @@ from webdelta_errors import WebdeltaError
 
 
 def run(options: Namespace, console: Console) -> int:
-    name = options.command.replace("-", "_")
-    group = next(group for group in (Asking, Watching, Running) if hasattr(group, name))
+    name = options.command.replace("-", "_") + "_" * iskeyword(options.command)
+    group = next(group for group in (Asking, Watching, Moving, Running) if hasattr(group, name))
     with Tracker(progress=console.progress) as tracker:
         command: Callable[[], int | None] = getattr(group(tracker, options, console), name)
         return command() or 0
@@ -93,6 +95,9 @@ class Watching(Printing):
         return 2 if refused else 0
 
     def list(self) -> None:
+        if self._format == "yaml":
+            self._write(self._tracker.as_yaml().rstrip("\n"))
+            return
         watches = self._tracker.status()
         fields = "name published revision query paused last_success next_run trouble notices"
         self._print({"watches": watches}, listings.watch_lines(watches), "watches", fields)

@@ -22,9 +22,15 @@ Rules = Mapping[str, object]
 
 
 def between(
-    db: Database, watch: str, earlier: Snapshot, later: Snapshot, other: Query | None = None, rules: Rules | None = None
+    db: Database,
+    watch: str,
+    earlier: Snapshot,
+    later: Snapshot,
+    other: Query | None = None,
+    rules: Rules | None = None,
+    afresh: bool = False,
 ) -> Compared:
-    """Under the later snapshot's query, unless `other` is given."""
+    """Under the later snapshot's query, unless `other` is given. With `afresh`, its stored changes are not used."""
     query = other or query_of(db, watch, later)
     edited = not other and earlier.revision != later.revision and query.meaning != query_of(db, watch, earlier).meaning
     guide = _guide(query, rules or {})
@@ -39,7 +45,7 @@ def between(
     if other:
         unseen(old, new)
     as_stored = not isinstance(old, RereadSide) and not isinstance(new, RereadSide)
-    recorded = as_stored and later.number == earlier.number + 1 and not later.baseline
+    recorded = as_stored and later.number == earlier.number + 1 and not (later.baseline or afresh)
     comparison = Comparison(old, new, query.settings.identity, sides.edited(earlier), recorded)
     as_taken = later.number == earlier.number + 1 and not other and guide.query.settings == query.settings
     return Compared(earlier, later, comparison, guide, edited, as_taken)

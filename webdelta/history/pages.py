@@ -1,9 +1,11 @@
 """One page through its versions and moves."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from crawler.content.page import Page, Rules
 from crawler.content.text import Line
+from crawler.evidence import header_pairs
 from graphstore.errors import NotFoundError
 from graphstore.history import History
 from graphstore.records import Change, Snapshot, Version
@@ -29,7 +31,11 @@ def page_text(history: History, guide: QueryGuide, typed: str, at: Snapshot) -> 
     urls = dict.fromkeys([found.url, *(change.url for change in others)])
     for url, response in bodies(history.db, history.watch, at.number, urls):
         page = Page(url, response, guide.urls, Rules())
-        return PageText(url, page.title, at.number, at.taken_at, "\n".join(map(_marked, page.compared_lines)))
+        text, headers = "\n".join(map(_marked, page.compared_lines)), header_pairs(response.headers)
+        fetched_at = datetime.fromtimestamp(response.fetched_at, UTC) if response.fetched_at else None
+        return PageText(
+            url, page.title, at.number, at.taken_at, text, fetched_at, response.code if headers else None, headers
+        )
     raise NotFoundError(
         f"Snapshot {at.number} ({at.taken_at:%Y-%m-%d}) does not have {found.url}. `webdelta history` says which do."
     )

@@ -1,13 +1,13 @@
 """A snapshot as a side of a comparison, read again if the query or its rules have changed since."""
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache, partial
 
 from crawler.errors import UncheckedError
-from crawler.records import READING, RESTRAINED, SCROLLED, Known, Reading, Response, Status
+from crawler.records import READING, RESTRAINED, SCROLLED, Reading, Response
 from crawler.urls import is_web, rebased
-from crawler.walk import crawl
+from crawler.walk import NoPrevious, crawl
 from cypher.model import Query
 from cypher.parser import parse
 from graphstore import watches
@@ -72,7 +72,7 @@ class Sides:
         source.readable = self._rendered_alike(snapshot)
         source.left_out = left_out | {url for url in stored.left_out() if not guide.restraint.includes(url)}
         readings: dict[str, Reading] = {}
-        nothing = NoPrevious(vetted=source.stored_urls if snapshot.reading >= RESTRAINED else ())
+        nothing = NoPrevious(source.stored_urls if snapshot.reading >= RESTRAINED else ())
         with crawl(source, _Unbudgeted(guide.query), nothing) as walk:
             readings = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
         ends = redirects(walk.statuses)
@@ -104,30 +104,6 @@ class _Unbudgeted(QueryGuide):
         super().__init__(query)
         self.max_pages = 10**9
         self.wary = False
-
-
-@dataclass
-class NoPrevious:
-    """For a crawl that has no earlier snapshot."""
-
-    pages: dict[str, Known] = field(default_factory=dict)
-    statuses: dict[str, Status] = field(default_factory=dict)
-    current: bool = False
-    conditional: bool = False
-    trusting: bool = False
-    vetted: Collection[str] = ()
-
-    def lasted(self, url: str) -> int:
-        raise KeyError(url)
-
-    def stored(self, url: str) -> Response:
-        raise KeyError(url)
-
-    def screenshot(self, url: str) -> bytes:
-        return b""
-
-    def original(self, url: str, payload: str) -> None:
-        return None
 
 
 class _Replay:

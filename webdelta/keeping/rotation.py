@@ -50,7 +50,7 @@ class Rotation:
     def due(self, now: datetime, once: bool) -> bool:
         """With `once`, cron sets the pace, and may come a moment early."""
         schedule, written = self._schedule, self._written(now)
-        early = min(timedelta(hours=1), schedule.period / 10) if once and schedule.at is None else timedelta()
+        early = min(timedelta(hours=1), schedule.period / 10) if once and not schedule.is_fixed else timedelta()
         return not written or schedule.after(max(written)) <= now + early
 
     def run(self, now: datetime, once: bool, progress: Progress) -> None:

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from html import escape
 
 from graphstore.records import Notice
-from webdelta.notices.messages import Paragraph, address, ending, paragraphs
+from webdelta.notices.messages import MOST_SHOWN, Paragraph, address, ending, paragraphs
 from webdelta.phrases import safe
-
-MAX_PARAGRAPHS = 100  # Gmail cuts a message of much more
 
 USUAL_APP = "http://127.0.0.1:8470"
 
@@ -21,7 +19,7 @@ _MARKS = (
 
 def mail(watch: str, parts: Sequence[Notice]) -> tuple[str, str]:
     title, found = paragraphs(watch, parts)
-    shown = [_paragraph(one) for one in found[:MAX_PARAGRAPHS]]
+    shown = [_paragraph(one) for one in found[: max(MOST_SHOWN, len({part.watch for part in parts}))]]
     return title, (
         '<div style="font:15px/1.5 system-ui,Arial,sans-serif;color:#1f2328;max-width:680px;overflow-wrap:anywhere">'
         f'{"".join(shown)}<p style="{_QUIET}">{_lines(ending(watch, parts, len(shown)))}</p></div>'

@@ -9,6 +9,8 @@ from typing import Any
 from graphstore.records import Notice
 from webdelta.notices.chat import inert
 
+MOST_SHOWN = 100  # Gmail cuts a message of many more paragraphs
+
 Told = dict[str, Any]  # a change as `composing` keeps it for a notice
 
 
@@ -20,12 +22,18 @@ class Paragraph:
 
 def paragraphs(watch: str, parts: Sequence[Notice]) -> tuple[str, list[Paragraph]]:
     """With the title. Several parts make a digest."""
-    found = []
+    by_watch: dict[str, list[Paragraph]] = {part.watch: [] for part in parts}
     for part in parts:
         data = json.loads(part.data or "{}")
-        lead = f"Snapshot {part.snapshot}: " * (len(parts) > 1)
+        lead = f"{part.watch}: " if len(by_watch) > 1 else f"Snapshot {part.snapshot}: " * (len(parts) > 1)
         for place, block in enumerate(part.blocks):
-            found.append(Paragraph(lead + block, data["changes"][place] if place < data.get("leading", 0) else None))
+            change = data["changes"][place] if place < data.get("leading", 0) else None
+            by_watch[part.watch].append(Paragraph(lead + block, change))
+    # One busy watch must not crowd the others out.
+    share = max(MOST_SHOWN // len(by_watch), 1) if len(by_watch) > 1 else None
+    found = [paragraph for own in by_watch.values() for paragraph in own[:share]]
+    if share:
+        return f"Changes in {len(by_watch):,} watches", found
     return f"{watch}: changes in {len(parts):,} snapshots" if len(parts) > 1 else parts[0].title, found
 
 
@@ -39,6 +47,7 @@ def ending(watch: str, parts: Sequence[Notice], shown: int) -> str:
     first, last = parts[0], parts[-1]
     more = sum(len(part.blocks) + part.more for part in parts) - shown
     command = f"webdelta diff {watch} {first.snapshot - 1} {last.snapshot}\n" if first.snapshot else ""
+    command = "webdelta changes --since yesterday\n" if first.watch != last.watch else command
     return f"… and {more:,} more.\n" * (more > 0) + f"{command}Notice {first.id}"
 
 
@@ -83,4 +92,5 @@ def as_data(watch: str, parts: Sequence[Notice]) -> dict[str, Any]:
     lists = {name: [one for data in kept for one in data.get(name, ())] for name in ("changes", "site_wide")}
     lists["changes"] = [one | ({"address": link} if (link := address(one)) else {}) for one in lists["changes"]]
     more = sum(data.get("more", 0) for data in kept)
-    return {"id": parts[0].id, "kind": parts[0].kind, "watch": watch, **lists, "more_changes": more}
+    watches = list(dict.fromkeys(part.watch or watch for part in parts))
+    return {"id": parts[0].id, "kind": parts[0].kind, "watch": watch, "watches": watches, **lists, "more_changes": more}

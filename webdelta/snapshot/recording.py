@@ -1,8 +1,9 @@
 """Work out a snapshot's changes once, and store them with it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from crawler.errors import UncheckedError
 from crawler.records import Response, Source
@@ -15,6 +16,7 @@ from graphstore.records import Change, SiteWideEdit, Snapshot
 from graphstore.tables import StoredSide
 from webdelta.changes import settling
 from webdelta.changes.content import Content
+from webdelta.changes.records import CHANGES
 from webdelta.changes.volatile import CLOCK, Spot
 from webdelta.harmless import harmless
 from webdelta.history.comparing import between
@@ -46,11 +48,32 @@ def record(
         plain = [replace(change) for change in changes]
         with harmless("what changed inside the pages"):
             site = site_of(comparison.new, comparison, _asker(live, comparison.new, guide) if live else None)
+            site.watch = lease.shown
             shared = describe(plain, comparison.sides, guide, site, find_moves=True)
             changes[:], spots = plain, site.spots
-    settling.name(changes, lease.watch, old, new)
+    # The numbers in a draft were other snapshots' once, and their changes keep their ids.
+    settling.name(changes, lease.shown, old, new, new.taken_at.isoformat() * (lease.shown != lease.watch))
     publishing.store_changes(lease, comparison, shared)
     return shared, spots
+
+
+def counted(
+    snapshot: Snapshot, comparison: Comparison, shared: list[SiteWideEdit], more: Sequence[Change] = ()
+) -> Snapshot:
+    changes = [*comparison.pages, *more]
+    counts: dict[str, Any] = {kind: sum(change.change == kind for change in changes) for kind in CHANGES}
+    counts |= {"baseline": len(comparison.baseline), "broken": len(comparison.broken_links())}
+    return settling.counted(replace(snapshot, **counts), changes, shared)
+
+
+def record_between(lease: Lease, old: Snapshot, new: Snapshot, orphans: Callable[[], list[Change]]) -> None:
+    """For a snapshot that now follows another. `orphans` are its former changes that nothing stands for."""
+    compared = between(lease.db, lease.watch, old, new, afresh=True)
+    shared, _ = record(lease, old, new, compared.comparison, compared.guide, None)
+    found = compared.comparison.pages
+    kept = [replace(one, watch=lease.shown, snapshot=new.number, site_wide=[]) for one in orphans()]
+    publishing.store_beside(lease, found, kept, new.number)
+    stored.recount(lease, counted(new, compared.comparison, shared, kept), shared)
 
 
 def describe_earlier(lease: Lease, progress: Progress) -> None:

@@ -1,8 +1,8 @@
 """Open the live web, mirror folders or archives for one snapshot."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -20,6 +20,9 @@ from cypher.steps import parse_steps
 from webdelta.progress import Progress
 from webdelta.watch.guide import QueryGuide
 from webdelta.watch.secrets import Secrets
+
+Opener = Callable[[QueryGuide, Previous, datetime | None], AbstractContextManager[Source]]
+"""Gives the pages of one date in the past. It is told what the snapshot before held, and when that was."""
 
 
 @contextmanager
@@ -74,6 +77,17 @@ def imported(
 
     with closing(Archive(list(paths), guide.urls, previous, max_size, guide.wants, reading)) as archive:
         yield archive, archive.captured_at
+
+
+@contextmanager
+def undated(opened: AbstractContextManager[Source]) -> Iterator[tuple[Source, datetime | None]]:
+    with opened as source:
+        yield source, None
+
+
+def anonymous(settings: Settings, secrets: Secrets) -> Access:
+    """For a stranger's server: the watch's way out to the web, with none of its credentials."""
+    return Access(proxy=secrets.reveal(settings.proxy), ca_file=settings.ca_file)
 
 
 def _folder_url(base_url: str, guide: QueryGuide, known: list[str]) -> str:

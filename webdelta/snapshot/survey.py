@@ -6,10 +6,9 @@ from crawler.errors import CrawlError
 from crawler.live.web import Commons
 from crawler.records import Reading
 from crawler.urls import host_of
-from crawler.walk import OVER_BUDGET, crawl
+from crawler.walk import OVER_BUDGET, NoPrevious, crawl
 from cypher.model import Query
 from cypher.site_editing import edited, moved
-from webdelta.history.sides import NoPrevious
 from webdelta.snapshot import sources
 from webdelta.watch.guide import QueryGuide
 from webdelta.watch.secrets import Secrets

@@ -2,13 +2,11 @@
 
 import json
 import logging
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from crawler.errors import CrawlError
 from crawler.live.web import Commons
@@ -29,7 +27,6 @@ from graphstore.records import SiteWideEdit, Snapshot
 from graphstore.tables import StoredSide
 from graphstore.versions import Versions
 from graphstore.writer import PageWriter
-from webdelta.changes import settling
 from webdelta.harmless import harmless
 from webdelta.history import references
 from webdelta.history.sides import Sides, ignoring
@@ -45,7 +42,7 @@ log = logging.getLogger("webdelta")
 
 @dataclass(frozen=True)
 class Order:
-    """With no `paths`, the live web is crawled."""
+    """With no `paths` and no `past`, the live web is crawled."""
 
     paths: Sequence[Path] = ()
     base_url: str | None = None
@@ -55,6 +52,11 @@ class Order:
     now: datetime | None = None
     accept: bool = False
     scheduled: bool = False
+    past: sources.Opener | None = None
+
+    @property
+    def live(self) -> bool:
+        return not self.paths and not self.past
 
 
 Alongside = Callable[[Snapshot, list[SiteWideEdit], QueryGuide], Callable[[Run], None]]
@@ -68,7 +70,7 @@ def take(lease: Lease, order: Order, secrets: Secrets, progress: Progress, along
         try:
             return _Taking(lease, order, progress, fresh).run(secrets, alongside)
         except FreshParameterError as found:
-            hints.fresh_parameter(lease.watch, found.name)
+            hints.fresh_parameter(lease.shown, found.name)
             fresh.append(found.name)
         except Exception:
             # After Ctrl-C, or if the database is what failed, the next writer does this.
@@ -94,7 +96,7 @@ class _Taking:
         self._files: set[str] = set()
         self._values: dict[str, tuple[str, Mapping[str, Found]]] = {}
         self._sells = bool(last and last.sells)
-        self._sides = Sides(lease.db, watch.name, self._guide, live=not order.paths)
+        self._sides = Sides(lease.db, watch.name, self._guide, live=order.live)
 
     def run(self, secrets: Secrets, alongside: Alongside) -> Snapshot:
         lease, order, guide, last = self._lease, self._order, self._guide, self._last
@@ -108,6 +110,8 @@ class _Taking:
         opened = sources.live(guide, secrets, commons, afresh=order.refetch)
         if order.paths:
             opened = sources.imported(order.paths, order.base_url, guide, previous, self._progress)
+        elif order.past:
+            opened = sources.undated(order.past(guide, previous, last.taken_at if last else None))
         with opened as (source, captured_at):
             taken_at = self._date(captured_at)
             with closing(PageWriter(lease, self._number, previous)) as writer:
@@ -117,8 +121,8 @@ class _Taking:
             tuples = last.tuples if last and last.tuples and writer.same_graph and same_starts else self._match()
             for value in self._stored_values:
                 values.store(lease, value, self._watch.published, self._number, self._value)
-            as_before = last is not None and writer.untouched and same_starts and last.live == (not order.paths)
-            snapshot = Snapshot(self._number, taken_at, self._watch.revision, not order.paths, tuples=tuples)
+            as_before = last is not None and writer.untouched and same_starts and last.live == order.live
+            snapshot = Snapshot(self._number, taken_at, self._watch.revision, order.live, tuples=tuples)
             signed_out = LAPSED in walk.statuses.values()
             snapshot = replace(
                 snapshot,
@@ -129,7 +133,7 @@ class _Taking:
                 sells=self._sells,
             )
             return self._publish(
-                snapshot, as_before, None if order.paths else recording.Live(source, self._files), alongside
+                snapshot, as_before, recording.Live(source, self._files) if order.live else None, alongside
             )
 
     def _crawl(self, source: Source, previous: Versions, writer: PageWriter) -> Walk:
@@ -182,10 +186,12 @@ class _Taking:
         return given or max(now, last.taken_at if last else now)
 
     def _follow(self, walk: Walk, writer: PageWriter, all_read: bool) -> None:
-        noticed = hints.Hints(self._lease.watch, self._guide, not self._order.paths, all_read)
+        noticed = hints.Hints(self._lease.shown, self._guide, self._order.live, all_read)
+        seen = False
         for done, visit in enumerate(walk.visits(), 1):
-            if visit.status and walk.starts_failed:
+            if visit.status and walk.starts_failed and not self._order.past:
                 break
+            seen |= not visit.status or visit.status.state == "gone"
             writer.add(visit)
             noticed.saw(visit)
             if visit.reading and visit.response and not all_read and recording.is_file(visit.response):
@@ -193,8 +199,10 @@ class _Taking:
             if visit.reading:
                 self._values[visit.url] = visit.reading.summary.title, visit.reading.values
                 self._sells |= len(visit.reading.values) > len(self._guide.query.values)
-            self._progress("Importing" if self._order.paths else "Crawling", done, done + walk.waiting)
-        self._check_starts(walk)
+            self._progress("Crawling" if self._order.live else "Importing", done, done + walk.waiting)
+        # An archive need not have caught the start again, for a change behind it to count.
+        if not (self._order.past and seen and any(walk.has(url) for _, url in walk.starts)):
+            self._check_starts(walk)
         with harmless("the hints about this crawl"):
             noticed.tell(walk)
 
@@ -203,7 +211,7 @@ class _Taking:
         for _, url in walk.starts:
             status = walk.statuses.get(url)
             # A live page that has gone is news. In a first snapshot or an import, it is a mistake.
-            is_news = status and status.state == "gone" and self._last and not self._order.paths
+            is_news = status and status.state == "gone" and self._last and self._order.live
             if is_news or (walk.has(url) and not status):
                 return
             if status and status.state == "gone" and self._order.paths:
@@ -211,6 +219,8 @@ class _Taking:
                     f"{url} is not in {', '.join(map(str, self._order.paths))}. A mirror has one subfolder for "
                     "each host; for a site's own root folder, give --base-url."
                 )
+            elif status and status.state == "gone" and self._order.past:
+                problems.append(f"{url} is not there. For a site's own root folder, give --base-url.")
             elif status == LAPSED:
                 problems.append(hints.sign_in_again(self._lease.watch))
             elif status:
@@ -250,8 +260,6 @@ class _Taking:
         if last and not as_before:
             shared, spots = recording.record(lease, last, snapshot, comparison, guide, live)
             state |= {"volatile": json.dumps(spots)} if spots else {}
-            counts: dict[str, Any] = {"baseline": len(comparison.baseline), "broken": len(comparison.broken_links())}
-            counts |= Counter(page.change for page in comparison.pages)
-            snapshot = settling.counted(replace(snapshot, **counts), comparison.pages, shared)
+            snapshot = recording.counted(snapshot, comparison, shared)
         publishing.publish(lease, snapshot, as_before, shared, state, alongside(snapshot, shared, guide))
         return snapshot

@@ -48,11 +48,11 @@ def definition(target: str | Path, options: Mapping[str, object], secrets: Secre
         if not like_query and any(re.search(r"[\s,;]", line) for line in lines):
             raise SettingError("There is no URL and no query in it. Write one URL to a line, as https://example.com/.")
     if like_query or not lines:
-        return _without_secrets(parse(with_settings(text, settings)))
+        return without_secrets(parse(with_settings(text, settings)))
     return site_definition(lines, settings, secrets)
 
 
-def _without_secrets(query: Query) -> Query:
+def without_secrets(query: Query) -> Query:
     """The parser cannot refuse these, because stored queries may hold them."""
     for name in _PRIVATE:
         values = getattr(query.settings, name)
@@ -86,7 +86,7 @@ def dropped(old: Query, new: Query) -> list[str]:
     """The settings and values that `new` no longer has. Those that can hold a secret are only named."""
     before, after = old.settings, new.settings
     if (old_site := site_settings(old)) and (new_site := site_settings(new)):
-        before, after = _with_site(old, old_site), _with_site(new, new_site)
+        before, after = with_site(old, old_site), with_site(new, new_site)
     found = []
     for name in SETTINGS:
         was, now, default = (getattr(settings, name) for settings in (before, after, DEFAULTS))
@@ -97,7 +97,7 @@ def dropped(old: Query, new: Query) -> list[str]:
     return [*dict.fromkeys(found), *(f"VALUE {value.name}" for value in old.values if value.name not in names)]
 
 
-def _with_site(query: Query, site: Settings) -> Settings:
+def with_site(query: Query, site: Settings) -> Settings:
     (start,) = query.starts.values()
     usual = 0 if len(start.values) > 1 else DEFAULT_DEPTH
     return replace(query.settings, depth=None if site.depth == usual else site.depth, whole_site=site.whole_site)

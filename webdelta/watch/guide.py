@@ -38,7 +38,7 @@ class QueryGuide:
         self.scope = Scope(self.start_urls, settings.host)
         ignore_text = tuple(map(unicode_form, settings.ignore_text))
         compared = settings.select, settings.ignore, ignore_text, settings.ignore_order, settings.compare
-        self._rules = Rules(*compared, settings.major, settings.minor)
+        self._rules = Rules(*compared, tuple(map(unicode_form, settings.select_text)), settings.major, settings.minor)
         self._automaton = Automaton(query)
         self.moves = self._automaton.moves
         predicates = [facts.spelled_canonically(predicate, self.urls) for predicate in query.predicates]

@@ -7,6 +7,7 @@ import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from cypher.setting_values import SECRET
@@ -43,15 +44,15 @@ class Secrets:
 
     def name(self, value: str) -> str:
         """What stands for `value` in a query. Nothing is written until `saving`."""
-        if self._is_reference(value):
-            return value
+        return value if self._is_reference(value) else self.name_text(value)
+
+    def name_text(self, value: str) -> str:
+        """The same, for a value that is never a reference itself."""
         # Typing the same one again is no edit, and notices that wait for that destination stay.
-        for file in self._folder.glob("s*"):
-            if file.read_bytes() == value.encode():
-                return f"secret:{file.name}"
-        name = next((name for name, typed in self._typed.items() if typed == value), f"s{secrets.token_hex(6)}")
-        self._typed[name] = value
-        return f"secret:{name}"
+        if value.encode() not in self._names:
+            name = self._names[value.encode()] = f"s{secrets.token_hex(6)}"
+            self._typed[name] = value
+        return f"secret:{self._names[value.encode()]}"
 
     def name_login(self, value: str) -> str:
         """USER:PASSWORD, of which either or both together may be a reference."""
@@ -84,8 +85,10 @@ class Secrets:
         return self._folder / f"login-{hashlib.sha256(login.encode()).hexdigest()[:16]}"
 
     @contextmanager
-    def saving(self) -> Iterator[None]:
-        """Write the typed secrets, and take them away again if the query that names them is refused."""
+    def saving(self, queries: str | None = None) -> Iterator[None]:
+        """Write the typed secrets, or those that `queries` name, and take them away again if a query is refused."""
+        if queries is not None:
+            self._typed = {name: self._typed[name] for _, name in SECRET.findall(queries) if name in self._typed}
         for name, value in self._typed.items():
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with open(self._folder / name, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
@@ -104,6 +107,10 @@ class Secrets:
 
     def reveal(self, text: str) -> str:
         return SECRET.sub(self._value, text)
+
+    @cached_property
+    def _names(self) -> dict[bytes, str]:
+        return {file.read_bytes(): file.name for file in self._folder.glob("s*")}
 
     def _is_reference(self, value: str) -> bool:
         found = SECRET.fullmatch(value)

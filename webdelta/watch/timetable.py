@@ -40,9 +40,12 @@ class Timetable:
         state, schedule = self._state, self._schedule
         if schedule is None or state.paused:
             return None
+        due = schedule.after(state.ran_at) if state.ran_at else now
         if state.failed_at:
-            return state.failed_at + min(MINUTE * 2 ** min(state.failures - 1, 10), schedule.period, LONGEST_RETRY)
-        return schedule.after(state.ran_at) if state.ran_at else now
+            due = state.failed_at + min(MINUTE * 2 ** min(state.failures - 1, 10), schedule.period, LONGEST_RETRY)
+        # A run that was missed, or is tried again, keeps to the hours too.
+        opening = schedule.within_hours(max(due, now))
+        return opening if opening > max(due, now) else due
 
     def due(self, now: datetime, once: bool) -> bool:
         """With `once`, something else sets the pace: a run that would be due in a moment is, and so is a retry."""
@@ -50,8 +53,8 @@ class Timetable:
         if due is None or schedule is None:
             return False
         if once and (self._state.failed_at or not self._settings.polling_frequency):
-            return True
-        return due <= now + (min(MINUTE, schedule.period / 10) if once and schedule.at is None else timedelta())
+            return schedule.within_hours(now) == now
+        return due <= now + (min(MINUTE, schedule.period / 10) if once and not schedule.is_fixed else timedelta())
 
     def notices_due(self, now: datetime, once: bool) -> bool:
         due = self._state.notices_ready_at if once else self._state.notices_due_at
@@ -60,7 +63,7 @@ class Timetable:
     def slot(self, now: datetime) -> datetime:
         """What a run at `now` counts as. One that is a little late keeps to the beat; missed ones collapse."""
         schedule, last = self._schedule, self._state.ran_at
-        due = schedule.after(last) if schedule and last and schedule.at is None else now
+        due = schedule.after(last) if schedule and last and not schedule.is_fixed else now
         return due if schedule and abs(now - due) <= schedule.period / 10 else now
 
     def status(self, now: datetime) -> WatchStatus:

@@ -15,6 +15,9 @@ _HEADING = re.compile(r"(?i)((page|web|site)[ _-]?)?(ur[li]|link|href|address)s?
 log = logging.getLogger("webdelta")
 
 
+Listed = tuple[str, dict[str, str]]  # a URL, and the other cells of its row by heading
+
+
 class _Row(NamedTuple):
     line: int
     cells: list[str]
@@ -22,6 +25,10 @@ class _Row(NamedTuple):
 
 def listed_urls(text: str, is_csv: bool) -> list[str]:
     """`is_csv` is whether the file's name says so. Commas and semicolons are at home in URLs too."""
+    return [url for url, _ in listed_pages(text, is_csv)]
+
+
+def listed_pages(text: str, is_csv: bool) -> list[Listed]:
     for delimiter in "\t;,":
         rows = _rows(text, delimiter)
         first = _first_with_url(rows)
@@ -41,7 +48,7 @@ def listed_urls(text: str, is_csv: bool) -> list[str]:
     for row in rows[:first]:
         if not _HEADING.fullmatch(row.cells[0]):
             log.warning("Line %d is taken for a heading. If it is a host, start it with http://.", row.line)
-    return [row.cells[0] for row in rows[first:]]
+    return [(row.cells[0], {}) for row in rows[first:]]
 
 
 def _rows(text: str, delimiter: str) -> list[_Row]:
@@ -79,21 +86,22 @@ def _cannot_be_urls(text: str, body: list[_Row], delimiter: str) -> bool:
     return False
 
 
-def _column(headings: list[str], body: list[_Row]) -> list[str]:
+def _column(headings: list[str], body: list[_Row]) -> list[Listed]:
     def having(pattern: re.Pattern[str]) -> list[int]:
         return sorted({index for row in body for index, cell in enumerate(row.cells) if pattern.fullmatch(cell)})
 
     named = [index for index in having(_WITH_SCHEME) + having(_WITHOUT) if _named(headings, index)]
-    column, *others = list(dict.fromkeys(named)) or having(_WITH_SCHEME) or having(_WITHOUT)
-    if others:
+    column, *rivals = list(dict.fromkeys(named)) or having(_WITH_SCHEME) or having(_WITHOUT)
+    if rivals:
         raise SettingError(
-            f"Columns {column + 1} and {others[0] + 1} both hold URLs. Give only the one to watch the heading url."
+            f"Columns {column + 1} and {rivals[0] + 1} both hold URLs. Give only the one to watch the heading url."
         )
     urls = []
     for row in body:
         cell = row.cells[column] if column < len(row.cells) else ""
         if _is_url(cell):
-            urls.append(cell)
+            others = zip(headings, row.cells, strict=False)
+            urls.append((cell, {name: text for at, (name, text) in enumerate(others) if name and at != column}))
         elif cell and row.cells != headings:
             raise SettingError(f'Line {row.line}: "{cell[:80]}" is not a URL. Mend it, or leave that cell empty.')
     return urls

@@ -2,10 +2,8 @@
 
 import re
 from dataclasses import replace
-from itertools import count
 from typing import Any, Literal
 
-from ada_url import URL
 from pydantic import BaseModel
 
 from cypher.addresses import check_url
@@ -15,11 +13,12 @@ from cypher.parser import parse
 from cypher.settings import DEFAULTS, repeats
 from cypher.shorthand import DEFAULT_DEPTH, site_query
 from cypher.tokens import quote
-from graphstore.records import WatchInfo
+from graphstore.records import WatchInfo, label_stem
 from webdelta.api.tracker import Tracker
 from webdelta.watch.definitions import known_setting
-from webdelta.watch.facts import with_schemes
+from webdelta.watch.names import free_name
 from webdelta.web import fields, permitted
+from webdelta.web.jobs import Past
 
 Scope = Literal["page", "section", "site"]
 Given = dict[str, str | bool | int | float | list[str]]
@@ -35,6 +34,7 @@ class NewSite(BaseModel):
     scope: Scope = "section"
     name: str = ""  # made from the address if empty
     settings: Given = {}
+    past: Past | None = None  # to fill in after the first snapshot
 
 
 class Amendment(BaseModel):
@@ -59,8 +59,9 @@ def create(tracker: Tracker, site: NewSite) -> WatchInfo:
     whole = site.scope == "site" or checked("whole_site", (settings.pop("whole_site", None) or [False])[0])
     hosts = tuple(str(checked("host", host)) for host in settings.get("host", ()))
     pattern = replace(DEFAULTS, depth=depth * (site.scope != "page"), whole_site=bool(whole), host=hosts)
+    name = site.name or free_name("", url, {label_stem(watch.name) for watch in tracker.watches()})
     # As a query's text, the address cannot be taken for the name of a file.
-    return tracker.add(site.name or _free_name(tracker, url), site_query([url], pattern), False, **settings)
+    return tracker.add(name, site_query([url], pattern), False, **settings)
 
 
 def amend(tracker: Tracker, name: str, asked: Amendment) -> WatchInfo:
@@ -101,11 +102,3 @@ def _reading(variable: str, name: str, tracked: Tracked | None) -> str | None:
     if not re.fullmatch(r"[A-Za-z]\w{0,63}", name):
         raise SettingError("A value's name is one word of letters and digits, such as price.")
     return f"{tracked.kind} {variable}[{quote(str(checked('select', tracked.selector)))}]"
-
-
-def _free_name(tracker: Tracker, address: str) -> str:
-    url = URL(next(iter(with_schemes(address))))
-    words = re.findall(r"[a-z0-9]+", url.hostname.removeprefix("www.") + url.pathname.lower().removesuffix(".html"))
-    stem = re.sub("^(?![a-z])", "site-", "-".join(words))[:40].rstrip("-")
-    taken = {watch.name.replace("_", "-") for watch in tracker.watches()}
-    return next(name for number in count(1) if (name := stem + f"-{number}" * (number > 1)) not in taken)

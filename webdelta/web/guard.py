@@ -13,10 +13,11 @@ from fastapi.responses import RedirectResponse
 
 from webdelta.web.access import COOKIE, OWNER, STRANGER, Person
 from webdelta.web.accounts import Accounts, Kind
-from webdelta.web.refusals import refusal
+from webdelta.web.refusals import UPLOAD, refusal
 from webdelta_errors import WebdeltaError
 
 MAX_BODY = 5_000_000
+MAX_UPLOAD = 10**9
 _LOOPBACK = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?")
 _PUBLIC = re.compile(r"/(healthz|sign-in|static/.*|viewer/.*)")
 _FEED = re.compile(r"(/watches/[^/]+)?/feed\.atom")
@@ -59,8 +60,9 @@ class Guard:
         request.state.person = person = self._person(request, accounts) if shut else OWNER
         if person is STRANGER and not _PUBLIC.fullmatch(path):
             return _challenge(request, has_accounts)
-        if header("transfer-encoding") or int(header("content-length", "0")) > MAX_BODY:
-            return refusal(request, f"A request needs a Content-Length of at most {MAX_BODY:,}.", 413)
+        most = MAX_UPLOAD if path == UPLOAD else MAX_BODY
+        if header("transfer-encoding") or int(header("content-length", "0")) > most:
+            return refusal(request, f"A request needs a Content-Length of at most {most:,}.", 413)
         return None
 
     def _person(self, request: Request, accounts: Accounts) -> Person:

@@ -3,12 +3,20 @@
 import logging
 import queue
 import threading
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from pydantic import BaseModel
+
+from crawler.urls import is_web
+from cypher.addresses import check_url
 from cypher.parser import parse
-from graphstore.errors import BusyError, NotFoundError
+from graphstore.errors import BusyError, DatabaseError, NotFoundError
 from graphstore.records import Snapshot
 from webdelta.api.tracker import Tracker
+from webdelta.phrases import counted
+from webdelta.watch.dates import moment
 from webdelta.watch.timetable import utc_now
 from webdelta_errors import WebdeltaError
 
@@ -30,6 +38,24 @@ class Job:
     overtaken: bool = False  # by another process, such as the scheduler's, which had the watch
     hints: list[str] = field(default_factory=list)
     after: int = 0  # the watch's newest snapshot when the job ended
+    past: str = ""  # how filling in the past went, if that was asked for
+
+
+class Past(BaseModel):
+    """Where to fill in earlier snapshots from. The app names no file of the server's."""
+
+    archive: str = "wayback"  # or the address of a collection
+    since: str = "1 year"
+
+    @classmethod
+    def of_form(cls, form: Mapping[str, str]) -> "Past":
+        return cls(**{name: form[name].strip() for name in ("archive", "since") if form.get(name, "").strip()})
+
+    def checked(self) -> "Past":
+        moment(self.since)
+        if self.archive.lower() != "wayback" and not is_web(check_url(self.archive).lower()):
+            raise WebdeltaError("Write the archive's address with http:// or https://.")
+        return self
 
 
 class _CancelledError(Exception):
@@ -53,7 +79,7 @@ class Jobs:
     def __init__(self, tracker: Tracker) -> None:
         self._tracker = tracker
         self._jobs: dict[str, Job] = {}
-        self._waiting: queue.SimpleQueue[tuple[str, Job]] = queue.SimpleQueue()
+        self._waiting: queue.SimpleQueue[tuple[str, Job, Past | None, bool]] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._threads = 0
 
@@ -63,7 +89,7 @@ class Jobs:
     def forget(self, name: str) -> None:
         self._jobs.pop(name, None)
 
-    def start(self, name: str) -> Job:
+    def start(self, name: str, past: Past | None = None, snapshot: bool = True) -> Job:
         after = self._tracker.watch(name).published
         with self._lock:
             if name in self._jobs and self._jobs[name].running:
@@ -72,7 +98,7 @@ class Jobs:
             if self._threads < AT_A_TIME:
                 self._threads += 1
                 threading.Thread(target=self._work, daemon=True, name="webdelta-snapshots").start()
-        self._waiting.put((name, job))
+        self._waiting.put((name, job, past, snapshot))
         return job
 
     def cancel(self, name: str) -> Job:
@@ -88,10 +114,10 @@ class Jobs:
 
     def _work(self) -> None:
         while True:
-            name, job = self._waiting.get()
+            name, job, past, snapshot = self._waiting.get()
             log.addHandler(hints := _Hints(job))
             try:
-                self._take(name, job)
+                self._take(name, job, past, snapshot)
             except _CancelledError:
                 pass
             except BusyError as error:
@@ -104,10 +130,10 @@ class Jobs:
             finally:
                 log.removeHandler(hints)
                 job.cancelled &= job.snapshot is None
-                job.after = job.snapshot.number if job.snapshot else job.after
+                job.after = max(job.snapshot.number if job.snapshot else 0, job.after)
                 job.running = False
 
-    def _take(self, name: str, job: Job) -> None:
+    def _take(self, name: str, job: Job, past: Past | None, snapshot: bool) -> None:
         stopped = False
 
         def progress(task: str, done: int, total: int | None) -> None:
@@ -119,8 +145,29 @@ class Jobs:
 
         progress("Starting", 0, None)
         with self._tracker.reporting_to(progress) as tracker:
-            if not parse(tracker.watch(name).query).settings.source:
-                job.snapshot = tracker.snapshot(name)
-                return
-            for one in tracker.each(name):
-                job.snapshot, job.error = one.snapshot or job.snapshot, one.error or job.error
+            # The scheduler may be quicker to take the first snapshot.
+            with suppress(*[BusyError] * bool(past)):
+                if snapshot:
+                    _take_now(tracker, name, job)
+            if past:
+                _fill_in(tracker, name, job, past)
+
+
+def _take_now(tracker: Tracker, name: str, job: Job) -> None:
+    if not parse(tracker.watch(name).query).settings.source:
+        job.snapshot = tracker.snapshot(name)
+        return
+    for one in tracker.each(name):
+        job.snapshot, job.error = one.snapshot or job.snapshot, one.error or job.error
+
+
+def _fill_in(tracker: Tracker, name: str, job: Job, past: Past) -> None:
+    """That an archive has nothing, or is down, is no trouble of the watch's."""
+    try:
+        done = tracker.backfill(name, past.archive, since=past.since)
+        job.past = f"{counted(len(done.snapshots), 'earlier snapshot')} filled in."
+    except DatabaseError:
+        raise
+    except WebdeltaError as error:
+        job.past = f"The past was not filled in. {error}"
+    job.after = tracker.watch(name).published

@@ -39,9 +39,12 @@ def status_of(error: WebdeltaError) -> int:
     return next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422)
 
 
+UPLOAD = "/api/import"  # the one route whose body is a file
+
+
 async def well_formed(request: Request) -> None:
     """Python's parsers let through what neither the database nor an answer can hold."""
-    body, request.state.form = await request.body(), Form()
+    body, request.state.form = b"" if request.scope["path"] == UPLOAD else await request.body(), Form()
     try:
         unquote_to_bytes(request.scope["query_string"]).decode()
         if not _of_api(request):

@@ -24,6 +24,7 @@ from webdelta.web.routes import (
     history,
     inbox,
     monitoring,
+    moving,
     people,
     picking,
     queries,
@@ -33,7 +34,21 @@ from webdelta.web.routes import (
 )
 from webdelta_errors import WebdeltaError
 
-_ROUTES = (inbox, reading, watches, adding, settings, picking, queries, deltas, history, asking, people, monitoring)
+_ROUTES = (
+    inbox,
+    reading,
+    watches,
+    adding,
+    moving,
+    settings,
+    picking,
+    queries,
+    deltas,
+    history,
+    asking,
+    people,
+    monitoring,
+)
 
 
 def create_app(backend: Backend, token: str | None, exposed: bool = False) -> FastAPI:

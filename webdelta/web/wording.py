@@ -12,6 +12,7 @@ from webdelta.web.fields import LABELS
 DONE = {
     "saved": "Saved.",
     "rule": "The rule is saved. It holds from the next check on.",
+    "imported": "Imported. The first checks begin now.",
     "deleted": "Deleted.",
     "check": "The checks have started.",
     "pause": "Paused.",

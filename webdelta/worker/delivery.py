@@ -30,10 +30,11 @@ def deliver(lease: Lease, settings: Settings, secrets: Secrets, now: datetime, p
     for named in queue.destinations(now, patient):
         if named not in settings.notify:
             log.warning("%s no longer has the destination %s, so its notices are dropped.", watch, named)
-            queue.remove(named)
+            queue.drop(named)
             continue
         while parts := queue.next(named, now):
-            with_report = settings.attach_report and parts[0].snapshot and _kept(lease, parts)
+            is_own = all(part.watch == watch for part in parts)
+            with_report = settings.attach_report and is_own and parts[0].snapshot and _kept(lease, parts)
             try:
                 _send(lease, named, secrets, parts, bool(with_report))
             except DatabaseError:
@@ -41,10 +42,10 @@ def deliver(lease: Lease, settings: Settings, secrets: Secrets, now: datetime, p
             except WebdeltaError as error:
                 pause = min(FIRST_PAUSE * 2 ** min(parts[0].attempts, 10), LONGEST_PAUSE)
                 # Another worker may have the secret, and need not wait.
-                queue.postpone(named, parts[0].id, now if lack(secrets, named) else now + pause, str(error))
+                queue.postpone(named, parts, now if lack(secrets, named) else now + pause, str(error))
                 log.warning("A notice of %s stays queued for %s. %s", watch, named, error)
                 break
-            queue.remove(named, parts[0].id)
+            queue.remove(named, parts)
 
 
 def _send(lease: Lease, named: str, secrets: Secrets, parts: list[Notice], with_report: bool) -> None:
@@ -55,7 +56,7 @@ def _send(lease: Lease, named: str, secrets: Secrets, parts: list[Notice], with_
     fault = ""
     for told, report in [(parts, partial(_report, lease, parts))] * with_report + [(parts, None), (plain, None)]:
         try:
-            destinations.send(named, secrets, lease.watch, told, report)
+            destinations.send(named, secrets, parts[0].watch, told, report)
             return
         except WebdeltaError:
             raise

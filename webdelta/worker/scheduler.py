@@ -24,9 +24,10 @@ from graphstore.records import State
 from webdelta.keeping.rotation import Rotation
 from webdelta.keeping.server import Server
 from webdelta.progress import no_progress
+from webdelta.snapshot import arrivals
 from webdelta.watch.secrets import Secrets
 from webdelta.watch.timetable import Timetable, utc_now
-from webdelta.worker import arrivals, needs
+from webdelta.worker import needs
 from webdelta.worker.backing_up import BackingUp
 from webdelta.worker.job import Outcome
 from webdelta_errors import WebdeltaError

@@ -21,13 +21,13 @@ from webdelta.keeping import retention
 from webdelta.notices import composing
 from webdelta.progress import Progress
 from webdelta.render.text.listings import snapshot_line
-from webdelta.snapshot import hints
+from webdelta.snapshot import arrivals, hints
+from webdelta.snapshot.arrivals import Arrival
 from webdelta.snapshot.taking import Order, take
 from webdelta.watch.guide import QueryGuide
 from webdelta.watch.secrets import Secrets
 from webdelta.watch.timetable import Timetable, utc_now
-from webdelta.worker import arrivals, delivery
-from webdelta.worker.arrivals import Arrival
+from webdelta.worker import delivery
 from webdelta.worker.telling import notice_of
 from webdelta_errors import WebdeltaError
 
@@ -194,7 +194,7 @@ class Turn:
         if not self.settings.digest:
             return notice, self._clock()
         due = parse_schedule(self.settings.digest).after(self._clock())
-        return replace(notice, id=composing.notice_id(self._lease.watch, "digest", due)), due
+        return replace(notice, id=composing.notice_id(self._lease.watch, "digest", due), digest=True), due
 
     def _record(
         self, properties: dict[str, object], told: list[tuple[Notice, datetime]], source: Import | None = None

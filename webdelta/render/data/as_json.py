@@ -44,7 +44,7 @@ def page_fields(change: Change) -> dict[str, Any]:
 
 
 def change_fields(change: Change) -> dict[str, Any]:
-    dated = {name: getattr(change, name) for name in ("watch", "snapshot", "taken_at", "values")}
+    dated = {name: getattr(change, name) for name in ("watch", "snapshot", "taken_at", "fetched_at", "values")}
     return page_fields(change) | dated | {"edits": change.edits, "cut": change.cut}
 
 

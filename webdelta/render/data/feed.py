@@ -16,9 +16,9 @@ MAX_PAGES = 100
 
 
 def atom(watch: str, changes: Iterable[Change]) -> str:
-    """With an entry for each snapshot that has any."""
-    groups = groupby(changes, lambda change: (change.snapshot, change.taken_at))
-    entries = deque(((date, _entry(watch, number, date, group)) for (number, date), group in groups), MAX_ENTRIES)
+    """With an entry for each snapshot that has any. `watch` names the feed, which may be of several."""
+    groups = groupby(changes, lambda change: (change.watch, change.snapshot, change.taken_at))
+    entries = deque(((key[2], _entry(*key, group)) for key, group in groups), MAX_ENTRIES)
     updated = entries[-1][0] if entries else datetime.fromtimestamp(0, UTC)
     head = _head(f"{watch}: changes", watch, updated)
     return "\n".join([head, *(entry for _, entry in reversed(entries)), "</feed>"])
@@ -41,7 +41,7 @@ def inbox_atom(entries: Sequence[Entry], app: str, asked: str) -> str:
 def _head(title: str, name: str, updated: datetime) -> str:
     return (
         '<?xml version="1.0" encoding="utf-8"?>\n<feed xmlns="http://www.w3.org/2005/Atom">\n'
-        f"<title>{title}</title><id>{_id(name)}</id><updated>{updated.isoformat()}</updated>"
+        f"<title>{xml_text(title)}</title><id>{_id(name)}</id><updated>{updated.isoformat()}</updated>"
         "<author><name>webdelta</name></author>"
     )
 

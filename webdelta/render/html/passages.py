@@ -21,7 +21,7 @@ def marked_passages(diff: PageDiff) -> str:
     parts = ["<p>This page is too large to show whole. These are the passages that changed.</p>"]
     for headings, edits in groupby(diff.edits, lambda edit: edit.headings):
         parts.append(f"<h3>{escape(' › '.join(headings))}</h3>")
-        parts += [f"<p>{_in_context(edit)}</p>" for edit in edits]
+        parts += [f"<p>{in_context(edit)}</p>" for edit in edits]
     return framed(diff.url, diff.title, [], diff.links, "\n".join(parts))
 
 
@@ -29,7 +29,7 @@ def framed(url: str, title: str, outer: list[Edit], links: Iterable[LinkChange],
     """`outer` are the edits that have no place in the body."""
     notes = []
     for headings, edits in groupby(outer, lambda edit: edit.headings):
-        marked = " … ".join(_in_context(edit) for edit in edits)
+        marked = " … ".join(in_context(edit) for edit in edits)
         notes.append(f"<li>{escape(' › '.join([headings[0].strip('()').title(), *headings[1:]]))}: {marked}</li>")
     for link in links:
         labels = both(link.old_label or "", link.new_label or "")
@@ -42,7 +42,7 @@ def framed(url: str, title: str, outer: list[Edit], links: Iterable[LinkChange],
     )
 
 
-def _in_context(edit: Edit) -> str:
+def in_context(edit: Edit) -> str:
     return f"{escape(edit.before)} {both(edit.deleted, edit.inserted)} {escape(edit.after)}".strip()
 
 

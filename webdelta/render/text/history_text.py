@@ -5,7 +5,7 @@ from itertools import chain, groupby, islice
 
 from graphstore.records import Answer, Change, Series, Snapshot
 from webdelta.changes.records import Figures, PageHistory
-from webdelta.phrases import clipped, columns, counted, figure, safe, when
+from webdelta.phrases import caught, clipped, columns, counted, figure, safe, when
 from webdelta.render.data.as_rows import cell_text
 from webdelta.render.reasons import because, was_pruned, why
 from webdelta.render.text.paint import Paint
@@ -15,17 +15,20 @@ _WIDTH = 30  # of a sparkline
 _MEASURED = 200  # rows that settle the columns' widths; the rest stream
 
 
-def change_lines(changes: Iterable[Change], paint: Paint, pruned: Collection[int] = ()) -> Iterator[str]:
+def change_lines(
+    changes: Iterable[Change], paint: Paint, pruned: Collection[int] = (), several: bool = False
+) -> Iterator[str]:
     """`pruned` may grow as the changes are read."""
     count = 0
-    for (number, date), group in groupby(changes, lambda change: (change.snapshot, change.taken_at)):
-        yield paint(f"Snapshot {number} ({when(date)})", "bold")
+    for (watch, number, date), group in groupby(changes, lambda one: (one.watch, one.snapshot, one.taken_at)):
+        yield paint(f"Snapshot {number}{f' of {watch}' * several} ({when(date)})", "bold")
         for change in sorted(group, key=lambda change: change.significance):
             count += 1
             title = paint(
                 f"{change.change:<8} {clipped(change.title, 60)}".rstrip(), "" if change.why else change.change
             )
             minor = f"; minor: {because(change.why)}" if change.why else ""
+            minor += caught(change.fetched_at, date, "; ")
             yield f"  {title}  {safe(change.url)}  {paint(f'({why(change)}{minor})', 'dim')}"
             if change.excerpt:
                 yield paint(f"      {change.excerpt}", "dim" if change.why else "")
@@ -34,6 +37,7 @@ def change_lines(changes: Iterable[Change], paint: Paint, pruned: Collection[int
 
 def history_lines(history: PageHistory, snapshots: Sequence[Snapshot]) -> Iterator[str]:
     dates = {snapshot.number: when(snapshot.taken_at) for snapshot in snapshots}
+    dates |= {one.since: when(one.fetched_at) for one in history.versions if one.fetched_at}
     rows = [(c.snapshot, c.change, clipped(c.title, 60), why(c), c.excerpt) for c in history.changes]
     changed = {change.snapshot for change in history.changes}
     for version in history.versions:

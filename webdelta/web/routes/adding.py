@@ -11,6 +11,7 @@ from webdelta.web import fields, secret_fields
 from webdelta.web.access import open_to
 from webdelta.web.amending import Given, NewSite, create, typed_settings
 from webdelta.web.answers import streamed
+from webdelta.web.jobs import Past
 from webdelta.web.refusals import status_of
 from webdelta.web.visit import Here, Visit, beside_form
 from webdelta_errors import WebdeltaError
@@ -41,7 +42,9 @@ def new_form(visit: Here) -> Response:
             survey = visit.tracker.survey(check_url(visit.typed("url")), **typed_settings(given))
             return _form(visit, typed, survey=survey)
         site = {"url": visit.typed("url"), "scope": typed.get("scope", "section"), "name": visit.typed("name").lower()}
-        watch = add_watch(visit, NewSite.model_validate(site | {"settings": given | secret_fields.notices(visit.form)}))
+        past = Past.of_form(visit.form) if "past" in typed else None
+        settings = given | secret_fields.notices(visit.form)
+        watch = add_watch(visit, NewSite.model_validate(site | {"settings": settings, "past": past}))
     except WebdeltaError as problem:
         return _form(visit, typed, status_of(problem), error=beside_form(problem))
     return visit.go(f"/watches/{watch.name}/pages")
@@ -50,8 +53,9 @@ def new_form(visit: Here) -> Response:
 @router.post("/api/watches", status_code=201)
 def add_watch(visit: Here, site: NewSite) -> WatchInfo:
     """Watch an address, and start its first snapshot. `settings` are those of `webdelta add`."""
+    past = site.past and site.past.checked()
     watch = create(visit.tracker, site)
-    visit.app.jobs.start(watch.name)
+    visit.app.jobs.start(watch.name, past)
     return watch
 
 

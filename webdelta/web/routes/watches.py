@@ -30,8 +30,8 @@ router = APIRouter()
 
 class Action(BaseModel):
     watches: list[str]
-    action: Literal["check", "cancel", "pause", "resume", "delete", "group", "every", "notify"]
-    value: str = ""  # of the last three; an empty group or schedule is taken away
+    action: Literal["check", "cancel", "pause", "resume", "delete", "group", "every", "digest", "notify"]
+    value: str = ""  # of the last four; any but a destination is taken away if it is empty
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def act_form(visit: Here) -> Response:
         return visit.page("delete.html", names=names, titles=[titles.get(name) or name for name in names])
     if failed := act(visit, asked):
         return visit.page("failed.html", 422, failed=failed, worked=len(set(names)) - len(failed))
-    done = {"delete": "deleted", "cancel": "", "group": "saved", "every": "saved", "notify": "saved"}
+    done = {"delete": "deleted", "cancel": "", "group": "saved", "every": "saved", "digest": "saved", "notify": "saved"}
     return visit.go_back("/watches", "" if action == "check" and len(names) == 1 else done.get(action, action))
 
 
@@ -137,7 +137,7 @@ def watch_page(visit: Here, name: str, page: PageNumber = 1) -> Response:
     head, snapshots = _head(visit, name), visit.tracker.log(name)
     entries = visit.tracker.inbox(watches=[name], limit=5, reader=visit.person.name)
     values = {"snapshots": snapshots, "timeline": snapshots[-TIMELINE:], "listed": paged(snapshots[::-1], page, 20)}
-    return visit.page("watch.html", entries=entries, **head, **values)
+    return visit.page("watch.html", entries=entries, typed={}, errors={}, **head, **values)
 
 
 @router.get("/watches/{name}/pages", include_in_schema=False)

@@ -7,7 +7,7 @@ export async function api(path, body, method = body ? "POST" : "GET") {
   const headers = { "Content-Type": "application/json" };
   const token = document.querySelector('meta[name="csrf-token"]')?.content;
   if (token) headers["X-CSRF-Token"] = token;
-  const response = await fetch(`/api${path}`, { method, headers, body: body ? JSON.stringify(body) : null }).catch(() => {
+  const response = await fetch(`/api${path}`, { method, headers, body: body instanceof Blob ? body : body && JSON.stringify(body) }).catch(() => {
     throw { message: "The app does not answer. Is it still running?" };
   });
   const answer = await response.json().catch(() => null);

@@ -1,0 +1,155 @@
+"""Copy a run of a watch's snapshots onto the end of a draft, under later numbers."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from neo4j import Record
+
+from cypher.statements import statement
+from graphstore import cleanup, labels
+from graphstore.batches import batches
+from graphstore.lease import Lease
+from graphstore.records import Change
+from graphstore.schema import key
+from graphstore.transfer import LABELS
+
+_HOLDS = {"Document": "HAS_VERSION", "Status": "HAS_STATUS", "Value": "HAS_VALUE"}
+_AT_A_TIME = 200  # nodes, each of which may bring a large body
+
+
+class Graft:
+    def __init__(self, draft: Lease, watch: str, first: int, last: int, shift: int) -> None:
+        self._draft = draft
+        self._watch = watch
+        self._first = first
+        self._last = last
+        self._shift = shift
+        self._pages: dict[str, str] = {}  # the draft's, by URL
+        self._bodies: dict[str, str] = dict(draft.db.rows(statement("drafting.bodies"), watch=draft.watch))
+        self._copies: dict[str, str] = {}  # by the original's id
+
+    def copy(self, with_first_delta: bool) -> None:
+        """Without `with_first_delta`, the changes of the first of them are left for the caller to work out."""
+        self._copy_pages()
+        self._copy_spans()
+        self._copy_links()
+        self._copy_snapshots()
+        self._copy_changes(self._first + (not with_first_delta))
+
+    def publish(self) -> None:
+        draft, newest = self._draft, self._last + self._shift
+        cleanup.mark_newest(draft, newest)
+        draft.write(lambda run: labels.point_at(run, draft.watch, newest))
+        draft.set(published=newest)
+
+    def hand_on(self, changes: Sequence[Change], since: int) -> list[Change]:
+        """Give their ids to the changes that stand for them from snapshot `since` on. Returns those that have none."""
+        rows = ([change.id, key(self._draft.watch, change.url)] for change in changes)
+        within = {"real": self._watch, "first": since, "last": self._first + self._shift}
+        inherited = {row["id"] for row in self._draft.write_rows("drafting.inherit", rows, **within)}
+        return [change for change in changes if change.id not in inherited]
+
+    def _copy_pages(self) -> None:
+        draft = self._draft
+        pages = dict(draft.db.rows(statement("drafting.pages"), watch=self._watch))
+        for row in draft.write_rows("writing.pages", ([key(draft.watch, url), url] for url in pages)):
+            self._pages.update(row["ids"])
+        seen = ((url, number) for url, number in pages.items() if number and self._first <= number <= self._last)
+        draft.write_rows("drafting.first_seen", ([self._pages[url], number + self._shift] for url, number in seen))
+
+    def _copy_spans(self) -> None:
+        """What the draft already has as it is goes on, and what else it has ends."""
+
+        def signed(row: Record) -> bytes:
+            bodies = sorted(digest for kind, _, digest in row["parts"] if kind != "HAS_VALIDATOR")
+            return _signature(row["properties"], row["kind"], bodies)
+
+        standing = {signed(row): row["id"] for row in self._standing("spans")}
+        for batch in batches(self._within("spans"), _AT_A_TIME):
+            new, going_on = [], []
+            for row in batch:
+                if row["properties"]["since"] <= self._first and (own := standing.pop(signed(row), None)):
+                    self._copies[row["id"]] = own
+                    going_on.append([own, row["id"], self._interval(row)["until"]])
+                else:
+                    new.append(row)
+            self._draft.write_rows("drafting.go_on", going_on)
+            self._create(new)
+        self._draft.write_rows("writing.close", standing.values(), n=self._first + self._shift)
+
+    def _create(self, rows: list[Record]) -> None:
+        parts = [(row["id"], *part) for row in rows for part in row["parts"]]
+        bodies = {digest: id for _, kind, id, digest in parts if kind != "HAS_VALIDATOR" and digest not in self._bodies}
+        self._copy([id, ["Body"], {}] for id in bodies.values())
+        self._bodies |= {digest: self._copies[id] for digest, id in bodies.items()}
+        self._copy([id, ["Validator"], {}] for _, kind, id, _ in parts if kind == "HAS_VALIDATOR")
+        self._copy([row["id"], [row["kind"]], self._interval(row)] for row in rows)
+        copies, held = self._copies, (row for row in rows if row["kind"] in _HOLDS)
+        self._join([self._pages[row["properties"]["url"]], copies[row["id"]], _HOLDS[row["kind"]], {}] for row in held)
+        self._join(
+            [copies[owner], copies[id] if kind == "HAS_VALIDATOR" else self._bodies[digest], kind, {}]
+            for owner, kind, id, digest in parts
+        )
+
+    def _copy_links(self) -> None:
+        def signed(row: Record) -> bytes:
+            return _signature(row["properties"], row["source"], row["target"])
+
+        standing = {signed(row): row["id"] for row in self._standing("links")}
+        for batch in batches(self._within("links")):
+            new, ending = [], []
+            for row in batch:
+                interval, ends = self._interval(row), (self._pages[row["source"]], self._pages[row["target"]])
+                if row["properties"]["since"] <= self._first and (own := standing.pop(signed(row), None)):
+                    ending += [[own, interval["until"]]] * bool(interval["until"])
+                else:
+                    new.append([*ends, "LINKS_TO", row["properties"] | interval])
+            self._draft.write_rows("drafting.end_links", ending)
+            self._join(new)
+        self._draft.write_rows("drafting.end_links", ([id, self._first + self._shift] for id in standing.values()))
+
+    def _copy_snapshots(self) -> None:
+        rows, copies = list(self._within("snapshots")), self._copies
+        self._copy([row["id"], ["Snapshot"], {"number": row["number"] + self._shift}] for row in rows)
+        self._draft.write_rows("drafting.attach", ([copies[row["id"]], row["revision"]] for row in rows))
+        starts = ((copies[row["id"]], *start) for row in rows for start in row["starts"])
+        self._join([id, self._pages[url], "STARTS_AT", {"variable": variable}] for id, variable, url in starts)
+
+    def _copy_changes(self, first: int) -> None:
+        asked = {"watch": self._watch, "first": first, "last": self._last, "labels": sorted(LABELS)}
+        rows, copies = self._draft.db.read(statement("drafting.changes"), **asked), self._copies
+
+        def renumbered(row: Record) -> dict[str, int]:
+            number = row["number"] + self._shift
+            return {"snapshot": number, "previous": number - 1, "key": key(self._draft.watch, row["url"])}
+
+        self._copy([row["id"], row["labels"], renumbered(row)] for row in rows)
+        self._join([copies[row["snapshot"]], copies[row["id"]], "FOUND", {}] for row in rows)
+        onward = ((row["id"], *one) for row in rows for one in row["onward"])
+        self._join([copies[source], copies[to], kind, given] for source, kind, to, given in onward if to in copies)
+
+    def _within(self, what: str) -> Iterable[Record]:
+        return self._draft.db.stream(
+            statement(f"drafting.{what}"), watch=self._watch, first=self._first, last=self._last
+        )
+
+    def _standing(self, what: str) -> Iterable[Record]:
+        newest = self._first + self._shift - 1
+        return self._draft.db.stream(statement(f"drafting.{what}"), watch=self._draft.watch, first=newest, last=newest)
+
+    def _interval(self, row: Record) -> dict[str, int | None]:
+        since, until = row["properties"]["since"], row["properties"].get("until")
+        ends = until is not None and until <= self._last
+        return {"since": max(since, self._first) + self._shift, "until": until + self._shift if ends else None}
+
+    def _copy(self, rows: Iterable[list[Any]]) -> None:
+        self._copies.update(map(tuple, self._draft.write_rows("drafting.copy", rows)))
+
+    def _join(self, rows: Iterable[list[Any]]) -> None:
+        self._draft.write_rows("keeping.create_relationships", rows)
+
+
+def _signature(properties: dict[str, Any], *more: object) -> bytes:
+    lasting = sorted((name, value) for name, value in properties.items() if name not in ("since", "until", "watch"))
+    return hashlib.blake2b(repr((lasting, more)).encode(), digest_size=16).digest()

@@ -1,0 +1,150 @@
+"""The part of the API that brings in many watches at once, and writes them out."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from difflib import ndiff
+from functools import cache, partial
+from pathlib import Path
+
+from cypher.errors import QueryError, SettingError
+from cypher.filters import parse_where
+from cypher.model import Query
+from cypher.parser import parse
+from cypher.values import OFFERED
+from graphstore import running, watches
+from graphstore.records import label_stem
+from graphstore.watches import Saved
+from webdelta.api.checks import check_running
+from webdelta.api.watches import Watches
+from webdelta.changes.plans import Step
+from webdelta.watch import definitions
+from webdelta.watch.names import free_name
+from webdelta.watch.secrets import Secrets
+from webdelta_errors import WebdeltaError
+
+
+class Moving(Watches):
+    def import_file(self, path: str | Path, dry_run: bool = False, **settings: object) -> list[Step]:
+        """Add the watches of urlwatch, webchanges or changedetection.io, or a list of pages, or bookmarks.
+
+        `settings` hold where the file is silent.
+        """
+        from webdelta.moving.carrying import carried
+        from webdelta.moving.reading import read
+
+        secrets = Secrets(self.server.home)
+        given = definitions.written_settings(settings, secrets)
+        check_running(definitions.site_definition(["example.com"], dict(given), secrets), secrets)
+        with _reading(path) as file:
+            listed = read(file)
+        existing = watches.origins(self._db)
+        by_origin = {origin: name for name, (origin, _) in existing.items()}
+        by_query = {_lines(query): name for name, (_, query) in existing.items()}
+        stems, check = set(map(label_stem, existing)), cache(partial(_check, secrets))
+        steps, new = [], []
+        for done, found in enumerate(listed):
+            self._progress("Reading watches", done, len(listed))
+            origin, url = hashlib.sha256(found.origin.encode(errors="replace")).hexdigest()[:24], _shown(found.url)
+            try:
+                query = None if origin in by_origin else carried(found, given, secrets, check)
+            except WebdeltaError as error:
+                steps.append(Step("refused", "", url, [str(error)]))
+                continue
+            if query is None or _lines(query.text) in by_query:
+                steps.append(Step("same", by_query[_lines(query.text)] if query else by_origin[origin], url))
+                continue
+            name = by_origin[origin] = free_name(query.settings.title, url, stems)
+            stems.add(label_stem(name))
+            new.append(Saved(name, query, 0, found.paused, origin))
+            steps.append(Step("add", name, url, found.lost))
+        if not dry_run:
+            self._save(new, secrets)
+        return steps
+
+    def apply(self, path: str | Path, dry_run: bool = False, prune: bool = False) -> list[Step]:
+        """Make the watches as a file like that of `as_yaml` has them. Only `prune` removes those that it lacks."""
+        from webdelta.moving import reading, watch_file
+
+        secrets, existing = Secrets(self.server.home), {one.name: one for one in running.states(self._db)}
+        stems = {label_stem(name): name for name in existing}
+
+        def check(name: str, query: Query) -> None:
+            watches.check_name(name)
+            if (twin := stems.get(label_stem(name), name)) != name:
+                raise WebdeltaError(f"{name} would have the same Neo4j labels as {twin}. Pick another name.")
+            if name not in existing or existing[name].query != query.text:
+                check_running(query, secrets)
+
+        with _reading(path) as file:
+            entries = watch_file.entries(reading.read_text(file), secrets, check)
+        steps, saved = [], []
+        for entry in entries:
+            old, url = existing.pop(entry.name, None), next(iter(entry.query.starts.values())).values[0]
+            query = before if old and watch_file.is_same(before := parse(old.query), entry.query) else entry.query
+            notes = _differences(old.query, query.text) if old else []
+            notes += [("- paused", "+ paused")[entry.paused]] * (bool(old and old.paused) != entry.paused)
+            steps.append(Step("add" if not old else "edit" if notes else "same", entry.name, url, notes))
+            if steps[-1].action != "same":
+                saved.append(Saved(entry.name, query, old.revision if old else 0, entry.paused))
+        steps += [Step("remove" if prune else "unlisted", name) for name in existing]
+        if not dry_run:
+            self._save(saved, secrets)
+            for one in (one for one in saved if one.revision):
+                self._fill_values(one.name, one.query)
+            for name in existing if prune else ():
+                self.remove(name)
+        return steps
+
+    def as_yaml(self) -> str:
+        """All watches, as a file for `apply`. It names their secrets, and holds none."""
+        from webdelta.moving.watch_file import Entry, written
+
+        entries = [Entry(one.name, parse(one.query), one.paused) for one in running.states(self._db)]
+        return written(entries, Secrets(self.server.home))
+
+    def _save(self, saved: list[Saved], secrets: Secrets) -> None:
+        with secrets.saving("\n".join(one.query.text for one in saved)):
+            watches.save_all(self._db, saved)
+
+
+@contextmanager
+def _reading(path: str | Path) -> Iterator[Path]:
+    file = Path(path).expanduser()
+    try:
+        yield file
+    except OSError as error:
+        raise WebdeltaError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
+    except WebdeltaError as error:
+        raise WebdeltaError(f"{file.name}: {error} Nothing was changed.") from None
+
+
+def _check(secrets: Secrets, name: str, value: str) -> None:
+    if name == "notify":
+        from webdelta.notices import destinations  # Apprise is slow to import
+
+        if destinations.names_a_file(value):
+            raise SettingError("notify: a destination that names a file")
+        destinations.check(secrets.name_text(value), secrets)
+    elif name == "notify_where":
+        try:
+            parse_where(value, ["a", "p"], OFFERED)
+        except QueryError as error:
+            raise SettingError(f"notify_where: {error.problem}") from None
+
+
+def _shown(url: str) -> str:
+    """Without a password."""
+    scheme, mark, rest = url.strip().partition("://")
+    host, slash, path = rest.partition("/")
+    return f"{scheme}{mark}{host.rpartition('@')[2]}{slash}{path}"[:2000]
+
+
+def _lines(query: str) -> frozenset[str]:
+    return frozenset(query.splitlines())
+
+
+def _differences(old: str, new: str) -> list[str]:
+    before, after = old.splitlines(), new.splitlines()
+    changed = [line for line in ndiff(before, after) if line[0] in "+-"] if old != new else []
+    return [line for line in changed if line[2:] not in (after if line[0] == "-" else before)] or changed

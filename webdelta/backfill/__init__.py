@@ -1,0 +1,1 @@
+"""Fill in the past of a watch, from a web archive, git, or dated files."""

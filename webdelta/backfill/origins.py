@@ -1,0 +1,187 @@
+"""What `backfill --from` names, as the dates that it offers and a way to read each."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from crawler.errors import CrawlError
+from crawler.past import git
+from crawler.past.cdx import WAYBACK, Index
+from crawler.past.client import Client
+from crawler.past.collection import Collection
+from crawler.past.replay import Replay
+from crawler.past.visits import visit_ends
+from crawler.records import Previous, Source
+from crawler.stored.archive import Archive
+from crawler.stored.warc import read_records
+from crawler.urls import host_of, is_web, origin_of
+from cypher.addresses import check_url
+from cypher.site_editing import site_settings
+from webdelta.backfill.dates import Moment
+from webdelta.progress import no_progress
+from webdelta.snapshot import arrivals, sources
+from webdelta.snapshot.arrivals import Arrival
+from webdelta.watch.guide import QueryGuide
+from webdelta.watch.secrets import Secrets
+
+WAYBACK_DELAY = 1.0  # seconds between requests
+DELAY = 0.2
+
+log = logging.getLogger("webdelta")
+
+
+@dataclass(frozen=True)
+class Wish:
+    sources: Sequence[str]
+    base_url: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    every: str | None = None
+    branch: str | None = None
+    tags: bool = False
+    delay: float | None = None
+
+
+@dataclass
+class Origin:
+    moments: list[Moment]
+    requests: Callable[[Sequence[datetime]], int] = field(default=lambda dates: 0)
+    delay: float = 0
+    chosen: bool = False  # whether a person has picked its dates, so that none is one too many
+    kept: Path | None = None  # what lets an interrupted run go on
+
+
+@contextmanager
+def origin(wish: Wish, watch: str, guide: QueryGuide, secrets: Secrets, known: Sequence[str]) -> Iterator[Origin]:
+    """`known` are the start pages of the watch's newest snapshot."""
+    first, *others = wish.sources
+    with ExitStack() as stack:
+        if first.lower() == "wayback" or is_web(first.lower()):
+            if others or wish.base_url or wish.branch or wish.tags:
+                raise CrawlError("A web archive is the only --from, and goes without --base-url, --branch and --tags.")
+            yield _of_archive(wish, watch, guide, secrets, known, stack)
+            return
+        paths = [Path(source).expanduser().absolute() for source in wish.sources]
+        if not others and _is_in_git(paths[0], wish):
+            yield _of_git(paths[0], wish, guide, stack)
+        elif wish.branch or wish.tags:
+            raise CrawlError(f"--branch and --tags are for one git repository, which {first} is not.")
+        else:
+            yield _of_files(paths, wish, guide, stack)
+
+
+def _of_archive(
+    wish: Wish, watch: str, guide: QueryGuide, secrets: Secrets, known: Sequence[str], stack: ExitStack
+) -> Origin:
+    address = guide.urls.resolved(check_url(wish.sources[0])) if is_web(wish.sources[0].lower()) else WAYBACK
+    settings, is_wayback = guide.query.settings, host_of(address) == host_of(WAYBACK)
+    if settings.rendered or guide.signed_in:
+        log.warning(
+            "An archive has pages as a stranger gets them, before scripts run. Yours may differ for that alone."
+        )
+    delay = max(WAYBACK_DELAY if is_wayback else DELAY, settings.delay) if wish.delay is None else wish.delay
+    client = stack.enter_context(closing(Client(sources.anonymous(settings, secrets), delay)))
+    index = Index(client, address, wish.since, wish.until)
+    kept = secrets.home / "backfill" / f"{watch}.{hashlib.sha256(address.encode()).hexdigest()[:8]}.sqlite"
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    replay = stack.enter_context(closing(Replay(client, index, kept, settings.max_size)))
+    collection = Collection(index, replay, guide, guide.scope.covers)
+    starts = [*guide.start_urls, *known]
+
+    def during(
+        until: datetime, _: QueryGuide, previous: Previous, after: datetime | None
+    ) -> AbstractContextManager[Source]:
+        return nullcontext(collection.during(after, until, previous))
+
+    moments = [
+        Moment(date, partial(during, date)) for date in collection.survey(starts, _folders(guide, starts), known)
+    ]
+    return Origin(moments, collection.expected, delay, kept=kept)
+
+
+def _folders(guide: QueryGuide, starts: Sequence[str]) -> list[str]:
+    """Where the crawl is likely to go from its starts."""
+    query = guide.query
+    if not any(edge.most for option in query.alternatives for edge in option.connectivities):
+        return []
+    if site_settings(query) and query.links:
+        return [re.sub(r"[^/]*$", "", start.partition("?")[0]) for start in starts]
+    return [f"{origin_of(start)}/" for start in starts]
+
+
+def _is_in_git(path: Path, wish: Wish) -> bool:
+    """A folder inside a repository is the site's root, unless it is, or holds, dated captures."""
+    if path.is_file() or not any(map(git.is_repository, (path, *path.parents))):
+        return False
+    if git.is_repository(path) or wish.branch or wish.tags:
+        return True
+    return path.is_dir() and not (_inside(path) or Arrival(path).named_date)
+
+
+def _of_git(folder: Path, wish: Wish, guide: QueryGuide, stack: ExitStack) -> Origin:
+    scratch = Path(stack.enter_context(TemporaryDirectory(prefix="webdelta-")))
+    repository = git.Repository(folder, scratch, guide.query.settings.max_size)
+
+    def checked_out(
+        commit: git.Commit, guide: QueryGuide, previous: Previous, after: datetime | None
+    ) -> AbstractContextManager[Source]:
+        return _mirror(repository.written(commit), wish.base_url, guide, previous, after)
+
+    commits = repository.commits(wish.branch or "HEAD", wish.tags)
+    return Origin([Moment(one.date, partial(checked_out, one), one.tags) for one in commits], chosen=wish.tags)
+
+
+def _of_files(paths: Sequence[Path], wish: Wish, guide: QueryGuide, stack: ExitStack) -> Origin:
+    if missing := [path for path in paths if not path.exists()]:
+        raise CrawlError(
+            f"There is no {missing[0]}. Give `wayback`, an archive's address, a repository, or dated files."
+        )
+    current = stack.enter_context(ExitStack())
+    opened: dict[Arrival, Archive] = {}
+
+    def during(
+        arrival: Arrival, until: datetime, guide: QueryGuide, previous: Previous, after: datetime | None
+    ) -> AbstractContextManager[Source]:
+        """One archive is open at a time, for all of its dates."""
+        if arrival not in opened:
+            current.close()
+            opened.clear()
+            archive = Archive(
+                arrival.parts, guide.urls, previous, guide.query.settings.max_size, guide.wants, lambda _: None
+            )
+            opened[arrival] = current.enter_context(closing(archive))
+        return nullcontext(opened[arrival].during(after, until, previous))
+
+    moments = []
+    for arrival in (one for path in dict.fromkeys(paths) for one in _inside(path) or [Arrival(path)]):
+        if arrival.parts[0].is_dir():
+            moments.append(Moment(arrival.captured_at, partial(_mirror, arrival.path, wish.base_url)))
+        else:
+            records = (record for path in arrival.parts for record in read_records(path, 0) if is_web(record.url))
+            captures = ((one.date, one.url, one.warc.get_header("WARC-Payload-Digest", "")) for one in records)
+            moments += (Moment(date, partial(during, arrival, date)) for date in visit_ends(captures))
+    return Origin(sorted(moments, key=lambda moment: moment.date), chosen=True)
+
+
+def _inside(path: Path) -> list[Arrival]:
+    """The dated folders and the archives in a folder that is itself no capture."""
+    if not path.is_dir() or Arrival(path).named_date or (path / "index.html").exists():
+        return []
+    found = [one for one in arrivals.in_source(str(path)) if one.named_date or not one.parts[0].is_dir()]
+    # The files of one crawl, or of several, are told apart by their times.
+    return [Arrival(path)] if found and all(one.path.is_file() for one in found) else found
+
+
+@contextmanager
+def _mirror(
+    folder: Path, base_url: str | None, guide: QueryGuide, previous: Previous, after: datetime | None
+) -> Iterator[Source]:
+    with sources.imported([folder], base_url, guide, previous, no_progress) as (source, _):
+        yield source

@@ -1,0 +1,70 @@
+"""Lists of pages: a table, an address to a line, or a browser's bookmarks."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.content.selectors import ancestors
+from cypher.settings import ALIASES, SETTINGS
+from webdelta.moving.found import Found, mapping
+from webdelta.watch.url_lists import listed_pages
+
+_COLUMNS = {
+    "title": "name|label|page_name|page_title",
+    "group": "tags?|folder|category",
+    "every": "schedule|interval|frequency",
+    "select": "selector|css|css_selector|xpath|filter",
+    "notify": "destination|webhook",
+}
+_OF_THIS_MACHINE = ("cookies", "ca_file", "source", "base_url")
+
+
+def listed(text: str, is_csv: bool) -> Iterator[Found]:
+    for url, cells in listed_pages(text, is_csv):
+        # changedetection.io's lists have an address and then its tags.
+        tagged = None if cells else re.fullmatch(r"(\S+)\s+([^/.]+)", url)
+        url = tagged[1] if tagged else url
+        found = Found(url, "")
+        found.carry_groups(re.split(r"\s*,\s*", tagged[2]) if tagged else [])
+        for heading, cell in cells.items():
+            name = re.sub(r"[\s-]+", "_", heading.lower())
+            name = next((setting for setting, names in _COLUMNS.items() if re.fullmatch(names, name)), name)
+            if ALIASES.get(name, name) in SETTINGS and name not in _OF_THIS_MACHINE:
+                found.carry(name, cell)
+            elif cell:
+                found.lost.append(f"the column {heading}")
+        found.origin = f"page {url} {found.settings.get('select', '')}"
+        yield found
+
+
+def bookmarks(markup: str) -> Iterator[Found]:
+    """As every browser exports them: each folder is a heading, and then a list."""
+    for link in LexborHTMLParser(markup).css("a[href]"):
+        lists = (above.parent for above in ancestors(link) if above.tag == "dl" and above.parent)
+        folder = next((one.css_first("h3") for one in lists if one.tag == "dt"), None) or _described(link)
+        yield _bookmark(link.attributes["href"] or "", link.text(), folder.text() if folder else "")
+
+
+def stored_bookmarks(node: Any, folder: str = "") -> Iterator[Found]:
+    """Chromium's file Bookmarks, or a backup of Firefox's."""
+    node = mapping(node)
+    title, children = str(node.get("name") or node.get("title") or ""), node.get("children")
+    if url := node.get("url") or node.get("uri"):
+        yield _bookmark(str(url), title, folder)
+    for child in children if isinstance(children, list) else mapping(node.get("roots")).values():
+        yield from stored_bookmarks(child, title)
+
+
+def _described(link: Any) -> Any:
+    """The list of a folder that has a description lies in that, after the heading's own element."""
+    holder = next((above for above in ancestors(link) if above.tag == "dd"), None)
+    return holder.prev.css_first("h3") if holder and holder.prev and holder.prev.tag == "dt" else None
+
+
+def _bookmark(url: str, title: str, folder: str) -> Found:
+    found = Found(url, f"page {url} ")
+    found.carry("title", title)
+    found.carry("group", folder)
+    return found
