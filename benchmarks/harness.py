@@ -1,6 +1,7 @@
 """What the benchmarks share: a data folder with its own Neo4j, nginx on loopback, and timed commands."""
 
 import io
+import json
 import operator
 import os
 import re
@@ -45,6 +46,11 @@ class Run:
 
 def size_of(path):
     return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 class Bench:
@@ -115,13 +121,31 @@ class Bench:
         self.webdelta("db", "start")
         return size
 
-    def peers(self):
-        """The folder of programs of an environment that has the peers, and matplotlib."""
-        programs = PEERS / "bin"
-        if not (programs / "urlwatch").exists():
-            venv.create(PEERS, with_pip=True)
-            subprocess.run([programs / "pip", "install", "-q", "scrapy", "urlwatch", "matplotlib"], check=True)
+    def peers(self, name="scrapy", *packages):
+        """The folder of programs of an environment that has these packages, or else the peers and matplotlib."""
+        programs = PEERS / name / "bin"
+        if not programs.exists():
+            venv.create(programs.parent, with_pip=True)
+            wanted = packages or ("scrapy", "urlwatch", "matplotlib")
+            subprocess.run([programs / "pip", "install", "-q", *wanted], check=True)
         return programs
+
+    def json(self, *arguments):
+        return json.loads(self.webdelta(*arguments, "--format", "json").out)
+
+    @contextmanager
+    def serving(self, port, *command, **options):
+        """Run a server until it is no longer needed."""
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(list(map(str, command)), **quiet, **options) as process:
+            try:
+                while process.poll() is None:
+                    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                        break
+                    time.sleep(0.2)
+                yield process
+            finally:
+                process.terminate()
 
     def site(self, project, version):
         if not (self.folder / version).exists():
@@ -133,8 +157,7 @@ class Bench:
     def nginx(self):
         """Gives the URL, and a function that sets the folder to serve."""
         program = shutil.which("nginx") or sys.exit("This benchmark needs nginx on PATH.")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = free_port()
         root, conf = self.folder / "served", self.folder / "nginx.conf"
         temporary = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         conf.write_text(

@@ -40,7 +40,10 @@ def _check_xpath(text: str) -> None:
     # What a prefix stands for is up to each document.
     parser = XPath1Parser({prefix: f"urn:{prefix}" for prefix in re.findall(r"([^\W\d][\w.-]*):(?!:)", text)})
     try:
-        variables = [token for token in parser.parse(text).iter() if token.symbol == "$"]
+        # The library takes no step after a bracket, so it is shown a union there, which has the same positions.
+        variables = [
+            token for token in parser.parse(re.sub(r"(?<=\))(\s*)/", r"\1|", text)).iter() if token.symbol == "$"
+        ]
     except ElementPathError as error:
         at = error.token.span[0] if error.token is not None and error.token.symbol != "(end)" else len(text)
         raise _mistake(text, "an XPath 1.0", at, error.message) from None

@@ -128,6 +128,7 @@ class Graft:
         self._join([copies[row["snapshot"]], copies[row["id"]], "FOUND", {}] for row in rows)
         onward = ((row["id"], *one) for row in rows for one in row["onward"])
         self._join([copies[source], copies[to], kind, given] for source, kind, to, given in onward if to in copies)
+        self._draft.write_rows("drafting.seen_before", (copies[row["id"]] for row in rows if "Added" in row["labels"]))
 
     def _within(self, what: str) -> Iterable[Record]:
         return self._draft.db.stream(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, ElementTree
 
 _PREFIX = re.compile(r""""[^"]*"|'[^']*'|(?<![\w.-])([^\W\d][\w.-]*):(?!:)""")
+_STEP_AFTER_BRACKET = re.compile(r"""("[^"]*"|'[^']*')|\)(?=\s*/)""")
 
 
 class Match(NamedTuple):
@@ -25,6 +26,8 @@ def find(root: Element, path: str, prefixes: Mapping[str, str]) -> Iterator[Matc
     import elementpath as library  # slow to import
 
     path = _PREFIX.sub(lambda found: found[0] if found[1] in (None, "xml", *prefixes) else "", path)
+    # The library takes no step after a bracket, though it does after a predicate.
+    path = _STEP_AFTER_BRACKET.sub(lambda found: found[1] or ")[true()]", path)
     for one in library.XPath1Parser(dict(prefixes)).parse(path).select(library.XPathContext(ElementTree(root))):
         if isinstance(one, library.DocumentNode):
             yield Match(root)

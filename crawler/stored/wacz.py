@@ -27,7 +27,8 @@ def write_wacz(
         for one in write_warc(warc, responses, date, packed=True):
             index.append(_index_line(one))
             if one.response.body and not one.is_revisit:
-                pages.append(json.dumps({"url": one.response.location, "ts": f"{one.date:%Y-%m-%dT%H:%M:%SZ}"}))
+                when = f"{one.date:%Y-%m-%dT%H:%M:%SZ}"
+                pages.append(json.dumps({"id": f"page-{len(pages)}", "url": one.response.location, "ts": when}))
         texts = {"indexes/index.cdx": sorted(index), "pages/pages.jsonl": pages}
         small = {name: "".join(f"{line}\n" for line in lines).encode() for name, lines in texts.items()} | dict(more)
         parts: dict[str, IO[bytes]] = {

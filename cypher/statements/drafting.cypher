@@ -74,6 +74,12 @@ MATCH (s:Snapshot:Webdelta {watch: $watch})-[:FOUND]->(c) WHERE $first <= s.numb
 RETURN elementId(c) AS id, elementId(s) AS snapshot, s.number AS number, c.url AS url,
   [label IN labels(c) WHERE label IN $labels] AS labels,
   [(c)-[r:OLD|NEW|LEADS_TO]->(x) | [type(r), elementId(x), properties(r)]] AS onward
+//: seen_before
+// A page that was new to the watch may have been there in the past that it now has.
+UNWIND $rows AS id
+MATCH (c {reason: 'new'})-[:NEW]->()<-[:HAS_VERSION]-(p) WHERE elementId(c) = id AND p.first_seen < c.snapshot
+SET c.reason = 'matched'
+
 //: inherit
 // A change of the real snapshot $was hands its id to the likest change of its page from $first to $last of the draft.
 UNWIND $rows AS row

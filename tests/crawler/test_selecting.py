@@ -19,6 +19,7 @@ JSON = '{{"items": [{{"name": "Kettle", "price": {}}}], "viewers": {}}}'
     [
         (HTML, "text/html", {"select": "//dt[.='Price']/following-sibling::dd[1]"}),
         (HTML, "text/html", {"select": "xpath:(//dd)[1]/text()"}),
+        (HTML, "text/html", {"select": "(//dl | //ul)/dd[1]"}),
         (HTML, "text/html", {"ignore": "//dd[last()]"}),
         (XML, "text/xml", {"select": "//item/@price"}),
         (XML, "text/xml", {"ignore": "/shop/viewers"}),

@@ -61,3 +61,36 @@ def test_a_time_with_no_zone_is_the_machines():
 def test_a_bad_schedule_names_its_cause(text, cause):
     with pytest.raises(SettingError, match=cause):
         parse_schedule(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "last", "due"),
+    [
+        ("*/15 9-17 * * 1-5 UTC", "2026-01-02 17:45", "2026-01-05 09:00"),
+        ("30 2 * * * Europe/Berlin", "2026-03-28 01:30", "2026-03-29 01:00"),
+        ("0 0 1 jan * UTC", "2026-01-01 00:00", "2027-01-01 00:00"),
+        ("@weekly UTC", "2026-01-01 00:00", "2026-01-04 00:00"),
+        ("weekdays 08:00 UTC", "2026-01-02 08:00", "2026-01-05 08:00"),
+        ("30 minutes mon-fri 09:00-17:00 Europe/Berlin", "2026-01-02 15:00", "2026-01-02 15:30"),
+        ("30 minutes, Monday to Friday 9-17 Europe/Berlin", "2026-01-02 15:40", "2026-01-05 08:00"),
+        ("hourly during working hours UTC", "2026-01-01 16:30", "2026-01-02 09:00"),
+        ("every 2 hours 22:00-06:00 on sat,sun UTC", "2026-01-05 02:00", "2026-01-05 04:00"),
+    ],
+)
+def test_cron_lines_and_working_hours(text, last, due):
+    last, due = (datetime.fromisoformat(f"{moment}Z") for moment in (last, due))
+    assert parse_schedule(text).after(last) == due
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("61 * * * *", "bad minute"),
+        ("0 0 0 * * *", "six fields"),
+        ("0 0 30 2 *", "cron line"),
+        ("hourly 9-25", "not a"),
+    ],
+)
+def test_a_bad_cron_line_or_hours(text, cause):
+    with pytest.raises(SettingError, match=cause):
+        parse_schedule(text)

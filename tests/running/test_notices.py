@@ -6,6 +6,7 @@ import pytest
 from graphstore.records import Notice
 from tests.support.inbox import Hook, Mailbox
 from tests.support.site import page
+from tests.support.watching import Watching
 from webdelta import WebdeltaError
 from webdelta.notices.messages import message
 from webdelta.progress import no_progress
@@ -151,6 +152,25 @@ def test_a_digest_gathers_snapshots_into_one_message(watch, shop, hook):
     (notice,) = hook.told()
     assert notice["title"].endswith("changes in 2 snapshots")
     assert all(part in notice["message"] for part in ("Snapshot 2: Kettle", "Snapshot 3: Toaster", " 1 3"))
+
+
+def test_the_digests_of_many_watches_are_one_message(watch, shop, hook, site):
+    settings = {"notify": hook.destination, "digest": f"daily {datetime.now(UTC) + timedelta(hours=2):%H:%M} UTC"}
+    watches = [watch, *(Watching(watch.tracker, f"w-{n}", site) for n in range(2))]
+    for one in watches:
+        one.start(**settings)
+    shop(kettle="18")
+    for one in watches:
+        one.run()
+    hook.status = 500
+    later(watch, hours=3)
+    hook.status = 200
+    for one in reversed(watches):
+        later(one, hours=4)
+    (notice,) = hook.told()
+    assert (notice["title"], notice["watches"]) == ("Changes in 3 watches", ["w", "w-0", "w-1"])
+    assert [change["watch"] for change in notice["changes"]] == notice["watches"]
+    assert [status.notices for one in watches for status in watch.tracker.status(one.name)] == [0, 0, 0]
 
 
 def test_a_flapping_page_goes_quiet_until_it_says_something_new(watch, shop, hook):

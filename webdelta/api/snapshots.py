@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cypher.editing import checked
 from graphstore import cleanup, inbox, watches
-from graphstore.errors import NotFoundError
+from graphstore.errors import DatabaseError, NotFoundError
 from graphstore.lease import Lease
 from graphstore.records import Snapshot
 from webdelta.api.connection import Connection
@@ -74,7 +74,11 @@ class Snapshots(Connection):
             raise WebdeltaError("Name a source: `wayback`, an archive's address, a git repository, or dated files.")
         pause = None if delay is None else float(str(checked("delay", delay)))
         wish = Wish(sources, base_url, *span(since, until), every, branch, tags, pause)
-        return backfill(self._db, name, wish, dry_run, Secrets(self.server.home), self._progress)
+        try:
+            return backfill(self._db, name, wish, dry_run, Secrets(self.server.home), self._progress)
+        except (DatabaseError, KeyboardInterrupt):
+            self.close()  # connecting again finishes what was left
+            raise
 
     def undo(self, name: str, snapshot: int | str | None = None) -> Snapshot:
         """Take back the newest snapshot, and return it. With `snapshot`, only if it has that number or tag."""

@@ -54,7 +54,7 @@ def _write(
         if path.suffix.lower() in (".html", ".htm"):
             file.write(printable())
         elif path.suffix.lower() == ".wacz":
-            write_wacz(file, responses, last.taken_at, watch, {"evidence.html": printable()})
+            write_wacz(file, responses, last.taken_at, watch, {"evidence/changes.html": printable()})
         else:
             for _ in write_warc(file, responses, last.taken_at, packed=path.suffix == ".gz"):
                 pass

@@ -63,7 +63,7 @@ def _select(found: Found, kind: str, selector: str, options: dict[str, Any]) -> 
     elif not outer:
         found.carry("select", chosen)
     elif outer.startswith("css:") and chosen.startswith("css:"):
-        found.settings["select"] = [f"css::is({outer[4:]}) :is({chosen[4:]}), :is({outer[4:]}):is({chosen[4:]})"]
+        found.settings["select"] = [f"css:*:is({outer[4:]}) :is({chosen[4:]}), :is({outer[4:]}):is({chosen[4:]})"]
     elif outer.startswith("xpath:") and chosen.startswith("xpath://") and "|" not in chosen:
         found.settings["select"] = [f"xpath:({outer[6:]})/descendant-or-self::{chosen[8:]}"]
     else:
