@@ -163,7 +163,8 @@ class Bench:
         conf.write_text(
             f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ {temporary}"
             "log_format paths '$status $uri'; access_log access.log paths; keepalive_requests 1000000;"
-            f"types {{ text/html html; }} server {{ listen 127.0.0.1:{port}; root {root}; }} }}"
+            f"types {{ text/html html; application/json json; text/xml xml; }}"
+            f"server {{ listen 127.0.0.1:{port}; root {root}; }} }}"
         )
 
         def serve(folder):

@@ -61,7 +61,8 @@ def without_statement(text: str, span: Span, label: Token | None) -> str:
 
 def checked(name: str, value: object) -> object:
     try:
-        if not str(value).isprintable():
+        # Joiners are part of emoji, and of Persian and Indic words.
+        if not str(value).replace("\u200c", "").replace("\u200d", "").isprintable():
             raise SettingError("The value holds a line break or another control character.")
         return SETTINGS[name].read(str(value))
     except SettingError as error:

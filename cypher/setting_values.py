@@ -1,6 +1,7 @@
 """Read and check the value of each kind of setting. `--help` loads this, so heavy imports wait."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 from cypher.addresses import check_url
@@ -28,7 +29,7 @@ def text(value: str) -> str:
 def short_text(value: str) -> str:
     if len(value) > 200:
         raise SettingError(f"It holds up to 200 characters, and this has {len(value):,}.")
-    return " ".join(text(value).split())
+    return unicodedata.normalize("NFC", " ".join(text(value).split()))
 
 
 def count(least: int, most: int = 10**9) -> Callable[[str], int]:

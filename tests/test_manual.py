@@ -16,6 +16,8 @@ from cypher.parser import parse
 from cypher.settings import SETTINGS
 from tests.support.site import page
 from webdelta.cli.arguments import parser
+from webdelta.moving.watch_file import entries
+from webdelta.watch.secrets import Secrets
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -80,6 +82,11 @@ def test_the_gate_recipe(tmp_path):
 @examples("cq")
 def test_queries_parse(block):
     assert parse(block).alternatives
+
+
+@examples("yaml")
+def test_watch_files_are_read(block, tmp_path):
+    assert entries(block, Secrets(tmp_path), lambda *_: None)
 
 
 @examples("cypher")

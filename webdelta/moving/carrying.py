@@ -52,7 +52,9 @@ def _written(name: str, value: str, secrets: Secrets) -> object:
     """What looks like a reference to a secret or a variable is text here, like all else in a stranger's file."""
     value = value.strip()
     if name in ("title", "group"):
-        value = clipped(" ".join("".join(c if c.isprintable() else " " for c in value).split()), 200)
+        value = clipped(
+            " ".join("".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in value).split()), 200
+        )
     elif name in ("select", "ignore"):
         value = " ".join(value.split())
     elif name == "header":

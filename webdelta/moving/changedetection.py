@@ -108,7 +108,7 @@ def _rules(found: Found, watch: dict[str, Any], tags: list[dict[str, Any]], app:
     found.carry("select_text", *(parts or lines))
     found.lost += ["extract_lines_containing, beside extract_text"] * bool(lines and parts)
     found.carry("ignore_order", bool(watch.get("sort_text_alphabetically")))
-    found.narrow_as_there(text_only=True)
+    found.narrow_as_there(text_only=True, with_title=False)
     tests = {"MATCHES": merged("trigger_text"), "NOT MATCHES": merged("text_should_not_be_present")}
     either = {test: "|".join(f"(?:{_pattern(one)})" for one in given) for test, given in tests.items() if given}
     found.carry("notify_where", " AND ".join(f"page[text] {test} {quote(one)}" for test, one in either.items()))
@@ -147,18 +147,18 @@ def _schedule(found: Found, watch: dict[str, Any], requests: dict[str, Any], app
 
 def _seconds(settings: dict[str, Any]) -> int:
     parts = mapping(settings.get("time_between_check")) or {"minutes": settings.get("minutes_between_check")}
-    return sum(_number(parts.get(unit)) * length for unit, length in _SECONDS.items())
+    return round(sum(_number(parts.get(unit)) * length for unit, length in _SECONDS.items()))
 
 
 def _hours(day: dict[str, Any]) -> str:
     start, duration = str(day.get("start_time") or "00:00"), mapping(day.get("duration"))
     hour, _, minute = start.partition(":")
     end = (_number(hour) + _number(duration.get("hours"))) * 60 + _number(minute) + _number(duration.get("minutes"))
-    return f"{start}-{end // 60 % 24:02}:{end % 60:02}"
+    return f"{start}-{end // 60 % 24:02.0f}:{end % 60:02.0f}"
 
 
-def _number(value: Any) -> int:
-    return int(value) if re.fullmatch(r"\d{1,9}", str(value)) else 0
+def _number(value: Any) -> float:
+    return float(value) if re.fullmatch(r"\d{1,9}(\.\d+)?", str(value)) else 0
 
 
 def _browser(found: Found, watch: dict[str, Any], app: dict[str, Any]) -> None:
@@ -176,4 +176,4 @@ def _browser(found: Found, watch: dict[str, Any], app: dict[str, Any]) -> None:
         elif operation not in ("Choose one", "Goto site"):
             found.lost.append(f"the step {operation}")
     delay = _number(watch.get("webdriver_delay"))
-    found.carry("steps", "; ".join(steps + [f"wait {delay}"] * bool(delay)))
+    found.carry("steps", "; ".join(steps + [f"wait {delay:g}"] * bool(delay)))

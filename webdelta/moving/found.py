@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+_RULES = {"select", "select_text", "ignore", "ignore_text"}
 _JQ_STEP = re.compile(r"""\.?\[(-?\d*|-?\d*:-?\d*|"[^"\\]*")\]\??|\.(\w+|"[^"\\]*")\??""")
 
 
@@ -38,12 +39,12 @@ class Found:
         else:
             self.lost.append(f"the jq filter {query}, which is more than a path")
 
-    def narrow_as_there(self, text_only: bool) -> None:
-        """Under a rule, the other monitors leave out the title, and with `text_only` where links lead."""
-        selected = self.settings.get("select", ())
-        if any(not re.match(r"json:|\$", one) for one in selected):
+    def narrow_as_there(self, text_only: bool, with_title: bool) -> None:
+        """With `text_only`, the other monitor does not see where links lead. A watch with no rule gets our defaults."""
+        selected, has_rule = self.settings.get("select", ()), self.settings.keys() & _RULES
+        if has_rule and (selected or not with_title) and not any(one.startswith(("json:", "$")) for one in selected):
             self.carry("ignore", "title")
-        if text_only and self.settings.keys() & {"select", "ignore", "ignore_text"}:
+        if has_rule and text_only:
             self.settings.setdefault("select_text", [".+"])
 
 

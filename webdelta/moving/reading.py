@@ -22,7 +22,7 @@ def read_text(path: Path) -> str:
         data = file.read(MAX_SIZE + 1)
     if len(data) > MAX_SIZE:
         raise WebdeltaError(f"It is larger than {MAX_SIZE // 10**6} MB.")
-    return html_to_unicode(None, data)[1]
+    return re.sub("\r\n?", "\n", html_to_unicode(None, data)[1])
 
 
 def read(path: Path) -> list[Found]:

@@ -42,7 +42,7 @@ def carry_filters(found: Found, chain: Any) -> None:
             _select(found, kind, value, options)
         else:
             _cut(found, kind, literal(value) if _USUAL[kind] == "text" and value else value or options["re"], options)
-    found.narrow_as_there(text_only)
+    found.narrow_as_there(text_only, with_title=True)
 
 
 def _steps(chain: Any) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -115,7 +115,7 @@ class Hints:
     def _of_selectors(self) -> None:
         settings = self._guide.query.settings
         for flag, selectors in (("select", settings.select), ("ignore", settings.ignore)):
-            for selector in (one for one in selectors if one not in self._matched):
+            for selector in (one for one in selectors if one not in (*self._matched, "title")):
                 others = ", ".join(sorted(format for format in self._formats if "html" not in format)[:3])
                 is_css = not is_xpath(selector) and not is_json_path(selector)
                 why = _ONLY_HTML.format(others) if others and is_css else ""

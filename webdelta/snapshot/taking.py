@@ -181,7 +181,7 @@ class _Taking:
             raise WebdeltaError(
                 f"This snapshot is dated {given:%Y-%m-%d %H:%M:%S}, before snapshot {last.number} "
                 f"({last.taken_at:%Y-%m-%d %H:%M:%S}), and dates only go forward. Give a later --at, take the newer "
-                "one back with --undo, or import into a new watch, oldest first."
+                "one back with --undo, or fill this one in with `webdelta backfill`."
             )
         return given or max(now, last.taken_at if last else now)
 
