@@ -154,17 +154,18 @@ class Bench:
         return self.folder / version
 
     @contextmanager
-    def nginx(self):
+    def nginx(self, addresses=("127.0.0.1",)):
         """Gives the URL, and a function that sets the folder to serve."""
         program = shutil.which("nginx") or sys.exit("This benchmark needs nginx on PATH.")
         port = free_port()
         root, conf = self.folder / "served", self.folder / "nginx.conf"
         temporary = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        listening = "".join(f"listen {one}:{port};" for one in addresses)
         conf.write_text(
-            f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ {temporary}"
+            f"daemon off; master_process off; pid nginx.pid; worker_rlimit_nofile 8192; events {{ worker_connections 4096; }} http {{ {temporary}"
             "log_format paths '$status $uri'; access_log access.log paths; keepalive_requests 1000000;"
             f"types {{ text/html html; application/json json; text/xml xml; }}"
-            f"server {{ listen 127.0.0.1:{port}; root {root}; }} }}"
+            f"server {{ {listening} root {root}; }} }}"
         )
 
         def serve(folder):

@@ -9,8 +9,10 @@ import zstandard
 from cypher.statements import statement
 from graphstore import labels, watches
 from graphstore.database import Database
+from graphstore.records import label_stem
 from graphstore.schema import naming
 
+_CHECKS = ("snapshots", "intervals", "overlaps", "documents", "tables", "left_overs", "labels")
 MAX_PROBLEMS = 20  # of one kind
 
 
@@ -23,18 +25,9 @@ def problems(db: Database, watch: str) -> list[str]:
 
 def _problems(db: Database, watch: str) -> Iterator[str]:
     latest = watches.find(db, watch).published
-
-    def ask(text: str, **parameters: object) -> list[str]:
-        text = f"CALL () {{ {text} }} RETURN problem ORDER BY problem LIMIT {MAX_PROBLEMS}"
-        return [row[0] for row in db.read(text, n=latest, **naming(watch), **parameters)]
-
-    for name in ("snapshots", "intervals", "overlaps", "documents", "tables", "left_overs"):
-        yield from ask(statement(f"checking.{name}"))
-    pruned = {row[0] for row in db.read(statement("watches.pruned"), watch=watch)}
-    marked: list[tuple[int | str, int]] = [(number, number) for number in labels.labelled(latest, pruned)]
-    for suffix, number in (*marked, ("latest", latest), ("previous", latest - 1)):
-        found = ask(statement("checking.label").replace("LABEL", labels.label(watch, suffix)), number=number)
-        yield from found if watches.find(db, watch).published == latest else ()
+    limited = "CALL () {{ {} }} RETURN problem ORDER BY problem LIMIT {}"
+    text = " UNION ALL ".join(limited.format(statement(f"checking.{name}"), MAX_PROBLEMS) for name in _CHECKS)
+    yield from (row[0] for row in db.read(text, n=latest, kept=labels.KEPT, stem=label_stem(watch), **naming(watch)))
     yield from islice(_damaged_bodies(db, watch), MAX_PROBLEMS)
 
 

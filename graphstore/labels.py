@@ -25,7 +25,9 @@ def labelled(latest: int, pruned: Container[int]) -> list[int]:
 def carried(db: Database, watch: str, old: int, new: int) -> bool:
     """Whether both snapshots are published and have their labels just now."""
     rows = db.read(statement("labels.standing"), numbers=[old, old + 1, new, new + 1], **naming(watch))
-    return bool(rows) and {old, new} <= {*labelled(rows[0]["published"], rows[0]["pruned"])}
+    return (
+        bool(rows) and not rows[0]["unnumbered"] and {old, new} <= {*labelled(rows[0]["published"], rows[0]["pruned"])}
+    )
 
 
 def changed(db: Database, watch: str, old: int, new: int) -> dict[str, str]:
@@ -52,3 +54,26 @@ def point_at(run: Run, watch: str, latest: int, as_before: bool = False) -> None
     moves: dict[int | str, int] = {"latest": newest, latest: newest, "previous": latest - 1, too_old: 0}
     pairs = [[label(watch, suffix), label(watch, number)] for suffix, number in moves.items()]
     run(statement("labels.follow"), pairs=pairs, oldest=latest - KEPT)
+
+
+def unchanged_moves(watch: str, number: int, numbered: bool) -> list[list[str]]:
+    """For a snapshot with the documents of the one before: each label, and the one whose documents it is to have."""
+    moves: dict[int | str, int | str] = {"previous": "latest", max(number - KEPT, 0): 0}
+    return [
+        [label(watch, to), label(watch, of)] for to, of in (moves | ({number: "latest"} if numbered else {})).items()
+    ]
+
+
+def point_unnumbered(run: Run, watch: str, number: int, relevant: Iterable[str] | None) -> None:
+    """As `point_at`, but with no new label. `relevant` are the new table's pages, if it is not as before.
+
+    Neo4j never forgets a label's name, and each new one costs more than the last. So among very many watches, the
+    small ones go with `latest` and `previous` alone.
+    """
+    pairs = unchanged_moves(watch, number, numbered=False)
+    pairs += [[label(watch, "latest"), ""]] * (relevant is not None)
+    run(statement("labels.follow"), pairs=pairs, oldest=number - KEPT)
+    if relevant is not None:
+        run(
+            statement("labels.mark"), rows=[key(watch, url) for url in relevant], n=number, label=label(watch, "latest")
+        )

@@ -24,13 +24,14 @@ T = TypeVar("T")
 
 
 class Lease:
-    def __init__(self, db: Database, watch: str, parting: float = PARTING) -> None:
+    def __init__(self, db: Database, watch: str, parting: float = PARTING, token: str = "") -> None:
         self.db = db
         self.watch = watch
         self.shown = watch.removeprefix(DRAFT)  # the watch that a draft is of
         self.found_writing = self.found_restoring = self.found_drafting = False  # what was left unfinished
+        self.found_unnumbered = False
         self._parting = parting
-        self._token = secrets.token_hex(8)
+        self._token = token or secrets.token_hex(8)
         self._batch = 0
 
     def write(self, work: Callable[[Run], object], seconds: float | None = None) -> None:
@@ -84,7 +85,7 @@ class Lease:
                 f"writing to {self.watch}. Try again when it has finished."
             )
         self.found_writing, self.found_restoring = holder["writing"] is not None, bool(holder["restoring"])
-        self.found_drafting = bool(holder["drafting"])
+        self.found_drafting, self.found_unnumbered = bool(holder["drafting"]), bool(holder["unnumbered"])
         holding = {"token": self._token, "machine": machine(), "process": process_stamp(os.getpid())}
         run(statement("watches.acquire"), seconds=SECONDS, **holding, **naming(self.watch))
 

@@ -6,7 +6,7 @@ Neo4j drops everything after a damaged place in its log, and what is left looks 
 import logging
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -60,12 +60,31 @@ def record(db: Database, *watches: str) -> None:
             _compare(db, book, watches)
 
 
+def record_newest(db: Database, watches: Collection[str]) -> None:
+    """After each has published one snapshot. The rest of a history is read only if the one before was not noted."""
+    with _opened(db.address.ledger, create=True) as book:
+        if not book or not watches:
+            return
+        rows = db.write(lambda run: run(statement("ledger.newest"), names=list(map(naming, watches))))
+        others = set(watches)
+        with book:
+            for name, lineage, number, stamp, before in unbundled(rows):
+                asked = (
+                    "UPDATE watch SET published = ?, stamp = ? WHERE (name, lineage, published, stamp) IS (?, ?, ?, ?)"
+                )
+                if book.execute(asked, [number, stamp, name, lineage, number - 1, before]).rowcount:
+                    book.execute("REPLACE INTO snapshot VALUES (?, ?, ?)", [name, number, stamp])
+                    others.remove(name)
+        _compare(db, book, sorted(others))
+
+
 def audit(db: Database, watch: str | None = None, thorough: bool = False) -> list[Loss]:
     """Note what is new in the database, and give what it has lost. A data folder that only reads keeps no ledger."""
     with _opened(db.address.ledger, create=db.address.local) as book:
         if book:
             noted = set(book.execute("SELECT * FROM watch WHERE name = coalesce(?, name)", [watch]))
-            heads = {tuple(row) for row in db.read(statement("ledger.heads"), watch=watch)}
+            text = statement("ledger.heads" if watch is None else "ledger.head")
+            heads = set(map(tuple, db.rows(text, **naming(watch or ""))))
             # A log is lost from some point on, so a watch whose newest snapshot is there has the others too.
             doubtful = {head[0] for head in (noted | heads if thorough else noted ^ heads)}
             _compare(db, book, sorted(doubtful | {loss.watch for loss in _losses(book, watch)}))

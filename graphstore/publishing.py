@@ -74,11 +74,14 @@ def publish(
     shared: list[SiteWideEdit],
     state: dict[str, object],
     also: Callable[[Run], None],
+    numbered: bool,
 ) -> None:
     """`state` are properties of the Watch that hold from this snapshot on. `also` runs in the same transaction.
 
     With `as_before`, the pages and their versions are those of the last snapshot, and the table has not been marked.
+    Nor has it unless it is to be `numbered`.
     """
+    relevant = None if numbered or as_before else StoredSide(lease.db, lease.watch, snapshot.number).relevant()
 
     is_real = lease.watch == lease.shown
 
@@ -88,13 +91,16 @@ def publish(
             n=snapshot.number,
             properties=asdict(snapshot) | {"revision": None, "stamp": ledger.new_stamp()},
             site_wide=changes.site_wide_property(shared),
-            state=state,
+            state=state | {"unnumbered": not numbered or None},
         )
-        labels.point_at(run, lease.watch, snapshot.number, as_before)
+        if numbered:
+            labels.point_at(run, lease.watch, snapshot.number, as_before)
+        else:
+            labels.point_unnumbered(run, lease.watch, snapshot.number, relevant)
         if is_real and (snapshot.major or snapshot.major_site_wide):
             run(statement("inbox.announce"), n=snapshot.number)
         also(run)
 
     lease.write(work)
     if is_real:
-        ledger.record(lease.db, lease.watch)
+        ledger.record_newest(lease.db, [lease.watch])

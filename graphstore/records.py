@@ -234,6 +234,7 @@ class State(WatchInfo):
     notices_ready_at: datetime | None
     notices_due_at: datetime | None  # later than that after a failure
     lacking_since: datetime | None
+    pages: int | None = None  # of its newest snapshot
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """The state of watches that run by themselves, and the files that they have imported."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 from datetime import datetime
+from functools import cache
 
 from cypher.statements import statement
 from graphstore import watches
@@ -12,12 +14,31 @@ from graphstore.records import Import, State
 from graphstore.schema import naming
 
 
-def states(db: Database, watch: str | None = None) -> list[State]:
-    found = []
-    for *facts, holder, lacking, times in db.rows(statement("running.states"), watch=watch):
-        facts += [holder is not None and not has_ended(*holder), lacking]
-        found.append(State(*facts, *(time and from_microseconds(time) for time in times)))
+def states(db: Database, watch: str | Collection[str] | None = None) -> list[State]:
+    """Of one, of some, or of all."""
+    names = None if watch is None else list(map(naming, [watch] if isinstance(watch, str) else watch))
+    rows = (
+        db.rows(statement("running.states" if names is None else "running.some_states"), names=names)
+        if names != []
+        else ()
+    )
+    found, ended = [], cache(has_ended)
+    for *facts, holder, lacking, times, pages in rows:
+        facts += [holder is not None and not ended(*holder), lacking]
+        found.append(State(*facts, *[*(time and from_microseconds(time) for time in times), pages]))
     return found
+
+
+def touched(db: Database, since: datetime | None) -> tuple[datetime, set[str]]:
+    """The database's time, and the watches that were written to after `since`."""
+    ((now, names),) = db.read(statement("running.touched"), since=since)
+    return from_microseconds(now * 1000), set(names)
+
+
+def claim_hosts(db: Database, folder: str, worker: str, hosts: Collection[str], seconds: float) -> set[str]:
+    """Give up this worker's other hosts, and give those of these that no other data folder has."""
+    asked = {"folder": folder, "worker": worker, "hosts": sorted(hosts), "seconds": seconds}
+    return set(db.write(lambda run: run(statement("running.hosts"), **asked))[0][0])
 
 
 def state(db: Database, watch: str) -> State:

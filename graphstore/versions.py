@@ -9,7 +9,7 @@ import zstandard
 from crawler.records import Known, Response, Status, Summary
 from cypher.statements import statement
 from graphstore.batches import batches
-from graphstore.database import Database, from_microseconds
+from graphstore.database import Database, from_microseconds, unbundled
 from graphstore.records import Version
 from graphstore.schema import key
 
@@ -29,7 +29,16 @@ class StatusNode(NamedTuple):
 class Versions:
     """The pages and statuses of one snapshot. To a crawl, this is what the last snapshot held."""
 
-    def __init__(self, db: Database, watch: str, number: int, current: bool = False, conditional: bool = False) -> None:
+    def __init__(
+        self,
+        db: Database,
+        watch: str,
+        number: int,
+        current: bool = False,
+        conditional: bool = False,
+        rows: tuple[Iterable[Any], Iterable[Any]] | None = None,
+    ) -> None:
+        """`rows` are those of its pages and its statuses, if they have been read already."""
         self.current = current
         self.conditional = conditional
         self.trusting = False
@@ -39,12 +48,11 @@ class Versions:
         self._number = number
         self.pages: dict[str, Known] = {}
         self.nodes: dict[str, Stored] = {}
-        for url, node, validator, title, holds, fingerprint, seen in db.stream(
-            statement("versions.known"), watch=watch, n=number
-        ):
+        pages = rows[0] if rows else unbundled(db.stream(statement("versions.known"), 10, watch=watch, n=number))
+        for url, node, validator, title, holds, fingerprint, seen in pages:
             self.pages[url] = _known(url, title, holds, seen)
             self.nodes[url] = Stored(node, validator, fingerprint)
-        self.statuses, self.status_nodes = statuses(db, watch, number)
+        self.statuses, self.status_nodes = _statuses(rows[1]) if rows else statuses(db, watch, number)
 
     def lasted(self, url: str) -> int:
         return self._number + 1 - self.status_nodes[url].since
@@ -62,9 +70,14 @@ class Versions:
 
 def statuses(db: Database, watch: str, number: int) -> tuple[dict[str, Status], dict[str, StatusNode]]:
     """By URL: each status, and its node."""
-    rows = db.read(statement("versions.statuses"), watch=watch, n=number)
-    found = {r["url"]: Status(r["state"], r["code"] or 0, r["reason"] or "", r["redirects_to"] or "") for r in rows}
-    return found, {row["url"]: StatusNode(row["id"], row["since"]) for row in rows}
+    return _statuses(db.read(statement("versions.statuses"), watch=watch, n=number))
+
+
+def _statuses(rows: Iterable[Any]) -> tuple[dict[str, Status], dict[str, StatusNode]]:
+    found, nodes = {}, {}
+    for url, id, state, code, reason, redirects_to, since in rows:
+        found[url], nodes[url] = Status(state, code or 0, reason or "", redirects_to or ""), StatusNode(id, since)
+    return found, nodes
 
 
 def versions_of(db: Database, watch: str, published: int, url: str) -> list[Version]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import fields
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cypher.errors import suggestion
 from cypher.model import Query
@@ -17,6 +17,7 @@ from graphstore.schema import DRAFT, VERSION, naming
 from webdelta_errors import WebdeltaError
 
 MAX_NAME = 64
+_OF_SNAPSHOT = {field.name for field in fields(Snapshot)}
 
 
 class Saved(NamedTuple):
@@ -114,12 +115,12 @@ def missing(db: Database, name: str) -> NotFoundError:
 
 def snapshots(db: Database, name: str, first: int = 1, last: int | None = None) -> list[Snapshot]:
     rows = db.rows(statement("watches.snapshots"), first=first, last=last, **naming(name))
-    names = {field.name for field in fields(Snapshot)}
-    found = (
-        row | {"taken_at": from_microseconds(row["taken_at"]), "fresh_params": tuple(row.get("fresh_params", ()))}
-        for row in rows
-    )
-    return [Snapshot(**{name: one[name] for name in names & one.keys()}) for one in found]
+    return list(map(snapshot_of, rows))
+
+
+def snapshot_of(row: dict[str, Any]) -> Snapshot:
+    row |= {"taken_at": from_microseconds(row["taken_at"]), "fresh_params": tuple(row.get("fresh_params", ()))}
+    return Snapshot(**{name: row[name] for name in _OF_SNAPSHOT & row.keys()})
 
 
 def revision_text(db: Database, name: str, number: int) -> str:

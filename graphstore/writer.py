@@ -35,7 +35,9 @@ class _Batch:
 
 
 class PageWriter:
-    def __init__(self, lease: Lease, number: int, previous: Versions) -> None:
+    def __init__(self, lease: Lease, number: int, previous: Versions, dry: bool = False) -> None:
+        """A `dry` one writes nothing, and is for `only_validators`."""
+        self._dry = dry
         self.same_graph = previous.current  # whether the last web table still holds
         self.untouched = previous.current  # whether nothing but validators was written
         # What a server has said holds until it says otherwise. The rest is found anew by each crawl.
@@ -69,17 +71,7 @@ class PageWriter:
 
         The store keeps no order between links, so `fails` also puts a page's anchors back in theirs.
         """
-        previous = self._previous
-        for url in previous.pages.keys() - self._kept:
-            self.same_graph = False
-            self._batch.closed.append(previous.nodes[url].document)
-            self._batch.links[url] = {}
-            self._weigh(300)
-        for url in previous.statuses.keys() | self.statuses.keys():
-            if previous.statuses.get(url) != self.statuses.get(url):
-                self._batch.closed += [previous.status_nodes[url].id] if url in previous.statuses else []
-                self._batch.statuses |= {url: self.statuses[url]} if url in self.statuses else {}
-                self._weigh(10)
+        self._close_the_rest()
         self._send()
         self._wait()
         guessed, self._ends = self._ends, redirects(self.statuses)
@@ -93,10 +85,29 @@ class PageWriter:
             anchors = {url: [a for link in stored[url].values() for a in link.anchors] for url in urls}
             self._write(_Batch(links={url: fails(url, anchors[url]) for url in urls}), urls)
 
+    def only_validators(self) -> list[tuple[str, dict[str, object]]] | None:
+        """Those to renew, unless more than that differs from the last snapshot."""
+        self._close_the_rest()
+        batch = self._batch
+        return None if batch.documents or batch.closed or batch.statuses else batch.validators
+
     def close(self) -> None:
         """After Ctrl-C the batch under way is given up. After an error it is waited for, to be cleared up too."""
         self._given_up = isinstance(sys.exception(), KeyboardInterrupt)
         self._thread.shutdown(wait=not self._given_up)
+
+    def _close_the_rest(self) -> None:
+        previous = self._previous
+        for url in previous.pages.keys() - self._kept:
+            self.same_graph = False
+            self._batch.closed.append(previous.nodes[url].document)
+            self._batch.links[url] = {}
+            self._weigh(300)
+        for url in previous.statuses.keys() | self.statuses.keys():
+            if previous.statuses.get(url) != self.statuses.get(url):
+                self._batch.closed += [previous.status_nodes[url].id] if url in previous.statuses else []
+                self._batch.statuses |= {url: self.statuses[url]} if url in self.statuses else {}
+                self._weigh(10)
 
     def _add_version(self, url: str, response: Response, reading: Reading | None) -> None:
         batch, known = self._batch, self._previous.pages.get(url)
@@ -123,7 +134,7 @@ class PageWriter:
         self._batch.weight += weight
         # An idle writer takes a small batch, so that little is left to write when the crawl ends.
         idle = self._writing is None or self._writing.done()
-        if self._batch.weight >= (BATCH_WEIGHT // 4 if idle else BATCH_WEIGHT):
+        if self._batch.weight >= (BATCH_WEIGHT // 4 if idle else BATCH_WEIGHT) and not self._dry:
             self._send()
 
     def _send(self) -> None:

@@ -56,18 +56,25 @@ MATCH (x:Webdelta {watch: $watch}) WHERE (x.since > $n OR x.until > $n OR x.snap
 WITH count(x) AS nodes WHERE nodes > 0
 RETURN nodes + ' node(s) belong to a snapshot that was never published.' AS problem
 
-//: label
-// LABEL is replaced in the text.
-CALL () {
-  MATCH (t:Tuple:Webdelta {watch: $watch}) WHERE CURRENT(t, $number)
+//: labels
+// Of an unnumbered watch, only `latest` and `previous`. Pruning leaves the pages of a snapshot before a kept one.
+MATCH (w:Webdelta {unique: $unique}) WHERE w.published = $n
+WITH w, COLLECT { MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number > $n - $kept AND s.pruned RETURN s.number } AS pruned
+UNWIND [['latest', $n], ['previous', $n - 1]] + [
+  number IN range($n - $kept + 1, $n)
+  WHERE w.unnumbered IS NULL AND number > 0 AND NOT (number IN pruned AND number + 1 IN pruned) | [toString(number), number]
+] AS marked
+WITH $stem + '_' + marked[0] AS label, marked[1] AS number
+CALL (label, number) {
+  MATCH (t:Tuple:Webdelta {watch: $watch}) WHERE CURRENT(t, number)
   UNWIND t.pages AS url
   RETURN DISTINCT url, 1 AS weight
   UNION ALL
-  MATCH (d:LABEL:Webdelta)
-  RETURN d.url AS url, CASE WHEN CURRENT(d, $number) THEN -1 ELSE -2 END AS weight
+  MATCH (d:Document:Webdelta {watch: $watch}) WHERE d.since > 0 AND label IN labels(d)
+  RETURN d.url AS url, CASE WHEN CURRENT(d, number) THEN -1 ELSE -2 END AS weight
 }
-WITH url, sum(weight) AS balance WHERE balance <> 0
-RETURN 'The label LABEL is wrong at ' + url + '.' AS problem
+WITH label, url, sum(weight) AS balance WHERE balance <> 0
+RETURN 'The label ' + label + ' is wrong at ' + url + '.' AS problem
 
 //: bodies
 MATCH (b:Body:Webdelta {watch: $watch})

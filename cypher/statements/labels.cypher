@@ -13,9 +13,13 @@ SET d:$($label)
 // For each of $pairs, give its first label to just the documents that have its second.
 // Those that ended by snapshot $oldest have neither.
 MATCH (d:Document:Webdelta {watch: $watch}) WHERE d.since > 0 AND (d.until IS NULL OR d.until > $oldest)
-WITH d, labels(d) AS has
-WITH d, [pair IN $pairs WHERE pair[1] IN has AND NOT pair[0] IN has | pair[0]] AS gained,
-  [pair IN $pairs WHERE pair[0] IN has AND NOT pair[1] IN has | pair[0]] AS lost
+WITH d, $pairs AS pairs
+//+ move
+
+//: move
+WITH d, pairs, labels(d) AS has
+WITH d, [pair IN pairs WHERE pair[1] IN has AND NOT pair[0] IN has | pair[0]] AS gained,
+  [pair IN pairs WHERE pair[0] IN has AND NOT pair[1] IN has | pair[0]] AS lost
 WHERE gained <> [] OR lost <> []
 SET d:$(gained)
 REMOVE d:$(lost)
@@ -29,5 +33,5 @@ RETURN url, CASE WHEN size(versions) = 2 THEN 'modified' WHEN versions[0]:NEW_LA
 
 //: standing
 MATCH (w:Webdelta {unique: $unique})
-RETURN w.published AS published,
+RETURN w.published AS published, w.unnumbered IS NOT NULL AS unnumbered,
   COLLECT { MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number IN $numbers AND s.pruned RETURN s.number } AS pruned

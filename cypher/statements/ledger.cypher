@@ -8,13 +8,35 @@ coalesce(s.stamp, s.taken_at.epochSeconds)
 coalesce(w.lineage, head([(w)-[:HAS_REVISION]->(r {number: 1}) | r.created_at.epochMillis]), 0)
 
 //: heads
-MATCH (w:Webdelta:Watch) WHERE w.removing IS NULL AND w.name = coalesce($watch, w.name)
+MATCH (w:Webdelta:Watch) WHERE w.removing IS NULL
+//+ of_head
+
+//: head
+MATCH (w:Webdelta {unique: $unique}) WHERE w.name = $watch AND w.removing IS NULL
+//+ of_head
+
+//: of_head
 OPTIONAL MATCH (s:Snapshot:Webdelta {watch: w.name, number: w.published})
-RETURN w.name AS name,
+USING INDEX SEEK s:Snapshot(watch, number)
+WITH [w.name,
 //+ lineage
-AS lineage, w.published AS published,
+, w.published,
 //+ stamp
-AS stamp
+] AS row
+//+ rows.bundled
+
+//: newest
+UNWIND $names AS name
+MATCH (w:Webdelta {unique: name.unique}) WHERE w.name = name.watch AND w.removing IS NULL
+WITH [w.name,
+//+ lineage
+, w.published] + [number IN [w.published, w.published - 1] | COLLECT {
+  MATCH (s:Snapshot:Webdelta {watch: w.name, number: number})
+  USING INDEX SEEK s:Snapshot(watch, number)
+  RETURN
+  //+ stamp
+}[0]] AS row
+//+ rows.bundled
 
 //: history
 UNWIND $names AS name

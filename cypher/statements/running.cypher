@@ -1,8 +1,36 @@
 // What a watch needs to run by itself: its state, its queue of notices, and the files that it has imported.
 
 //: states
-MATCH (w:Webdelta:Watch)-[:HAS_REVISION]->(r {number: w.revision})
-WHERE w.removing IS NULL AND w.name = coalesce($watch, w.name)
+MATCH (w:Webdelta:Watch)
+//+ of_watch
+
+//: some_states
+UNWIND $names AS name
+MATCH (w:Webdelta {unique: name.unique}) WHERE w.name = name.watch
+//+ of_watch
+
+//: touched
+// Whatever bears on when a watch is due sets `touched`.
+RETURN datetime().epochMillis AS now,
+  COLLECT { MATCH (w:Watch) WHERE w.touched > $since AND w:Webdelta RETURN w.name } AS names
+
+//: hosts
+// The workers of one data folder share a host's limits through files. Those of another wait until it is free.
+CALL () {
+  MATCH (h:Host:Webdelta) WHERE h.until < datetime() OR (h.worker = $worker AND NOT h.name IN $hosts)
+  DELETE h
+}
+UNWIND $hosts AS name
+MERGE (h:Webdelta {unique: 'host ' + name})
+ON CREATE SET h:Host, h.name = name, h.watch = '', h.folder = $folder
+WITH h WHERE h.folder = $folder
+SET h.worker = $worker, h.until = datetime() + duration({seconds: $seconds})
+RETURN collect(h.name) AS granted
+
+//: of_watch
+MATCH (w)-[:HAS_REVISION]->(r {number: w.revision}) WHERE w.removing IS NULL
+OPTIONAL MATCH (s:Snapshot {watch: w.name, number: w.published})
+USING INDEX SEEK s:Snapshot(watch, number)
 CALL (w) {
   MATCH (w)-[:HAS_NOTICE]->(n)
   RETURN count(n) AS notices, min(n.ready_at) AS ready_at, min(n.due_at) AS due_at, max(n.error) AS error
@@ -12,7 +40,8 @@ WITH [
   coalesce(w.refused, []), notices, error,
   CASE WHEN w.lease_until > datetime() THEN [w.lease_machine, w.lease_process] END, w.lacking,
   [time IN [w.ran_at, w.last_success, w.failed_at, ready_at, due_at, w.lacking_since] |
-    time.epochSeconds * 1000000 + time.microsecond]
+    time.epochSeconds * 1000000 + time.microsecond],
+  s.pages + s.unknown
 ] AS row ORDER BY row[0]
 //+ rows.bundled
 
@@ -24,7 +53,7 @@ MATCH (s:Webdelta {unique: 'schema'}) RETURN coalesce(s.attended_until > datetim
 
 //: pass_over
 MATCH (w:Webdelta {unique: $unique})
-SET w.lacking = $lack, w.lacking_since = coalesce(w.lacking_since, $now)
+SET w.touched = datetime(), w.lacking = $lack, w.lacking_since = coalesce(w.lacking_since, $now)
 
 //: queue
 MATCH (w:Webdelta {unique: $unique})

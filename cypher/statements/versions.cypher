@@ -5,9 +5,12 @@ MATCH (d:Document:Webdelta {watch: $watch}) WHERE CURRENT(d, $n)
 
 //: known
 //+ documents
-MATCH (d)-[:HAS_VALIDATOR]->(v)
-RETURN d.url AS url, elementId(d) AS id, elementId(v) AS validator, d.title AS title, d.holds AS holds,
-  d.fingerprint AS fingerprint, properties(v) AS seen
+  AND EXISTS { (d)-[:HAS_VALIDATOR]->() }
+WITH collect(d) AS documents
+UNWIND range(0, size(documents) - 1, 200) AS first
+RETURN [d IN documents[first..first + 200] | [(d)-[:HAS_VALIDATOR]->(v) |
+  [d.url, elementId(d), elementId(v), d.title, d.holds, d.fingerprint, properties(v)]
+][0]] AS rows
 
 //: statuses
 MATCH (s:Status:Webdelta {watch: $watch}) WHERE CURRENT(s, $n)

@@ -93,7 +93,8 @@ RETURN r.query AS query
 //+ watch
 SET w.touched = datetime()
 RETURN w.lease AS token, w.lease_machine AS machine, w.lease_process AS process,
-  w.lease_until > datetime.realtime() AS held, w.writing AS writing, w.restoring AS restoring, w.drafting AS drafting
+  w.lease_until > datetime.realtime() AS held, w.writing AS writing, w.restoring AS restoring, w.drafting AS drafting,
+  w.unnumbered AS unnumbered
 
 //: acquire
 //+ watch
@@ -115,4 +116,4 @@ REMOVE w.lease, w.lease_machine, w.lease_process, w.lease_until, w.lease_batch
 
 //: set
 //+ watch
-SET w += $properties
+SET w += $properties, w.touched = datetime()

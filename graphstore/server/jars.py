@@ -1,18 +1,22 @@
 """Fetch and verify the pinned jars. They are GPL, so they are never shipped with webdelta."""
 
 import hashlib
+import json
 import os
+import shutil
+import zipfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
-from jgo.maven import MavenContext
 from platformdirs import user_cache_path
 
 from graphstore.errors import DatabaseError
+from graphstore.files import put_in_place
 
 
 class Jar(NamedTuple):
@@ -36,6 +40,24 @@ def fetch(jars: list[Jar], progress: Callable[[str, int, int | None], None]) -> 
     """Return the verified files, downloading those that are missing or damaged."""
     folder = cache_folder() / "jars"
     folder.mkdir(parents=True, exist_ok=True)
+    # Reading them all again would be a tenth of the time that Neo4j takes to start.
+    record = folder / f"verified-{hashlib.sha256(repr(jars).encode()).hexdigest()[:16]}.json"
+    with suppress(OSError, ValueError):
+        verified = json.loads(record.read_bytes())
+        if verified == _stamps(paths := [folder / name for name in verified], folder):
+            return paths
+    paths = _download(jars, folder, progress)
+    record.write_text(json.dumps(_stamps(paths, folder)), "ascii")
+    return paths
+
+
+def _stamps(paths: list[Path], folder: Path) -> dict[str, list[int]]:
+    return {str(path.relative_to(folder)): [path.stat().st_size, path.stat().st_ctime_ns] for path in paths}
+
+
+def _download(jars: list[Jar], folder: Path, progress: Callable[[str, int, int | None], None]) -> list[Path]:
+    from jgo.maven import MavenContext  # slow to import
+
     mirror = os.environ.get("WEBDELTA_MAVEN_MIRROR", "").rstrip("/")
     maven = MavenContext(repo_cache=folder, remote_repos={"mirror": mirror} if mirror else None, timeout=60)
     artifacts = {
@@ -61,6 +83,18 @@ def fetch(jars: list[Jar], progress: Callable[[str, int, int | None], None]) -> 
         for done, _ in enumerate(pool.map(download, missing), 1):
             progress("Fetching Neo4j", done, len(missing))
     return list(paths.values())
+
+
+def styled(browser: Path, style: Path) -> Path:
+    """A copy of Browser's jar that also serves a style. It is made once, or no archive of classes would fit it."""
+    copy = cache_folder() / "jars" / f"{browser.stem}-{hashlib.sha256(style.read_bytes()).hexdigest()[:8]}.jar"
+    with FileLock(copy.with_name(".lock")):
+        if not zipfile.is_zipfile(copy):
+            draft = Path(shutil.copyfile(browser, copy.with_suffix(".part")))
+            with zipfile.ZipFile(draft, "a", strict_timestamps=False) as jar:
+                jar.write(style, f"browser/{style.name}")
+            put_in_place(draft, copy)
+    return copy
 
 
 def _intact(path: Path, jar: Jar) -> bool:

@@ -4,11 +4,9 @@ import json
 import logging
 import os
 import secrets
-import shutil
 import subprocess
 import sys
 import time
-import zipfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass, replace
@@ -20,7 +18,7 @@ from graphstore.database import PANIC
 from graphstore.errors import DatabaseError, NotStartedError
 from graphstore.files import put_in_place
 from graphstore.processes import find_process, process_stamp
-from graphstore.server import config
+from graphstore.server import classes, config
 from graphstore.server.java import find_java
 
 log = logging.getLogger("webdelta")
@@ -91,7 +89,12 @@ class LocalServer:
     def stop(self) -> bool:
         """Stop the server; say whether it was running."""
         with self._lock():
-            return self._end(self._state().process)
+            was_running = self._end(self._state().process)
+            if any(self.folder.glob("*.jsa")):
+                from graphstore.server import jars
+
+                classes.keep_written(self.folder, jars.cache_folder())
+            return was_running
 
     def _end(self, stamp: str) -> bool:
         process = find_process(stamp)
@@ -118,13 +121,14 @@ class LocalServer:
         for name in ("conf", "web"):
             (self.folder / name).mkdir(exist_ok=True)
         (self.folder / "conf" / "neo4j.conf").write_text(config.neo4j_conf(bolt, http), "utf-8")
-        paths = [self._styled(path) if path.name.startswith("neo4j-browser") else path for path in paths]
+        paths = [jars.styled(path, config.STYLE) if path.name.startswith("neo4j-browser") else path for path in paths]
         # The class path is longer than a Windows command line may be.
         class_path = json.dumps(os.pathsep.join(map(str, paths)), ensure_ascii=False)
         (self.folder / "classpath").write_text(f"-cp {class_path}", "locale")
         command = [java, *config.jvm_options(), "@classpath"]
         if not (self.data / "databases").exists():
             self._set_password(command)
+        command += classes.options(java, paths, jars.cache_folder(), self.folder)
         command += ["org.neo4j.server.CommunityEntryPoint", "--console-mode"]
         command += [f"--home-dir={self.folder}", f"--config-dir={self.folder / 'conf'}"]
         with suppress(FileNotFoundError):
@@ -143,13 +147,6 @@ class LocalServer:
                 creationflags=detached,
             )
         self._save(_State(process_stamp(self._child.pid), bolt, http))
-
-    def _styled(self, browser: Path) -> Path:
-        """A copy of Browser's jar that also serves webdelta's style."""
-        copy = Path(shutil.copyfile(browser, self.folder / "browser.jar"))
-        with zipfile.ZipFile(copy, "a", strict_timestamps=False) as jar:
-            jar.write(config.STYLE, f"browser/{config.STYLE.name}")
-        return copy
 
     def _set_password(self, java: list[str]) -> None:
         with open(self.password_file, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
@@ -176,7 +173,7 @@ class LocalServer:
             if time.monotonic() > deadline:
                 raise DatabaseError(f"Neo4j has not started in {START_SECONDS} s. See {self.console}.")
             progress("Starting Neo4j", 0, None)
-            time.sleep(0.1)
+            time.sleep(0.03)
         # The server starts even if its database does not.
         details = self._debug_log.read_text("utf-8", "replace")
         if "Failed to start DatabaseId" in details:

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -53,6 +53,8 @@ class Order:
     accept: bool = False
     scheduled: bool = False
     past: sources.Opener | None = None
+    source: Source | None = None  # the live web, already open
+    numbered: bool = True  # whether the snapshot gets a label with its number
 
     @property
     def live(self) -> bool:
@@ -72,6 +74,7 @@ def take(lease: Lease, order: Order, secrets: Secrets, progress: Progress, along
         except FreshParameterError as found:
             hints.fresh_parameter(lease.shown, found.name)
             fresh.append(found.name)
+            order = replace(order, source=None)
         except Exception:
             # After Ctrl-C, or if the database is what failed, the next writer does this.
             with suppress(WebdeltaError):
@@ -110,6 +113,8 @@ class _Taking:
         opened = sources.live(guide, secrets, commons, afresh=order.refetch)
         if order.paths:
             opened = sources.imported(order.paths, order.base_url, guide, previous, self._progress)
+        elif order.source:
+            opened = sources.undated(nullcontext(order.source))
         elif order.past:
             opened = sources.undated(order.past(guide, previous, last.taken_at if last else None))
         with opened as (source, captured_at):
@@ -252,8 +257,13 @@ class _Taking:
         lease, last, guide = self._lease, self._last, self._guide
         new = StoredSide(lease.db, lease.watch, self._number)
         old, edited = (self._sides.of(last, new), self._sides.edited(last)) if last else (new, False)
-        pages = last.pages if last and as_before else publishing.mark_table(lease, new)
-        comparison = Comparison(old, new, guide.query.settings.identity, edited, marked=not as_before)
+        numbered = self._order.numbered
+        if last and numbered and lease.found_unnumbered:
+            cleanup.mark_newest(lease, last.number)
+        pages = (
+            last.pages if last and as_before else publishing.mark_table(lease, new) if numbered else len(new.relevant())
+        )
+        comparison = Comparison(old, new, guide.query.settings.identity, edited, marked=numbered and not as_before)
         snapshot = replace(snapshot, pages=pages, unknown=len(comparison.unknown))
         shared: list[SiteWideEdit] = []
         state: dict[str, object] = {"values": [*map(str, self._stored_values)]}
@@ -261,5 +271,5 @@ class _Taking:
             shared, spots = recording.record(lease, last, snapshot, comparison, guide, live)
             state |= {"volatile": json.dumps(spots)} if spots else {}
             snapshot = recording.counted(snapshot, comparison, shared)
-        publishing.publish(lease, snapshot, as_before, shared, state, alongside(snapshot, shared, guide))
+        publishing.publish(lease, snapshot, as_before, shared, state, alongside(snapshot, shared, guide), numbered)
         return snapshot

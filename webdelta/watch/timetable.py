@@ -1,14 +1,18 @@
 """When a watch is due, and how it is doing."""
 
+import math
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from zlib import crc32
 
 from cypher.parser import parse
 from cypher.schedule import Schedule, parse_schedule
 from cypher.settings import Settings
 from graphstore.records import State, WatchInfo
 
+SMALL = 20  # pages
 MINUTE = timedelta(minutes=1)
 LONGEST_RETRY = timedelta(hours=1)
 
@@ -60,9 +64,19 @@ class Timetable:
         due = self._state.notices_ready_at if once else self._state.notices_due_at
         return due is not None and due <= now
 
-    def slot(self, now: datetime) -> datetime:
-        """What a run at `now` counts as. One that is a little late keeps to the beat; missed ones collapse."""
+    def slot(self, now: datetime, spread: bool = False) -> datetime:
+        """What a run at `now` counts as. One that is a little late keeps to the beat; missed ones collapse.
+
+        With `spread`, watches that start together, or after an outage, are each given a beat of their own.
+        """
         schedule, last = self._schedule, self._state.ran_at
+        if (
+            spread
+            and schedule
+            and not schedule.is_fixed
+            and not (last and now < schedule.after(last) + schedule.period)
+        ):
+            return now - schedule.period * 0.9 * (crc32(self._state.name.encode()) / 2**32)
         due = schedule.after(last) if schedule and last and not schedule.is_fixed else now
         return due if schedule and abs(now - due) <= schedule.period / 10 else now
 
@@ -86,11 +100,26 @@ def value_names(query: str) -> list[str]:
     return _read(query)[1]
 
 
-@lru_cache(20_000)
-def _read(text: str) -> tuple[Settings, list[str]]:
-    """Schedulers and lists ask this of every watch, again and again."""
+def hosts_of(query: str) -> list[str]:
+    """Of its start pages."""
+    return _read(query)[2]
+
+
+def is_small(state: State) -> bool:
+    """Whether its next run is likely to be a few requests, and to need nothing but those."""
+    settings, _, _, most = _read(state.query)
+    pages = most if state.pages is None else state.pages
+    return pages <= SMALL and not (settings.source or settings.rendered or settings.login)
+
+
+@lru_cache(50_000)
+def _read(text: str) -> tuple[Settings, list[str], list[str], float]:
+    """Schedulers and lists ask this of every watch, again and again. The last is how many pages it can have."""
     query = parse(text)
-    return query.settings, [value.name for value in query.values]
+    starts = [url for start in query.starts.values() for url in start.values]
+    hosts = sorted({re.sub(r"^\w+://(www\.)?|[/?#].*", "", url.lower().removeprefix("www.")) for url in starts})
+    follows = any(edge.most for option in query.alternatives for edge in option.connectivities)
+    return query.settings, [value.name for value in query.values], hosts, math.inf if follows else len(starts)
 
 
 @lru_cache(1000)

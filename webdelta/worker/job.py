@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import timedelta
 from enum import IntEnum
@@ -30,6 +31,12 @@ class Outcome(IntEnum):
     BUSY = 11
     NO_DATABASE = 12
     STOPPED = 13
+    AGAIN = 14  # it was not begun, in a process with others that crashed
+    ALONE = 15  # it may be why that crashed, and so is to have one of its own
+
+
+_current = threading.local()
+_writing = threading.Lock()
 
 
 def work(home: str, name: str, once: bool, only_notices: bool, ahead: float, crash: str) -> Outcome:
@@ -50,18 +57,30 @@ def work(home: str, name: str, once: bool, only_notices: bool, ahead: float, cra
             mine.fail(crash)
             mine.finish()
             return Outcome.FAILED
-    except (BusyError, NotFoundError) as error:
-        log.info("%s", error)
-        return Outcome.BUSY
-    except DatabaseError as error:
-        log.warning("%s", error)
-        return Outcome.NO_DATABASE
+    except (BusyError, NotFoundError, DatabaseError) as error:
+        return outcome_of(error)
+
+
+def outcome_of(error: Exception) -> Outcome:
+    is_busy = isinstance(error, BusyError | NotFoundError)
+    log.log(logging.INFO if is_busy else logging.WARNING, "%s", error)
+    return Outcome.BUSY if is_busy else Outcome.NO_DATABASE
+
+
+def begin(name: str) -> None:
+    """What this thread logs from now on is about that watch."""
+    _current.name = name
+    report(name)
+
+
+def report(name: str, level: int = 0, text: str = "", outcome: Outcome | None = None) -> None:
+    with suppress(OSError), _writing:
+        print(json.dumps([name, level, text, outcome]), flush=True)
 
 
 class _ToWorker(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        with suppress(OSError):
-            print(json.dumps([record.levelno, self.format(record)]), flush=True)
+        report(getattr(_current, "name", ""), record.levelno, self.format(record))
 
 
 def _interrupt(*_: object) -> None:
@@ -87,7 +106,15 @@ def _take_stdin() -> int:
     return pipe
 
 
-def main() -> int:
+def _one_turn(orders: int) -> Outcome:
+    threading.Thread(target=_end_with_worker, args=[orders], daemon=True).start()
+    order = json.loads(sys.argv[1])
+    begin(order["name"])
+    return work(**order)
+
+
+def main(serve: Callable[[int], Outcome]) -> int:
+    """`serve` is given what was standard input."""
     gc.set_threshold(100_000)
     log.setLevel(logging.INFO)
     log.addHandler(_ToWorker())
@@ -95,8 +122,9 @@ def main() -> int:
     try:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, _interrupt)
-        threading.Thread(target=_end_with_worker, args=[_take_stdin()], daemon=True).start()
-        return work(**json.loads(sys.argv[1]))
+        return serve(_take_stdin())
+    except DatabaseError as error:
+        return outcome_of(error)
     except KeyboardInterrupt:
         return Outcome.STOPPED
     except Exception:
@@ -105,4 +133,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    os._exit(main())
+    os._exit(main(_one_turn))

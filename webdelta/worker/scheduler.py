@@ -1,45 +1,57 @@
-"""The scheduler: start a job for each watch that is due and that no other worker has."""
+"""The scheduler: have each watch taken that is due and that no other worker has."""
 
-import json
 import logging
 import os
 import random
 import shutil
-import signal
-import subprocess
-import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
+from queue import SimpleQueue
+from typing import NamedTuple
 
-from cypher.parser import parse
 from graphstore import running
+from graphstore.batches import batches
 from graphstore.database import Database
 from graphstore.errors import DatabaseError, UnreachableError
-from graphstore.lease import Lease
 from graphstore.records import State
 from webdelta.keeping.rotation import Rotation
 from webdelta.keeping.server import Server
 from webdelta.progress import no_progress
-from webdelta.snapshot import arrivals
 from webdelta.watch.secrets import Secrets
-from webdelta.watch.timetable import Timetable, utc_now
+from webdelta.watch.timetable import Timetable, hosts_of, is_small, settings_of, utc_now
 from webdelta.worker import needs
+from webdelta.worker.agenda import Agenda
 from webdelta.worker.backing_up import BackingUp
+from webdelta.worker.hosts import Hosts
 from webdelta.worker.job import Outcome
+from webdelta.worker.processes import Job
+from webdelta.worker.sweepers import Sweepers
 from webdelta_errors import WebdeltaError
 
-POLL = 2.0  # seconds, like the next four
+POLL = 2.0  # seconds, like the next five
 STARTING = 5  # for so long a job is taken to need a core
 PATIENCE = 20  # with a job that has been told to stop
+GATHERING = 0.4  # so that many that end are dealt with together
 LONGEST_REST = 3600
 SIGN_OF_LIFE = 60
 LEAST_FREE = 100 * 10**6  # bytes
+OF_ONE_HOST = 100  # watches that are handed out at a time
+FEW = 30  # watches, of which each can have a process of its own
+MANY = 500  # watches, above which the small ones get no numbered labels
 
 log = logging.getLogger("webdelta")
+
+
+class Work(NamedTuple):
+    state: State
+    to_take: bool  # and not only to have its notices sent
+    hosts: list[str]
+    swept: bool  # whether it shares a process with others
 
 
 class Worker:
@@ -59,7 +71,15 @@ class Worker:
         self._clock = clock
         self._backups = backups
         self._db: Database | None = None
-        self._jobs: dict[str, _Job] = {}
+        self._agenda = Agenda()
+        self._jobs: dict[str, Job] = {}
+        self._sweepers = Sweepers(server.home, jobs, clock, self._has_ended)
+        self._hosts = Hosts(server.home)
+        self._ended: SimpleQueue[tuple[str, Outcome]] = SimpleQueue()
+        self._running: dict[str, list[str]] = {}  # by watch, the hosts that it is at
+        self._doubtful: set[str] = set()  # whose state is to be read again
+        self._alone: set[str] = set()
+        self._waits = False  # whether something that is due had to be left for later
         self._wake = threading.Event()
         self._outcomes: dict[str, Outcome] = {}  # of each watch's last job
         self._setbacks = Counter[str]()
@@ -84,17 +104,21 @@ class Worker:
                     if once:
                         raise
                     pause = self._wait_out(error)
-                if once and not self._jobs:
+                if once and not self._running and not self._waits:
                     break
                 self._wake.wait(pause)
+                if len(self._running) > self._limit:
+                    self._stop.wait(GATHERING)
             if once and self._backups and not self._stop.is_set():
                 self._backups.run(self._clock(), once, no_progress)
         finally:
             self._end_jobs()
             if backing_up:
                 backing_up.end(POLL * 2)
-            if self._db and not once:
-                with suppress(DatabaseError):
+            with suppress(DatabaseError):
+                if self._db:
+                    self._hosts.claim(self._db, ())
+                if self._db and not once:
                     running.attend(self._db, 0)
             self._disconnect()
         failed = {name for name, last in self._outcomes.items() if last in (Outcome.FAILED, Outcome.NO_DATABASE)}
@@ -104,7 +128,10 @@ class Worker:
         """Give the seconds until it is worth looking again."""
         self._check_disk()
         self._db = db = self._db or self._server.connect()
-        states, now = running.states(db), self._clock()
+        now = self._clock()
+        if not once or len(self._agenda.states) <= FEW:  # each of many is looked at again by whoever takes it
+            self._agenda.refresh(db, now, self._doubtful)
+            self._doubtful = set()
         if self._trouble:
             log.info("The database is back.")
             self._trouble = ""
@@ -115,30 +142,72 @@ class Worker:
             # One that runs once is probably started by cron, within the hour.
             running.attend(db, 3700 if once else SIGN_OF_LIFE * 2)
             self._next_sign = time.monotonic() + SIGN_OF_LIFE
-        # Workers that look at the same moment then start on different watches.
-        random.shuffle(states)
-        pause = POLL
-        for state in states:
-            name, timetable = state.name, Timetable(state)
-            if name in self._jobs or (
-                name in self._outcomes if once else self._resting.get(name, 0) > time.monotonic()
-            ):
+        self._hand_out(db, now, once)
+        soonest = self._agenda.next_time(now)
+        return min(POLL, (soonest - now).total_seconds()) if soonest else POLL
+
+    def _waiting(self, now: datetime, once: bool) -> Iterator[State]:
+        states = list(self._agenda.states.values()) if once else self._agenda.pressing(now)
+        passed = (
+            self._outcomes.keys() if once else {name for name, end in self._resting.items() if end > time.monotonic()}
+        )
+        for some in batches((one for one in states if one.name not in self._running and one.name not in passed), 2000):
+            # Workers that look at the same moment then start on different watches.
+            yield from random.sample(some, len(some))
+
+    def _work_for(self, db: Database, state: State, now: datetime, once: bool) -> Work | None:
+        is_due = Timetable(state).due(now, once)
+        to_take = is_due and not self._passes_over(db, state, now)
+        if state.busy or is_due != to_take:
+            self._doubtful.add(state.name)
+        if not to_take and not self._has_to_tell(state, now, once):
+            return None
+        if state.busy and once:
+            log.info("%s: another process has it.", state.name)
+            self._outcomes[state.name] = Outcome.BUSY
+        hosts = hosts_of(state.query) if to_take and not settings_of(state.query).source else []
+        swept = self._may_sweep(state) and (is_small(state) if to_take else not is_due)
+        return None if state.busy else Work(state, to_take, hosts, swept)
+
+    def _may_sweep(self, state: State) -> bool:
+        return len(self._agenda.states) > FEW and state.name not in self._alone
+
+    def _hand_out(self, db: Database, now: datetime, once: bool) -> None:
+        """As many as there is room for, of those whose hosts no worker of another data folder is at."""
+        room = {False: self._room(), True: self._sweepers.room()}
+        load, chosen, self._waits = Counter(hosts[0] for hosts in self._running.values() if hosts), [], False
+        for state in self._waiting(now, once):
+            if room[True] <= 0 and self._may_sweep(state) and is_small(state):
+                self._waits = True  # without a closer look, which thousands of them would make slow
+            elif work := self._work_for(db, state, now, once):
+                crowded = work.hosts and load[work.hosts[0]] >= OF_ONE_HOST
+                if room[work.swept] <= 0 or crowded or self._hosts.are_taken(work.hosts):
+                    self._waits = True
+                    continue
+                room[work.swept] -= 1
+                load.update(work.hosts[:1])
+                chosen.append(work)
+        wanted = chain(*self._running.values(), *(work.hosts for work in chosen))
+        granted, small = self._hosts.claim(db, wanted), []
+        for state, to_take, hosts, swept in chosen:
+            if not granted.issuperset(hosts):
+                self._waits = True
                 continue
-            to_take = timetable.due(now, once) and not self._passes_over(db, state, now)
-            if not to_take and not self._has_to_tell(state, now, once):
-                due = timetable.next_run(now)
-                pause = min(pause, (due - now).total_seconds()) if due and due > now else pause
-            elif state.busy and once:
-                log.info("%s: another process has it.", name)
-                self._outcomes[name] = Outcome.BUSY
-            elif not state.busy and self._has_room():
-                order = {"home": str(self._server.home), "name": name, "once": once, "only_notices": not to_take}
-                self._jobs[name] = _Job(db, state, order, self._clock, self._wake)
-        return pause
+            self._running[state.name] = hosts
+            if swept:
+                small.append(state.name)
+            else:
+                order = {"home": str(self._server.home), "name": state.name, "once": once, "only_notices": not to_take}
+                self._jobs[state.name] = Job(db, state, order, self._clock, self._has_ended)
+        self._sweepers.give(small, once, numbered=len(self._agenda.states) <= MANY)
+
+    def _has_ended(self, name: str, outcome: Outcome) -> None:
+        self._ended.put((name, outcome))
+        self._wake.set()
 
     def _passes_over(self, db: Database, state: State, now: datetime) -> bool:
         """If no other worker steps in, this one runs the watch after all, so that its failure is told."""
-        lack = not state.busy and needs.lack_to_crawl(parse(state.query).settings, self._secrets)
+        lack = not state.busy and needs.lack_to_crawl(settings_of(state.query), self._secrets)
         if not lack or needs.others_had_time(state, now):
             if not state.busy:
                 self._passed_over.pop(state.name, None)
@@ -151,26 +220,35 @@ class Worker:
         return True
 
     def _has_to_tell(self, state: State, now: datetime, once: bool) -> bool:
-        if not once and state.notices and needs.lack(self._secrets, *parse(state.query).settings.notify):
+        if not once and state.notices and needs.lack(self._secrets, *settings_of(state.query).notify):
             now -= needs.HEAD_START
         return Timetable(state).notices_due(now, once)
 
-    def _has_room(self) -> bool:
+    def _room(self) -> int:
         starting = sum(time.monotonic() - job.began < STARTING for job in self._jobs.values())
-        return len(self._jobs) < self._limit and starting < max(os.cpu_count() or 1, 2)
+        return min(self._limit - len(self._jobs), max(os.cpu_count() or 1, 2) - starting)
 
     def _collect(self) -> None:
-        for name, job in list(self._jobs.items()):
-            if job.outcome is None:
+        broken = False
+        while not self._ended.empty():
+            name, outcome = self._ended.get()
+            del self._running[name]
+            self._jobs.pop(name, None)
+            self._doubtful.add(name)
+            if outcome in (Outcome.AGAIN, Outcome.ALONE):
+                self._alone |= {name} if outcome == Outcome.ALONE else set()
                 continue
-            self._outcomes[name] = self._jobs.pop(name).outcome or Outcome.DONE
-            if job.outcome in (Outcome.NO_DATABASE, Outcome.STOPPED):
+            self._outcomes[name] = outcome
+            if outcome in (Outcome.NO_DATABASE, Outcome.STOPPED):
                 # Nothing could be recorded, so only this keeps it from being tried again at once.
                 self._resting[name] = time.monotonic() + min(POLL * 2 ** self._setbacks[name], LONGEST_REST)
-                self._setbacks[name] = min(self._setbacks[name] + 1, 20)
-                self._restart_if_broken()
+                self._setbacks[name], broken = min(self._setbacks[name] + 1, 20), True
             else:
                 self._setbacks.pop(name, None)
+                self._resting.pop(name, None)
+                self._alone -= {name} if outcome == Outcome.DONE else set()
+        if broken:
+            self._restart_if_broken()
 
     def _check_disk(self) -> None:
         home = self._server.home
@@ -180,7 +258,7 @@ class Worker:
     def _wait_out(self, error: DatabaseError) -> float:
         if str(error) != self._trouble:
             log.warning("%s The worker keeps trying, and the last snapshots stand.", error)
-        self._trouble = str(error)
+        self._trouble, self._agenda = str(error), Agenda()
         self._disconnect()
         if not isinstance(error, UnreachableError):
             self._restart_if_broken()
@@ -200,86 +278,9 @@ class Worker:
             self._db = None
 
     def _end_jobs(self) -> None:
-        for job in self._jobs.values():
-            job.ask_to_stop()
+        children = [*self._jobs.values(), *self._sweepers.all]
+        for child in children:
+            child.ask_to_stop()
         deadline = time.monotonic() + PATIENCE
-        for job in self._jobs.values():
-            job.end(deadline - time.monotonic())
-
-
-class _Job:
-    """Starts a job's process and passes on its log, on a thread of its own."""
-
-    def __init__(
-        self,
-        db: Database,
-        state: State,
-        order: dict[str, object],
-        clock: Callable[[], datetime],
-        ended: threading.Event,
-    ) -> None:
-        self.began = time.monotonic()
-        self.outcome: Outcome | None = None
-        self._state = state
-        self._order = order
-        self._clock = clock
-        self._process: subprocess.Popen[bytes] | None = None
-        self._stopping = False
-        self._thread = threading.Thread(target=self._run, args=[db, ended], daemon=True, name="webdelta-job")
-        self._thread.start()
-
-    def ask_to_stop(self) -> None:
-        self._stopping = True
-        if self._process and self._process.stdin:
-            self._process.stdin.close()
-
-    def end(self, seconds: float) -> None:
-        self._thread.join(seconds)
-        if self._process:
-            self._process.kill()
-
-    def _run(self, db: Database, ended: threading.Event) -> None:
-        status: int = Outcome.NO_DATABASE
-        try:
-            status = Outcome.DONE if self._nothing_arrived(db) else self._spawn("")
-            if status not in list(Outcome):
-                crash = f"The run ended with status {status}. If it was killed, it may have run out of memory."
-                log.warning("%s: %s", self._state.name, crash)
-                status = self._spawn(crash)
-        except OSError as error:
-            log.warning("%s: cannot start a process: %s.", self._state.name, error)
-        finally:
-            self.outcome = Outcome(status) if status in list(Outcome) else Outcome.NO_DATABASE
-            ended.set()
-
-    def _nothing_arrived(self, db: Database) -> bool:
-        """A look into a source that has nothing new is not worth a process."""
-        state, now = self._state, self._clock()
-        source = parse(state.query).settings.source
-        if not source or state.trouble or state.notices or state.refused:
-            return False
-        with suppress(WebdeltaError):
-            known = running.imports(db, state.name)
-            if not arrivals.unseen(arrivals.in_source(source), known, state.published, state.revision):
-                with Lease(db, state.name).held() as lease:
-                    lease.set(ran_at=Timetable(state).slot(now), last_success=now)
-                return True
-        return False
-
-    def _spawn(self, crash: str) -> int:
-        order = self._order | {"ahead": round((self._clock() - utc_now()).total_seconds(), 2), "crash": crash}
-        with subprocess.Popen(
-            [sys.executable, "-P", "-m", "webdelta.worker.job", json.dumps(order)],
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        ) as process:
-            self._process = process
-            if self._stopping:
-                self.ask_to_stop()
-            for line in process.stdout or ():
-                with suppress(ValueError):
-                    level, text = json.loads(line)
-                    log.log(level, "%s: %s", self._state.name, text)
-            status = process.wait()
-        return Outcome.STOPPED if self._stopping or status in (-signal.SIGINT, -signal.SIGTERM) else status
+        for child in children:
+            child.end(deadline - time.monotonic())

@@ -31,6 +31,7 @@ from webdelta.worker import delivery
 from webdelta.worker.telling import notice_of
 from webdelta_errors import WebdeltaError
 
+_SCHEDULED = Order(scheduled=True)
 _NOTHING_LACKING: dict[str, object] = {"lacking": None, "lacking_since": None}
 
 log = logging.getLogger("webdelta")
@@ -77,13 +78,13 @@ class Turn:
         self.finish()
         return done
 
-    def scheduled(self, once: bool) -> bool:
+    def scheduled(self, once: bool, order: Order = _SCHEDULED, spread: bool = False) -> bool:
         """Do what is due, and say whether that went well."""
         timetable, now = Timetable(self._state), self._clock()
         failed = False
         if timetable.due(now, once):
             try:
-                self._run(timetable.slot(now))
+                self._run(order, timetable.slot(now, spread))
             except (BusyError, UnreachableError):
                 raise
             except (WebdeltaError, OSError) as error:
@@ -110,10 +111,10 @@ class Turn:
         """A crawl keeps to the query that it began with. Whom to tell and what to keep hold from the edit on."""
         self.settings = parse(watches.find(self._lease.db, self._lease.watch).query).settings
 
-    def _run(self, slot: datetime) -> None:
+    def _run(self, order: Order, slot: datetime) -> None:
         settings = self.settings
         if not settings.source:
-            log.info("%s", snapshot_line(self._lease.watch, self._take(Order(scheduled=True), slot, None)))
+            log.info("%s", snapshot_line(self._lease.watch, self._take(order, slot, None)))
             return
         done = self._import(arrivals.in_source(settings.source), settings.base_url, settings.settle, retry=False)
         for one in done:

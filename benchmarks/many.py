@@ -1,0 +1,99 @@
+"""10,000 watches of one page over 500 hosts, beside urlwatch and changedetection.io: `many.py [WATCHES]`."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+
+import psutil
+from harness import bench, free_port
+from made_site import MadeSite
+
+WATCHES = int(sys.argv[1]) if sys.argv[1:] else 10_000
+HOSTS = [f"127.0.{1 + n // 250}.{1 + n % 250}" for n in range(WATCHES // 20)]
+OF_CHANGEDETECTION = 500  # it is given fewer, and its time is scaled
+# The worker's own, on a clock that is some days ahead, so that all are due.
+RUN = """
+import datetime, sys, threading
+from webdelta import Server
+from webdelta.worker.scheduler import Worker
+ahead = datetime.timedelta(days=int(sys.argv[1]))
+sys.exit(bool(Worker(Server(), 16, threading.Event(), lambda: datetime.datetime.now(datetime.UTC) + ahead).run(True)))
+"""
+SAVE_WATCHES = """
+import json, os
+from changedetectionio.store import ChangeDetectionStore
+os.mkdir("store")
+store = ChangeDetectionStore(os.path.abspath("store"), include_default_watches=False)
+for url in json.load(open("urls.json")):
+    store.add_watch(url)
+os._exit(0)
+"""
+
+
+def taken(b, day):
+    run = b.timed(sys.executable, "-c", RUN, day)
+    assert sum(path != "/robots.txt" for _, path in b.requests()) >= WATCHES
+    return run
+
+
+def urlwatch(b):
+    program = b.peers("urlwatch", "urlwatch", "jq", "cssselect") / "urlwatch"
+    run = b.timed(program, "--urls", "urls.yaml", "--config", "urlwatch.yaml", "--cache", "cache.db")
+    assert len(b.requests()) == WATCHES
+    return run
+
+
+def changedetection(b, urls):
+    programs = b.peers("changedetection", "changedetection.io")
+    environment = os.environ | {"DISABLE_VERSION_CHECK": "yes", "ALLOW_IANA_RESTRICTED_ADDRESSES": "true"}
+    (b.folder / "urls.json").write_text(json.dumps(urls))
+    b.timed(programs / "python", "-c", SAVE_WATCHES, env=environment)
+    asked = ("-d", b.folder / "store", "-h", "127.0.0.1", "-p", free_port(), "-l", "ERROR", "-b", "-r", "all")
+    *_, run = (b.timed(programs / "changedetection.io", *asked, env=environment) for _ in range(2))
+    assert len(b.requests()) >= 2 * len(urls)
+    return run
+
+
+def idle(b):
+    with psutil.Popen([sys.executable, "-m", "webdelta", "run"], stderr=subprocess.DEVNULL) as worker:
+        try:
+            while worker.cpu_percent(2) > 5:
+                pass
+            before = [sum(one.cpu_times()[:2]) for one in (worker, b.neo4j())]
+            time.sleep(30)
+            spent = [sum(one.cpu_times()[:2]) - then for one, then in zip((worker, b.neo4j()), before, strict=True)]
+            b.report(f"idle, with {worker.memory_info().rss / 1e6:.0f} MB: share of a core", spent[0] / 0.3, "%", 1)
+            b.report("  and Neo4j meanwhile", spent[1] / 0.3, "%")
+        finally:
+            worker.terminate()
+
+
+with bench() as b, b.nginx(HOSTS) as (url, serve):
+    os.environ["no_proxy"] = "*"
+    serve((site := MadeSite(b.folder / "site", WATCHES + 1)).folder)
+    urls = [f"{url.replace('127.0.0.1', HOSTS[n % len(HOSTS)])}{n}.html" for n in range(1, WATCHES + 1)]
+    (b.folder / "urls.yaml").write_text("\n---\n".join(f"url: {one}" for one in urls))
+    b.report(f"{WATCHES:,} watches imported", b.webdelta("import", "urls.yaml").seconds, "s")
+    ours, theirs = taken(b, 0), urlwatch(b)
+    b.report(f"first run ({ours.work}; urlwatch {theirs.seconds:.0f} s)", ours.seconds, "s")
+    for day in (1, 2):
+        changed = site.change(0.01)
+        ours, theirs = taken(b, 2 * day), urlwatch(b)
+        assert theirs.out.count("CHANGED: ") == 2 * changed
+        what = f"1% changed: {ours.seconds:.0f} s over urlwatch's {theirs.seconds:.0f} s"
+        b.report(what, ours.seconds / theirs.seconds, "times", 1)
+        b.report(f"  memory (urlwatch {theirs.megabytes:.0f} MB; {ours.work})", ours.megabytes, "MB", 500)
+    found = b.json("cypher", "MATCH (s:Snapshot) WHERE s.watch <> 'drugs' RETURN count(s) AS n, sum(s.modified) AS m")
+    assert found["rows"] == [{"n": 3 * WATCHES, "m": 2 * changed}], found
+    run = changedetection(b, random.Random(1).sample(urls, OF_CHANGEDETECTION))
+    b.report(
+        f"changedetection.io: {run.seconds:.0f} s for {OF_CHANGEDETECTION}, scaled",
+        run.seconds * WATCHES / OF_CHANGEDETECTION,
+        "s",
+    )
+    idle(b)
+    b.report("check", b.webdelta("check").seconds, "s", 600)
+    b.report("backup", b.webdelta("backup", "all.backup").seconds, "s", 600)

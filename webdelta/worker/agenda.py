@@ -1,0 +1,46 @@
+"""What a worker knows of the watches. It reads them all once, and then only those that somebody has touched."""
+
+import time
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from graphstore import running
+from graphstore.database import Database
+from graphstore.records import State
+from webdelta.watch.timetable import Timetable
+
+OVERLAP = timedelta(seconds=5)  # a transaction shows later than the time that it wrote
+AFRESH = 1800  # seconds, after which all are read again, in case one was changed by hand
+
+
+class Agenda:
+    def __init__(self) -> None:
+        self.states: dict[str, State] = {}
+        self._times: dict[str, datetime] = {}  # when each next needs something
+        self._since: datetime | None = None
+        self._all_read = 0.0
+
+    def refresh(self, db: Database, now: datetime, doubtful: Iterable[str]) -> None:
+        """The `doubtful` are read again even if they were not touched."""
+        if self._since is None or time.monotonic() - self._all_read > AFRESH:
+            since, _ = running.touched(db, None)
+            self._all_read, names, found = time.monotonic(), set(self.states), running.states(db)
+        else:
+            since, names = running.touched(db, self._since - OVERLAP)
+            found = running.states(db, names := names | set(doubtful))
+        self._since = since
+        for name in names:
+            self.states.pop(name, None)
+            self._times.pop(name, None)
+        for state in found:
+            self.states[state.name] = state
+            if times := list(filter(None, (Timetable(state).next_run(now), state.notices_due_at))):
+                self._times[state.name] = min(times)
+
+    def pressing(self, now: datetime) -> list[State]:
+        """The most overdue first."""
+        due = sorted((when, name) for name, when in self._times.items() if when <= now)
+        return [self.states[name] for _, name in due]
+
+    def next_time(self, now: datetime) -> datetime | None:
+        return min((when for when in self._times.values() if when > now), default=None)

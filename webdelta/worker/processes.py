@@ -1,0 +1,178 @@
+"""The processes that a worker starts, each watched by a thread that passes on its log."""
+
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from queue import SimpleQueue
+
+from cypher.parser import parse
+from graphstore import running
+from graphstore.database import Database
+from graphstore.lease import Lease
+from graphstore.records import State
+from webdelta.snapshot import arrivals
+from webdelta.watch.timetable import Timetable, utc_now
+from webdelta.worker.job import Outcome
+from webdelta_errors import WebdeltaError
+
+Ended = Callable[[str, Outcome], None]
+Clock = Callable[[], datetime]
+
+log = logging.getLogger("webdelta")
+
+
+class Child:
+    def __init__(self, work: Callable[[], None]) -> None:
+        self.began = self.heard = time.monotonic()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._stopping = False
+        self._thread = threading.Thread(target=work, daemon=True, name="webdelta-job")
+        self._thread.start()
+
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def ask_to_stop(self) -> None:
+        self._stopping = True
+        if self._process and self._process.stdin:
+            with suppress(OSError):
+                self._process.stdin.close()
+
+    def end(self, seconds: float) -> None:
+        self._thread.join(seconds)
+        if self._process:
+            self._process.kill()
+
+    def _spawn(self, module: str, order: dict[str, object], started: Callable[[], None] = lambda: None) -> int:
+        with (
+            suppress(BrokenPipeError),
+            subprocess.Popen(
+                [sys.executable, "-P", "-m", f"webdelta.worker.{module}", json.dumps(order)],
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            ) as process,
+        ):
+            self._process = process
+            started()
+            if self._stopping:
+                self.ask_to_stop()
+            for line in process.stdout or ():
+                self.heard = time.monotonic()
+                with suppress(ValueError):
+                    self._hear(*json.loads(line))
+        status = process.wait()
+        return Outcome.STOPPED if self._stopping or status in (-signal.SIGINT, -signal.SIGTERM) else status
+
+    def _hear(self, name: str, level: int, text: str, outcome: int | None) -> None:
+        if text:
+            log.log(level, "%s%s", f"{name}: " * bool(name), text)
+
+
+class Job(Child):
+    """One watch's turn."""
+
+    def __init__(self, db: Database, state: State, order: dict[str, object], clock: Clock, ended: Ended) -> None:
+        self._state = state
+        self._order = order
+        self._clock = clock
+        super().__init__(lambda: self._run(db, ended))
+
+    def _run(self, db: Database, ended: Ended) -> None:
+        status: int = Outcome.NO_DATABASE
+        try:
+            status = Outcome.DONE if self._nothing_arrived(db) else self._turn("")
+            if status not in list(Outcome):
+                crash = f"The run ended with status {status}. If it was killed, it may have run out of memory."
+                log.warning("%s: %s", self._state.name, crash)
+                status = self._turn(crash)
+        except OSError as error:
+            log.warning("%s: cannot start a process: %s.", self._state.name, error)
+        finally:
+            ended(self._state.name, Outcome(status) if status in list(Outcome) else Outcome.NO_DATABASE)
+
+    def _turn(self, crash: str) -> int:
+        return self._spawn("job", self._order | {"ahead": _ahead(self._clock), "crash": crash})
+
+    def _nothing_arrived(self, db: Database) -> bool:
+        """A look into a source that has nothing new is not worth a process."""
+        state, now = self._state, self._clock()
+        source = parse(state.query).settings.source
+        if not source or state.trouble or state.notices or state.refused:
+            return False
+        with suppress(WebdeltaError):
+            known = running.imports(db, state.name)
+            if not arrivals.unseen(arrivals.in_source(source), known, state.published, state.revision):
+                with Lease(db, state.name).held() as lease:
+                    lease.set(ran_at=Timetable(state).slot(now), last_success=now)
+                return True
+        return False
+
+
+class Sweeper(Child):
+    """The turns of many small watches. If it crashes, those that it had begun are each given a process of their own."""
+
+    def __init__(self, order: dict[str, object], clock: Clock, ended: Ended) -> None:
+        self.names: dict[str, bool] = {}  # whether each has been begun
+        self._clock = clock
+        self._ended = ended
+        self._open = True
+        self._lock = threading.Lock()
+        self._orders: SimpleQueue[bytes] = SimpleQueue()
+        super().__init__(lambda: self._run(order))
+
+    def give(self, names: list[str]) -> bool:
+        """Say whether it still takes any."""
+        with self._lock:
+            if not self._open or self._stopping:
+                return False
+            self.heard = self.heard if self.names else time.monotonic()
+            self.names |= dict.fromkeys(names, False)
+        self._orders.put(json.dumps([names, _ahead(self._clock)]).encode() + b"\n")
+        return True
+
+    def _run(self, order: dict[str, object]) -> None:
+        status: int = Outcome.NO_DATABASE
+        try:
+            status = self._spawn("sweep", order, threading.Thread(target=self._feed, daemon=True).start)
+        except OSError as error:
+            log.warning("Cannot start a process: %s.", error)
+        finally:
+            self._orders.put(b"")
+            with self._lock:
+                self._open, left, self.names = False, self.names, {}
+            crashed, any_begun = status not in list(Outcome), any(left.values())
+            if crashed:
+                log.warning("A process for small watches ended with status %d. Its watches are taken again.", status)
+            for name, begun in left.items():
+                self._ended(
+                    name, (Outcome.ALONE if begun or not any_begun else Outcome.AGAIN) if crashed else Outcome(status)
+                )
+
+    def _feed(self) -> None:
+        assert self._process and self._process.stdin
+        with suppress(OSError, ValueError):
+            while line := self._orders.get():
+                self._process.stdin.write(line)
+                self._process.stdin.flush()
+
+    def _hear(self, name: str, level: int, text: str, outcome: int | None) -> None:
+        super()._hear(name, level, text, outcome)
+        with self._lock:
+            if name in self.names and outcome is None:
+                self.names[name] = True
+            elif outcome is not None and self.names.pop(name, None) is not None:
+                self._ended(name, Outcome(outcome))
+
+
+def _ahead(clock: Clock) -> float:
+    return round((clock() - utc_now()).total_seconds(), 2)
