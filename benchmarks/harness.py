@@ -162,7 +162,8 @@ class Bench:
         temporary = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         listening = "".join(f"listen {one}:{port};" for one in addresses)
         conf.write_text(
-            f"daemon off; master_process off; pid nginx.pid; worker_rlimit_nofile 8192; events {{ worker_connections 4096; }} http {{ {temporary}"
+            f"daemon off; master_process off; pid nginx.pid; worker_rlimit_nofile 8192;"
+            f"events {{ worker_connections 4096; }} http {{ {temporary}"
             "log_format paths '$status $uri'; access_log access.log paths; keepalive_requests 1000000;"
             f"types {{ text/html html; application/json json; text/xml xml; }}"
             f"server {{ {listening} root {root}; }} }}"

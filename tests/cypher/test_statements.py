@@ -11,7 +11,7 @@ def test_every_lookup_by_key_or_digest_is_made_to_seek():
         for file in Path(statements.__file__).parent.glob("*.cypher")
         for text in file.read_text("utf-8").split("//: ")
         for clause in re.findall(r"(?:MATCH|MERGE) .*", text)
-        for variable, label, name in re.findall(r"\((\w*):(\w+)[:\w]* \{[^}]*\b(key|digest):", clause)
+        for variable, label, name in re.findall(r"\((\w*):(\w+)[:\w]* \{[^}]*\b(key|digest):(?! true)", clause)
     ]
     assert lookups
     assert [text for hint, text in lookups if hint not in text] == []

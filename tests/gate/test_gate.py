@@ -119,7 +119,7 @@ def test_archives(gate, tmp_path):
     def archive(name, pages):
         responses = [Response(f"https://{name}.test{path}", 200, text.encode(), "text/html") for path, text in pages]
         with (tmp_path / f"{name}.warc.gz").open("wb") as file:
-            write_warc(file, responses, datetime.now(UTC), packed=True)
+            list(write_warc(file, responses, datetime.now(UTC), packed=True))
         return file.name
 
     old = archive("old", OLD.items())

@@ -179,7 +179,7 @@ def python_names(tracker):
 
 
 def _signature(name, function):
-    """A new parameter passes only if it has a default and moves no other."""
+    """A new parameter passes only if it has a default and moves no other. A needed one may gain a default."""
     parameters = inspect.signature(function).parameters.values()
     needed = [p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     yield f"{name} needs ({', '.join(needed)})"
@@ -187,4 +187,7 @@ def _signature(name, function):
         shown = one.replace(annotation=one.empty, default=one.empty if callable(one.default) else one.default)
         yield f"{name} takes {shown}"
         if one.kind is one.POSITIONAL_OR_KEYWORD:
+            if one.name not in needed:
+                needed.append(one.name)
+                yield from (f"{name} needs ({', '.join(needed)})", f"{name} takes {one.name}")
             yield f"{name} takes {one.name} at {place}"
