@@ -13,7 +13,7 @@ from made_site import MadeSite
 
 WATCHES = int(sys.argv[1]) if sys.argv[1:] else 10_000
 HOSTS = [f"127.0.{1 + n // 250}.{1 + n % 250}" for n in range(WATCHES // 20)]
-OF_CHANGEDETECTION = 500  # it is given fewer, and its time is scaled
+OF_CHANGEDETECTION = WATCHES // 20  # it is given fewer, and its time is scaled
 # The worker's own, on a clock that is some days ahead, so that all are due.
 RUN = """
 import datetime, sys, threading

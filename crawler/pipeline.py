@@ -37,8 +37,7 @@ class Pipeline:
         self._gathering = threading.Lock()
         self._typical_size = float(WINDOW_BYTES)
         self._closed = False
-        for loop in [self._fetch] * workers + [self._read] * PROCESSES:
-            threading.Thread(target=self._reporting, args=[loop], daemon=True, name="webdelta-crawl").start()
+        self._threads = 0
 
     def __len__(self) -> int:
         return len(self._waiting) + self._started - self._given
@@ -47,6 +46,13 @@ class Pipeline:
         self._waiting.append(url)
 
     def get(self) -> Check:
+        if not self._threads:
+            # Threads cost more than one page does. But the main one must stay free to hear Ctrl-C.
+            if len(self._waiting) == 1 and threading.current_thread() is not threading.main_thread():
+                return self._checker.read([self._checker.fetch(self._waiting.pop())])[0]
+            self._threads = self._workers + PROCESSES
+            for loop in [self._fetch] * self._workers + [self._read] * PROCESSES:
+                threading.Thread(target=self._reporting, args=[loop], daemon=True, name="webdelta-crawl").start()
         window = min(WINDOW, self._workers + int(WINDOW_BYTES / (self._typical_size + 1)))
         while self._waiting and self._started - self._given < window:
             self._started += 1
@@ -62,7 +68,7 @@ class Pipeline:
 
     def close(self) -> None:
         self._closed = True
-        for _ in range(self._workers + PROCESSES):
+        for _ in range(self._threads):
             self._to_fetch.put(None)
             self._to_read.put(None)
 

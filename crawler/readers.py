@@ -49,7 +49,7 @@ class Readers(Generic[Result]):
         for process in self._all:
             self._idle.put(process)
         self._closed = threading.Event()
-        threading.Thread(target=self._watch, daemon=True, name="webdelta-readers").start()
+        self._watched = threading.Lock()  # taken once there is a process to watch
 
     def read(self, pages: Pages) -> list[Result | str]:
         """Small pages go together. Any other has the time limit to itself."""
@@ -76,6 +76,8 @@ class Readers(Generic[Result]):
         self.started += 1
 
     def _elsewhere(self, pages: Pages) -> list[Result | str]:
+        if self._watched.acquire(blocking=False):
+            threading.Thread(target=self._watch, daemon=True, name="webdelta-readers").start()
         process = self._idle.get()
         try:
             answers = process.read(pages)

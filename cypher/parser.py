@@ -18,7 +18,7 @@ from cypher.tokens import Token, Tokens
 from cypher.values import Value
 
 
-@lru_cache(16)  # a snapshot asks for its watch's query several times
+@lru_cache(500)  # a snapshot asks for its query several times, and a process may have hundreds in hand
 def parse(text: str) -> Query:
     text = clean(text)
     tokens = Tokens(text)

@@ -18,6 +18,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_DASHES = str.maketrans("–—−", "---")
 
 
 class Token(NamedTuple):
@@ -35,6 +36,7 @@ class Tokens:
             raise QueryError(f"A query holds at most {MAX_QUERY_LENGTH:,} characters.", text, 0)
         self.text = text
         self._tokens = _split(text)
+        self._words = tuple(None if token.kind == "string" else token.value.upper() for token in self._tokens)
         self._next = 0
 
     @property
@@ -46,8 +48,8 @@ class Tokens:
 
     def at(self, *values: str, ahead: int = 0) -> bool:
         """Whether these words and symbols come next."""
-        tokens = (self.peek(ahead + i) for i in range(len(values)))
-        return all(t.kind != "string" and t.value.upper() == v for t, v in zip(tokens, values, strict=True))
+        first = min(self._next + ahead, len(self._words) - 1)
+        return self._words[first : first + len(values)] == values
 
     def accept(self, *values: str) -> bool:
         found = self.at(*values)
@@ -84,14 +86,15 @@ def _split(text: str) -> list[Token]:
                 raise QueryError("This quotation mark is never closed.", text, offset)
             raise QueryError(f"Unexpected {text[offset]!r}. Text and URLs go in quotes.", text, offset)
         kind, value = str(found.lastgroup), found[0]
+        offset = found.end()
+        if kind == "skip":
+            continue
         if kind == "string":
             # Any other backslash stays, so that a regular expression can be written as it is.
             value = re.sub(r"""\\([\\"'])""", r"\1", value[1:-1])
-        else:
-            value = re.sub("[–—−]", "-", "".join(value.split()))
-        if kind != "skip":
-            tokens.append(Token(kind, value, offset, found.end()))
-        offset = found.end()
+        elif not value.isalnum():
+            value = "".join(value.split()).translate(_DASHES)
+        tokens.append(Token(kind, value, found.start(), offset))
     return [*tokens, Token("end", "", offset, offset)]
 
 

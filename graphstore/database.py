@@ -22,6 +22,7 @@ Run = Callable[..., list[neo4j.Record]]
 
 PANIC = "critical error, and needs to be restarted"
 _POOL_TRIES = 3
+_PASSING = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError)
 _NOT_A_URI = "NEO4J_URI takes a URI such as bolt://host:7687 or neo4j+s://host."
 _OUT_OF_MEMORY = (
     "Neo4j ran out of memory. Give it more: for the local server set WEBDELTA_HEAP (such as 4g) and run "
@@ -89,7 +90,10 @@ class Database:
             _patiently(lambda: session.run("CALL () { RETURN 1 AS one } RETURN one").consume())
 
     def read(self, text: str, /, **parameters: Any) -> list[neo4j.Record]:
+        """A statement by itself takes one round trip, and a transaction three. But only the latter is tried again."""
         with self._session(neo4j.READ_ACCESS) as session:
+            with suppress(*_PASSING):
+                return _patiently(lambda: _runner(session)(text, **parameters))
             return _patiently(lambda: session.execute_read(lambda tx: _runner(tx)(text, **parameters)))
 
     def stream(self, text: str, at_a_time: int = 1000, /, **parameters: Any) -> Iterator[neo4j.Record]:
@@ -212,7 +216,7 @@ def _said(error: Exception) -> str:
     return " ".join(text for text in messages if not text.startswith("50N42")) or f"{error.code} ({messages[0]})"
 
 
-def _runner(tx: neo4j.ManagedTransaction) -> Run:
+def _runner(tx: neo4j.ManagedTransaction | neo4j.Session) -> Run:
     def run(text: str, /, **parameters: Any) -> list[neo4j.Record]:
         try:
             return list(tx.run(text, _unlogged(parameters)))

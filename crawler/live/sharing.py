@@ -22,6 +22,7 @@ KEPT = 0.5  # for so long a crawl that is alone keeps a connection's lock, which
 PATIENCE = 600  # with other crawls that keep every connection, as a suspended process would
 COMPANY = 2  # for so long after another crawl's request, a connection is not kept open
 FRESH = 60  # for so long one watch's robots.txt serves the others
+FEW = 3  # requests, for which keeping a lock is not worth its timer
 
 _STATE = struct.Struct("ddq")  # when the last request began, the pause that it asked for, and whose it was
 
@@ -39,6 +40,7 @@ class SharedHost:
         self._timer: threading.Timer | None = None
         self._met = -float("inf")
         self._begun = False
+        self._turns = 0
         self._hold_until = 0.0
 
     @property
@@ -53,7 +55,8 @@ class SharedHost:
             slot = self._wait_in_line(delay) if slot is None else slot
             yield
         finally:
-            self._leave(slot, keep=not delay and not self.crowded)
+            self._turns += 1
+            self._leave(slot, keep=not delay and not self.crowded and self._turns > FEW)
 
     def hold(self, seconds: float) -> None:
         """The host asks for a pause. The others learn of it while this crawl waits first in line."""

@@ -30,6 +30,7 @@ class _Exchange:
     deadline: float
     address: str | None
     last: bool = False  # on its connection
+    abandoned: bool = False
     connection: HTTPConnection | None = None
     sock: socket.socket | None = None  # a connection lets go of its socket before a last body is read
 
@@ -40,6 +41,33 @@ class _Exchange:
             socket.socket.shutdown(cast(socket.socket, getattr(sock, "socket", sock)), socket.SHUT_RDWR)
 
 
+class _Watchdog:
+    """One thread for all the crawls of a process, which sleeps while none has a request under way."""
+
+    def __init__(self) -> None:
+        self.exchanges: set[_Exchange] = set()
+        self._needed = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    def add(self, exchange: _Exchange) -> None:
+        self.exchanges.add(exchange)
+        if not self._thread or not self._thread.is_alive():
+            self._thread = threading.Thread(target=self._watch, daemon=True, name="webdelta-deadlines")
+            self._thread.start()
+        if not self._needed.is_set():
+            self._needed.set()
+
+    def _watch(self) -> None:
+        while self._needed.wait():
+            time.sleep(0.1)
+            self._needed.clear()
+            for exchange in self.exchanges.copy():
+                self._needed.set()
+                if exchange.abandoned or time.monotonic() >= exchange.deadline:
+                    exchange.cut()
+
+
+_watchdog = _Watchdog()
 _current = threading.local()
 
 
@@ -126,8 +154,7 @@ class Transport:
         self._seconds = seconds
         self._verify = verify
         self._exchanges: set[_Exchange] = set()
-        self._closed = threading.Event()
-        threading.Thread(target=self._watch, daemon=True, name="webdelta-deadlines").start()
+        self._closed = False
 
     def send(
         self,
@@ -150,15 +177,18 @@ class Transport:
                 answer.release_conn()
 
     def close(self) -> None:
-        self._closed.set()
+        self._closed = True
+        for exchange in self._exchanges.copy():
+            exchange.abandoned = True
         self._adapter.close()
 
     @contextmanager
     def _deadline(self, address: str | None) -> Iterator[None]:
-        if self._closed.is_set():
-            raise UncheckedError("the crawl has ended")
         _current.exchange = exchange = _Exchange(time.monotonic() + self._seconds, address)
         self._exchanges.add(exchange)
+        if self._closed:
+            raise UncheckedError("the crawl has ended")
+        _watchdog.add(exchange)
         late = UnreachableError(f"timed out after {self._seconds:g} s")
         try:
             yield
@@ -166,17 +196,10 @@ class Transport:
             raise late if time.monotonic() >= exchange.deadline else _named(error) from error
         finally:
             self._exchanges.discard(exchange)
+            _watchdog.exchanges.discard(exchange)
         # A body with no length looks whole when its socket is cut.
         if time.monotonic() >= exchange.deadline:
             raise late
-
-    def _watch(self) -> None:
-        closed = False
-        while not closed:
-            closed = self._closed.wait(0.1)
-            for exchange in self._exchanges.copy():
-                if closed or time.monotonic() >= exchange.deadline:
-                    exchange.cut()
 
 
 def _body(answer: Answer, limit: int) -> bytes:
