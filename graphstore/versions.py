@@ -1,7 +1,8 @@
 """What a stored snapshot holds, in the crawler's records."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from sys import intern
 from typing import Any, NamedTuple
 
 import zstandard
@@ -14,8 +15,7 @@ from graphstore.records import Version
 from graphstore.schema import key
 
 
-@dataclass(slots=True)
-class Stored:
+class Stored(NamedTuple):
     document: str  # element ids
     validator: str
     fingerprint: str
@@ -47,12 +47,15 @@ class Versions:
         self._watch = watch
         self._number = number
         self.pages: dict[str, Known] = {}
-        self.nodes: dict[str, Stored] = {}
+        self._nodes: dict[str, str] = {}  # each `Stored` as one text, which takes half of the memory
         pages = rows[0] if rows else unbundled(db.stream(statement("versions.known"), 10, watch=watch, n=number))
         for url, node, validator, title, holds, fingerprint, seen in pages:
             self.pages[url] = _known(url, title, holds, seen)
-            self.nodes[url] = Stored(node, validator, fingerprint)
+            self._nodes[url] = f"{node} {validator} {fingerprint}"
         self.statuses, self.status_nodes = _statuses(rows[1]) if rows else statuses(db, watch, number)
+
+    def node(self, url: str) -> Stored:
+        return Stored(*self._nodes[url].split(" "))
 
     def lasted(self, url: str) -> int:
         return self._number + 1 - self.status_nodes[url].since
@@ -145,7 +148,7 @@ def _known(url: str, title: str, holds: list[str], seen: dict[str, Any]) -> Know
     get = seen.get
     summary = Summary(
         title,
-        tuple(holds),
+        tuple(map(intern, holds)),
         seen["outline"],
         seen["version"],
         get("shape", ""),
@@ -156,7 +159,7 @@ def _known(url: str, title: str, holds: list[str], seen: dict[str, Any]) -> Know
         "noindex" in seen,
         get("session", ""),
     )
-    headers = (get("content_type", ""), get("last_modified", ""), get("etag", ""))
+    headers = (intern(get("content_type", "")), intern(get("last_modified", "")), get("etag", ""))
     response = Response(get("location", url), 200, b"", *headers, "", get("payload", ""), "unsettled" not in seen)
     response.robots, response.look = get("robots", ""), get("look", "")
     return Known(summary, response, seen["digest"])

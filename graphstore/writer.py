@@ -100,7 +100,7 @@ class PageWriter:
         previous = self._previous
         for url in previous.pages.keys() - self._kept:
             self.same_graph = False
-            self._batch.closed.append(previous.nodes[url].document)
+            self._batch.closed.append(previous.node(url).document)
             self._batch.links[url] = {}
             self._weigh(300)
         for url in previous.statuses.keys() | self.statuses.keys():
@@ -117,7 +117,7 @@ class PageWriter:
         digest = hashlib.sha256(response.body).hexdigest()
         validator = validator_properties(url, summary, response, digest)
         if reading and not (known and known.summary.version == summary.version):
-            batch.closed += [self._previous.nodes[url].document] if known else []
+            batch.closed += [self._previous.node(url).document] if known else []
             data = self._compressor.compress(response.body)
             batch.documents[url] = _document_row(url, response, reading, validator) | {"data": data}
             batch.links[url] = reading.anchors
@@ -127,7 +127,7 @@ class PageWriter:
             if not known or known.summary.holds != summary.holds:
                 self.same_graph = False
         elif known and validator != validator_properties(url, known.summary, known.response, known.digest):
-            batch.validators.append((self._previous.nodes[url].validator, validator))
+            batch.validators.append((self._previous.node(url).validator, validator))
             self._weigh(30)
 
     def _weigh(self, weight: int) -> None:

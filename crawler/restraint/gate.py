@@ -23,7 +23,7 @@ class Gate:
         self._filters = Filters()
         self._series = Series()
         self._fresh = FreshParameters(previous.pages if guide.wary else {})
-        self._sources: dict[str, str] = {}
+        self._sources: dict[str, str] = {}  # of the delayed URLs
         self.left_out: dict[str, Kind] = {}
         self.traps: list[Trap] = []
 
@@ -49,10 +49,12 @@ class Gate:
     def delays(self, url: str, marks: Collection[str], source: str) -> bool:
         if not self._wary or self._restraint.includes(url):
             return False
-        self._sources[url] = source
         if ASKED in marks:
             return self._series.holds(url, source)
-        return self._filters.holds(url, source) or self._delays_after_filters(url)
+        held = self._filters.holds(url, source) or self._delays_after_filters(url, source)
+        if held:
+            self._sources[url] = source
+        return held
 
     def judge(self, url: str, summary: Summary | None) -> Status | None:
         """Learn from what was found at a URL. Raises FreshParameterError."""
@@ -66,7 +68,7 @@ class Gate:
 
     def release(self) -> list[str]:
         """Once nothing else is left to do: the delayed URLs that are now worth asking for."""
-        released = [url for url in self._filters.release() if not self._delays_after_filters(url)]
+        released = [url for url in self._filters.release() if not self._delays_after_filters(url, self._sources[url])]
         released += [url for url in self._views.release() if not self._series.holds(url, self._sources[url])]
         return [*released, *self._series.release()]
 
@@ -80,8 +82,7 @@ class Gate:
     def note(self, url: str, status: Status) -> None:
         self.left_out[url] = "trap" if status == IN_A_TRAP else "view" if status == A_VIEW else "acts"
 
-    def _delays_after_filters(self, url: str) -> bool:
-        source = self._sources[url]
+    def _delays_after_filters(self, url: str, source: str) -> bool:
         vetted = url in self._previous.vetted
         if not vetted and self._views.holds(url, source, lambda base: self._restraint.wanted(url, base)):
             return True

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence, Set
 from functools import cached_property
+from sys import intern
 from typing import Any, Protocol
 
 from cypher.compiler import joined_pages
@@ -82,4 +83,4 @@ class RereadGraph:
 
 
 def _satisfying(db: Database, predicates: list[str], **source: Any) -> set[str]:
-    return set(db.read(statement("matching.candidates"), predicates=predicates, **source)[0]["urls"])
+    return set(map(intern, db.read(statement("matching.candidates"), predicates=predicates, **source)[0]["urls"]))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from cypher.model import Alternative, Connectivity
 from cypher.statements import statement
+from graphstore.batches import batches
 from graphstore.database import Database
 from graphstore.matching.search import Route, Search
 from graphstore.matching.solutions import Solution
@@ -11,6 +12,7 @@ from graphstore.matching.solutions import Solution
 # Pairing under a page that no page stands under takes a search from each such page. Past this
 # many (such pages times pages in the snapshot) each takes its nearest target instead.
 PAIRING_BUDGET = 50_000
+ASKERS = 50_000  # routes that are paired in one statement, unless as many are offered
 
 
 class Nearest:
@@ -59,8 +61,10 @@ class Nearest:
         if len(offers) == len(parents):
             only = {route[0]: route for route in offers}
             return [only[route[0]] for route in askers]
-        rows = self._db.rows(statement("matching.pair"), askers=distinct, offers=offers)
-        partners = {distinct[asker]: offers[offer] for asker, offer in rows}
+        partners: dict[Route, Route] = {}
+        for some in batches(distinct, max(ASKERS, len(offers))):
+            rows = self._db.rows(statement("matching.pair"), askers=some, offers=offers)
+            partners |= {some[asker]: offers[offer] for asker, offer in rows}
         return [partners[route] for route in askers]
 
     def _offered(self, edge: Connectivity) -> list[Route]:

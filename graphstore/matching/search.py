@@ -7,6 +7,7 @@ sorted frontier instead. Each hop visits a link at most once for each origin tha
 from collections import Counter, defaultdict
 from collections.abc import Set
 from itertools import pairwise
+from sys import intern
 
 from cypher.model import Connectivity, Query
 from graphstore.matching.graph import Graph
@@ -77,5 +78,5 @@ class Search:
             text, head = self._graph.step(ends, link, backward)
             state = {"origins": numbers, "used": used_links, "ends": ends if critical else []}
             rows = self._graph.db.rows(text, **head, **state, reached=dict(reached), keep=keep, critical=critical)
-            frontier = [((*routes[i], url), numbers[i], used) for i, url, used in rows]
+            frontier = [((*routes[i], intern(url)), numbers[i], used) for i, url, used in rows]
         return list(found.values())

@@ -85,13 +85,13 @@ def _responses(db: Database, watch: str, snapshots: Sequence[Snapshot], urls: Ur
                 yield _dated(Response(url, 410 if status.code == 410 else 404), snapshot)
             elif status.state == "redirected":
                 yield _dated(Response(url, 301, redirect=status.redirects_to), snapshot)
-        new = sorted(url for url, nodes in versions.nodes.items() if nodes.document not in written)
+        new = sorted(url for url in versions.pages if versions.node(url).document not in written)
         for url, response in bodies(db, watch, snapshot.number, new):
             if (target := urls.page(response.location)) != url:
                 yield _dated(Response(url, 302, redirect=response.location), snapshot)
             if target == url or target not in versions.pages:
                 yield _dated(response, snapshot)
-        written = {nodes.document for nodes in versions.nodes.values()} | {
+        written = {versions.node(url).document for url in versions.pages} | {
             one.id for one in versions.status_nodes.values()
         }
 

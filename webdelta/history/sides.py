@@ -158,4 +158,4 @@ class _Replay:
 
 def _same_page(old: Versions, new: Versions, url: str) -> bool:
     """Two releases may give one body different fingerprints."""
-    return old.nodes[url].fingerprint == new.nodes[url].fingerprint or old.pages[url].digest == new.pages[url].digest
+    return old.node(url).fingerprint == new.node(url).fingerprint or old.pages[url].digest == new.pages[url].digest

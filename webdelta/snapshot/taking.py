@@ -3,10 +3,11 @@
 import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, nullcontext, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from crawler.errors import CrawlError
 from crawler.live.web import Commons
@@ -82,6 +83,13 @@ def take(lease: Lease, order: Order, secrets: Secrets, progress: Progress, along
             raise
 
 
+class _Crawled(NamedTuple):
+    starts: list[tuple[str, str]]
+    signed_out: bool
+    same_graph: bool  # these two are the writer's
+    untouched: bool
+
+
 class _Taking:
     def __init__(self, lease: Lease, order: Order, progress: Progress, fresh: list[str]) -> None:
         self._lease = lease
@@ -108,31 +116,19 @@ class _Taking:
         if order.base_url and not order.paths:
             raise WebdeltaError("--base-url says where a folder stands on the web, so it needs --from.")
         fill_values(lease, guide)
-        previous = self._previous()
-        commons = Commons(secrets.home / "hosts", lease.watch if order.scheduled else "")
-        opened = sources.live(guide, secrets, commons, afresh=order.refetch)
-        if order.paths:
-            opened = sources.imported(order.paths, order.base_url, guide, previous, self._progress)
-        elif order.source:
-            opened = sources.undated(nullcontext(order.source))
-        elif order.past:
-            opened = sources.undated(order.past(guide, previous, last.taken_at if last else None))
-        with opened as (source, captured_at):
-            taken_at = self._date(captured_at)
-            with closing(PageWriter(lease, self._number, previous)) as writer:
-                walk = self._crawl(source, previous, writer)
-            publishing.create_snapshot(lease, self._number, self._watch.revision, walk.starts)
-            same_starts = set(StoredGraph(lease.db, lease.watch, self._watch.published).starts) == set(walk.starts)
-            tuples = last.tuples if last and last.tuples and writer.same_graph and same_starts else self._match()
+        with ExitStack() as stack:
+            source, taken_at, crawled = self._open_and_crawl(secrets, stack)
+            publishing.create_snapshot(lease, self._number, self._watch.revision, crawled.starts)
+            same_starts = set(StoredGraph(lease.db, lease.watch, self._watch.published).starts) == set(crawled.starts)
+            tuples = last.tuples if last and last.tuples and crawled.same_graph and same_starts else self._match()
             for value in self._stored_values:
                 values.store(lease, value, self._watch.published, self._number, self._value)
-            as_before = last is not None and writer.untouched and same_starts and last.live == order.live
+            as_before = last is not None and crawled.untouched and same_starts and last.live == order.live
             snapshot = Snapshot(self._number, taken_at, self._watch.revision, order.live, tuples=tuples)
-            signed_out = LAPSED in walk.statuses.values()
             snapshot = replace(
                 snapshot,
                 tag=order.tag,
-                signed_out=signed_out,
+                signed_out=crawled.signed_out,
                 fresh_params=self._fresh,
                 reading=READING,
                 sells=self._sells,
@@ -140,6 +136,24 @@ class _Taking:
             return self._publish(
                 snapshot, as_before, recording.Live(source, self._files) if order.live else None, alongside
             )
+
+    def _open_and_crawl(self, secrets: Secrets, stack: ExitStack) -> tuple[Source, datetime, _Crawled]:
+        """The source stays open on the `stack`. What the crawl held of each page is let go before matching begins."""
+        order, guide, previous = self._order, self._guide, self._previous()
+        commons = Commons(secrets.home / "hosts", self._lease.watch if order.scheduled else "")
+        opened = sources.live(guide, secrets, commons, afresh=order.refetch)
+        if order.paths:
+            opened = sources.imported(order.paths, order.base_url, guide, previous, self._progress)
+        elif order.source:
+            opened = sources.undated(nullcontext(order.source))
+        elif order.past:
+            opened = sources.undated(order.past(guide, previous, self._last.taken_at if self._last else None))
+        source, captured_at = stack.enter_context(opened)
+        taken_at = self._date(captured_at)
+        with closing(PageWriter(self._lease, self._number, previous)) as writer:
+            walk = self._crawl(source, previous, writer)
+        signed_out = LAPSED in walk.statuses.values()
+        return source, taken_at, _Crawled(walk.starts, signed_out, writer.same_graph, writer.untouched)
 
     def _crawl(self, source: Source, previous: Versions, writer: PageWriter) -> Walk:
         with crawl(source, self._guide, previous) as walk:
