@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from crawler.content.page import Page
-from crawler.content.text import Line, lines
+from crawler.content.text import Line, headings, lines
 from crawler.records import Reading, Summary
 from crawler.restraint.vocabulary import SIGN_IN, SIGN_OUT, plain
 from crawler.urls import is_web, origin_of, path_of
@@ -108,7 +108,7 @@ def heading_says_missing(text: Iterable[Line]) -> bool:
 
 
 def is_missing(page: Page) -> bool:
-    return page.is_html and len(page.text) <= SHORT and heading_says_missing(lines(page.extract.text))
+    return page.is_html and len(page.text) <= SHORT and heading_says_missing(headings(page.extract.text))
 
 
 def is_shell(page: Page) -> bool:

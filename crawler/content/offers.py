@@ -12,7 +12,7 @@ from crawler.content.text import encodable, words
 JSON_LD = 'script[type="application/ld+json" i]'
 SOLD_OUT = ("OutOfStock", "SoldOut", "Discontinued")
 
-_SIGNS = ('rice"', "rice'", "=price", ":price", 'availability"')
+_PRICE_SIGNS = ('rice"', "rice'", "=price", ":price")
 _NOT_THE_PRICE = re.compile("Strikethrough|ListPrice|MSRP|SRP|RegularPrice")
 _STATES = (
     "InStock LimitedAvailability OnlineOnly InStoreOnly PreSale PreOrder BackOrder MadeToOrder Reserved OutOfStock"
@@ -31,7 +31,8 @@ class Offer(NamedTuple):
 
 def offers_of(markup: str) -> list[Offer]:
     """One for each variant or seller. A page about several products has none."""
-    if not any(sign in markup for sign in _SIGNS):
+    has_price = "rice" in markup and any(sign in markup for sign in _PRICE_SIGNS)  # one pass, for most pages
+    if not has_price and 'availability"' not in markup:
         return []
     root = LexborHTMLParser(markup).root
     assert root is not None

@@ -35,6 +35,10 @@ def lines(text: str) -> list[Line]:
     return found
 
 
+def headings(text: str) -> list[Line]:
+    return lines(BREAK.join(block for block in text.split(BREAK) if block.startswith(HEADING)))
+
+
 def raw_lines(text: str) -> list[str]:
     """One for each of `lines`, with its marks and white space still in it. Several times quicker."""
     blocks = list(filter(str.strip, _visible(text).split(BREAK)))
@@ -59,5 +63,6 @@ def _as_shown(text: str) -> str:
 
 def _visible(text: str) -> str:
     for character in _INVISIBLE:
-        text = text.replace(character, "")
+        if character in text:  # many times quicker than replacing nothing
+            text = text.replace(character, "")
     return text
