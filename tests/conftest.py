@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
 from crawler.live.rendering import chromium_path
+from graphstore.server.local import LocalServer
 from tests.support.inbox import Hook
 from tests.support.site import Site
 from tests.support.watching import Watching
@@ -74,13 +75,12 @@ def server(tmp_path_factory):
                 patch.setenv("NEO4J_PASSWORD", container.password)
                 yield container.get_connection_url(), container.password
             return
-        local = Server()
         try:
-            status = local.start()
+            status = Server().start()
             yield status.bolt_uri, Path(status.password_file).read_text()
         finally:
-            if not keep:
-                local.stop()
+            if not keep and (process := LocalServer(home).process):
+                process.kill()  # a stop would first write an archive of classes
 
 
 @pytest.fixture(scope="session")
