@@ -1,4 +1,4 @@
-"""The space that 30 daily snapshots of the PostgreSQL manual take, with 1% of its pages changing each day."""
+"""The space that a year of daily snapshots of the PostgreSQL manual take, with 1% of its pages changing each day."""
 
 import json
 import os
@@ -11,7 +11,7 @@ with bench() as b, b.nginx() as (url, serve):
     pages, draw, copy = sorted(site.glob("*.html")), random.Random(1), size_of(site)
     before = b.stored()
     b.webdelta("add", "daily", url, "--connections", 16)
-    for day in range(30):
+    for day in range(365):
         changed = draw.sample(pages, len(pages) // 100 + 1) if day else []
         for page in changed:
             later = page.stat().st_mtime + 86400
@@ -21,4 +21,4 @@ with bench() as b, b.nginx() as (url, serve):
     after = b.stored()
     b.report("one plain copy", copy / 1e6, "MB")
     b.report("the database, with only the demo in it", before / 1e6, "MB")
-    b.report("what 30 snapshots add to it", (after - before) / 1e6, "MB", copy / 1e6)
+    b.report("what 365 snapshots add to it", (after - before) / 1e6, "MB", 2 * copy / 1e6)

@@ -1,5 +1,10 @@
-"""Kill the worker 100 times and Neo4j 10 times, and pause a worker past its lease. Nothing may be lost."""
+"""Kill workers, backfills and Neo4j, and pause a worker past its lease: `faults.py [KILLS]`. Nothing may be lost.
 
+The worker takes snapshots of one large watch and of many small ones, prunes them and writes backups, all the time.
+"""
+
+import gzip
+import json
 import os
 import random
 import signal
@@ -7,19 +12,21 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 
 from harness import bench
 
 from tests.support.inbox import Hook, eventually
-from tests.support.site import Site, page
+from tests.support.site import Site, page, write_mirror
 from webdelta import Tracker
 
+KILLS = int(sys.argv[1]) if sys.argv[1:] else 1000  # of workers; a tenth as many of backfills, a twentieth of Neo4j
 PAGES = 80
-STORED = """
-MATCH (s:Snapshot {watch: 'site'}), (d:Document {watch: 'site'})
-WHERE d.since <= s.number < coalesce(d.until, s.number + 1)
-RETURN s.number AS number, collect(d.title) AS titles ORDER BY number
+SMALL = [f"small{n}" for n in range(32)]
+TITLES = """
+MATCH (d:Document {watch: 'site'}) WHERE d.since <= %(n)d < coalesce(d.until, %(n)d + 1) RETURN d.title AS title
 """
 
 
@@ -35,6 +42,7 @@ class Changing(Site):
         super().__init__()
         self.edition, self.crawling = 0, threading.Event()
         self.pages = {"/": self.home, **{f"/{n}": lambda _, n=n: self.inner(n) for n in range(PAGES)}}
+        self.pages |= dict.fromkeys((f"/{name}" for name in SMALL), lambda _: page(f"{self.edition // 30}", "Text."))
 
     def home(self, request):
         self.edition += 1
@@ -46,69 +54,146 @@ class Changing(Site):
         # The padding makes a snapshot several batches.
         return page(title, f"Text of page {n}.<!--{' ' * 300_000}-->") if title else 404
 
+    def next_crawl(self):
+        self.crawling.clear()
+        assert self.crawling.wait(200)
 
-with bench() as b, Changing() as site, Hook() as hook, (b.folder / "worker.log").open("w+") as log:
 
-    def worker():
-        return subprocess.Popen([sys.executable, "-m", "webdelta", "run"], stderr=log, start_new_session=True)
-
-    def told_again():
-        count = len(hook.received)
-        eventually(lambda: len(hook.received) > count, 400)
-
-    draw = random.Random(1)
-    b.webdelta("add", "site", site.url, "--every", "1 second", "--notify", hook.destination)
-    b.webdelta("snapshot", "site")
-    for turn in range(100):
-        site.crawling.clear()
-        with worker() as process:
-            try:
-                assert site.crawling.wait(200)
-                if turn % 10 == 0:  # so that the kills are spread over all of a run
-                    began = time.monotonic()
-                    told_again()
-                    length = min(time.monotonic() - began, 6)
-                    site.crawling.clear()
-                    assert site.crawling.wait(200)
-                time.sleep(draw.uniform(0, length))
-                if turn % 10 == 9:
-                    b.neo4j().kill()
-                    site.crawling.clear()
-                    assert site.crawling.wait(200)
-            finally:
+@contextmanager
+def started(*arguments):
+    """At the end it is killed, most times with its children."""
+    command = [sys.executable, "-m", "webdelta", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
                 (os.killpg if draw.random() < 0.8 else os.kill)(process.pid, signal.SIGKILL)
 
-    time.sleep(5)
-    site.crawling.clear()
-    with worker() as paused:
-        assert site.crawling.wait(120)
-        os.killpg(paused.pid, signal.SIGSTOP)
-        with worker() as other:
-            try:
-                told_again()
-                os.killpg(paused.pid, signal.SIGCONT)
-                eventually(lambda: "another has taken over" in (b.folder / "worker.log").read_text())
-                told_again()
-            finally:
-                os.killpg(paused.pid, signal.SIGCONT)
-                paused.terminate(), other.terminate()
-    b.webdelta("run", "--once")
 
+def worker():
+    return started("run", "--backup", b.folder / "backups", "--backup-every", "5 seconds", "--backup-keep", 2)
+
+
+def told_again():
+    def count():
+        return sum(notice["title"].startswith("site") for notice in hook.received)
+
+    before = count()
+    eventually(lambda: count() > before, 400)
+
+
+def verify():
+    """The kept snapshots are as they were served, and each backup is whole."""
     with Tracker() as tracker:
-        editions = []
-        for row in tracker.cypher(STORED).rows:
-            (edition,) = (int(title[5:]) for title in row["titles"] if title.startswith("home"))
-            assert sorted(row["titles"]) == sorted([f"home {edition}", *served(edition).values()]), row
-            editions.append(edition)
-        assert len(editions) == len(tracker.log("site"))
-        expected = set()
-        for number, (old, new) in enumerate(pairwise(map(served, editions)), 2):
-            expected |= {(number, "", "modified")}
-            for n in (n for n in range(PAGES) if old.get(n) != new.get(n)):
-                expected |= {(number, str(n), "added" if n not in old else "removed" if n not in new else "modified")}
-        assert {(c.snapshot, c.url.rpartition("/")[2], c.change) for c in tracker.changes("site")} == expected
-        ids = [notice["message"].split()[-1] for notice in hook.received if "webdelta diff" in notice["message"]]
-        missing = {*range(2, len(editions) + 1)} - {int(id.split("-")[1]) for id in ids}
-        print(f"{site.edition} crawls began, and {len(editions)} were published; all match what was served")
-        b.report("problems that check finds", len(tracker.check()), "", 1)
-        b.report(f"notices missing ({len(ids) - len(set(ids))} came twice)", len(missing), "", 1)
+        assert tracker.check() == []
+        for snapshot in tracker.log("site")[-2:]:
+            titles = [row["title"] for row in tracker.cypher(TITLES % {"n": snapshot.number}).rows]
+            (edition,) = (int(title[5:]) for title in titles if title.startswith("home"))
+            assert sorted(titles) == sorted([f"home {edition}", *served(edition).values()]), titles
+    for backup in (b.folder / "backups").glob("*.backup"):
+        with suppress(FileNotFoundError):
+            assert json.loads(gzip.decompress(backup.read_bytes()).splitlines()[-1]) == {"end": True}
+
+
+def kill_workers():
+    for turn in range(KILLS):
+        with worker():
+            site.next_crawl()
+            if turn % 50 == 10:  # so that the kills are spread over all of a run, once Neo4j is warm
+                began = time.monotonic()
+                site.next_crawl()
+                lengths.append(min(time.monotonic() - began, 6))
+            time.sleep(draw.uniform(0, lengths[-1]))
+            if turn % 25 == 24:
+                b.neo4j().kill()
+                site.next_crawl()
+                told_again()
+        if turn % 25 == 24:
+            verify()
+            print(f"  {turn + 1} kills, {site.edition} crawls", flush=True)
+
+
+def pause_a_worker():
+    with worker() as paused:
+        site.next_crawl()
+        os.killpg(paused.pid, signal.SIGSTOP)
+        with worker():
+            told_again()
+            os.killpg(paused.pid, signal.SIGCONT)
+            eventually(lambda: "another has taken over" in (b.folder / "worker.log").read_text())
+            told_again()
+
+
+def kill_backfills():
+    """Gives how many left the old history, and how many the new."""
+
+    def history():
+        with Tracker() as tracker:
+            assert tracker.check("past") == []
+            return [(one.snapshot, one.url, one.change, one.title) for one in tracker.changes("past")]
+
+    def mirror(year):
+        pages = {f"/{n}": page(title, "Text.") for n, title in served(year).items()}
+        return write_mirror(b.folder / f"{year}-01-01", {"/": page("Home", "", list(pages)), **pages})
+
+    b.webdelta("add", "past", "site.test")
+    b.webdelta("snapshot", "past", "--each", "--from", mirror(2002), mirror(2004))
+    b.webdelta("backup", "past.backup", "--watch", "past")
+    asked, old, ends = ("backfill", "past", "--from", mirror(2001), mirror(2003)), history(), Counter()
+    seconds, new = b.webdelta(*asked).seconds, history()
+    while ends.total() < KILLS // 10:
+        with Tracker() as tracker:
+            tracker.restore(b.folder / "past.backup", replace=True)
+        with started(*asked) as process:
+            time.sleep(seconds * draw.uniform(0.2, 1))
+            if process.poll() is not None:
+                seconds *= 0.9
+                continue
+            if ends.total() % 10 == 9:
+                b.neo4j().kill()
+        ends[[old, new].index(history())] += 1
+    b.webdelta(*asked)
+    assert history() == new
+    return ends
+
+
+def compare_with_served(tracker):
+    changes = list(tracker.changes("site"))
+    editions = [1, *(int(one.title[5:]) for one in changes if one.title.startswith("home"))]
+    assert len(editions) == tracker.watch("site").published
+    expected = set()
+    for number, (old, new) in enumerate(pairwise(map(served, sorted(editions))), 2):
+        expected |= {(number, "", "modified")}
+        for n in (n for n in range(PAGES) if old.get(n) != new.get(n)):
+            expected |= {(number, str(n), "added" if n not in old else "removed" if n not in new else "modified")}
+    assert {(one.snapshot, one.url.rpartition("/")[2], one.change) for one in changes} == expected
+    print(f"{site.edition} crawls began, and {len(editions)} were published; all match what was served")
+
+
+def count_notices(tracker):
+    ids = [notice["message"].split()[-1] for notice in hook.received if "webdelta diff" in notice["message"]]
+    due = {(one.watch, one.snapshot) for name in ("site", *SMALL) for one in tracker.changes(name)}
+    missing = due - {(name, int(number)) for name, number, *_ in (one.split("-") for one in ids)}
+    b.report(f"of {len(due):,} notices, with {len(ids) - len(set(ids))} that came twice: missing", len(missing), "", 1)
+
+
+with bench() as b, Changing() as site, Hook() as hook, (b.folder / "worker.log").open("w+") as log:
+    draw, lengths, told = random.Random(1), [3], {"notify": hook.destination, "keep": 3}
+    with Tracker() as tracker:
+        tracker.add("site", site.url, every="1 second", **told)
+        tracker.snapshot("site")
+        for name in SMALL:
+            tracker.add(name, f"{site.url}/{name}", depth=0, every="30 seconds", **told)
+    kill_workers()
+    pause_a_worker()
+    time.sleep(5)
+    b.webdelta("run", "--once")
+    verify()
+    with Tracker() as tracker:
+        compare_with_served(tracker)
+        count_notices(tracker)
+    b.webdelta("restore", max((b.folder / "backups").glob("*.backup")), "--replace")
+    verify()
+    ends = kill_backfills()
+    print(f"{ends[0]} killed backfills left the old history, and {ends[1]} the new")

@@ -17,6 +17,7 @@ import venv
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -27,7 +28,7 @@ SHARED = ROOT.parent / "shared"
 SITES = SHARED / "sites"
 RELEASED = "da654b2"
 PEERS = Path(__file__).resolve().parent / ".peers"
-PATIENCE = 1200  # seconds, after which a command is killed
+PATIENCE = 7200  # seconds, after which a command is killed
 
 
 @dataclass
@@ -51,6 +52,18 @@ def size_of(path):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def days_later(days, jobs=16):
+    """The command for `run --once` on a clock that is ahead, so that all watches are due."""
+    code = f"""
+import datetime as d, sys, threading
+from webdelta import Server
+from webdelta.worker.scheduler import Worker
+clock = lambda: d.datetime.now(d.UTC) + d.timedelta({days})
+sys.exit(bool(Worker(Server(), {jobs}, threading.Event(), clock).run(True)))
+"""
+    return [sys.executable, "-c", code]
 
 
 class Bench:
@@ -146,6 +159,14 @@ class Bench:
                 yield process
             finally:
                 process.terminate()
+
+    @contextmanager
+    def slowed(self, url, seconds, addresses=()):
+        """Gives the URL of a relay that holds back every request."""
+        port = free_port()
+        relay = [ROOT / "benchmarks" / "latency.py", port, urlsplit(url).port, seconds, *addresses, "127.0.0.1"]
+        with self.serving(port, sys.executable, *relay):
+            yield f"http://127.0.0.1:{port}/"
 
     def site(self, project, version):
         if not (self.folder / version).exists():

@@ -1,10 +1,10 @@
-"""A relay on loopback that holds back every request: `latency.py PORT SECONDS`. It prints its own port."""
+"""A relay on loopback that holds back every request: `latency.py PORT TO_PORT SECONDS ADDRESS...`."""
 
 import asyncio
 import sys
 from contextlib import closing, suppress
 
-PORT, DELAY = int(sys.argv[1]), float(sys.argv[2])
+PORT, TO_PORT, DELAY = int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3])
 
 
 async def copy(reader, writer, delay):
@@ -15,13 +15,12 @@ async def copy(reader, writer, delay):
 
 
 async def relay(reader, writer):
-    answers, requests = await asyncio.open_connection("127.0.0.1", PORT)
+    answers, requests = await asyncio.open_connection("127.0.0.1", TO_PORT)
     await asyncio.gather(copy(reader, requests, DELAY), copy(answers, writer, 0))
 
 
 async def main():
-    server = await asyncio.start_server(relay, "127.0.0.1", 0)
-    print(server.sockets[0].getsockname()[1], flush=True)
+    server = await asyncio.start_server(relay, sys.argv[4:], PORT)
     await server.serve_forever()
 
 

@@ -8,20 +8,12 @@ import sys
 import time
 
 import psutil
-from harness import bench, free_port
+from harness import bench, days_later, free_port
 from made_site import MadeSite
 
 WATCHES = int(sys.argv[1]) if sys.argv[1:] else 10_000
 HOSTS = [f"127.0.{1 + n // 250}.{1 + n % 250}" for n in range(WATCHES // 20)]
 OF_CHANGEDETECTION = WATCHES // 20  # it is given fewer, and its time is scaled
-# The worker's own, on a clock that is some days ahead, so that all are due.
-RUN = """
-import datetime, sys, threading
-from webdelta import Server
-from webdelta.worker.scheduler import Worker
-ahead = datetime.timedelta(days=int(sys.argv[1]))
-sys.exit(bool(Worker(Server(), 16, threading.Event(), lambda: datetime.datetime.now(datetime.UTC) + ahead).run(True)))
-"""
 SAVE_WATCHES = """
 import json, os
 from changedetectionio.store import ChangeDetectionStore
@@ -34,7 +26,7 @@ os._exit(0)
 
 
 def taken(b, day):
-    run = b.timed(sys.executable, "-c", RUN, day)
+    run = b.timed(*days_later(day))
     assert sum(path != "/robots.txt" for _, path in b.requests()) >= WATCHES
     return run
 

@@ -1,7 +1,6 @@
 """Whole commands beside Scrapy, urlwatch and wget: `peers.py [postgresql] [openjdk]`."""
 
 import json
-import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -76,17 +75,13 @@ def race(b, project, url):
 
 
 def with_latency(b, url, count):
-    relay = [sys.executable, HERE / "latency.py", str(urlsplit(url).port), str(LATENCY)]
-    with subprocess.Popen(relay, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            slow, times = f"http://127.0.0.1:{process.stdout.readline().strip()}/", []
-            for turn in range(ROUNDS):
-                b.webdelta("add", f"slow{turn}", slow, "--connections", CONNECTIONS)
-                run = b.webdelta("snapshot", f"slow{turn}", "--format", "json")
-                assert json.loads(run.out)["pages"] == count
-                times.append(run.seconds)
-        finally:
-            process.terminate()
+    times = []
+    with b.slowed(url, LATENCY) as slow:
+        for turn in range(ROUNDS):
+            b.webdelta("add", f"slow{turn}", slow, "--connections", CONNECTIONS)
+            run = b.webdelta("snapshot", f"slow{turn}", "--format", "json")
+            assert json.loads(run.out)["pages"] == count
+            times.append(run.seconds)
     what = f"  with 50 ms of latency ({median(times):.2f} s), over pages × latency ÷ connections"
     b.report(what, median(times) / (count * LATENCY / CONNECTIONS), "times", 1.5)
 
@@ -117,11 +112,12 @@ with bench() as b, b.nginx() as (url, serve):
             warm(b, url)
         seconds, count = race(b, project, url)
         first, again = seconds["webdelta, first snapshot"], seconds["webdelta, unchanged"]
-        b.report("  first snapshot, as fast as Scrapy", seconds["Scrapy"] / first, "times", least=2)
+        b.report("  first snapshot, as fast as Scrapy", seconds["Scrapy"] / first, "times", least=3)
         least = 5 if project == "openjdk" else 3
         b.report("  unchanged, as fast as Scrapy", seconds["Scrapy"] / again, "times", least=least)
         ratio = seconds["urlwatch, unchanged"] / again
         b.report("  unchanged, as fast as urlwatch", ratio, "times", least=2 * (project == "postgresql"))
+        b.report("  unchanged, over wget -r", again / seconds["wget -r"], "times", 1.5)
         if project == "postgresql":
             serve(b.site(project, VERSIONS[project][1]))
             b.webdelta("snapshot", "postgresql0")
@@ -134,4 +130,4 @@ with bench() as b, b.nginx() as (url, serve):
         else:
             selective(b, url, count)
         watches = (versions(b) - versions_before) / count
-        b.report("  webdelta stores, for each watch", (b.stored() - before) / watches / 1e6, "MB")
+        b.report("  webdelta stores, for each watch", (b.stored() - before) / watches / 1e6, "MB", 100)

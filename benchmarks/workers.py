@@ -1,50 +1,50 @@
-"""Three workers on 50 watches, an idle worker, and a simulated year."""
+"""One, two and four workers on sites with latency, and a simulated year."""
 
+import os
 import subprocess
-import sys
 import threading
 import time
 from collections import Counter
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import psutil
-from harness import bench
+from harness import bench, days_later
 from made_site import MadeSite
 
 from tests.support.inbox import eventually
 from webdelta import Tracker
 from webdelta.worker.scheduler import Worker
 
-
-@contextmanager
-def workers(count):
-    command = [sys.executable, "-m", "webdelta", "run"]
-    started = [psutil.Popen(command, stderr=subprocess.DEVNULL) for _ in range(count)]
-    try:
-        yield started
-    finally:
-        for process in started:
-            process.terminate()
-        assert [process.wait(60) for process in started] == [0] * count
+WATCHES = 2000
+HOSTS = [f"127.0.1.{n}" for n in range(1, 201)]
+LATENCY = 0.5
 
 
 def shared(b, tracker, url):
-    for n in range(1, 51):
-        tracker.add(f"w{n}", f"{url}{n}.html", depth=0, every="1 day")
-    with workers(3) as (idle, *_):
-        eventually(lambda: all(watch.published for watch in tracker.watches()), 600)
-        eventually(lambda: not idle.children())
-        before = sum(idle.cpu_times()[:4])
-        time.sleep(60)
-        b.report("an idle worker with 50 watches: share of a core", (sum(idle.cpu_times()[:4]) - before) / 0.6, "%", 1)
-        b.report("  memory", idle.memory_info().rss / 1e6, "MB", 150)
-    asked = Counter(path for _, path in b.requests())
-    wrong = sum((asked[f"/{n}.html"], len(tracker.log(f"w{n}"))) != (1, 1) for n in range(1, 51))
-    b.report("three workers: watches that were not taken exactly once", wrong, "", 1)
-    for n in range(1, 51):
-        tracker.remove(f"w{n}")
+    """Each worker has a data folder of its own, as on another machine, and 4 threads in each process."""
+    server = tracker.server.status()
+    elsewhere = os.environ | {"NEO4J_URI": server.bolt_uri, "NEO4J_PASSWORD": Path(server.password_file).read_text()}
+
+    def taken(count, day):
+        b.requests()
+        began, before = time.perf_counter(), sum(b.neo4j().cpu_times()[:2])
+        homes = [{"WEBDELTA_HOME": str(b.folder / f"worker{n}")} for n in range(count)]
+        started = [subprocess.Popen(days_later(day, 4), env=elsewhere | home) for home in homes]
+        assert [process.wait() for process in started] == [0] * count
+        seconds, asked = time.perf_counter() - began, Counter(path for _, path in b.requests())
+        assert {asked[f"/{n}.html"] for n in range(1, WATCHES + 1)} == {1}
+        return seconds, (sum(b.neo4j().cpu_times()[:2]) - before) / seconds
+
+    with b.slowed(url, LATENCY, HOSTS) as slow:
+        urls = (f"{slow.replace('127.0.0.1', HOSTS[n % len(HOSTS)])}{n}.html" for n in range(1, WATCHES + 1))
+        (b.folder / "urls.txt").write_text("\n".join(urls))
+        b.webdelta("import", "urls.txt")
+        b.timed(*days_later(0))
+        for turn, count in enumerate((4, 2, 1), 1):
+            seconds, share = taken(count, 2 * turn)
+            b.report(f"{count} worker(s), each watch exactly once, with Neo4j at {share:.0%} of a core", seconds, "s")
 
 
 def year(b, tracker, url, site):
@@ -71,7 +71,9 @@ def year(b, tracker, url, site):
 
 
 with bench() as b, b.nginx() as (url, serve), Tracker() as tracker:
-    site = MadeSite(b.folder / "site", 51, 10)
-    serve(site.folder)
-    shared(b, tracker, url)
+    os.environ["no_proxy"] = "*"
+    serve((site := MadeSite(b.folder / "site", 51, 10)).folder)
     year(b, tracker, url, site)
+    tracker.remove("year")
+    serve(MadeSite(b.folder / "many", WATCHES + 1).folder)
+    shared(b, tracker, url)
