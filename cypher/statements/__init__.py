@@ -3,8 +3,8 @@
 A line `//+ name` includes another statement of the same file, and `//+ file.name` one of another.
 `CURRENT(x, n)` stands for the test that the interval of `x` holds snapshot `n`.
 
-A lookup by key or digest needs `USING INDEX SEEK`. Until Neo4j has sampled a young index, it may plan to scan
-all of it for each row, even under a plain `USING INDEX`, and it keeps that plan while the store grows.
+A lookup needs `USING INDEX SEEK`. While an index is small or not yet sampled, Neo4j may plan to scan all of it
+for each row, even under a plain `USING INDEX`, and it keeps that plan while the store grows.
 """
 
 import re

@@ -1,7 +1,7 @@
 // The `find` statements give ids, and the others act on them a batch at a time.
 
 //: find_links
-MATCH (p:Webdelta {watch: $watch})
+MATCH (p:Webdelta {watch: $watch}) USING INDEX SEEK p:Webdelta(watch)
 WITH [elementId(p), COUNT { (p)-[l:LINKS_TO]->() WHERE l.since >= $n OR l.until >= $n }] AS row WHERE row[1] > 0
 //+ rows.bundled
 
@@ -15,7 +15,7 @@ FOREACH (l IN closed | REMOVE l.until)
 FOREACH (l IN new | DELETE l)
 
 //: find_nodes
-MATCH (x:Webdelta {watch: $watch})
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch)
 WHERE x.since >= $n OR x.until >= $n OR x.first_seen >= $n OR x.snapshot >= $n OR (x:Snapshot AND x.number >= $n)
 RETURN elementId(x) AS id
 
@@ -28,12 +28,12 @@ OPTIONAL MATCH (x)-[:HAS_VALIDATOR]->(v)
 DETACH DELETE v, x
 
 //: find_unused
-MATCH (x:Webdelta {watch: $watch})
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch)
 WHERE (x:Page OR x:Body) AND x.first_seen IS NULL AND NOT EXISTS { (x)--() }
 RETURN elementId(x) AS id
 
 //: find_all
-MATCH (x:Webdelta {watch: $watch}) WHERE x.unique IS NULL
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch) WHERE x.unique IS NULL
 RETURN elementId(x) AS id
 
 //: delete_nodes
@@ -42,4 +42,4 @@ MATCH (x) WHERE elementId(x) = id
 DETACH DELETE x
 
 //: delete_watch
-MATCH (w:Webdelta {unique: $unique}) DETACH DELETE w
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique) DETACH DELETE w

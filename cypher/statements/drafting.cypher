@@ -4,22 +4,24 @@ MERGE (d:Webdelta {unique: $unique})
 SET d.name = $watch, d.watch = $watch
 //: begin
 MATCH (d:Webdelta {unique: $unique}), (w:Webdelta {unique: $real})
+USING INDEX SEEK d:Webdelta(unique) USING INDEX SEEK w:Webdelta(unique)
 SET w.drafting = true,
   d += {published: 0, revision: w.revision, volatile: w.volatile, format: w.format, values: w.values, writing: null}
 //: end
-MATCH (d:Webdelta {unique: $unique})
-OPTIONAL MATCH (w:Webdelta {unique: $real})
+MATCH (d:Webdelta {unique: $unique}) USING INDEX SEEK d:Webdelta(unique)
+OPTIONAL MATCH (w:Webdelta {unique: $real}) USING INDEX SEEK w:Webdelta(unique)
 REMOVE w.drafting
 DETACH DELETE d
 
 //: revisions
 // Those that the node $root lacks.
 MATCH (root) WHERE elementId(root) = $root
-MATCH (:Webdelta {unique: $real})-[:HAS_REVISION]->(r) WHERE NOT EXISTS { (root)-[:HAS_REVISION]->({number: r.number}) }
+MATCH (watch:Webdelta {unique: $real})-[:HAS_REVISION]->(r) USING INDEX SEEK watch:Webdelta(unique)
+WHERE NOT EXISTS { (root)-[:HAS_REVISION]->({number: r.number}) }
 CREATE (root)-[:HAS_REVISION]->(c:Revision:Webdelta)
 SET c = properties(r), c.watch = root.watch
 //: pages
-MATCH (p:Webdelta {watch: $watch}) WHERE p:Page
+MATCH (p:Webdelta {watch: $watch}) USING INDEX SEEK p:Webdelta(watch) WHERE p:Page
 WITH [p.url, p.first_seen] AS row
 //+ rows.bundled
 //: first_seen
@@ -27,17 +29,19 @@ UNWIND $rows AS row
 MATCH (p) WHERE elementId(p) = row[0]
 SET p.first_seen = coalesce(p.first_seen, row[1])
 //: bodies
-MATCH (b:Webdelta {watch: $watch}) WHERE b:Body
+MATCH (b:Webdelta {watch: $watch}) USING INDEX SEEK b:Webdelta(watch) WHERE b:Body
 WITH [b.digest, elementId(b)] AS row
 //+ rows.bundled
 //: spans
 // The nodes with an interval that meets the snapshots from $first to $last, and what hangs on each.
-MATCH (x:Webdelta {watch: $watch}) WHERE x.since <= $last AND coalesce(x.until, $first + 1) > $first
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch)
+WHERE x.since <= $last AND coalesce(x.until, $first + 1) > $first
 RETURN elementId(x) AS id, [label IN ['Document', 'Status', 'Value', 'Tuple'] WHERE label IN labels(x)][0] AS kind,
   properties(x) AS properties,
   [(x)-[r:HAS_BODY|HAS_SCREENSHOT|HAS_VALIDATOR]->(y) | [type(r), elementId(y), y.digest]] AS parts
 //: links
-MATCH (p:Webdelta {watch: $watch})-[x:LINKS_TO]->(t) WHERE x.since <= $last AND coalesce(x.until, $first + 1) > $first
+MATCH (p:Webdelta {watch: $watch})-[x:LINKS_TO]->(t) USING INDEX SEEK p:Webdelta(watch)
+WHERE x.since <= $last AND coalesce(x.until, $first + 1) > $first
 RETURN elementId(x) AS id, p.url AS source, t.url AS target, properties(x) AS properties
 //: copy
 // Each row is a node, its copy's labels, and the properties in which that differs.
@@ -60,17 +64,19 @@ UNWIND $rows AS row
 MATCH ()-[l]->() WHERE elementId(l) = row[0]
 SET l.until = row[1]
 //: snapshots
-MATCH (s:Snapshot:Webdelta {watch: $watch})-[:USED]->(r) WHERE $first <= s.number <= $last
+MATCH (s:Snapshot:Webdelta {watch: $watch})-[:USED]->(r) USING INDEX SEEK s:Snapshot(watch, number)
+WHERE $first <= s.number <= $last
 RETURN elementId(s) AS id, s.number AS number, r.number AS revision,
   [(s)-[start:STARTS_AT]->(p) | [start.variable, p.url]] AS starts
 //: attach
-MATCH (d:Webdelta {unique: $unique})
+MATCH (d:Webdelta {unique: $unique}) USING INDEX SEEK d:Webdelta(unique)
 UNWIND $rows AS row
 MATCH (d)-[:HAS_REVISION]->(r {number: row[1]})
 MATCH (s) WHERE elementId(s) = row[0]
 CREATE (d)-[:HAS_SNAPSHOT]->(s)-[:USED]->(r)
 //: changes
-MATCH (s:Snapshot:Webdelta {watch: $watch})-[:FOUND]->(c) WHERE $first <= s.number <= $last
+MATCH (s:Snapshot:Webdelta {watch: $watch})-[:FOUND]->(c) USING INDEX SEEK s:Snapshot(watch, number)
+WHERE $first <= s.number <= $last
 RETURN elementId(c) AS id, elementId(s) AS snapshot, s.number AS number, c.url AS url,
   [label IN labels(c) WHERE label IN $labels] AS labels,
   [(c)-[r:OLD|NEW|LEADS_TO]->(x) | [type(r), elementId(x), properties(r)]] AS onward
@@ -93,7 +99,7 @@ WITH old, collect(c)[0] AS heir
 SET heir.id = old.id
 RETURN old.id AS id
 //: nodes
-MATCH (x:Webdelta {watch: $watch}) WHERE x.unique IS NULL
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch) WHERE x.unique IS NULL
 WITH [elementId(x), CASE WHEN x:Page OR x:Change THEN x.url END] AS row
 //+ rows.bundled
 //: stage
@@ -109,7 +115,7 @@ SET root = $own
 //: queued
 // $numbers gives each snapshot's new number, by its old one.
 MATCH (root) WHERE elementId(root) = $root
-MATCH (:Webdelta {unique: $unique})-[r:HAS_NOTICE|HAS_IMPORT]->(x)
+MATCH (watch:Webdelta {unique: $unique})-[r:HAS_NOTICE|HAS_IMPORT]->(x) USING INDEX SEEK watch:Webdelta(unique)
 CREATE (root)-[:$(type(r))]->(c:Webdelta)
 SET c = properties(x), c.watch = root.watch, c.snapshot = $numbers[x.snapshot], c:$(labels(x))
 //: heir
@@ -118,12 +124,12 @@ USING INDEX SEEK heir:Change(id)
 WHERE heir.watch = root.watch
 //: news
 MATCH (root) WHERE elementId(root) = $root
-MATCH (:Webdelta {unique: $unique})-[:HAS_NEWS]->(old)
+MATCH (watch:Webdelta {unique: $unique})-[:HAS_NEWS]->(old) USING INDEX SEEK watch:Webdelta(unique)
 //+ heir
 CREATE (root)-[:HAS_NEWS]->(heir)
 //: marks
 MATCH (root) WHERE elementId(root) = $root
-MATCH (:Webdelta {unique: $unique})-[:HAS_READER]->(r)
+MATCH (watch:Webdelta {unique: $unique})-[:HAS_READER]->(r) USING INDEX SEEK watch:Webdelta(unique)
 CREATE (root)-[:HAS_READER]->(reader:Reader:Webdelta)
 SET reader = properties(r), reader.watch = root.watch
 WITH root, r, reader

@@ -1,7 +1,8 @@
 // Questions to the Change nodes of the snapshots from $first to $last.
 
 //: in_range
-MATCH (c:Change {watch: $watch}) WHERE $first <= c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
+MATCH (c:Change {watch: $watch}) USING INDEX SEEK c:Change(watch, snapshot)
+WHERE $first <= c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
 
 //: shown
 WITH c, values ORDER BY c.snapshot, c.url
@@ -77,28 +78,31 @@ WITH c, [] AS values
 //+ shown
 
 //: latest_major
-MATCH (c:Change {watch: $watch}) WHERE 0 < c.snapshot <= $last AND c.change = 'modified' AND c:Major:Webdelta
+MATCH (c:Change {watch: $watch}) USING INDEX SEEK c:Change(watch, snapshot)
+WHERE 0 < c.snapshot <= $last AND c.change = 'modified' AND c:Major:Webdelta
 RETURN c {.*, words: null} AS node ORDER BY c.snapshot DESC LIMIT $most
 
 //: site_wide
-MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n}) RETURN s.site_wide AS edits
+MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n}) USING INDEX SEEK s:Snapshot(watch, number)
+RETURN s.site_wide AS edits
 
 //: volatile_spots
-MATCH (w:Webdelta {unique: $unique}) RETURN w.volatile AS spots
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique) RETURN w.volatile AS spots
 
 //: nodes
-MATCH (c:Change {watch: $watch, snapshot: $n}) WHERE c:Webdelta
+MATCH (c:Change {watch: $watch, snapshot: $n}) USING INDEX SEEK c:Change(watch, snapshot) WHERE c:Webdelta
 WITH [c.url, elementId(c)] AS row
 //+ rows.bundled
 
 //: undescribed
-MATCH (:Webdelta {unique: $unique})-[:HAS_SNAPSHOT]->(s)
+MATCH (watch:Webdelta {unique: $unique})-[:HAS_SNAPSHOT]->(s) USING INDEX SEEK watch:Webdelta(unique)
 WHERE s.site_wide IS NULL AND s.added + s.removed + s.modified > 0
 RETURN s.number AS number ORDER BY number
 
 //: partners
 // The bindings of the tuples of snapshot $n that bind one of $urls.
-MATCH (t:Tuple:Webdelta {watch: $watch}) WHERE CURRENT(t, $n) AND any(url IN t.bindings WHERE url IN $urls)
+MATCH (t:Tuple:Webdelta {watch: $watch}) USING INDEX SEEK t:Tuple(watch, since)
+WHERE CURRENT(t, $n) AND any(url IN t.bindings WHERE url IN $urls)
 RETURN t.variables AS variables, t.bindings AS bindings
 
 //: volatile

@@ -3,7 +3,8 @@
 // So counting takes only degrees, however long the history.
 
 //: announce
-MATCH (w:Webdelta {unique: $unique}), (:Snapshot:Webdelta {watch: $watch, number: $n})-[:FOUND]->(c) WHERE c.leads
+MATCH (w:Webdelta {unique: $unique}), (snapshot:Snapshot:Webdelta {watch: $watch, number: $n})-[:FOUND]->(c)
+USING INDEX SEEK w:Webdelta(unique) USING INDEX SEEK snapshot:Snapshot(watch, number) WHERE c.leads
 CREATE (w)-[:HAS_NEWS]->(c)
 
 //: unread

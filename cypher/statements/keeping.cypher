@@ -1,7 +1,7 @@
 // Pruning, backups and restoring.
 
 //: mark_pruned
-MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number IN $numbers
+MATCH (s:Snapshot:Webdelta {watch: $watch}) USING INDEX SEEK s:Snapshot(watch, number) WHERE s.number IN $numbers
 SET s.pruned = true
 
 //: unneeded
@@ -9,12 +9,12 @@ SET s.pruned = true
 x.until IS NOT NULL AND none(span IN $needed WHERE x.since <= span[1] AND span[0] < x.until)
 
 //: find_pruned_links
-MATCH (:Page:Webdelta {watch: $watch})-[x:LINKS_TO]->() WHERE
+MATCH (page:Page:Webdelta {watch: $watch})-[x:LINKS_TO]->() USING INDEX SEEK page:Webdelta(watch) WHERE
 //+ unneeded
 RETURN elementId(x) AS id
 
 //: find_pruned_nodes
-MATCH (x:Webdelta {watch: $watch}) WHERE (x:Document OR x:Status OR x:Tuple) AND
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch) WHERE (x:Document OR x:Status OR x:Tuple) AND
 //+ unneeded
 RETURN elementId(x) AS id
 
@@ -39,12 +39,12 @@ OPTIONAL MATCH (x)-[:HAS_VALIDATOR]->(v)
 DETACH DELETE v, x
 
 //: watch
-MATCH (w:Webdelta {unique: $unique}) WHERE w.name = $watch AND w.removing IS NULL
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique) WHERE w.name = $watch AND w.removing IS NULL
 RETURN elementId(w) AS id, properties(w) AS properties
 
 //: visible
 // What belongs to the snapshots up to $n. Pages and bodies have no number, so all of them do.
-MATCH (x:Webdelta {watch: $watch})
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch)
 WHERE coalesce(x.since, x.snapshot, CASE WHEN x:Snapshot THEN x.number END, 0) <= $n AND NOT x:Watch
 
 //: nodes
@@ -54,7 +54,7 @@ WHERE coalesce(x.since, x.snapshot, CASE WHEN x:Snapshot THEN x.number END, 0) <
 RETURN elementId(x) AS id, labels(x) AS labels, properties(x) AS properties
 
 //: relationships
-MATCH (x:Webdelta {watch: $watch})-[r]->(y) WHERE coalesce(r.since, 0) <= $n
+MATCH (x:Webdelta {watch: $watch})-[r]->(y) USING INDEX SEEK x:Webdelta(watch) WHERE coalesce(r.since, 0) <= $n
 RETURN elementId(x) AS source, elementId(y) AS target, type(r) AS type, properties(r) AS properties
 
 //: fingerprint
@@ -65,7 +65,9 @@ CALL () {
   RETURN count(x) AS nodes, count(CASE WHEN x.pruned THEN 1 END) AS pruned,
     max(CASE WHEN x.number = $n THEN [elementId(x), toString(x.taken_at)] END) AS newest
 }
-RETURN nodes, pruned, newest, COUNT { (:Page:Webdelta {watch: $watch})-[l:LINKS_TO]->() WHERE l.since <= $n } AS links,
+RETURN nodes, pruned, newest, COUNT {
+    MATCH (p:Page:Webdelta {watch: $watch})-[l:LINKS_TO]->() USING INDEX SEEK p:Webdelta(watch) WHERE l.since <= $n
+  } AS links,
   COLLECT { MATCH (w:Webdelta {unique: $unique}) RETURN [w.published >= $n, w.values, w.removing] } AS watch
 
 //: claim
@@ -74,7 +76,7 @@ MERGE (w:Webdelta {unique: $unique})
 ON CREATE SET w:Watch, w.name = $watch, w.watch = $watch, w.published = 0, w.revision = 0, w.removing = true
 
 //: standing
-MATCH (w:Webdelta {unique: $unique})
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
 RETURN w.name AS name, w.removing IS NULL AS whole, elementId(w) AS id, keys(w) AS keys
 
 //: create_nodes
@@ -95,12 +97,12 @@ MATCH (w:Watch:Webdelta) WHERE w.swapping IS NOT NULL RETURN w.name AS name
 
 //: swap_state
 // Of the nodes that wait to be brought in, only the root has `swapping`.
-MATCH (w:Webdelta {unique: $unique})
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
 OPTIONAL MATCH (root:Webdelta {watch: $staged}) WHERE root.swapping IS NOT NULL
 RETURN w.swapping AS step, elementId(root) AS root, properties(root) AS own
 
 //: detach
-MATCH (:Webdelta {unique: $unique})-[r]->(:Webdelta) DELETE r
+MATCH (watch:Webdelta {unique: $unique})-[r]->(:Webdelta) USING INDEX SEEK watch:Webdelta(unique) DELETE r
 
 //: set_aside
 // Whatever is looked up by label or key must stop being found.
@@ -111,7 +113,7 @@ SET x.watch = $replaced
 REMOVE x:$(others)
 
 //: find_staged
-MATCH (x:Webdelta {watch: $watch}) WHERE x.swapping IS NULL
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch) WHERE x.swapping IS NULL
 RETURN elementId(x) AS id
 
 //: bring_in
@@ -121,7 +123,7 @@ SET x.watch = $watch, x.key = x.staged_key
 REMOVE x.staged_key
 
 //: take_over
-MATCH (w:Webdelta {unique: $unique})
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
 MATCH (root) WHERE elementId(root) = $root
 CALL (w, root) { MATCH (root)-[r]->(x) CREATE (w)-[:$(type(r))]->(x) }
 DETACH DELETE root

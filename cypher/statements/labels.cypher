@@ -12,7 +12,8 @@ SET d:$($label)
 //: follow
 // For each of $pairs, give its first label to just the documents that have its second.
 // Those that ended by snapshot $oldest have neither.
-MATCH (d:Document:Webdelta {watch: $watch}) WHERE d.since > 0 AND (d.until IS NULL OR d.until > $oldest)
+MATCH (d:Document:Webdelta {watch: $watch}) USING INDEX SEEK d:Document(watch, since)
+WHERE d.since > 0 AND (d.until IS NULL OR d.until > $oldest)
 WITH d, $pairs AS pairs
 //+ move
 
@@ -32,6 +33,6 @@ WHERE size(versions) = 1 OR versions[0].identity <> versions[1].identity
 RETURN url, CASE WHEN size(versions) = 2 THEN 'modified' WHEN versions[0]:NEW_LABEL THEN 'added' ELSE 'removed' END AS change
 
 //: standing
-MATCH (w:Webdelta {unique: $unique})
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
 RETURN w.published AS published, w.unnumbered IS NOT NULL AS unnumbered,
   COLLECT { MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number IN $numbers AND s.pruned RETURN s.number } AS pruned

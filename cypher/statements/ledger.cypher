@@ -12,7 +12,7 @@ MATCH (w:Webdelta:Watch) WHERE w.removing IS NULL
 //+ of_head
 
 //: head
-MATCH (w:Webdelta {unique: $unique}) WHERE w.name = $watch AND w.removing IS NULL
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique) WHERE w.name = $watch AND w.removing IS NULL
 //+ of_head
 
 //: of_head
@@ -27,7 +27,8 @@ WITH [w.name,
 
 //: newest
 UNWIND $names AS name
-MATCH (w:Webdelta {unique: name.unique}) WHERE w.name = name.watch AND w.removing IS NULL
+MATCH (w:Webdelta {unique: name.unique}) USING INDEX SEEK w:Webdelta(unique)
+WHERE w.name = name.watch AND w.removing IS NULL
 WITH [w.name,
 //+ lineage
 , w.published] + [number IN [w.published, w.published - 1] | COLLECT {
@@ -40,7 +41,8 @@ WITH [w.name,
 
 //: history
 UNWIND $names AS name
-MATCH (w:Webdelta {unique: name.unique}) WHERE w.name = name.watch AND w.removing IS NULL
+MATCH (w:Webdelta {unique: name.unique}) USING INDEX SEEK w:Webdelta(unique)
+WHERE w.name = name.watch AND w.removing IS NULL
 WITH [w.name,
 //+ lineage
 , COLLECT {
@@ -54,16 +56,16 @@ WITH [w.name,
 //: withdrawn
 // What was taken out on purpose. The database keeps this, so that every machine learns of it.
 OPTIONAL MATCH (schema:Webdelta {unique: 'schema'})
-OPTIONAL MATCH (w:Webdelta {unique: $unique})
+OPTIONAL MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
 RETURN coalesce(schema.ended, []) AS lineages, coalesce(w.undone, []) AS stamps
 
 //: undo
-MATCH (w:Webdelta {unique: $unique})-[:HAS_SNAPSHOT]->(s {number: $n})
+MATCH (w:Webdelta {unique: $unique})-[:HAS_SNAPSHOT]->(s {number: $n}) USING INDEX SEEK w:Webdelta(unique)
 SET w.undone = coalesce(w.undone, []) +
 //+ stamp
 
 //: end
-MATCH (w:Webdelta {unique: $unique}), (schema:Webdelta {unique: 'schema'})
+MATCH (w:Webdelta {unique: $unique}), (schema:Webdelta {unique: 'schema'}) USING INDEX SEEK w:Webdelta(unique)
 SET schema.ended = coalesce(schema.ended, []) + [w.name + ' ' +
 //+ lineage
 ]

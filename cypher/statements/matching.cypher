@@ -1,7 +1,7 @@
 //: candidates
 // The pages that satisfy some predicates: stored ones, or those read again and given as $pages.
 CALL () {
-  MATCH (d:Document:Webdelta {watch: $watch}) WHERE CURRENT(d, $n) RETURN d
+  MATCH (d:Document:Webdelta {watch: $watch}) USING INDEX SEEK d:Document(watch, since) WHERE CURRENT(d, $n) RETURN d
   UNION ALL
   UNWIND $pages AS d RETURN d
 }

@@ -6,7 +6,7 @@ MATCH (w:Webdelta:Watch)
 
 //: some_states
 UNWIND $names AS name
-MATCH (w:Webdelta {unique: name.unique}) WHERE w.name = name.watch
+MATCH (w:Webdelta {unique: name.unique}) USING INDEX SEEK w:Webdelta(unique) WHERE w.name = name.watch
 //+ of_watch
 
 //: touched
@@ -52,11 +52,11 @@ MATCH (s:Webdelta {unique: 'schema'}) SET s.attended_until = datetime() + durati
 MATCH (s:Webdelta {unique: 'schema'}) RETURN coalesce(s.attended_until > datetime(), false) AS attended
 
 //: pass_over
-MATCH (w:Webdelta {unique: $unique})
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
 SET w.touched = datetime(), w.lacking = $lack, w.lacking_since = coalesce(w.lacking_since, $now)
 
 //: queue
-MATCH (w:Webdelta {unique: $unique})
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
 UNWIND range(0, size($rows) - 1) AS place
 CREATE (w)-[:HAS_NOTICE]->(n:Notice:Webdelta {watch: $watch, place: coalesce(w.notices, 0) + place, attempts: 0})
 SET n += $rows[place], n.watch = $watch, n.due_at = $rows[place].ready_at
@@ -64,7 +64,7 @@ WITH w, count(n) AS queued
 SET w.notices = coalesce(w.notices, 0) + queued
 
 //: notices
-MATCH (:Webdelta {unique: $unique})-[:HAS_NOTICE]->(n)
+MATCH (watch:Webdelta {unique: $unique})-[:HAS_NOTICE]->(n) USING INDEX SEEK watch:Webdelta(unique)
 WHERE n.destination = coalesce($destination, n.destination)
 
 //: destinations
@@ -83,11 +83,13 @@ RETURN parts ORDER BY rank LIMIT 1
 //: gather
 // The digests that are ready for a destination, of any watch. A claim holds while the lease that made it does.
 MATCH (schema:Webdelta {unique: 'schema'}), (carrier:Webdelta {unique: $unique})
+USING INDEX SEEK carrier:Webdelta(unique)
 SET schema.gathered_at = $now
 WITH carrier
 MATCH (n:Notice:Webdelta {destination: $destination, digest: true})<-[:HAS_NOTICE]-(w:Watch)
 WHERE n.ready_at <= $now AND w.removing IS NULL AND (n.claim IS NULL OR n.claim = carrier.lease OR NOT EXISTS {
-  MATCH (other:Webdelta {unique: n.carrier}) WHERE other.lease = n.claim AND other.lease_until > datetime.realtime()
+  MATCH (other:Webdelta {unique: n.carrier}) USING INDEX SEEK other:Webdelta(unique)
+  WHERE other.lease = n.claim AND other.lease_until > datetime.realtime()
 }) AND EXISTS { (w)-[:HAS_REVISION]->(r {number: w.revision}) WHERE r.query CONTAINS $destination OR w = carrier }
 SET n.claim = carrier.lease, n.carrier = $unique
 RETURN n {.*, ready_at: null, due_at: null} AS part ORDER BY n.watch, n.place
@@ -98,7 +100,8 @@ DETACH DELETE n
 
 //: of_parts
 UNWIND $parts AS part
-MATCH (:Webdelta {unique: part.unique})-[:HAS_NOTICE]->(n {destination: $destination})
+MATCH (watch:Webdelta {unique: part.unique})-[:HAS_NOTICE]->(n {destination: $destination})
+USING INDEX SEEK watch:Webdelta(unique)
 
 //: delivered
 //+ of_parts
@@ -113,7 +116,8 @@ SET n.attempts = n.attempts + 1, n.error = $error
 
 //: flapping
 // The pages of snapshot $n that are as an earlier change had left them, and whether their last change was so too.
-MATCH (c:Change:Webdelta {watch: $watch, snapshot: $n}) WHERE c.change <> 'unchanged'
+MATCH (c:Change:Webdelta {watch: $watch, snapshot: $n}) USING INDEX SEEK c:Change(watch, snapshot)
+WHERE c.change <> 'unchanged'
 MATCH (e:Change {key: c.key})
 USING INDEX SEEK e:Change(key)
 WHERE $n - $window <= e.snapshot <= $n AND e.change <> 'unchanged'
@@ -123,15 +127,16 @@ WHERE states[-1] IN states[..-1]
 RETURN url, states[-2] IN states[..-2] AS again
 
 //: imports
-MATCH (:Webdelta {unique: $unique})-[:HAS_IMPORT]->(i)
+MATCH (watch:Webdelta {unique: $unique})-[:HAS_IMPORT]->(i) USING INDEX SEEK watch:Webdelta(unique)
 RETURN i.path AS path, i.stamp AS stamp, i.digest AS digest, i.snapshot AS snapshot, i.error AS error,
   i.revision AS revision
 
 //: forget_imports
-MATCH (:Webdelta {unique: $unique})-[:HAS_IMPORT]->(i) WHERE i.path IN $paths
+MATCH (watch:Webdelta {unique: $unique})-[:HAS_IMPORT]->(i) USING INDEX SEEK watch:Webdelta(unique)
+WHERE i.path IN $paths
 DETACH DELETE i
 
 //: import
-MATCH (w:Webdelta {unique: $unique})
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
 MERGE (w)-[:HAS_IMPORT]->(i:Import:Webdelta {watch: $watch, path: $import.path})
 SET i += $import

@@ -3,7 +3,7 @@
 //: claim
 // Writing takes each node's lock first. One with anything left unfinished is for a turn of its own.
 UNWIND $uniques AS unique
-MATCH (w:Webdelta {unique: unique})
+MATCH (w:Webdelta {unique: unique}) USING INDEX SEEK w:Webdelta(unique)
 SET w.touched = datetime()
 WITH w WHERE NOT coalesce(w.lease_until > datetime.realtime(), false)
   AND coalesce(w.removing, w.writing, w.restoring, w.drafting) IS NULL
@@ -13,7 +13,7 @@ RETURN collect(w.name) AS names
 
 //: held
 UNWIND $uniques AS unique
-MATCH (w:Webdelta {unique: unique})
+MATCH (w:Webdelta {unique: unique}) USING INDEX SEEK w:Webdelta(unique)
 SET w.touched = datetime()
 WITH w WHERE w.lease = $token
 
@@ -28,7 +28,7 @@ REMOVE w.lease, w.lease_machine, w.lease_process, w.lease_until, w.lease_batch
 //: last
 // Of those whose newest snapshot was taken under the query as it is.
 UNWIND $uniques AS unique
-MATCH (w:Webdelta {unique: unique})
+MATCH (w:Webdelta {unique: unique}) USING INDEX SEEK w:Webdelta(unique)
 MATCH (s:Snapshot {watch: w.name, number: w.published})-[:USED]->(r)
 USING INDEX SEEK s:Snapshot(watch, number)
 WHERE r.number = w.revision
@@ -54,7 +54,7 @@ WITH [
 //: publish
 // Each is as the one before it. A second attempt finds none, since the number has moved on.
 UNWIND $rows AS row
-MATCH (w:Webdelta {unique: row.unique})
+MATCH (w:Webdelta {unique: row.unique}) USING INDEX SEEK w:Webdelta(unique)
 SET w.touched = datetime()
 WITH w, row WHERE w.lease = $token AND w.published = row.snapshot.number - 1
 MATCH (last:Snapshot {watch: w.name, number: w.published})-[:USED]->(r)

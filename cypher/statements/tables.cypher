@@ -3,7 +3,7 @@
 
 //: tuples
 CALL () {
-  MATCH (t:Tuple:Webdelta {watch: $watch}) WHERE t.since > 0
+  MATCH (t:Tuple:Webdelta {watch: $watch}) USING INDEX SEEK t:Tuple(watch, since) WHERE t.since > 0
   WITH t, CURRENT(t, $old) AS old, CURRENT(t, $new) AS new WHERE old OR new
   RETURN t, old, new
   UNION ALL
@@ -14,7 +14,7 @@ CALL () {
 
 //: documents
 CALL () {
-  MATCH (d:Document:Webdelta {watch: $watch}) WHERE d.since > 0
+  MATCH (d:Document:Webdelta {watch: $watch}) USING INDEX SEEK d:Document(watch, since) WHERE d.since > 0
   WITH d, CURRENT(d, $old) AS old, CURRENT(d, $new) AS new WHERE old OR new
   RETURN d, old, new
   UNION ALL
@@ -104,7 +104,8 @@ RETURN url, 'modified' AS change, links[0].title AS title, 'links' AS difference
 
 //: recorded
 // What `changed` gave when snapshot $new was compared with the one before it, if none of that was baseline.
-MATCH (c:Change {watch: $watch, snapshot: $new}) WHERE c.change <> 'unchanged' AND c:Webdelta
+MATCH (c:Change {watch: $watch, snapshot: $new}) USING INDEX SEEK c:Change(watch, snapshot)
+WHERE c.change <> 'unchanged' AND c:Webdelta
 RETURN c.url AS url, c.change AS change, c.title AS title, c.reason AS difference, false AS as_before
 
 //: reasons

@@ -1,7 +1,7 @@
 // What one snapshot holds.
 
 //: documents
-MATCH (d:Document:Webdelta {watch: $watch}) WHERE CURRENT(d, $n)
+MATCH (d:Document:Webdelta {watch: $watch}) USING INDEX SEEK d:Document(watch, since) WHERE CURRENT(d, $n)
 
 //: known
 //+ documents
@@ -13,7 +13,7 @@ RETURN [d IN documents[first..first + 200] | [(d)-[:HAS_VALIDATOR]->(v) |
 ][0]] AS rows
 
 //: statuses
-MATCH (s:Status:Webdelta {watch: $watch}) WHERE CURRENT(s, $n)
+MATCH (s:Status:Webdelta {watch: $watch}) USING INDEX SEEK s:Status(watch, since) WHERE CURRENT(s, $n)
 RETURN s.url AS url, elementId(s) AS id, s.state AS state, s.code AS code, s.reason AS reason,
   s.redirects_to AS redirects_to, s.since AS since
 
@@ -44,7 +44,8 @@ WHERE d.since <= $n AND ($payload = '' OR $payload IN [v.payload, b.payload])
 ORDER BY d.since DESC LIMIT 1
 
 //: starts
-MATCH (:Snapshot:Webdelta {watch: $watch, number: $n})-[r:STARTS_AT]->(p)
+MATCH (snapshot:Snapshot:Webdelta {watch: $watch, number: $n})-[r:STARTS_AT]->(p)
+USING INDEX SEEK snapshot:Snapshot(watch, number)
 RETURN r.variable AS variable, p.url AS url
 
 //: labels

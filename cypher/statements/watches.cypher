@@ -1,5 +1,5 @@
 //: watch
-MATCH (w:Webdelta {unique: $unique}) WHERE w.name = $watch
+MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique) WHERE w.name = $watch
 
 //: all
 MATCH (w:Webdelta:Watch)-[:HAS_REVISION]->(r {number: w.revision})
@@ -80,7 +80,7 @@ MATCH (w:Webdelta:Watch) WHERE w.removing IS NULL AND w.published > 0
 RETURN w.name AS name ORDER BY COUNT { (w)-[:HAS_NEWS]->() } DESC, name LIMIT $most
 
 //: pruned
-MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number > 0 AND s.pruned
+MATCH (s:Snapshot:Webdelta {watch: $watch}) USING INDEX SEEK s:Snapshot(watch, number) WHERE s.number > 0 AND s.pruned
 RETURN s.number AS number
 
 //: revision

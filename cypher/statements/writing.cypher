@@ -98,7 +98,8 @@ CREATE (p)-[:LINKS_TO {
 }]->(t)
 
 //: snapshot
-MATCH (:Webdelta {unique: $unique})-[:HAS_REVISION]->(r {number: $revision})
+MATCH (watch:Webdelta {unique: $unique})-[:HAS_REVISION]->(r {number: $revision})
+USING INDEX SEEK watch:Webdelta(unique)
 CREATE (s:Snapshot:Webdelta {watch: $watch, number: $n})-[:USED]->(r)
 WITH s
 UNWIND $starts AS start
@@ -107,7 +108,7 @@ USING INDEX SEEK p:Page(key)
 CREATE (s)-[:STARTS_AT {variable: start[0]}]->(p)
 
 //: tuple_keys
-MATCH (t:Tuple:Webdelta {watch: $watch}) WHERE t.since <= $n AND t.until IS NULL
+MATCH (t:Tuple:Webdelta {watch: $watch}) USING INDEX SEEK t:Tuple(watch, since) WHERE t.since <= $n AND t.until IS NULL
 WITH [t.key, elementId(t)] AS row
 //+ rows.bundled
 
@@ -117,7 +118,7 @@ CREATE (t:Tuple:Webdelta {watch: $watch, since: $n})
 SET t += row
 
 //: changes
-MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n})
+MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n}) USING INDEX SEEK s:Snapshot(watch, number)
 UNWIND $rows AS row
 OPTIONAL MATCH (p:Page {key: row.key})
 USING INDEX SEEK p:Page(key)
@@ -135,7 +136,7 @@ MATCH (c) WHERE elementId(c) = row.id
 SET c += row.change, c:$(row.labels)
 
 //: described
-MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n})
+MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n}) USING INDEX SEEK s:Snapshot(watch, number)
 SET s += $properties
 
 //: leads_to
@@ -146,6 +147,7 @@ CREATE (source)-[:LEADS_TO {label: row[2]}]->(target)
 
 //: publish
 MATCH (w:Webdelta {unique: $unique}), (s:Snapshot:Webdelta {watch: $watch, number: $n})
+USING INDEX SEEK w:Webdelta(unique) USING INDEX SEEK s:Snapshot(watch, number)
 SET s += $properties, s.site_wide = $site_wide, w += $state, w.published = $n
 REMOVE w.writing
 CREATE (w)-[:HAS_SNAPSHOT]->(s)
