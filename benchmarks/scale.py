@@ -1,31 +1,53 @@
-"""A fork with {1,6} and {1,3} on 10,000 pages and on 100,000, with 20 links each, crawled live."""
+"""A fork with {1,6} and {1,3} on sites with 20 links to a page, crawled live: `scale.py [PAGES]`, and a tenth of that.
+
+A million pages take an hour, and WEBDELTA_HEAP=8g.
+"""
 
 import json
+import sys
 
 from harness import bench
 from made_site import FORK, MadeSite
 
+PAGES = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
+# What the crawl's own client takes to ask whether each page has changed, and nothing else.
+ASK = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from crawler.live.access import Access
+from crawler.live.web import Limits, LiveWeb
+from crawler.records import Response
+from crawler.scope import Scope
+url, pages = sys.argv[1], int(sys.argv[2])
+web = LiveWeb([url], Scope([url], ()), Limits(16), Access(), lambda *_: True)
+known = Response(url, 200, last_modified=web.get(url, None).last_modified)
+list(ThreadPoolExecutor(16).map(lambda k: all(web.get(f"{url}{n}.html", known) for n in range(k + 1, pages, 16)), range(16)))
+"""
+
 with bench() as b, b.nginx() as (url, serve):
     seconds = {}
-    for name, pages in (("warm", 3000), ("small", 10_000), ("large", 100_000)):
+    for name, pages in (("warm", 3000), ("small", PAGES // 10), ("large", PAGES)):
         site = MadeSite(b.folder / name, pages)
         serve(site.folder)
-        b.webdelta("add", name, FORK.format(url=url, bound=6), "--connections", 16, "--max-pages", 200_000)
+        b.webdelta("add", name, FORK.format(url=url, bound=6), "--connections", 16, "--max-pages", 2 * pages)
+        b.requests()
         first = b.webdelta("snapshot", name, "--format", "json")
         taken, seconds[name] = json.loads(first.out), first.seconds
         assert len({path for status, path in b.requests() if status == 200}) == pages
         if name == "warm":
             continue
         print(f"{pages:,} pages, {taken['pages']:,} of them relevant, in {taken['tuples']:,} tuples")
-        b.report(f"  first snapshot ({first.work})", first.seconds, "s", 300)
-        b.report("    memory, with the reader processes", first.megabytes, "MB", 1000)
+        b.report(f"  first snapshot ({first.work})", first.seconds, "s")
+        b.report("    memory, with the reader processes", first.megabytes, "MB", 2000)
         changed = site.change(0.01, relink=True)
         second = b.webdelta("snapshot", name)
-        b.report("  next snapshot: 1% of the pages have other text and links", second.seconds, "s", 300)
-        print(f"    {second.work}")
-        b.report("    memory", second.megabytes, "MB", 1000)
-        delta = sorted((b.webdelta("diff", name) for _ in range(3)), key=lambda run: run.seconds)[1]
-        b.report(f"  its delta ({delta.work})", delta.seconds, "s", 10)
+        b.report(f"  next, with other text and links on 1% ({second.work})", second.seconds, "s")
+        b.report("    memory", second.megabytes, "MB", 2000)
+        asking = b.timed(sys.executable, "-c", ASK, url, pages).seconds
+        rest = (second.seconds - asking) / first.seconds
+        b.report(f"    apart from its requests ({asking:.0f} s), over the first", rest, "times", 0.1)
+        delta = b.webdelta("diff", name)
+        b.report(f"  its delta ({delta.work})", delta.seconds, "s")
         modified = json.loads(b.webdelta("log", name, "--format", "json").out)["snapshots"][-1]["modified"]
         assert 0.85 * changed <= modified <= changed, modified
     b.report("ten times the pages take", seconds["large"] / seconds["small"], "times", 12)

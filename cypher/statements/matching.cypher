@@ -9,7 +9,8 @@ WITH d WHERE all(label IN $predicates WHERE label IN d.holds)
 RETURN collect(d.url) AS urls
 
 //: links
-MATCH (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: $watch}) WHERE CURRENT(d, $n)
+MATCH (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: $watch}) USING INDEX SEEK d:Document(watch, since)
+WHERE CURRENT(d, $n)
 RETURN sum(COUNT { (p)-[:LINKS_TO]->() }) AS links
 
 // One hop of a search from many pages at once. Route i of the frontier ends at $ends[i], set out from
