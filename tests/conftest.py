@@ -67,6 +67,12 @@ def server(tmp_path_factory):
             else tmp_path_factory.mktemp("home")
         )
         patch.setenv("WEBDELTA_HOME", str(home))
+        if others := os.environ.get("WEBDELTA_TEST_SERVERS", "").split():
+            uri, password = others[int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])].split(",")
+            patch.setenv("NEO4J_URI", uri)
+            patch.setenv("NEO4J_PASSWORD", password)
+            yield uri, password
+            return
         if _docker_answers():
             from testcontainers.neo4j import Neo4jContainer
 
