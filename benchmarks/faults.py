@@ -23,7 +23,7 @@ from tests.support.site import Site, page, write_mirror
 from webdelta import Tracker
 
 KILLS = int(sys.argv[1]) if sys.argv[1:] else 1000  # of workers; a tenth as many of backfills, a twentieth of Neo4j
-PAGES = 80
+PAGES = 40
 SMALL = [f"small{n}" for n in range(32)]
 TITLES = """
 MATCH (d:Document {watch: 'site'}) WHERE d.since <= %(n)d < coalesce(d.until, %(n)d + 1) RETURN d.title AS title
@@ -83,6 +83,11 @@ def told_again():
     eventually(lambda: count() > before, 400)
 
 
+def kill_neo4j():
+    b.neo4j().kill()
+    eventually(lambda: not b.neo4j())
+
+
 def verify():
     """The kept snapshots are as they were served, and each backup is whole."""
     with Tracker() as tracker:
@@ -104,9 +109,11 @@ def kill_workers():
                 began = time.monotonic()
                 site.next_crawl()
                 lengths.append(min(time.monotonic() - began, 6))
-            time.sleep(draw.uniform(0, lengths[-1]))
+            if turn % 4 == 3:  # pruning follows the notice
+                told_again()
+            time.sleep(draw.uniform(0, 0.2 if turn % 4 == 3 else lengths[-1]))
             if turn % 25 == 24:
-                b.neo4j().kill()
+                kill_neo4j()
                 site.next_crawl()
                 told_again()
         if turn % 25 == 24:
@@ -151,7 +158,7 @@ def kill_backfills():
                 seconds *= 0.9
                 continue
             if ends.total() % 10 == 9:
-                b.neo4j().kill()
+                kill_neo4j()
         ends[[old, new].index(history())] += 1
     b.webdelta(*asked)
     assert history() == new
