@@ -70,6 +70,11 @@ class Query:
         return {v: next(p for p in self.about(v) if p.names_start) for v in variables}
 
     @cached_property
+    def addresses(self) -> list[str]:
+        """The start URLs, as they were written."""
+        return [url for start in self.starts.values() for url in start.values]
+
+    @cached_property
     def offered(self) -> tuple[Value, ...]:
         """The values that need no definition, unless one takes their name."""
         return tuple(value for value in OFFERED if all(value.name != own.name for own in self.values))

@@ -80,7 +80,7 @@ class Moving(Watches):
             entries = watch_file.entries(reading.read_text(file), secrets, check)
         steps, saved = [], []
         for entry in entries:
-            old, url = existing.pop(entry.name, None), next(iter(entry.query.starts.values())).values[0]
+            old, url = existing.pop(entry.name, None), entry.query.addresses[0]
             query = before if old and watch_file.is_same(before := parse(old.query), entry.query) else entry.query
             notes = _differences(old.query, query.text) if old else []
             notes += [("- paused", "+ paused")[entry.paused]] * (bool(old and old.paused) != entry.paused)

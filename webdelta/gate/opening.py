@@ -13,7 +13,6 @@ from crawler.records import Response, Source
 from crawler.stored.archive import Archive
 from crawler.urls import Urls, is_web, origin_of
 from crawler.walk import NoPrevious, crawl
-from cypher.addresses import check_url, has_scheme
 from cypher.setting_values import MAX_HOPS
 from cypher.settings import DEFAULTS
 from webdelta.gate.build import Answer, Build, answer_of
@@ -127,7 +126,7 @@ def opened(
     given: Collection[str | Path], base_url: str | None, settings: Mapping[str, object], home: Path, progress: Progress
 ) -> Iterator[list[Build]]:
     """`settings` are for live addresses."""
-    named = _folder_url(base_url) if base_url else ""
+    named = sources.folder_url(base_url, Urls()) if base_url else ""
     with ExitStack() as stack:
         sides = [
             _Live(one, stack, settings, home, progress)
@@ -137,7 +136,8 @@ def opened(
         ]
         # Only the old build is believed if both name a base, or a wrong one in the new build would pass.
         named = named or next(filter(None, (side.named_base() for side in sides)), "")
-        bases = list(dict.fromkeys(filter(None, [named and _folder_url(named), *(side.base for side in sides)])))
+        named = named and sources.folder_url(named, Urls())
+        bases = list(dict.fromkeys(filter(None, [named, *(side.base for side in sides)])))
         bases = bases or [NOWHERE]
         builds = [side.build([side.base or bases[0], *bases]) for side in sides]
         with ThreadPoolExecutor(DEFAULTS.connections) as pool:
@@ -150,8 +150,3 @@ def opened(
 def _assets(build: Build) -> set[str]:
     pages = ((address, answer.contents) for address, answer in build.answers.items() if answer.contents)
     return {target for address, page in pages for target, _ in build.references(address, page, page.assets)}
-
-
-def _folder_url(base_url: str) -> str:
-    url = check_url(base_url)
-    return Urls().canonical(url if has_scheme(url) else f"https://{url}").partition("?")[0].removesuffix("/") + "/"

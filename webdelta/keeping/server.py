@@ -78,7 +78,7 @@ class Server:
         status, given = self.start(), {"cmd": "edit", "arg": statement}
         browser = status.browser_url
         if self._named:
-            with closing(Database(self._named)) as db:
+            with closing(self._database(self._named)) as db:
                 browser = browser_of(db)
             given |= {"db": self._named.database} if self._named.database else {}
         dbms = str(status.bolt_uri).replace("://", f"://{quote(status.username, safe='')}@")

@@ -42,7 +42,7 @@ def written(entries: Sequence[Entry], secrets: Secrets) -> str:
     )
     watches = {}
     for entry, own in zip(entries, settings, strict=True):
-        urls = [url for start in entry.query.starts.values() for url in start.values]
+        urls = entry.query.addresses
         fields: dict[str, object] = {"query": entry.query.text}
         if site_settings(entry.query) and _same_lines(_of_urls(urls, _listed(own), secrets), entry.query):
             fields = {"url": urls[0] if len(urls) == 1 else urls} | {n: v for n, v in own.items() if n not in shared}

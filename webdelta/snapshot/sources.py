@@ -12,7 +12,7 @@ from crawler.live.login import Login
 from crawler.live.web import Commons, Limits, LiveWeb
 from crawler.records import Previous, Source
 from crawler.stored.mirror import Mirror
-from crawler.urls import host_of, origin_of
+from crawler.urls import Urls, host_of, origin_of
 from cypher import setting_values
 from cypher.addresses import check_url, has_scheme
 from cypher.settings import Settings
@@ -65,7 +65,7 @@ def imported(
     if all(path.is_dir() for path in paths):
         # Later entries settle a host's scheme: what the watch has seen comes last, and https after http.
         known = [*reversed(guide.start_urls), *previous.pages]
-        base = base_url and _folder_url(base_url, guide, known)
+        base = base_url and folder_url(base_url, guide.urls, known)
         yield Mirror(list(paths), base, guide.urls, known, max_size), None
         return
     if base_url or any(path.is_dir() for path in paths):
@@ -90,13 +90,14 @@ def anonymous(settings: Settings, secrets: Secrets) -> Access:
     return Access(proxy=secrets.reveal(settings.proxy), ca_file=settings.ca_file)
 
 
-def _folder_url(base_url: str, guide: QueryGuide, known: list[str]) -> str:
+def folder_url(base_url: str, urls: Urls, known: Sequence[str] = ()) -> str:
+    """Without a scheme it takes that of the `known` pages on its host, or else https."""
     url = check_url(base_url)
     if not has_scheme(url):
-        host = host_of(guide.urls.canonical(f"https://{url}"))
+        host = host_of(urls.canonical(f"https://{url}"))
         origin = next((origin_of(other) for other in reversed(known) if host_of(other) == host), "https:")
         url = f"{origin.partition(':')[0]}://{url}"
-    return guide.urls.canonical(url).partition("?")[0].removesuffix("/") + "/"
+    return urls.canonical(url).partition("?")[0].removesuffix("/") + "/"
 
 
 def _access(settings: Settings, secrets: Secrets) -> Access:

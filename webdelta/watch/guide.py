@@ -33,7 +33,7 @@ class QueryGuide:
         self.threshold = settings.visual
         self.max_pages = settings.max_pages
         self.dated = settings.identity == "last-modified" or any(p.attribute == "date" for p in query.predicates)
-        addresses = [address for start in query.starts.values() for address in start.values]
+        addresses = query.addresses
         self.start_urls = [self.urls.canonical(url) for address in addresses for url in facts.with_schemes(address)]
         self.scope = Scope(self.start_urls, settings.host)
         ignore_text = tuple(map(unicode_form, settings.ignore_text))

@@ -116,7 +116,7 @@ def is_small(state: State) -> bool:
 def _read(text: str) -> tuple[Settings, list[str], list[str], float]:
     """Schedulers and lists ask this of every watch, again and again. The last is how many pages it can have."""
     query = parse(text)
-    starts = [url for start in query.starts.values() for url in start.values]
+    starts = query.addresses
     hosts = sorted({re.sub(r"^\w+://(www\.)?|[/?#].*", "", url.lower().removeprefix("www.")) for url in starts})
     follows = any(edge.most for option in query.alternatives for edge in option.connectivities)
     return query.settings, [value.name for value in query.values], hosts, math.inf if follows else len(starts)

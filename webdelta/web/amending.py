@@ -82,7 +82,7 @@ def amend(tracker: Tracker, name: str, asked: Amendment) -> WatchInfo:
     insecure = any(checked("insecure", value) for value in settings.get("insecure", [reach.insecure]))
     proxy, login = (str((settings.get(one) or [getattr(reach, one)])[-1]) for one in ("proxy", "login"))
     reach = replace(reach, host=hosts, insecure=insecure, proxy=proxy, login=login)
-    permitted.check_reach(old, reach, [asked.url] if asked.url else permitted.starts_of(old))
+    permitted.check_reach(old, reach, [asked.url] if asked.url else old.addresses)
 
     settings |= {one: [*kept[one], *settings.get(one, ())] for one in removed}
     if asked.scope:

@@ -86,7 +86,7 @@ LABELS |= {"proxy": "Proxy", "until": "To", "login_field": "User name and passwo
 def shown(query: Query) -> dict[str, str]:
     """What the fields hold. A query that was written by hand may have no one address, and no scope."""
     texts = {name: _text(field, getattr(query.settings, name)) for name, field in FIELDS.items() if name != "depth"}
-    if len(starts := [url for start in query.starts.values() for url in start.values]) == 1:
+    if len(starts := query.addresses) == 1:
         texts["url"] = starts[0]
     if site := site_settings(query):
         scope = "page" if not site.depth else "site" if site.whole_site else "section"

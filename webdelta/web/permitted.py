@@ -34,7 +34,7 @@ def check_query(old: Query | None, new: Query) -> None:
             raise SettingError("A destination is a secret. Add it under the watch's settings, not in its query.")
         check_typed({name: list(added)})
     if old:
-        check_reach(old, new.settings, starts_of(new))
+        check_reach(old, new.settings, new.addresses)
 
 
 def check_reach(old: Query, new: Settings, starts: Iterable[str]) -> None:
@@ -42,9 +42,9 @@ def check_reach(old: Query, new: Settings, starts: Iterable[str]) -> None:
     before = old.settings
     sent = (value for name in ("header", "basic_auth", "login_field", "steps") for value in values_of(new, name))
     credentials = filter(SECRET.search, sent)
-    if new.source and set(starts) != set(starts_of(old)):
+    if new.source and set(starts) != set(old.addresses):
         raise SettingError("This watch imports from a folder of the server, so the app cannot change where it starts.")
-    further = _origins(starts) - _origins(starts_of(old)) or set(new.host) - set(before.host)
+    further = _origins(starts) - _origins(old.addresses) or set(new.host) - set(before.host)
     exposed = new.proxy not in ("", before.proxy) or new.insecure > before.insecure
     exposed |= new.login not in ("", before.login)
     if (further or exposed) and (new.cookies or any(credentials)):
@@ -57,10 +57,6 @@ def check_reach(old: Query, new: Settings, starts: Iterable[str]) -> None:
 def values_of(settings: Settings, name: str) -> list[str]:
     value = getattr(settings, name)
     return list(value) if repeats(name) else [value] * bool(value)
-
-
-def starts_of(query: Query) -> list[str]:
-    return [url for start in query.starts.values() for url in start.values]
 
 
 def _origins(addresses: Iterable[str]) -> set[str]:

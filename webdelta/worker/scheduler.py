@@ -2,7 +2,6 @@
 
 import logging
 import os
-import random
 import shutil
 import threading
 import time
@@ -152,8 +151,8 @@ class Worker:
             self._outcomes.keys() if once else {name for name, end in self._resting.items() if end > time.monotonic()}
         )
         for some in batches((one for one in states if one.name not in self._running and one.name not in passed), 2000):
-            # Workers that look at the same moment then start on different watches.
-            yield from random.sample(some, len(some))
+            # Python seeds this hash anew in each process. So a worker keeps to few hosts, and not to another's.
+            yield from sorted(some, key=lambda one: (hash(hosts_of(one.query)[0]), hash(one.name)))
 
     def _work_for(self, db: Database, state: State, now: datetime, once: bool) -> Work | None:
         is_due = Timetable(state).due(now, once)

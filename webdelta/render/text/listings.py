@@ -73,7 +73,7 @@ def watch_lines(watches: list[WatchStatus]) -> list[str]:
     rows = []
     for watch in watches:
         query = parse(watch.query)
-        starts = ", ".join(url for start in query.starts.values() for url in start.values)
+        starts = ", ".join(query.addresses)
         times = when(watch.last_success) if watch.last_success else "never", next_run(watch)
         rows.append((watch.name, watch.published, query.settings.polling_frequency, *times, clipped(starts, 50)))
     troubles = [safe(f"Trouble with {watch.name}: {watch.trouble}") for watch in watches if watch.trouble]

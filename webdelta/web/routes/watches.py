@@ -17,7 +17,6 @@ from webdelta.web import fields
 from webdelta.web.amending import Amendment, amend
 from webdelta.web.health import Health, health_of
 from webdelta.web.jobs import Job
-from webdelta.web.permitted import starts_of
 from webdelta.web.visit import Here, PageNumber, Visit, paged
 from webdelta_errors import WebdeltaError
 
@@ -187,4 +186,4 @@ def _head(visit: Visit, name: str) -> dict[str, object]:
     query = parse(row.watch.query)
     scope = fields.SCOPES.get(fields.shown(query).get("scope", ""), "A pattern of pages")
     every = fields.SCHEDULES.get(query.settings.polling_frequency, query.settings.polling_frequency)
-    return vars(row) | {"starts": starts_of(query), "scope": scope, "every": every, "job": visit.app.jobs.of(name)}
+    return vars(row) | {"starts": query.addresses, "scope": scope, "every": every, "job": visit.app.jobs.of(name)}
