@@ -20,8 +20,9 @@ from crawler.records import Response
 from crawler.scope import Scope
 url, pages = sys.argv[1], int(sys.argv[2])
 web = LiveWeb([url], Scope([url], ()), Limits(16), Access(), lambda *_: True)
-known = Response(url, 200, last_modified=web.get(url, None).last_modified)
-list(ThreadPoolExecutor(16).map(lambda k: all(web.get(f"{url}{n}.html", known) for n in range(k + 1, pages, 16)), range(16)))
+known = Response(url, 200, last_modified=web.get(url, None).last_modified)  # all pages were written with one date
+ask = lambda first: all(web.get(f"{url}{n}.html", known) for n in range(first, pages, 16))
+assert all(ThreadPoolExecutor(16).map(ask, range(1, 17)))
 """
 
 with bench() as b, b.nginx() as (url, serve):
