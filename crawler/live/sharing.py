@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import lock_descriptor, unlock_descriptor
+from filelock import FileLock, Timeout, lock_descriptor, unlock_descriptor
 
 from crawler.errors import UncheckedError
 
@@ -145,7 +145,8 @@ class SharedHost:
 
     def _file(self, name: str) -> int:
         if name not in self._files:
-            self._files[name] = _opened(f"{self._stem}.{name}")
+            flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+            self._files[name] = os.open(f"{self._stem}.{name}", flags, 0o600)
         return self._files[name]
 
     def _pause(self, seconds: float) -> None:
@@ -156,12 +157,8 @@ class SharedHost:
 def shared_robots(folder: Path, key: str, watch: str, fetch: Callable[[], bytes]) -> bytes:
     """A copy serves each watch once, so no watch takes two snapshots by the same one."""
     stem = _stem(folder, key)
-    copy, deadline = Path(f"{stem}.robots"), time.monotonic() + FRESH
-    with open(_opened(f"{stem}.fetching"), "rb", buffering=0) as turn:  # closing it lets go of the lock
-        while not lock_descriptor(turn.fileno(), blocking=False):
-            if time.monotonic() > deadline:
-                return fetch()
-            time.sleep(POLL)
+    copy = Path(f"{stem}.robots")
+    with suppress(Timeout), FileLock(f"{stem}.fetching", timeout=FRESH):
         with suppress(OSError, ValueError):
             fetched_at, served, text = json.loads(copy.read_bytes())
             if 0 <= time.time() - fetched_at < FRESH and watch not in served:
@@ -170,10 +167,7 @@ def shared_robots(folder: Path, key: str, watch: str, fetch: Callable[[], bytes]
         body = fetch()
         copy.write_text(json.dumps([time.time(), [watch], body.decode("latin-1")]), "ascii")
         return body
-
-
-def _opened(path: str) -> int:
-    return os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+    return fetch()
 
 
 def _stem(folder: Path, key: str) -> Path:
