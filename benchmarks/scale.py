@@ -37,18 +37,19 @@ with bench() as b, b.nginx() as (url, serve):
         assert len({path for status, path in b.requests() if status == 200}) == pages
         if name == "warm":
             continue
+        most_seconds, most_memory, most_for_delta = (300, 1000, 10) if pages <= 100_000 else (None, 2000, None)
         print(f"{pages:,} pages, {taken['pages']:,} of them relevant, in {taken['tuples']:,} tuples")
-        b.report(f"  first snapshot ({first.work})", first.seconds, "s")
-        b.report("    memory, with the reader processes", first.megabytes, "MB", 2000)
+        b.report(f"  first snapshot ({first.work})", first.seconds, "s", most_seconds)
+        b.report("    memory, with the reader processes", first.megabytes, "MB", most_memory)
         changed = site.change(0.01, relink=True)
         second = b.webdelta("snapshot", name)
-        b.report(f"  next, with other text and links on 1% ({second.work})", second.seconds, "s")
-        b.report("    memory", second.megabytes, "MB", 2000)
+        b.report(f"  next, with other text and links on 1% ({second.work})", second.seconds, "s", most_seconds)
+        b.report("    memory", second.megabytes, "MB", most_memory)
         asking = b.timed(sys.executable, "-c", ASK, url, pages).seconds
         rest = (second.seconds - asking) / first.seconds
         b.report(f"    apart from its requests ({asking:.0f} s), over the first", rest, "times", 0.1)
         delta = b.webdelta("diff", name)
-        b.report(f"  its delta ({delta.work})", delta.seconds, "s")
+        b.report(f"  its delta ({delta.work})", delta.seconds, "s", most_for_delta)
         modified = json.loads(b.webdelta("log", name, "--format", "json").out)["snapshots"][-1]["modified"]
         assert 0.85 * changed <= modified <= changed, modified
     b.report("ten times the pages take", seconds["large"] / seconds["small"], "times", 12)
