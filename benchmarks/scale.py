@@ -1,15 +1,18 @@
 """A fork with {1,6} and {1,3} on sites with 20 links to a page, crawled live: `scale.py [PAGES]`, and a tenth of that.
 
-A million pages take an hour, and WEBDELTA_HEAP=8g.
+A million pages take over an hour, 20 GB of memory and 25 GB of disk.
 """
 
 import json
+import os
 import sys
 
 from harness import bench
 from made_site import FORK, MadeSite
 
 PAGES = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
+if PAGES > 100_000:
+    os.environ |= {"WEBDELTA_HEAP": "8g", "WEBDELTA_PAGE_CACHE": "6g"}
 # What the crawl's own client takes to ask whether each page has changed, and nothing else.
 ASK = """
 import sys
@@ -53,3 +56,4 @@ with bench() as b, b.nginx() as (url, serve):
         modified = json.loads(b.webdelta("log", name, "--format", "json").out)["snapshots"][-1]["modified"]
         assert 0.85 * changed <= modified <= changed, modified
     b.report("ten times the pages take", seconds["large"] / seconds["small"], "times", 12)
+    b.report("the store, with all three sites", b.stored() / 1e9, "GB")

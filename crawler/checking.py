@@ -113,14 +113,15 @@ class Checker:
 
     def _validators(self, page: str, location: str) -> Response | None:
         known = self._previous.pages.get(page) if self._previous.conditional else None
-        return known.response if known and known.response.location == location and known.response.settled else None
+        last = known.response if known else None
+        return last if last and last.location == location and last.settled else None
 
     def _interpret(self, response: Response, check: Check) -> None:
         known = self._previous.pages.get(check.page)
         if response.code in (404, 410):
             check.status = Status("gone", response.code)
-        elif known and response.code == 304 and self._validators(check.page, response.location):
-            check.response = known.response
+        elif response.code == 304 and (last := self._validators(check.page, response.location)):
+            check.response = last
         elif response.code not in (200, 203):
             name = next((f" {status.phrase}" for status in HTTPStatus if status == response.code), "")
             check.status = Status("unknown", response.code, f"HTTP {response.code}{name}")

@@ -1,4 +1,4 @@
-"""The records that a crawl takes and yields, and the three protocols that it works through."""
+"""The records that a crawl takes and yields, and the protocols that it works through."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -96,15 +96,6 @@ class Reading:
 
 
 @dataclass(slots=True)
-class Known:
-    """A page of the last snapshot. `response` has its validators but no body."""
-
-    summary: Summary
-    response: Response
-    digest: str
-
-
-@dataclass(slots=True)
 class Visit:
     """What a crawl found at one URL. A page with no new `reading` keeps its last version if `kept`."""
 
@@ -154,14 +145,30 @@ class Guide(Protocol):
         """(link variable, states at the far end, whether a link to the page itself counts)."""
 
 
+class Known(Protocol):
+    """A page of the last snapshot."""
+
+    summary: Summary
+
+    @property
+    def response(self) -> Response:
+        """With its validators, but no body."""
+
+    @property
+    def digest(self) -> str:
+        """Of its body."""
+
+
 class Previous(Protocol):
     """What the last snapshot held."""
 
-    pages: dict[str, Known]
     statuses: dict[str, Status]
     current: bool  # whether its summaries hold under the query as it is now
     conditional: bool  # whether to send its validators
     trusting: bool  # whether to take every page as it comes, whatever it was before
+
+    @property
+    def pages(self) -> Mapping[str, Known]: ...
 
     @property
     def vetted(self) -> Collection[str]:

@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
+from sys import intern
 
 from crawler import outline
 from crawler.checking import Check, Checker
@@ -193,6 +194,7 @@ class Walk:
         elif not start and not self._source.covers(url):
             self._outside.add(url)
         elif not source or not self.gate.refuses(url, linked, marks, source):
+            url, linked = intern(url), intern(linked)  # many tables hold them
             self._states[url] = states
             if source and (status := self.gate.remembered(url, marks)):
                 self._refused.append(Check(url, url, status=status))

@@ -1,18 +1,22 @@
 """What a stored snapshot holds, in the crawler's records."""
 
+import marshal
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from sys import intern
 from typing import Any, NamedTuple
 
 import zstandard
 
-from crawler.records import Known, Response, Status, Summary
+from crawler.records import Response, Status, Summary
 from cypher.statements import statement
 from graphstore.batches import batches
 from graphstore.database import Database, from_microseconds, unbundled
 from graphstore.records import Version
 from graphstore.schema import key
+
+_OF_RESPONSE = ("location", "content_type", "last_modified", "etag", "payload", "robots", "look")
 
 
 class Stored(NamedTuple):
@@ -24,6 +28,33 @@ class Stored(NamedTuple):
 class StatusNode(NamedTuple):
     id: str
     since: int
+
+
+class _Known:
+    """A crawl holds one for every page. So what it needs only once is kept as bytes, in half of the memory."""
+
+    __slots__ = ("_packed", "_url", "summary")
+
+    def __init__(self, url: str, node: list[str], summary: Summary, seen: dict[str, Any]) -> None:
+        self.summary = summary
+        self._url = url
+        texts = [seen.get(name, "") for name in _OF_RESPONSE]
+        self._packed = marshal.dumps((node, seen["digest"], "unsettled" not in seen, texts))
+
+    @property
+    def node(self) -> Stored:
+        return Stored(*marshal.loads(self._packed)[0])
+
+    @property
+    def digest(self) -> str:
+        return str(marshal.loads(self._packed)[1])
+
+    @property
+    def response(self) -> Response:
+        _, _, settled, texts = marshal.loads(self._packed)
+        response = Response(**dict(zip(_OF_RESPONSE, texts, strict=True)), settled=settled)
+        response.location = response.location or self._url
+        return response
 
 
 class Versions:
@@ -46,16 +77,15 @@ class Versions:
         self._db = db
         self._watch = watch
         self._number = number
-        self.pages: dict[str, Known] = {}
-        self._nodes: dict[str, str] = {}  # each `Stored` as one text, which takes half of the memory
+        self.pages: dict[str, _Known] = {}
         pages = rows[0] if rows else unbundled(db.stream(statement("versions.known"), 10, watch=watch, n=number))
         for url, node, validator, title, holds, fingerprint, seen in pages:
-            self.pages[url] = _known(url, title, holds, seen)
-            self._nodes[url] = f"{node} {validator} {fingerprint}"
+            url = intern(url)
+            self.pages[url] = _Known(url, [node, validator, fingerprint], _summary(title, holds, seen), seen)
         self.statuses, self.status_nodes = _statuses(rows[1]) if rows else statuses(db, watch, number)
 
     def node(self, url: str) -> Stored:
-        return Stored(*self._nodes[url].split(" "))
+        return self.pages[url].node
 
     def lasted(self, url: str) -> int:
         return self._number + 1 - self.status_nodes[url].since
@@ -144,11 +174,11 @@ def response_properties(url: str, response: Response) -> dict[str, object]:
     }
 
 
-def _known(url: str, title: str, holds: list[str], seen: dict[str, Any]) -> Known:
+def _summary(title: str, holds: list[str], seen: dict[str, Any]) -> Summary:
     get = seen.get
-    summary = Summary(
+    return Summary(
         title,
-        tuple(map(intern, holds)),
+        _shared(*holds),
         seen["outline"],
         seen["version"],
         get("shape", ""),
@@ -159,10 +189,11 @@ def _known(url: str, title: str, holds: list[str], seen: dict[str, Any]) -> Know
         "noindex" in seen,
         get("session", ""),
     )
-    headers = (intern(get("content_type", "")), intern(get("last_modified", "")), get("etag", ""))
-    response = Response(get("location", url), 200, b"", *headers, "", get("payload", ""), "unsettled" not in seen)
-    response.robots, response.look = get("robots", ""), get("look", "")
-    return Known(summary, response, seen["digest"])
+
+
+@lru_cache(1000)
+def _shared(*holds: str) -> tuple[str, ...]:
+    return holds
 
 
 def _response(row: Any) -> Response:

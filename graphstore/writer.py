@@ -162,7 +162,8 @@ class PageWriter:
         def work(run: Run) -> None:
             run(statement("watches.set"), properties={"writing": self._number})
             ids = self._page_ids
-            ids.update(run(statement("writing.pages"), rows=pages)[0]["ids"] if pages else ())
+            found = run(statement("writing.pages"), rows=pages)[0]["ids"] if pages else ()
+            ids.update((sys.intern(url), id) for url, id in found)
             statuses = {url: {k: v or None for k, v in asdict(s).items()} for url, s in batch.statuses.items()}
             rows: dict[str, list[Any]] = {
                 "close": batch.closed,

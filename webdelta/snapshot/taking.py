@@ -105,7 +105,8 @@ class _Taking:
         self._fresh = (*learnt, *fresh)
         self._guide = QueryGuide(ignoring(query, self._fresh))
         self._files: set[str] = set()
-        self._values: dict[str, tuple[str, Mapping[str, Found]]] = {}
+        self._titles: dict[str, str] = {}  # of the pages that were read
+        self._values: dict[str, Mapping[str, Found]] = {}
         self._sells = bool(last and last.sells)
         self._sides = Sides(lease.db, watch.name, self._guide, live=order.live)
 
@@ -174,10 +175,9 @@ class _Taking:
 
     def _value(self, value: Value, url: str, response: Response) -> tuple[str, Found]:
         """What the crawl has read is not parsed again."""
-        if url not in self._values:
+        if url not in self._titles:
             return self._guide.value(value, url, response)
-        title, found = self._values[url]
-        return title, found.get(value.name, Found(None))
+        return self._titles[url], self._values.get(url, {}).get(value.name, Found(None))
 
     def _previous(self) -> Versions:
         last, refetch_every = self._last, self._guide.query.settings.refetch_every
@@ -216,7 +216,9 @@ class _Taking:
             if visit.reading and visit.response and not all_read and recording.is_file(visit.response):
                 self._files.add(visit.url)
             if visit.reading:
-                self._values[visit.url] = visit.reading.summary.title, visit.reading.values
+                self._titles[visit.url] = visit.reading.summary.title
+            if visit.reading and visit.reading.values:
+                self._values[visit.url] = visit.reading.values
                 self._sells |= len(visit.reading.values) > len(self._guide.query.values)
             self._progress("Crawling" if self._order.live else "Importing", done, done + walk.waiting)
         # An archive need not have caught the start again, for a change behind it to count.
