@@ -35,7 +35,9 @@ def recording(cypher):
 
 
 @pytest.mark.parametrize(("kind", "seed"), list(product(oracle.SHAPES, SEEDS)))
-def test_the_web_table_agrees_with_the_oracle(tracker, name, tmp_path, kind, seed):
+def test_the_web_table_agrees_with_the_oracle(tracker, name, tmp_path, monkeypatch, kind, seed):
+    if seed % 2:
+        monkeypatch.setattr("graphstore.matching.nearest.ASKERS", 1)  # as in a huge site, where they take turns
     _, web, pattern = matching_case(kind, seed)
     tracker.add(name, pattern.text())
     take(tracker, name, tmp_path, web)
