@@ -29,7 +29,7 @@ class Lease:
         self.watch = watch
         self.shown = watch.removeprefix(DRAFT)  # the watch that a draft is of
         self.found_writing = self.found_restoring = self.found_drafting = False  # what was left unfinished
-        self.found_unnumbered = False
+        self.found_unnumbered = self.always_numbered = False
         self._parting = parting
         self._token = token or secrets.token_hex(8)
         self._batch = 0
@@ -86,6 +86,7 @@ class Lease:
             )
         self.found_writing, self.found_restoring = holder["writing"] is not None, bool(holder["restoring"])
         self.found_drafting, self.found_unnumbered = bool(holder["drafting"]), bool(holder["unnumbered"])
+        self.always_numbered = bool(holder["always_numbered"])
         holding = {"token": self._token, "machine": machine(), "process": process_stamp(os.getpid())}
         run(statement("watches.acquire"), seconds=SECONDS, **holding, **naming(self.watch))
 

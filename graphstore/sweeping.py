@@ -26,6 +26,7 @@ class Last:
     snapshot: Snapshot
     starts: set[tuple[str, str]]
     versions: Versions
+    always_numbered: bool
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Unchanged:
     snapshot: Snapshot
     validators: list[tuple[str, dict[str, object]]]
     ran_at: datetime
+    numbered: bool
 
 
 class Leases:
@@ -54,21 +56,20 @@ class Leases:
 
     def last(self, names: Collection[str]) -> dict[str, Last]:
         found = {}
-        for name, row, starts, pages, statuses in self.db.rows(statement("sweeping.last"), uniques=_uniques(names)):
+        rows = self.db.rows(statement("sweeping.last"), uniques=_uniques(names))
+        for name, always_numbered, row, starts, pages, statuses in rows:
             snapshot = watches.snapshot_of(row)
             versions = Versions(self.db, name, snapshot.number, current=True, rows=(pages, statuses))
-            found[name] = Last(snapshot, set(map(tuple, starts)), versions)
+            found[name] = Last(snapshot, set(map(tuple, starts)), versions, always_numbered)
         return found
 
-    def publish(self, unchanged: Sequence[Unchanged], now: datetime, numbered: bool, kept: Collection[str]) -> set[str]:
+    def publish(self, unchanged: Sequence[Unchanged], now: datetime, kept: Collection[str]) -> set[str]:
         """Give the names of those that were published. All but the `kept` are released."""
-        rows = [_row(one, numbered) for one in sorted(unchanged, key=lambda one: naming(one.watch)["unique"])]
+        rows = [_row(one) for one in sorted(unchanged, key=lambda one: naming(one.watch)["unique"])]
         released = [one.watch for one in unchanged if one.watch not in kept]
 
         def work(run: Run) -> set[str]:
-            names = run(
-                statement("sweeping.publish"), rows=rows, token=self.token, now=now, unnumbered=not numbered or None
-            )
+            names = run(statement("sweeping.publish"), rows=rows, token=self.token, now=now)
             run(statement("sweeping.release"), uniques=_uniques(released), token=self.token)
             return set(names[0][0])
 
@@ -107,7 +108,7 @@ class Leases:
         return self.db.write(lambda run: run(statement(f"sweeping.{name}"), **given), 2 * lease.SECONDS)
 
 
-def _row(one: Unchanged, numbered: bool) -> dict[str, object]:
+def _row(one: Unchanged) -> dict[str, object]:
     number = one.snapshot.number
     return {
         "unique": naming(one.watch)["unique"],
@@ -115,7 +116,8 @@ def _row(one: Unchanged, numbered: bool) -> dict[str, object]:
         "taken_at": int(one.snapshot.taken_at.timestamp()),
         "ran_at": int(one.ran_at.timestamp() * 1000),
         "validators": one.validators,
-        "pairs": labels.unchanged_moves(one.watch, number, numbered),
+        "pairs": labels.unchanged_moves(one.watch, number, one.numbered),
+        "unnumbered": not one.numbered or None,
         "oldest": number - labels.KEPT,
     }
 

@@ -34,6 +34,7 @@ USING INDEX SEEK s:Snapshot(watch, number)
 WHERE r.number = w.revision
 WITH [
   w.name,
+  w.always_numbered IS NOT NULL,
   s {.*, site_wide: null, revision: r.number, taken_at: s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond},
   [(s)-[start:STARTS_AT]->(p) | [start.variable, p.url]],
   COLLECT {
@@ -61,7 +62,8 @@ MATCH (last:Snapshot {watch: w.name, number: w.published})-[:USED]->(r)
 USING INDEX SEEK last:Snapshot(watch, number)
 CREATE (w)-[:HAS_SNAPSHOT]->(s:Snapshot:Webdelta {watch: w.name, site_wide: '[]'})-[:USED]->(r)
 SET s += row.snapshot, s.taken_at = datetime({epochSeconds: row.taken_at}), w.published = row.snapshot.number,
-  w.ran_at = datetime({epochMillis: row.ran_at}), w.last_success = $now, w.unnumbered = coalesce(w.unnumbered, $unnumbered)
+  w.ran_at = datetime({epochMillis: row.ran_at}), w.last_success = $now,
+  w.unnumbered = coalesce(w.unnumbered, row.unnumbered)
 REMOVE w.lacking, w.lacking_since
 WITH w, row, s, last
 CALL (s, last) { MATCH (last)-[start:STARTS_AT]->(p) CREATE (s)-[:STARTS_AT {variable: start.variable}]->(p) }

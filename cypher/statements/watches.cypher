@@ -94,7 +94,7 @@ RETURN r.query AS query
 SET w.touched = datetime()
 RETURN w.lease AS token, w.lease_machine AS machine, w.lease_process AS process,
   w.lease_until > datetime.realtime() AS held, w.writing AS writing, w.restoring AS restoring, w.drafting AS drafting,
-  w.unnumbered AS unnumbered
+  w.unnumbered AS unnumbered, w.always_numbered AS always_numbered
 
 //: acquire
 //+ watch

@@ -9,6 +9,8 @@ import pytest
 from graphstore import running
 from tests.support.inbox import eventually
 from tests.support.site import Reply, page
+from webdelta.keeping.migration import migrate
+from webdelta.progress import no_progress
 from webdelta.worker.scheduler import Worker
 
 PAGES = ("same", "edited", "gone", "down", "kept")
@@ -47,6 +49,18 @@ def test_each_gets_what_a_process_of_its_own_would_give(run, tracker, site, hook
     assert (tracker.check([f"w-{one}" for one in PAGES]), any(one.busy for one in tracker.status())) == ([], False)
     site.pages["/same"] = page("same", "Two euros")
     assert (tracker.snapshot("w-same").modified, tracker.check("w-same")) == (1, [])
+
+
+def test_an_upgraded_watch_keeps_its_numbered_labels_among_many(run, tracker, site, cypher, monkeypatch):
+    monkeypatch.setattr("webdelta.worker.scheduler.MANY", 0)
+    cypher("MATCH (w:Watch) WHERE w.name IN ['w-same', 'w-edited'] SET w.format = 1")
+    migrate(tracker._db, no_progress)
+    assert run(0) == []
+    site.pages["/edited"] = page("edited", "Ten dollars")
+    assert run(1) == []
+    counts = ", ".join(f"COUNT {{ (:w_{one}_{number}) }}" for one in ("same", "edited", "gone") for number in (1, 2))
+    assert cypher(f"RETURN {counts}") == [(1, 1, 1, 1, 0, 0)]
+    assert tracker.check(["w-same", "w-edited"]) == []
 
 
 def test_after_a_crash_each_is_taken_all_the_same(run, tracker, site):

@@ -18,6 +18,7 @@ def _to_format_2(lease: Lease, progress: Progress) -> None:
     from webdelta.snapshot.recording import describe_earlier  # most commands need none of the crawler
 
     describe_earlier(lease, progress)
+    lease.set(always_numbered=True)  # format 1 promised every watch its numbered labels
 
 
 # By the format that each leads to.

@@ -273,7 +273,7 @@ class _Taking:
         lease, last, guide = self._lease, self._last, self._guide
         new = StoredSide(lease.db, lease.watch, self._number)
         old, edited = (self._sides.of(last, new), self._sides.edited(last)) if last else (new, False)
-        numbered = self._order.numbered
+        numbered = self._order.numbered or lease.always_numbered
         if last and numbered and lease.found_unnumbered:
             cleanup.mark_newest(lease, last.number)
         pages = (

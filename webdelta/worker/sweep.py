@@ -141,7 +141,8 @@ class Sweep:
         except (WebdeltaError, OSError):
             return self._whole_turn(task)  # which records the failure
         slot = Timetable(task.state).slot(now, spread=not self._once)
-        self._unchanged.put((Unchanged(task.name, *found, slot), bool(guide.query.settings.keep)))
+        numbered = self._numbered or task.last.always_numbered
+        self._unchanged.put((Unchanged(task.name, *found, slot, numbered), bool(guide.query.settings.keep)))
         return None
 
     def _whole_turn(self, task: _Task, source: Remembering | None = None) -> Outcome:
@@ -161,7 +162,7 @@ class Sweep:
                     batch.append(self._unchanged.get(timeout=max(deadline - time.monotonic(), 0)))
             to_prune = {one.watch for one, prunes in batch if prunes}
             try:
-                published = self._leases.publish([one for one, _ in batch], self._now(), self._numbered, to_prune)
+                published = self._leases.publish([one for one, _ in batch], self._now(), to_prune)
             except Exception as error:
                 log.warning("%s", error)
                 os._exit(Outcome.NO_DATABASE)
