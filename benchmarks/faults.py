@@ -1,6 +1,7 @@
-"""Kill workers, backfills and Neo4j, and pause a worker past its lease: `faults.py [KILLS]`. Nothing may be lost.
+"""Kill workers, backfills and Neo4j, and pause a worker past its lease: `faults.py [KILLS [SEED]]`.
 
-The worker takes snapshots of one large watch and of many small ones, prunes them and writes backups, all the time.
+Nothing may be lost. The worker takes snapshots of one large watch and of many small ones, prunes them and writes
+backups, all the time.
 """
 
 import gzip
@@ -23,6 +24,7 @@ from tests.support.site import Site, page, write_mirror
 from webdelta import Tracker
 
 KILLS = int(sys.argv[1]) if sys.argv[1:] else 1000  # of workers; a tenth as many of backfills, a twentieth of Neo4j
+SEED = int(sys.argv[2]) if sys.argv[2:] else 1
 PAGES = 40
 SMALL = [f"small{n}" for n in range(32)]
 TITLES = """
@@ -186,7 +188,7 @@ def count_notices(tracker):
 
 
 with bench() as b, Changing() as site, Hook() as hook, (b.folder / "worker.log").open("w+") as log:
-    draw, lengths, told = random.Random(1), [3], {"notify": hook.destination, "keep": 3}
+    draw, lengths, told = random.Random(SEED), [3], {"notify": hook.destination, "keep": 3}
     with Tracker() as tracker:
         tracker.add("site", site.url, every="1 second", **told)
         tracker.snapshot("site")
