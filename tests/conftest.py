@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from crawler.live.rendering import chromium_path
 from graphstore.server.local import LocalServer
+from tests.support import tokens
 from tests.support.inbox import Hook
 from tests.support.site import Site
 from tests.support.watching import Watching
@@ -47,6 +49,10 @@ def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no worker is left alone with one at the end."""
     slowest = ("test_worker.py", "test_matching.py", "test_server.py", "test_real_sites.py", "test_watches.py")
     items.sort(key=lambda item: item.path.name not in slowest)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what has been imported stays, so no collection need look at it again
 
 
 def _docker_answers():
@@ -90,7 +96,15 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tracker(server):
+def driver(server):
+    uri, password = server
+    with neo4j.GraphDatabase.driver(uri, auth=("neo4j", password), notifications_min_severity="OFF") as driver:
+        yield driver
+
+
+@pytest.fixture(scope="session")
+def tracker(driver):
+    tokens.declare(driver)
     with Tracker() as tracker:
         for left_over in tracker.watches():
             tracker.remove(left_over.name)
@@ -98,11 +112,9 @@ def tracker(server):
 
 
 @pytest.fixture(scope="session")
-def cypher(server):
+def cypher(driver):
     """Run a statement through a plain driver, as a user would."""
-    uri, password = server
-    with neo4j.GraphDatabase.driver(uri, auth=("neo4j", password), notifications_min_severity="OFF") as driver:
-        yield lambda text, **parameters: [tuple(row) for row in driver.execute_query(text, parameters).records]
+    return lambda text, **parameters: [tuple(row) for row in driver.execute_query(text, parameters).records]
 
 
 @pytest.fixture
