@@ -8,9 +8,11 @@ import gzip
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections import Counter
@@ -71,6 +73,18 @@ def started(*arguments):
         finally:
             with suppress(ProcessLookupError):
                 (os.killpg if draw.random() < 0.8 else os.kill)(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def logging_to(path):
+    """The seed does not settle where a kill falls, so a failure may not come again. Its logs and store are kept."""
+    with path.open("w+") as file:
+        try:
+            yield file
+        except Exception:
+            kept = shutil.copytree(path.parent, tempfile.mkdtemp(prefix="faults-"), dirs_exist_ok=True)
+            print(*path.read_text().splitlines()[-40:], f"The logs and the store are kept in {kept}.", sep="\n")
+            raise
 
 
 def worker():
@@ -187,7 +201,7 @@ def count_notices(tracker):
     b.report(f"of {len(due):,} notices, with {len(ids) - len(set(ids))} that came twice: missing", len(missing), "", 1)
 
 
-with bench() as b, Changing() as site, Hook() as hook, (b.folder / "worker.log").open("w+") as log:
+with bench() as b, Changing() as site, Hook() as hook, logging_to(b.folder / "worker.log") as log:
     draw, lengths, told = random.Random(SEED), [3], {"notify": hook.destination, "keep": 3}
     with Tracker() as tracker:
         tracker.add("site", site.url, every="1 second", **told)
