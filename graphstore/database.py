@@ -30,6 +30,10 @@ _OUT_OF_MEMORY = (
 )
 
 
+class Cancelled(KeyboardInterrupt, CancelledError):
+    """After a plain interrupt in a commit, the driver waits for the rest of the answer and keeps the connection."""
+
+
 @dataclass(frozen=True)
 class Address:
     uri: str

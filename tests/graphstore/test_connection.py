@@ -1,7 +1,12 @@
 """A real server behind a relay that closes connections, as hosted ones do."""
 
+import json
+import os
 import select
+import signal
 import socket
+import subprocess
+import sys
 import threading
 from contextlib import closing, suppress
 
@@ -11,6 +16,7 @@ import pytest
 from graphstore.database import Address, Database
 from graphstore.errors import DatabaseError
 from graphstore.lease import Lease
+from webdelta.worker.job import Outcome
 
 BEGIN = b"\xb1\x11"
 COMMIT = b"\x00\x02\xb0\x12\x00\x00"
@@ -22,7 +28,8 @@ class Relay:
         self._target = host, int(port)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.uri = f"bolt://127.0.0.1:{self._listener.getsockname()[1]}"
-        self.cut_after = None
+        self.cut_after = self.stall_after = None
+        self.stalled = threading.Event()
         self._clients = []
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -48,6 +55,13 @@ class Relay:
                 if source is client and self.cut_after and self.cut_after in data:
                     self.cut_after = None
                     server.recv(2**16)
+                    return
+                if source is client and self.stall_after and self.stall_after in data:
+                    self.stall_after = None
+                    client.sendall(server.recv(2**16)[:3])
+                    self.stalled.set()
+                    while client.recv(2**16):
+                        pass
                     return
 
 
@@ -82,6 +96,28 @@ def test_a_batch_whose_commit_is_not_confirmed_is_written_once(db, relay, watch,
         lease.write(lambda run: run("MATCH (w:Watch {name: $watch}) SET w.mark = coalesce(w.mark, 0) + 1"))
     assert relay.cut_after is None
     assert cypher("MATCH (w:Watch {name: $name}) RETURN w.mark", name=watch.name) == [(1,)]
+
+
+@pytest.mark.parametrize("module", ["webdelta", "webdelta.worker.job"])
+def test_an_interrupt_in_a_commit_does_not_wait_for_the_rest_of_its_answer(server, relay, watch, tracker, module):
+    watch.edit()
+    order = {"home": str(tracker.server.home), "name": watch.name, "once": True, "only_notices": True}
+    arguments, status = {
+        "webdelta": (["pause", watch.name], 2),
+        "webdelta.worker.job": ([json.dumps(order | {"ahead": 0, "crash": ""})], Outcome.STOPPED),
+    }[module]
+    relay.stall_after = COMMIT
+    environment = os.environ | {"NEO4J_URI": relay.uri, "NEO4J_PASSWORD": server[1]}
+    options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # background jobs ignore Ctrl-C
+    with subprocess.Popen([sys.executable, "-m", module, *arguments], env=environment, text=True, **options) as process:
+        try:
+            assert relay.stalled.wait(60)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == status
+        finally:
+            process.kill()
+        assert "Traceback" not in process.stdout.read() + process.stderr.read()
 
 
 def test_a_pool_that_times_out_is_asked_again_and_then_named(server, monkeypatch):

@@ -8,7 +8,9 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from types import FrameType
 
+from graphstore.interrupts import interruption
 from webdelta.cli.arguments import parser
 from webdelta.cli.console import Console
 from webdelta.phrases import safe
@@ -38,9 +40,9 @@ def program() -> int:
         gc.freeze()  # or Python would look through them all once more as it exits
 
 
-def _interrupt(*_: object) -> None:
+def _interrupt(_: int, frame: FrameType | None) -> None:
     signal.signal(signal.SIGINT, _leave)
-    raise KeyboardInterrupt
+    raise interruption(frame)
 
 
 def _leave(*_: object) -> None:

@@ -14,8 +14,10 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import timedelta
 from enum import IntEnum
+from types import FrameType
 
 from graphstore.errors import BusyError, DatabaseError, NotFoundError
+from graphstore.interrupts import interruption
 from webdelta.keeping.server import Server
 from webdelta.progress import no_progress
 from webdelta.watch.timetable import utc_now
@@ -83,11 +85,11 @@ class _ToWorker(logging.Handler):
         report(getattr(_current, "name", ""), record.levelno, self.format(record))
 
 
-def _interrupt(*_: object) -> None:
+def _interrupt(_: int, frame: FrameType | None) -> None:
     # Once only, so that the cleaning up is not cut short.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
+    raise interruption(frame)
 
 
 def _end_with_worker(pipe: int) -> None:
