@@ -2,7 +2,9 @@ import gc
 import json
 import os
 import re
+import signal
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -141,6 +143,24 @@ def hook():
 @pytest.fixture
 def watch(tracker, name, site):
     return Watching(tracker, name, site)
+
+
+@pytest.fixture
+def spawn(server):
+    """Start a command as a process, which is killed after the test."""
+    started = []
+
+    def start(*arguments, module="webdelta", interruptible=False, text=True, **options):
+        if interruptible:  # a shell has its background jobs ignore Ctrl-C
+            options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=text, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import select
 import signal
 import socket
 import subprocess
-import sys
 import threading
 from contextlib import closing, suppress
 
@@ -99,7 +98,9 @@ def test_a_batch_whose_commit_is_not_confirmed_is_written_once(db, relay, watch,
 
 
 @pytest.mark.parametrize("module", ["webdelta", "webdelta.worker.job"])
-def test_an_interrupt_in_a_commit_does_not_wait_for_the_rest_of_its_answer(server, relay, watch, tracker, module):
+def test_an_interrupt_in_a_commit_does_not_wait_for_the_rest_of_its_answer(
+    server, relay, watch, tracker, spawn, module
+):
     watch.edit()
     order = {"home": str(tracker.server.home), "name": watch.name, "once": True, "only_notices": True}
     arguments, status = {
@@ -108,16 +109,11 @@ def test_an_interrupt_in_a_commit_does_not_wait_for_the_rest_of_its_answer(serve
     }[module]
     relay.stall_after = COMMIT
     environment = os.environ | {"NEO4J_URI": relay.uri, "NEO4J_PASSWORD": server[1]}
-    options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # background jobs ignore Ctrl-C
-    with subprocess.Popen([sys.executable, "-m", module, *arguments], env=environment, text=True, **options) as process:
-        try:
-            assert relay.stalled.wait(60)
-            process.send_signal(signal.SIGINT)
-            assert process.wait(30) == status
-        finally:
-            process.kill()
-        assert "Traceback" not in process.stdout.read() + process.stderr.read()
+    process = spawn(*arguments, module=module, interruptible=True, stdin=subprocess.PIPE, env=environment)
+    assert relay.stalled.wait(60)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(30) == status
+    assert "Traceback" not in process.stdout.read() + process.stderr.read()
 
 
 def test_a_pool_that_times_out_is_asked_again_and_then_named(server, monkeypatch):

@@ -8,7 +8,6 @@ import sys
 import threading
 from collections import Counter
 from contextlib import closing
-from functools import partial
 
 import pytest
 
@@ -142,16 +141,13 @@ def test_a_killed_writer_shows_nothing_and_the_next_cleans_up(site, watch, track
     assert graph() == before
 
 
-def test_ctrl_c_leaves_the_clearing_up_to_the_next_writer(site, watch, tracker, graph):
+def test_ctrl_c_leaves_the_clearing_up_to_the_next_writer(site, watch, tracker, graph, spawn):
     first_version(site)
     watch.start()
     before = graph()
     second_version(site)
     site.pages["/c"] = lambda request: (command.send_signal(signal.SIGINT), site.closed.wait(), 500)[-1]
-    # A shell has its background jobs ignore Ctrl-C.
-    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    words = [sys.executable, "-m", "webdelta", "snapshot", watch.name]
-    command = subprocess.Popen(words, stderr=subprocess.PIPE, preexec_fn=listening)
+    command = spawn("snapshot", watch.name, interruptible=True, text=False)
     assert command.communicate(timeout=60)[1] == b"webdelta: interrupted. Nothing half done was kept.\n"
     assert command.returncode == 2
     first_version(site)

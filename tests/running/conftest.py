@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 
@@ -12,19 +9,3 @@ def alone(tracker):
             tracker.remove(status.name)
         elif status.next_run:
             tracker.pause(status.name)
-
-
-@pytest.fixture
-def spawn(server):
-    """Start a command as a process, which is killed after the test."""
-    started = []
-
-    def start(*arguments, **options):
-        command = [sys.executable, "-m", "webdelta", *map(str, arguments)]
-        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options))
-        return started[-1]
-
-    yield start
-    for process in started:
-        with process:
-            process.kill()
