@@ -9,7 +9,7 @@ import pytest
 
 from graphstore.lease import Lease
 from tests.support.site import page, redirect
-from webdelta import WebdeltaError
+from webdelta import Tracker, WebdeltaError
 
 QUERY = 'a<-{0,4}>p\nVALUE price = NUMBER p["b"]'
 
@@ -185,3 +185,13 @@ def test_the_check_finds_damage(watch, site, cli, cypher, tmp_path):
         assert problem in out
         watch.tracker.restore(tmp_path / "backup", replace=True)
     assert watch.tracker.check(watch.name) == []
+
+
+def test_a_delta_can_be_read_after_a_restore_has_failed(drugs, tmp_path):
+    with Tracker() as tracker:
+        delta, unread = tracker.diff("drugs"), tracker.diff("drugs")
+        with pytest.raises(WebdeltaError, match="No such file"):
+            tracker.restore(tmp_path / "missing")
+        assert delta.pages == drugs.pages
+    with pytest.raises(WebdeltaError, match="closed"):
+        unread.json()

@@ -18,6 +18,7 @@ class Connection:
     def __init__(self, home: str | Path | None = None, progress: Progress = no_progress) -> None:
         self.server = Server(home, progress)
         self._progress = progress
+        self._earlier: list[Database] = []
 
     def __enter__(self) -> Self:
         return self
@@ -26,19 +27,26 @@ class Connection:
         self.close()
 
     def close(self) -> None:
-        if "_db" in vars(self):
-            vars(self).pop("_db").close()
+        self._connect_again()
+        while self._earlier:
+            self._earlier.pop().close()
 
     def reporting_to(self, progress: Progress) -> Self:
         """Another handle on the same driver, for work on another thread. Close it like any other."""
         other = copy(self)
         other._progress = progress
+        other._earlier = []
         if (db := vars(other).get("_db")) and not db.share():
             del vars(other)["_db"]
         return other
 
     def watch(self, name: str) -> WatchInfo:
         return watches.find(self._db, name)
+
+    def _connect_again(self) -> None:
+        """At the next use. The driver stays open until `close`, because deltas still read through it."""
+        if "_db" in vars(self):
+            self._earlier.append(vars(self).pop("_db"))
 
     def _snapshot(self, name: str, reference: Reference) -> Snapshot:
         return references.one(self._db, self.watch(name), reference)

@@ -112,7 +112,7 @@ class Operations(Connection):
         try:
             return restore(self._db, Path(path).expanduser(), _names(watch), replace, self._progress)
         except BaseException:
-            self.close()  # connecting again finishes what was left
+            self._connect_again()  # which finishes what was left
             raise
 
     def check(self, watch: Names = ()) -> list[Problem]:

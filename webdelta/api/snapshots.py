@@ -77,7 +77,7 @@ class Snapshots(Connection):
         try:
             return backfill(self._db, name, wish, dry_run, Secrets(self.server.home), self._progress)
         except (DatabaseError, KeyboardInterrupt):
-            self.close()  # connecting again finishes what was left
+            self._connect_again()  # which finishes what was left
             raise
 
     def undo(self, name: str, snapshot: int | str | None = None) -> Snapshot:
