@@ -1,4 +1,7 @@
+import json
 import os
+import subprocess
+import sys
 import threading
 from datetime import UTC, datetime, timedelta
 
@@ -11,6 +14,7 @@ from graphstore.server.local import LocalServer
 from tests.support.inbox import eventually
 from tests.support.site import Site, page
 from webdelta import Tracker
+from webdelta.worker.job import Outcome
 from webdelta.worker.scheduler import Worker
 
 
@@ -133,6 +137,25 @@ def test_a_job_that_is_killed_is_trouble_and_the_next_run_recovers(watch, site, 
     site.pages["/"] = page("Home")
     assert cli("run", "--once")[0] == 0
     assert hook.titles() == ["cannot be checked", "works again"]
+
+
+def test_a_job_that_misses_its_signal_does_not_keep_the_watch_after_its_worker_has_died(watch, site, tracker):
+    """Python drops an interrupt that falls into a finaliser, and the job takes no second one."""
+    deaf = "from webdelta.worker import job; job.PATIENCE, job._interrupt = 0.2, lambda *_: 0; job.main(job._one_turn)"
+    order = {"home": str(tracker.server.home), "name": watch.name, "once": False, "only_notices": False}
+    arrived = threading.Event()
+    site.pages["/"] = hanging(site, arrived)
+    watch.edit(every="1 hour", timeout=600)
+    command = [sys.executable, "-c", deaf, json.dumps(order | {"ahead": 0, "crash": ""})]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as job:
+        try:
+            assert arrived.wait(90)
+            assert tracker.status(watch.name)[0].busy
+            job.stdin.close()
+            assert job.wait(30) == Outcome.STOPPED
+        finally:
+            job.kill()
+    assert not tracker.status(watch.name)[0].busy
 
 
 def test_once_says_when_the_database_is_down(cli, site, monkeypatch):

@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import timedelta
@@ -21,6 +22,8 @@ from graphstore.interrupts import interruption
 from webdelta.keeping.server import Server
 from webdelta.progress import no_progress
 from webdelta.watch.timetable import utc_now
+
+PATIENCE = 20  # seconds, with a job that has been told to stop
 
 log = logging.getLogger("webdelta")
 
@@ -98,6 +101,9 @@ def _end_with_worker(pipe: int) -> None:
         signal.raise_signal(signal.SIGTERM)  # there, os.kill ends a process without running its handler
     else:
         os.kill(os.getpid(), signal.SIGTERM)
+    # A worker that has died cannot kill a job that goes on, which would renew its lease for as long as it lived.
+    time.sleep(PATIENCE)
+    os._exit(Outcome.STOPPED)
 
 
 def _take_stdin() -> int:

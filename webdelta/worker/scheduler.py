@@ -27,14 +27,13 @@ from webdelta.worker import needs
 from webdelta.worker.agenda import Agenda
 from webdelta.worker.backing_up import BackingUp
 from webdelta.worker.hosts import Hosts
-from webdelta.worker.job import Outcome
+from webdelta.worker.job import PATIENCE, Outcome
 from webdelta.worker.processes import Job
 from webdelta.worker.sweepers import Sweepers
 from webdelta_errors import WebdeltaError
 
-POLL = 2.0  # seconds, like the next five
+POLL = 2.0  # seconds, like the next four
 STARTING = 5  # for so long a job is taken to need a core
-PATIENCE = 20  # with a job that has been told to stop
 GATHERING = 0.4  # so that many that end are dealt with together
 LONGEST_REST = 3600
 SIGN_OF_LIFE = 60
