@@ -48,9 +48,9 @@ os.environ["JAVA_TOOL_OPTIONS"] = (
 
 
 def pytest_collection_modifyitems(items):
-    """The slowest files go first, so that no worker is left alone with one at the end."""
-    slowest = ("test_worker.py", "test_matching.py", "test_server.py", "test_real_sites.py", "test_watches.py")
-    items.sort(key=lambda item: item.path.name not in slowest)
+    """The slowest files go first, in this order, so that no worker is left alone with one at the end."""
+    slowest = ("test_worker.py", "test_matching.py", "test_watches.py", "test_rendering.py", "test_server.py")
+    items.sort(key=lambda item: (*slowest, item.path.name).index(item.path.name))
 
 
 def pytest_collection_finish():

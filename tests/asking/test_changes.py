@@ -97,6 +97,7 @@ def test_undo_and_a_new_definition_rewrite_the_values(site, watch, tracker):
     assert prices() == [7, 7]
 
 
+@pytest.mark.long
 def test_a_page_that_changes_every_time_has_the_values_of_each_change(site, watch, tracker):
     prices = [n // 2 for n in range(36)]
     watch.edit(query="VALUE n = NUMBER a[b]")

@@ -179,6 +179,7 @@ def test_a_calendar_that_moves_on_removes_nothing(site, watch):
     assert watch.run() == {"/": "modified links"}
 
 
+@pytest.mark.long
 def test_a_paginated_archive_is_crawled_whole(site, watch, cli):
     def listing(request):
         number = int(request.path.rpartition("=")[2])

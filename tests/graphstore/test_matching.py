@@ -53,7 +53,10 @@ def test_the_web_table_agrees_with_the_oracle(tracker, name, tmp_path, monkeypat
 
 
 # Each takes Neo4j seconds to plan, and the shapes left out are parts of these.
-@pytest.mark.parametrize("kind", ["deep fork", "low diamond", "triangle", "two starts", "or"])
+@pytest.mark.parametrize(
+    "kind",
+    ["triangle", "or", *(pytest.param(k, marks=pytest.mark.long) for k in ("deep fork", "low diamond", "two starts"))],
+)
 def test_all_matches_and_the_explained_cypher_agree_with_the_oracle(tracker, cypher, name, tmp_path, kind):
     _, web, pattern = matching_case(kind, "all")
     tracker.add(name, pattern.text())

@@ -48,9 +48,14 @@ def test_commands_started_together_share_one_server_of_their_own(home, server, c
         "127.0.0.1"
     }
     assert os.name == "nt" or stat.S_IMODE(Path(first["password_file"]).stat().st_mode) == 0o600
-
-    cli("add", "kept", "site.test")
     assert cli.json("db", "stop")["running"] is False
+
+
+@pytest.mark.long
+def test_a_start_gets_past_a_taken_port_and_a_torn_log_and_says_what_a_damaged_store_held(home, cli):
+    first = cli.json("db", "start")
+    cli("add", "kept", "site.test")
+    cli("db", "stop")
     data = home / "neo4j" / "data"
     with (data / "transactions/neo4j/neostore.transaction.db.0").open("ab") as log:
         log.write(b"torn by a full disk" * 50)

@@ -26,6 +26,7 @@ def hanging(site, arrived):
     return answer
 
 
+@pytest.mark.long
 def test_the_database_is_killed_in_the_middle_of_a_snapshot(name, site, hook, spawn, monkeypatch):
     """It comes first, while the server that all the tests share has no plans to lose."""
     in_docker = "NEO4J_URI" in os.environ

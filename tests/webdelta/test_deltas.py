@@ -156,6 +156,7 @@ def test_a_site_wide_edit_is_told_once_with_a_rule_that_silences_it(site, watch,
     assert [watch.path(page["url"]) for page in cli.json("diff", watch.name, *rule)["pages"]] == ["/2"]
 
 
+@pytest.mark.long
 def test_a_thousand_changes_fold(site, watch, cli, tmp_path):
     sections = {f"/s{s}/": [f"/s{s}/p{n}" for n in range(100)] for s in range(10)}
     pages = {"/": page("Start", links=list(sections))} | {

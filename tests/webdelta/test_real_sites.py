@@ -33,7 +33,11 @@ def of_kind(found, change):
 
 @pytest.mark.parametrize(
     "pair",
-    [("npm", "11.6.1", "11.6.2"), ("npm", "10.9.2", "11.6.2"), ("postgresql", "15.18", "15.20")],
+    [
+        ("npm", "11.6.1", "11.6.2"),
+        ("npm", "10.9.2", "11.6.2"),
+        pytest.param(("postgresql", "15.18", "15.20"), marks=pytest.mark.long),
+    ],
     ids=" ".join,
 )
 def test_the_listed_changes_with_and_without_the_ignore_rule(shared, site, watch, real_site, pair):
