@@ -6,7 +6,6 @@ import requests
 from playwright.sync_api import expect
 
 from cypher.parser import parse
-from graphstore import running
 from tests.support.app import shop
 from tests.support.inbox import eventually
 from tests.support.site import Site, page
@@ -21,7 +20,6 @@ def press(tab, button):
 
 
 def test_from_a_pasted_address_to_its_pages_and_to_deleting_it(app, tab, sound, site, tracker, name):
-    running.attend(tracker._db, 0)  # an earlier test's `run --once` counts as a scheduler for an hour
     go_on = threading.Event()
     links = ["/docs/a", "/about", ("/docs/?action=logout", "Log out"), "http://outside.test/"]
     site.pages = {"/docs/": page("Docs", links=links), "/docs/a": lambda _: go_on.wait(30) and page("First steps")}

@@ -1,6 +1,5 @@
 """A real server behind a relay that closes connections, as hosted ones do."""
 
-import json
 import os
 import select
 import signal
@@ -98,14 +97,11 @@ def test_a_batch_whose_commit_is_not_confirmed_is_written_once(db, relay, watch,
 
 
 @pytest.mark.parametrize("module", ["webdelta", "webdelta.worker.job"])
-def test_an_interrupt_in_a_commit_does_not_wait_for_the_rest_of_its_answer(
-    server, relay, watch, tracker, spawn, module
-):
+def test_an_interrupt_in_a_commit_does_not_wait_for_the_rest_of_its_answer(server, relay, watch, spawn, module):
     watch.edit()
-    order = {"home": str(tracker.server.home), "name": watch.name, "once": True, "only_notices": True}
     arguments, status = {
         "webdelta": (["pause", watch.name], 2),
-        "webdelta.worker.job": ([json.dumps(order | {"ahead": 0, "crash": ""})], Outcome.STOPPED),
+        "webdelta.worker.job": ([watch.order(once=True, only_notices=True)], Outcome.STOPPED),
     }[module]
     relay.stall_after = COMMIT
     environment = os.environ | {"NEO4J_URI": relay.uri, "NEO4J_PASSWORD": server[1]}

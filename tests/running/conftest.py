@@ -1,5 +1,7 @@
 import pytest
 
+from graphstore import running
+
 
 @pytest.fixture(autouse=True)
 def alone(tracker):
@@ -9,3 +11,5 @@ def alone(tracker):
             tracker.remove(status.name)
         elif status.next_run:
             tracker.pause(status.name)
+    yield
+    running.attend(tracker._db, 0)  # or a `run --once` would count as a scheduler for the next hour

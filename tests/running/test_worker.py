@@ -1,7 +1,5 @@
-import json
 import os
 import subprocess
-import sys
 import threading
 from datetime import UTC, datetime, timedelta
 
@@ -140,23 +138,19 @@ def test_a_job_that_is_killed_is_trouble_and_the_next_run_recovers(watch, site, 
     assert hook.titles() == ["cannot be checked", "works again"]
 
 
-def test_a_job_that_misses_its_signal_does_not_keep_the_watch_after_its_worker_has_died(watch, site, tracker):
+def test_a_job_that_misses_its_signal_does_not_keep_the_watch_after_its_worker_has_died(watch, site, spawn, tmp_path):
     """Python drops an interrupt that falls into a finaliser, and the job takes no second one."""
     deaf = "from webdelta.worker import job; job.PATIENCE, job._interrupt = 0.2, lambda *_: 0; job.main(job._one_turn)"
-    order = {"home": str(tracker.server.home), "name": watch.name, "once": False, "only_notices": False}
+    (tmp_path / "deaf.py").write_text(deaf)
     arrived = threading.Event()
     site.pages["/"] = hanging(site, arrived)
     watch.edit(every="1 hour", timeout=600)
-    command = [sys.executable, "-c", deaf, json.dumps(order | {"ahead": 0, "crash": ""})]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as job:
-        try:
-            assert arrived.wait(90)
-            assert tracker.status(watch.name)[0].busy
-            job.stdin.close()
-            assert job.wait(30) == Outcome.STOPPED
-        finally:
-            job.kill()
-    assert not tracker.status(watch.name)[0].busy
+    job = spawn(watch.order(), module="deaf", stdin=subprocess.PIPE, cwd=tmp_path)
+    assert arrived.wait(90)
+    assert watch.tracker.status(watch.name)[0].busy
+    job.stdin.close()
+    assert job.wait(30) == Outcome.STOPPED
+    assert not watch.tracker.status(watch.name)[0].busy
 
 
 def test_once_says_when_the_database_is_down(cli, site, monkeypatch):

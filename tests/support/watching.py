@@ -1,5 +1,7 @@
 """One watch of one test site, with answers in paths rather than URLs."""
 
+import json
+
 
 class Watching:
     def __init__(self, tracker, name, site):
@@ -26,6 +28,11 @@ class Watching:
         ]
         assert [taken.added, taken.removed, taken.modified] == counts
         return found
+
+    def order(self, *, once=False, only_notices=False):
+        """The argument with which a worker starts this watch's job."""
+        order = {"home": str(self.tracker.server.home), "name": self.name, "ahead": 0, "crash": ""}
+        return json.dumps(order | {"once": once, "only_notices": only_notices})
 
     def diff(self, *snapshots, **rules):
         self.delta = self.tracker.diff(self.name, *snapshots, **rules)
