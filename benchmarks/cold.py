@@ -1,14 +1,20 @@
 """Starting Neo4j beside the first release, and the very first snapshot after a start beside a warm one."""
 
+import os
 from functools import partial
 from itertools import count
 from statistics import median
 
 from harness import bench
 
+from graphstore.server import jars
+
 ROUNDS = 3
 
 with bench(demo=False) as b, b.nginx() as (url, serve):
+    jars.fetch(jars.pinned(), lambda *_: None)
+    (b.folder / "jars").symlink_to(jars.cache_folder() / "jars")
+    os.environ["WEBDELTA_CACHE"] = str(b.folder)  # with no archive of classes yet
     serve(b.site("postgresql", "15.18"))
     released, names = partial(b.released, home=b.folder / "released"), (f"pg{n}" for n in count())
 
@@ -24,6 +30,8 @@ with bench(demo=False) as b, b.nginx() as (url, serve):
             command("db", "stop")
     ours, theirs = (median(seconds[1:]) for seconds in starts.values())
     b.report(f"a start ({ours:.1f} s) over the first release's ({theirs:.1f} s)", ours / theirs, "times", 2 / 3)
+    ours, theirs = (seconds[0] for seconds in starts.values())
+    b.report(f"a machine's first start ({ours:.1f} s) over that release's ({theirs:.1f} s)", ours / theirs, "times")
     warm = [snapshot() for _ in range(8)][-ROUNDS:]
     first, later = (sorted(runs[-ROUNDS:], key=lambda run: run.seconds)[1] for runs in (cold, warm))
     what = f"the very first snapshot ({first.seconds:.1f} s) over a warm one ({later.seconds:.1f} s)"
