@@ -8,11 +8,12 @@ from statistics import median
 from harness import bench
 
 from graphstore.server import jars
+from webdelta.progress import no_progress
 
 ROUNDS = 3
 
 with bench(demo=False) as b, b.nginx() as (url, serve):
-    jars.fetch(jars.pinned(), lambda *_: None)
+    jars.fetch(jars.pinned(), no_progress)
     (b.folder / "jars").symlink_to(jars.cache_folder() / "jars")
     os.environ["WEBDELTA_CACHE"] = str(b.folder)  # with no archive of classes yet
     serve(b.site("postgresql", "15.18"))
