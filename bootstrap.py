@@ -50,7 +50,7 @@ def main(arguments: list[str]) -> int:
     if not testing:
         signal.signal(signal.SIGINT, lambda *_: None)  # the command gets Ctrl-C too, and says what that means
         return subprocess.call([PYTHON, "-m", "webdelta", *arguments])
-    if not succeeds("from crawler.live.rendering import chromium_path; assert chromium_path()"):
+    if not succeeds("from crawler.browser.renderer import chromium_path; assert chromium_path()"):
         subprocess.call([PYTHON, "-m", "playwright", "install", "chromium"])
     # Two workers, each with a Neo4j of its own: one alone mostly waits for its server.
     workers = ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder"]

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 import requests
 from harness import bench
 
-from graphstore import schema, transfer
+from graphstore import backup, schema
 from tests.support.site import page, write_mirror
 from webdelta import Tracker
 
@@ -70,9 +70,9 @@ def fill(tracker, folder):
     with closing(tracker.server.connect()) as db:
         for seed, name in enumerate(names[:ORIGINALS]):
             crawl(tracker, folder, name, seed)
-            items = list(transfer.read(db, name))
+            items = list(backup.read(db, name))
             for copy in names[seed + ORIGINALS :: ORIGINALS]:
-                transfer.write(db, copy, (renamed(item, name, copy) for item in items), replace=False)
+                backup.write(db, copy, (renamed(item, name, copy) for item in items), replace=False)
     (row,) = tracker.cypher("MATCH (c:Change) WHERE c.place IS NOT NULL RETURN count(c) AS changes").rows
     assert (len(tracker.watches()), row["changes"]) == (WATCHES, 100_000), row
 

@@ -12,10 +12,10 @@ from collections import Counter
 from harness import SHARED
 from playwright.sync_api import sync_playwright
 
-from crawler.live.rendering import chromium_path
+from crawler.browser.renderer import chromium_path
 from crawler.records import Response
 from cypher.parser import parse
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.policy import QueryPolicy
 
 WANTED = 1000
 URL = "https://site.test/page"
@@ -26,7 +26,7 @@ ARCHIVES = (
     "real-pages/dating",
     "real-pages/demo",
 )
-GUIDE = QueryGuide(parse(f'a[url] EQUALS "{URL}"'))
+GUIDE = QueryPolicy(parse(f'a[url] EQUALS "{URL}"'))
 SHOWN = """() => {
   for (const sheet of document.styleSheets) sheet.disabled = true;
   const roots = [...document.querySelectorAll("*")].flatMap((one) => [...(one.shadowRoot?.children ?? [])]);

@@ -16,7 +16,7 @@ from crawler.content.page import Page, Rules
 from crawler.records import Response
 from crawler.urls import Urls
 from webdelta.changes.significance import whys
-from webdelta.changes.wording import Wording
+from webdelta.changes.word_diff import Wording
 
 PAGES = Path(__file__).resolve().parents[2] / "shared" / "real-pages"
 URLS = Urls()

@@ -7,7 +7,7 @@ from app import measure, served
 from harness import bench
 from playwright.sync_api import sync_playwright
 
-from crawler.live.rendering import chromium_path
+from crawler.browser.renderer import chromium_path
 from tests.support.site import page, write_mirror
 
 

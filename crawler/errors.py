@@ -7,9 +7,9 @@ class CrawlError(WebdeltaError):
     """The crawl cannot make a snapshot."""
 
 
-class UncheckedError(WebdeltaError):
+class FetchError(WebdeltaError):
     """One page could not be checked. The message is the reason listed under `unknown`."""
 
 
-class UnreachableError(UncheckedError):
+class HostUnreachableError(FetchError):
     """The host gave no answer at all."""

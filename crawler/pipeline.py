@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from crawler.checking import Check, Checker
-from crawler.readers import PROCESSES
+from crawler.fetch import Fetcher, FetchResult
+from crawler.parser_pool import PROCESSES
 
 # How far the other connections may run ahead of one slow response.
 WINDOW = 256
@@ -21,18 +21,18 @@ BATCH = 32
 BATCH_BYTES = 2**18
 GATHERING = 0.02  # seconds
 
-Numbered = dict[int, Check]
+Numbered = dict[int, FetchResult]
 
 
-class Pipeline:
-    def __init__(self, checker: Checker, workers: int, waiting: Callable[[], None]) -> None:
+class FetchQueue:
+    def __init__(self, checker: Fetcher, workers: int, waiting: Callable[[], None]) -> None:
         """`waiting` is called now and then while no answer comes. It may raise, to end the crawl."""
         self._while_waiting = waiting
         self._checker = checker
         self._workers = workers
         self._waiting: deque[str] = deque()
         self._to_fetch: SimpleQueue[tuple[int, str] | None] = SimpleQueue()
-        self._to_read: SimpleQueue[tuple[int, Check] | None] = SimpleQueue()
+        self._to_read: SimpleQueue[tuple[int, FetchResult] | None] = SimpleQueue()
         self._done: SimpleQueue[Numbered | BaseException] = SimpleQueue()
         self._early: Numbered = {}
         self._started = self._gathered = self._given = 0
@@ -47,7 +47,7 @@ class Pipeline:
     def put(self, url: str) -> None:
         self._waiting.append(url)
 
-    def get(self) -> Check:
+    def get(self) -> FetchResult:
         if not self._threads:
             # Threads cost more than one page does. But the main one must stay free to hear Ctrl-C.
             if len(self._waiting) == 1 and threading.current_thread() is not threading.main_thread():
@@ -110,5 +110,5 @@ class Pipeline:
         return batch
 
 
-def _size(check: Check) -> int:
+def _size(check: FetchResult) -> int:
     return len(check.response.body) if check.response else 0

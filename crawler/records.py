@@ -6,11 +6,11 @@ from typing import Any, Literal, Protocol
 from zlib import crc32
 
 from crawler.content.text import Line
-from crawler.restraint.links import Restraint
+from crawler.linkfilter.unsafe_links import LinkRules
 from crawler.urls import Urls
 
 # Raised when a release reads pages differently. A snapshot of another reading is read again before it is compared.
-READING = 4
+PARSER_VERSION = 4
 RESTRAINED = 2  # the first reading that left out links that act, views and traps
 SCROLLED = 3  # the first that scrolled a rendered page and kept its shadow roots
 PRICED = 4  # the first that read the price which a page shows to anyone
@@ -48,7 +48,7 @@ class Response:
     robots: str = ""  # the X-Robots-Tag header
     screenshot: bytes = b""  # a PNG
     look: str = ""  # equal for screenshots that differ by less than the watch's threshold
-    headers: str = ""  # as `crawler.evidence` keeps them
+    headers: str = ""  # as `crawler.headers` keeps them
     fetched_at: float = 0  # seconds since 1970, if that is known
     secondhand: bool = False  # whether a stranger's crawler caught it, which a site may have turned away
 
@@ -83,7 +83,7 @@ class Summary:
 
 
 @dataclass(slots=True)
-class Reading:
+class ParsedPage:
     """A body as read under one query and its rules."""
 
     summary: Summary
@@ -110,7 +110,7 @@ class Visit:
     url: str
     status: Status | None = None
     response: Response | None = None
-    reading: Reading | None = None
+    reading: ParsedPage | None = None
     kept: bool = False
 
 
@@ -125,14 +125,14 @@ class Source(Protocol):
     def covers(self, url: str) -> bool: ...
 
     def get(self, url: str, validators: Response | None) -> Response:
-        """One exchange, following no redirect. Raises UncheckedError."""
+        """One exchange, following no redirect. Raises FetchError."""
 
 
-class Guide(Protocol):
+class CrawlPolicy(Protocol):
     """What to follow. States are bits that only the guide interprets."""
 
     urls: Urls
-    restraint: Restraint
+    restraint: LinkRules
     max_pages: int
     wary: bool  # whether to look out for traps, and for views that no word gives away
     dated: bool  # whether a reading depends on the Last-Modified date
@@ -144,7 +144,7 @@ class Guide(Protocol):
     def wants(self, url: str, format: str) -> bool:
         """False for media that the query does not ask for."""
 
-    def read(self, url: str, response: Response) -> Reading: ...
+    def read(self, url: str, response: Response) -> ParsedPage: ...
 
     def text(self, url: str, response: Response) -> list[Line]:
         """All that a page says, before any rule."""

@@ -6,12 +6,12 @@ from contextlib import closing, contextmanager
 from sys import intern
 
 from crawler import outline
-from crawler.checking import Check, Checker
-from crawler.pipeline import Pipeline
-from crawler.readers import Readers
-from crawler.records import Anchor, Guide, Known, Previous, Reading, Response, Source, Status, Summary, Visit
-from crawler.restraint.gate import Gate
-from crawler.suspicion import Suspicion
+from crawler.fetch import Fetcher, FetchResult
+from crawler.linkfilter.filter import LinkFilter
+from crawler.parser_pool import ParserPool
+from crawler.pipeline import FetchQueue
+from crawler.records import Anchor, CrawlPolicy, Known, ParsedPage, Previous, Response, Source, Status, Summary, Visit
+from crawler.soft_errors import SoftErrorDetector
 from crawler.urls import host_of, is_web
 
 OVER_BUDGET = Status("unknown", reason="page budget: raise max_pages to reach it")
@@ -42,35 +42,40 @@ class NoPrevious:
 
 @contextmanager
 def crawl(
-    source: Source, guide: Guide, previous: Previous, waiting: Callable[[], None] = lambda: None
-) -> Iterator["Walk"]:
+    source: Source, policy: CrawlPolicy, previous: Previous, waiting: Callable[[], None] = lambda: None
+) -> Iterator["Crawl"]:
     """`waiting` is called now and then while no answer comes. It may raise, to end the crawl."""
-    with closing(Readers(guide.read)) as readers:
-        checker = Checker(source, guide, previous, readers)
-        with closing(Pipeline(checker, source.workers, waiting)) as pipeline:
-            yield Walk(source, guide, previous, readers, pipeline)
+    with closing(ParserPool(policy.read)) as readers:
+        checker = Fetcher(source, policy, previous, readers)
+        with closing(FetchQueue(checker, source.workers, waiting)) as pipeline:
+            yield Crawl(source, policy, previous, readers, pipeline)
 
 
-class Walk:
+class Crawl:
     def __init__(
-        self, source: Source, guide: Guide, previous: Previous, readers: Readers[Reading], pipeline: Pipeline
+        self,
+        source: Source,
+        policy: CrawlPolicy,
+        previous: Previous,
+        readers: ParserPool[ParsedPage],
+        pipeline: FetchQueue,
     ) -> None:
         self._source = source
-        self._guide = guide
+        self._policy = policy
         self._previous = previous
         self._readers = readers
         self._pipeline = pipeline
-        self._page = guide.urls.page
-        self._suspicion = Suspicion(guide, previous)
+        self._page = policy.urls.page
+        self._suspicion = SoftErrorDetector(policy, previous)
         self._starts: list[tuple[str, str]] = []
         self._states: dict[str, int] = {}  # of every URL met, in scope
         self._summaries: dict[str, Summary] = {}
         self._aliases: dict[str, str] = {}
         self._to_expand: deque[str] = deque()
-        self._refused: deque[Check] = deque()
+        self._refused: deque[FetchResult] = deque()
         self._outside: set[str] = set()
         self._delayed: dict[str, str] = {}  # each as it was linked
-        self.gate = Gate(guide, previous, self._summaries)
+        self.gate = LinkFilter(policy, previous, self._summaries)
         self.statuses: dict[str, Status] = {}
         self.requested = 0
 
@@ -106,7 +111,7 @@ class Walk:
         return sorted(anchors, key=lambda anchor: (places.get(anchor[0], len(places)), anchor[0]))
 
     def visits(self) -> Iterator[Visit]:
-        for variable, address, states in self._guide.starts():
+        for variable, address, states in self._policy.starts():
             url = self._start_url(address)
             self._starts.append((variable, self._page(url)))
             self._reach(url, states, start=True)
@@ -118,17 +123,17 @@ class Walk:
             for url in () if self._busy else self.gate.release():
                 self._ask(url, self._delayed.pop(url))
             if not self._busy:
-                self._refused.extend(Check(url, url, status=status) for url, status in self.gate.remaining())
+                self._refused.extend(FetchResult(url, url, status=status) for url, status in self.gate.remaining())
 
     def ask_again(self, urls: Iterable[str]) -> Iterator[Visit]:
         """Learn which of the pages that the walk no longer reached are gone, or have moved."""
         known = self._previous.pages
         unmet = (url for url in urls if url in known and url not in self._states and self._source.covers(url))
         dropped = [url for url in unmet if url not in self.gate.left_out]
-        for url in dropped[: self._guide.max_pages]:
+        for url in dropped[: self._policy.max_pages]:
             location = known[url].response.location
             linked = location if self._page(location) == url else url
-            self._pipeline.put(self._guide.urls.resolved(linked))
+            self._pipeline.put(self._policy.urls.resolved(linked))
         homes = self._homes()
         while self._pipeline:
             check = self._pipeline.get()
@@ -157,15 +162,15 @@ class Walk:
     def _start_url(self, address: str) -> str:
         """Without a scheme, keep to the one that worked last, so that an outage is not a move."""
         if is_web(address.lower()):
-            return self._guide.urls.resolved(address)
-        resolve = self._guide.urls.resolve
+            return self._policy.urls.resolved(address)
+        resolve = self._policy.urls.resolve
         options = {scheme: resolve(f"{scheme}://_/", f"//{address}") or "" for scheme in ("https", "http")}
         for url in options.values():
             if self._page(url) in self._previous.pages or self._page(url) in self._previous.statuses:
                 return url
         return options[self._source.scheme(options["https"].removeprefix("https://"))]
 
-    def _cuts_off(self, check: Check) -> bool:
+    def _cuts_off(self, check: FetchResult) -> bool:
         known = self._previous.pages.get(check.asked)
         if not known or not self._previous.current:
             return False
@@ -200,22 +205,22 @@ class Walk:
             url, linked = intern(url), intern(linked)  # many tables hold them
             self._states[url] = states
             if source and (status := self.gate.remembered(url, marks)):
-                self._refused.append(Check(url, url, status=status))
+                self._refused.append(FetchResult(url, url, status=status))
             elif source and self.gate.delays(url, marks, source):
                 self._delayed[url] = linked
             else:
                 self._ask(url, linked)
 
     def _ask(self, url: str, linked: str) -> None:
-        if self.requested < self._guide.max_pages:
+        if self.requested < self._policy.max_pages:
             self.requested += 1
             self._pipeline.put(linked)
         else:
-            self._refused.append(Check(url, url, status=OVER_BUDGET))
+            self._refused.append(FetchResult(url, url, status=OVER_BUDGET))
 
     def _expand(self, url: str) -> None:
         summary = self._summaries.get(url)
-        moves = self._guide.moves(self._states[url], summary.holds) if summary else []
+        moves = self._policy.moves(self._states[url], summary.holds) if summary else []
         if not summary or not moves:
             return
         for target, fails in outline.unpack(summary.outline):
@@ -232,7 +237,7 @@ class Walk:
         self._summaries[url] = summary
         self._to_expand.append(url)
 
-    def _settle(self, check: Check) -> Iterator[Visit]:
+    def _settle(self, check: FetchResult) -> Iterator[Visit]:
         url = check.asked
         if verdict := self.gate.judge(url, self._summary_of(check) if check.page == url else None):
             check = check.instead(verdict)
@@ -261,7 +266,7 @@ class Walk:
             self._adopt(url, summary)
         yield Visit(url, None, check.response, check.reading, kept=bool(check.response))
 
-    def _summary_of(self, check: Check) -> Summary | None:
+    def _summary_of(self, check: FetchResult) -> Summary | None:
         if check.reading:
             return check.reading.summary
         return self._previous.pages[check.page].summary if check.response else None

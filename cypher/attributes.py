@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from cypher import setting_values
-from cypher.addresses import check_url
+from cypher import validators
 from cypher.errors import SettingError, suggestion
-from cypher.patterns import regex
 from cypher.predicates import LINK_ATTRIBUTES, LINK_TYPES, METADATA, ORDERINGS, Predicate
+from cypher.regex import regex
 from cypher.selectors import selector as checked_selector
 from cypher.tokens import Token, Tokens
+from cypher.validators import check_url
 
 _TAGS = """
     a abbr address area article aside audio b base bdi bdo big blockquote body br button canvas caption
@@ -98,9 +98,9 @@ def _value(attribute: str, operator: str, value: str) -> str:
     if operator == "MATCHES":
         regex(value)
     elif attribute == "size":
-        return str(setting_values.size(value))
+        return str(validators.size(value))
     elif attribute == "url.port":
-        return str(setting_values.count(0, 65535)(value))
+        return str(validators.count(0, 65535)(value))
     elif attribute == "date":
         try:
             datetime.fromisoformat(value)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from cypher.setting_values import SECRET
+from cypher.validators import SECRET
 
 MASK = "***"
 TYPED_NAME = re.compile(r"s[0-9a-f]{12}")  # as a typed secret is given

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from cypher.patterns import regex as regex
+from cypher.regex import regex as regex
 from cypher.tokens import quote
 from cypher.values import exact_number
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
-from cypher import setting_values as read
+from cypher import validators as read
 from cypher.selectors import page_selector, selector
 from cypher.tokens import quote
 

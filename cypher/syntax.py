@@ -6,8 +6,8 @@ from cypher.attributes import WrittenPredicate
 from cypher.errors import suggestion
 from cypher.model import Connectivity
 from cypher.predicates import ORDERINGS
-from cypher.setting_values import MAX_HOPS
 from cypher.tokens import Token, Tokens
+from cypher.validators import MAX_HOPS
 
 MAX_NESTING = 50
 _DECLARATIONS = {"XN": "Xn", "XL": "Xl", "P": "P", "Q": "Q"}

@@ -19,7 +19,7 @@ _SCALED = re.compile(r"\d(?:[kKM]|bn)\b|\d (?i:thousand|million|billion|mio)\b")
 _MINUS = re.compile(r"(?:^|[\s(:$£€¥₹])[-−][$£€¥₹]?$")
 
 
-class Found(NamedTuple):
+class ValueResult(NamedTuple):
     value: float | str | None
     reason: str | None = None  # why there is no value
 
@@ -33,16 +33,16 @@ class Value:
     selector: str
     decimal: str = ""  # the decimal mark, if the query gives it
 
-    def read(self, texts: Iterable[str]) -> Found:
+    def read(self, texts: Iterable[str]) -> ValueResult:
         """`texts` has one string for each element found."""
         distinct = list(dict.fromkeys(filter(None, texts)))
         if self.kind == "TEXT":
-            found = [Found(text[:MAX_TEXT]) for text in distinct]
+            found = [ValueResult(text[:MAX_TEXT]) for text in distinct]
         else:
             found = list(dict.fromkeys(read_number(text, self.decimal) for text in distinct))
         if len(found) > 1:
-            return Found(None, f"ambiguous: {len(distinct)} elements differ, such as {_shown(distinct[:2])}")
-        return found[0] if found else Found(None, "missing: no such element, or it is empty")
+            return ValueResult(None, f"ambiguous: {len(distinct)} elements differ, such as {_shown(distinct[:2])}")
+        return found[0] if found else ValueResult(None, "missing: no such element, or it is empty")
 
     def __str__(self) -> str:
         attribute = quote(self.selector) if self.selector else self.attribute
@@ -57,9 +57,9 @@ OFFERED = tuple(
 )
 
 
-def read_number(text: str, decimal: str = "") -> Found:
+def read_number(text: str, decimal: str = "") -> ValueResult:
     number = exact_number(text, decimal)
-    return Found(float(number)) if isinstance(number, Decimal) else Found(None, number)
+    return ValueResult(float(number)) if isinstance(number, Decimal) else ValueResult(None, number)
 
 
 def exact_number(text: str, decimal: str = "") -> Decimal | str:

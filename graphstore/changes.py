@@ -1,17 +1,19 @@
 """A change as the properties of its node, and back. What Cypher can search has properties of its own."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, astuple, replace
 from datetime import datetime
 from typing import Any
 
+from cypher.filters import Movement
+from cypher.model import Query
 from cypher.statements import statement
-from graphstore.database import Database, from_microseconds
-from graphstore.filing import filed
+from graphstore.database import Database, from_microseconds, unbundled
+from graphstore.inbox_fields import filed
 from graphstore.lease import Lease
-from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
-from graphstore.schema import naming
+from graphstore.records import Change, Edit, LinkChange, Series, SiteWideEdit, Snapshot
+from graphstore.schema import key, naming
 
 _PLAIN = ("url", "title", "change", "reason", "variables", "moved_from", "moved_to")
 _DESCRIBED = ("id", "route", "significance", "why", "excerpt", "echoed_in")
@@ -50,7 +52,7 @@ def site_wide_property(edits: Iterable[SiteWideEdit]) -> str:
 
 
 def site_wide(db: Database, watch: str, number: int, changes: Iterable[Change]) -> list[SiteWideEdit]:
-    stored = db.read(statement("history.site_wide"), watch=watch, n=number)[0][0]
+    stored = db.read(statement("changes.site_wide"), watch=watch, n=number)[0][0]
     edits = [SiteWideEdit(*row) for row in json.loads(stored or "[]")]
     for change in changes:
         for place in change.site_wide:
@@ -60,13 +62,13 @@ def site_wide(db: Database, watch: str, number: int, changes: Iterable[Change]) 
 
 def latest_major(db: Database, watch: str, last: int, most: int) -> list[Change]:
     """Of the modified pages up to snapshot `last`, without their dates."""
-    rows = db.read(statement("history.latest_major"), watch=watch, last=last, most=most)
+    rows = db.read(statement("changes.latest_major"), watch=watch, last=last, most=most)
     return [record(watch, row[0], datetime.min) for row in rows]
 
 
 def volatile_spots(db: Database, watch: str) -> str:
     """As JSON."""
-    return str(db.read(statement("history.volatile_spots"), **naming(watch))[0][0] or "[]")
+    return str(db.read(statement("changes.volatile_spots"), **naming(watch))[0][0] or "[]")
 
 
 def rewrite(lease: Lease, snapshot: Snapshot, changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> None:
@@ -76,16 +78,76 @@ def rewrite(lease: Lease, snapshot: Snapshot, changes: Sequence[Change], shared:
         {"url": c.url, "labels": [c.significance.title()], "change": properties(c) | inbox.get(c.url, {})}
         for c in changes
     )
-    ids = dict(lease.db.rows(statement("history.nodes"), watch=lease.watch, n=snapshot.number))
-    lease.write_rows("writing.describe", (row | {"id": ids[row["url"]]} for row in rows))
+    ids = dict(lease.db.rows(statement("changes.nodes"), watch=lease.watch, n=snapshot.number))
+    lease.write_rows("snapshots.describe", (row | {"id": ids[row["url"]]} for row in rows))
     recount(lease, snapshot, shared)
 
 
 def recount(lease: Lease, snapshot: Snapshot, shared: Sequence[SiteWideEdit]) -> None:
     described = {name: getattr(snapshot, name) for name in _COUNTS} | {"site_wide": site_wide_property(shared)}
-    lease.write(lambda run: run(statement("writing.described"), n=snapshot.number, properties=described))
+    lease.write(lambda run: run(statement("snapshots.described"), n=snapshot.number, properties=described))
 
 
 def undescribed(db: Database, watch: str) -> list[int]:
     """The published snapshots whose changes are as storage format 1 kept them."""
-    return [row[0] for row in db.read(statement("history.undescribed"), **naming(watch))]
+    return [row[0] for row in db.read(statement("changes.undescribed"), **naming(watch))]
+
+
+class History:
+    """An unbroken run of one watch's snapshots."""
+
+    def __init__(self, db: Database, watch: str, snapshots: Sequence[Snapshot]) -> None:
+        self.db = db
+        self.watch = watch
+        self.snapshots = snapshots
+        self._dates: Mapping[int, datetime] = {snapshot.number: snapshot.taken_at for snapshot in snapshots}
+        self._range = {"watch": watch, "first": min(self._dates, default=1), "last": max(self._dates, default=0)}
+
+    def value_names(self, query: Query) -> list[str]:
+        sells = any(snapshot.sells for snapshot in self.snapshots)
+        return [value.name for value in (*query.values, *(query.offered if sells else ()))]
+
+    def changes(
+        self, names: Sequence[str] = (), movements: Sequence[Movement] = (), **choices: list[str]
+    ) -> Iterator[Change]:
+        """`choices` are lists of `kinds`, `reasons`, `variables` and `significances`; an empty one lets all pass.
+
+        Each change carries the values in `names`.
+        """
+        text = statement("changes.changes_with_values" if names or movements else "changes.changes")
+        asked = {name: choices.get(name, []) for name in ("kinds", "reasons", "variables", "significances")}
+        records = self.db.stream(text, 2, names=names, movements=list(map(asdict, movements)), **asked, **self._range)
+        return self._changes(unbundled(records))
+
+    def of_page(self, url: str) -> list[Change]:
+        rows = self.db.rows(statement("changes.of_page"), key=key(self.watch, url), **self._range)
+        return list(self._changes(rows))
+
+    def partners(self, number: int, urls: list[str]) -> list[dict[str, str]]:
+        """The bindings of the tuples that bind one of these pages."""
+        rows = self.db.read(statement("changes.partners"), watch=self.watch, n=number, urls=urls)
+        return [dict(zip(*row, strict=True)) for row in rows]
+
+    def volatile(self, top: int) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+        """The pages, and the folders, with the most changes."""
+        (row,) = self.db.read(statement("changes.volatile"), top=top, **self._range)
+        return row["pages"], row["folders"]
+
+    def series(self, name: str, pages: list[str]) -> Iterator[Series]:
+        """Of the pages whose URL or title holds one of `pages`, or of all."""
+        for url, title, intervals in self.db.stream(
+            statement("values.intervals"), name=name, pages=pages, **self._range
+        ):
+            first, end = min(self._dates), max(self._dates) + 1
+            spans = [(max(since, first), min(until or end, end), v, why) for since, until, v, why in intervals]
+            yield Series(self.watch, name, url, title, spans)
+
+    def _changes(self, rows: Iterable[Any]) -> Iterator[Change]:
+        for node, values in rows:
+            change = record(self.watch, node, self._dates[node["snapshot"]])
+            for value in values:
+                # Worth saying only across a snapshot in which the value was missing.
+                if value["last"] == value["old"]:
+                    del value["last"]
+            change.values = values
+            yield change

@@ -1,17 +1,19 @@
 """Take things out of the store: a half-written snapshot, the newest snapshot, or a whole watch."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
 from cypher.statements import statement
-from graphstore import labels, ledger, watches
+from graphstore import cleanup, labels, ledger, watches
 from graphstore.database import Database, Run
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
-from graphstore.schema import DRAFT, naming
-from graphstore.tables import StoredSide
+from graphstore.records import Snapshot
+from graphstore.schema import DRAFT, key, naming
+from graphstore.tables import StoredTable
+from graphstore.versions import redirects, statuses
 from webdelta_errors import WebdeltaError
 
 LINKS_AT_A_TIME = 20_000
@@ -65,7 +67,7 @@ def mark_newest(lease: Lease, latest: int) -> None:
     """Give the snapshots up to `latest` the labels that they have while it is the newest."""
     rows = lease.db.read(statement("watches.pruned"), watch=lease.watch)
     for number in labels.labelled(latest, {row[0] for row in rows}):
-        labels.mark(lease, number, StoredSide(lease.db, lease.watch, number).relevant())
+        labels.mark(lease, number, StoredTable(lease.db, lease.watch, number).relevant())
 
 
 def empty(lease: Lease) -> None:
@@ -104,10 +106,10 @@ def drop_aside(lease: Lease) -> None:
 def drop_draft(db: Database, watch: str) -> None:
     """Unless a backfill is at work on it. One that was cut short while it became the watch has no root left."""
     name = DRAFT + watch
-    db.write(lambda run: run(statement("drafting.create"), **naming(name)))
+    db.write(lambda run: run(statement("backfill.create"), **naming(name)))
 
     def forget(run: Run) -> None:
-        run(statement("drafting.end"), real=naming(watch)["unique"])
+        run(statement("backfill.end"), real=naming(watch)["unique"])
 
     with suppress(BusyError), Lease(db, name).held() as draft:
         drop_all(draft, name)
@@ -140,3 +142,34 @@ def _revert_links(lease: Lease, under: str, number: int, progress: Callable[[int
             lease.write_rows("cleanup.revert_links", batch, n=number)
             done, batch, weight = done + weight, [], 0
             progress(done, total)
+
+
+def prune(lease: Lease, taken: Sequence[Snapshot], dropped: set[int]) -> None:
+    """The snapshots are marked first, so that a crash leaves only data that nothing reads."""
+    latest = taken[-1].number
+    pruned = dropped | {snapshot.number for snapshot in taken if snapshot.pruned}
+
+    def mark(run: Run) -> None:
+        run(statement("backup.mark_pruned"), numbers=sorted(dropped))
+        for number in {*labels.labelled(latest, ())} - {*labels.labelled(latest, pruned)}:
+            labels.clear(run, lease.watch, number)
+
+    lease.write(mark)
+    # A kept snapshot's delta needs the one before it.
+    needed: list[list[int]] = []
+    for number in (snapshot.number for snapshot in taken if snapshot.number not in pruned):
+        joined = needed and needed[-1][1] >= number - 1
+        needed.append([needed.pop()[0] if joined else number - 1, number])
+    cleanup.sweep(lease, "backup.find_pruned_links", "backup.delete_links", needed=needed)
+    cleanup.sweep(lease, "backup.find_pruned_nodes", "backup.delete_versions", needed=needed)
+    lease.write_rows("backup.delete_versions", _forgotten_statuses(lease, needed[0][0], latest))
+    cleanup.drop_unused(lease)
+
+
+def _forgotten_statuses(lease: Lease, oldest: int, latest: int) -> list[str]:
+    """A status holds until its URL is asked again, so that of a URL that nothing leads to would hold for ever."""
+    found, nodes = statuses(lease.db, lease.watch, latest)
+    ends, targets = redirects(found), {status.redirects_to for status in found.values()}
+    old = [url for url, node in nodes.items() if node.since < oldest and url not in targets]
+    rows = [[url, key(lease.watch, url), key(lease.watch, ends.get(url, url))] for url in old]
+    return [nodes[row[0]].id for row in lease.db.read(statement("backup.unlinked"), rows=rows)] if rows else []

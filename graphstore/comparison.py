@@ -12,15 +12,15 @@ from cypher.statements import statement
 from graphstore import labels
 from graphstore.records import BrokenLink, Change, TuplePair, UnknownPage, WebTuple
 from graphstore.schema import key
-from graphstore.tables import RereadSide, StoredSide
+from graphstore.tables import ReplayedTable, StoredTable
 from graphstore.versions import redirects, statuses
 
 
 class Comparison:
     def __init__(
         self,
-        old: StoredSide,
-        new: StoredSide,
+        old: StoredTable,
+        new: StoredTable,
         identity: str,
         edited: bool,
         recorded: bool = False,
@@ -44,7 +44,7 @@ class Comparison:
         self.redirects = redirects(self._statuses)
 
     @property
-    def sides(self) -> tuple[StoredSide, StoredSide]:
+    def sides(self) -> tuple[StoredTable, StoredTable]:
         return self.old, self.new
 
     @cached_property
@@ -120,7 +120,7 @@ class Comparison:
     @property
     def _lost(self) -> list[str]:
         """What another query would have asked for, had the new snapshot been taken with it."""
-        return list(self.new.blind()) if isinstance(self.new, RereadSide) else []
+        return list(self.new.blind()) if isinstance(self.new, ReplayedTable) else []
 
     @cached_property
     def _moved(self) -> dict[str, tuple[str, str]]:
@@ -145,7 +145,7 @@ class Comparison:
     def _across_labels(self) -> dict[str, str] | None:
         """Each changed page's change, or None unless both sides are stored snapshots that have their labels."""
         watch, old, new = self.new.watch, self.old.number, self.new.number
-        if self.edited or old == new or any(isinstance(side, RereadSide) for side in self.sides):
+        if self.edited or old == new or any(isinstance(side, ReplayedTable) for side in self.sides):
             return None
         if not (self._marked or labels.carried(self._db, watch, old, new)):
             return None

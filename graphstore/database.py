@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
-from graphstore.errors import DatabaseError, StatementError, UnconfirmedError, UnreachableError
+from graphstore.errors import DatabaseError, DatabaseUnreachableError, StatementError, UnconfirmedError
 
 T = TypeVar("T")
 Run = Callable[..., list[neo4j.Record]]
@@ -154,10 +154,10 @@ class Database:
                     if b"OutOfMemoryError" in console.read_bytes():
                         raise DatabaseError(_OUT_OF_MEMORY) from error
                 remedy = "Run `webdelta db start`."
-            kind = UnconfirmedError if isinstance(error, exceptions.IncompleteCommit) else UnreachableError
+            kind = UnconfirmedError if isinstance(error, exceptions.IncompleteCommit) else DatabaseUnreachableError
             raise kind(f"Cannot reach Neo4j at {self.address.uri}. {remedy}") from error
         except exceptions.ConnectionAcquisitionTimeoutError as error:
-            raise UnreachableError(
+            raise DatabaseUnreachableError(
                 f"Neo4j at {self.address.uri} gave no connection in time, {_POOL_TRIES} times over. "
                 "It may be overloaded or paused; try again later."
             ) from error

@@ -7,11 +7,11 @@ class DatabaseError(WebdeltaError):
     """Neo4j cannot be started, reached or used."""
 
 
-class UnreachableError(DatabaseError):
+class DatabaseUnreachableError(DatabaseError):
     """No server answers at the address."""
 
 
-class UnconfirmedError(UnreachableError):
+class UnconfirmedError(DatabaseUnreachableError):
     """The connection broke during a commit, which may or may not have gone through."""
 
 

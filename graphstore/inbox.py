@@ -7,7 +7,7 @@ from typing import Any
 from cypher.statements import statement
 from graphstore.changes import record
 from graphstore.database import Database, from_microseconds
-from graphstore.filing import TOO_LONG
+from graphstore.inbox_fields import TOO_LONG
 from graphstore.records import Entry, Note
 
 FEW = 2000  # changes are sorted. When more could pass, going back in time soon finds a page of them.

@@ -46,7 +46,7 @@ def stored_links(db: Database, watch: str, urls: Iterable[str]) -> dict[str, dic
     """The open links of these pages, by source and target."""
     found: dict[str, dict[str, StoredLink]] = defaultdict(dict)
     if keys := [key(watch, url) for url in urls]:
-        for source, target, id, hrefs, labels, rels, fails in db.read(statement("writing.links_of"), keys=keys):
+        for source, target, id, hrefs, labels, rels, fails in db.read(statement("snapshots.links_of"), keys=keys):
             anchors = list(zip(hrefs, labels, rels or [""] * len(hrefs), strict=True))
             found[source][target] = StoredLink(id, anchors, fails or [])
     return found

@@ -13,10 +13,10 @@ from cypher.statements import statement
 from graphstore import labels, lease, ledger, watches
 from graphstore.database import Database, Run
 from graphstore.errors import DatabaseError
-from graphstore.processes import machine, process_stamp
+from graphstore.lease import machine, process_stamp
 from graphstore.records import Snapshot
 from graphstore.schema import naming
-from graphstore.versions import Versions
+from graphstore.versions import SnapshotIndex
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Last:
 
     snapshot: Snapshot
     starts: set[tuple[str, str]]
-    versions: Versions
+    versions: SnapshotIndex
     always_numbered: bool
 
 
@@ -59,7 +59,7 @@ class Leases:
         rows = self.db.rows(statement("sweeping.last"), uniques=_uniques(names))
         for name, always_numbered, row, starts, pages, statuses in rows:
             snapshot = watches.snapshot_of(row)
-            versions = Versions(self.db, name, snapshot.number, current=True, rows=(pages, statuses))
+            versions = SnapshotIndex(self.db, name, snapshot.number, current=True, rows=(pages, statuses))
             found[name] = Last(snapshot, set(map(tuple, starts)), versions, always_numbered)
         return found
 

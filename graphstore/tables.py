@@ -15,7 +15,7 @@ from graphstore.versions import bodies, screenshot, statuses
 Pair = tuple[str, str]
 
 
-class StoredSide:
+class StoredTable:
     rebase: tuple[str, str] | None = None
 
     def __init__(self, db: Database, watch: str, number: int) -> None:
@@ -112,12 +112,12 @@ class StoredSide:
         return {"watch": self.watch, "old": 0, "old_tuples": [], **self.parameters("new")}
 
 
-class RereadSide(StoredSide):
+class ReplayedTable(StoredTable):
     """A snapshot under a query or rule that it was not taken with."""
 
     def __init__(
         self,
-        stored: StoredSide,
+        stored: StoredTable,
         tuples: list[dict[str, Any]],
         pages: list[dict[str, Any]],
         labels: dict[Pair, str],

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 from crawler.records import Response
 from cypher.statements import statement
-from cypher.values import Found, Value
+from cypher.values import Value, ValueResult
 from graphstore.database import Database
 from graphstore.lease import Lease
 from graphstore.schema import key, naming
 from graphstore.versions import bodies
 
-Reader = Callable[[Value, str, Response], tuple[str, Found]]
+Reader = Callable[[Value, str, Response], tuple[str, ValueResult]]
 """Gives a page's title, and what the value finds on it."""
 
 
@@ -51,5 +51,5 @@ def store(lease: Lease, value: Value, last: int, number: int, read: Reader) -> N
         if old is None or (old["value"], old["reason"]) != found:
             closed += [old["id"]] if old else []
             created.append({"key": key(watch, url), "found": {"title": title, **found._asdict()}})
-    lease.write_rows("writing.close", closed, n=number)
+    lease.write_rows("snapshots.close", closed, n=number)
     lease.write_rows("values.create", created, name=value.name, n=number)

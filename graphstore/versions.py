@@ -57,7 +57,7 @@ class _Known:
         return response
 
 
-class Versions:
+class SnapshotIndex:
     """The pages and statuses of one snapshot. To a crawl, this is what the last snapshot held."""
 
     def __init__(

@@ -1,7 +1,7 @@
 """Watches, their revisions and their lists of snapshots."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from cypher.errors import suggestion
 from cypher.model import Query
 from cypher.statements import statement
-from graphstore import ledger
+from graphstore import ledger, watches
 from graphstore.database import Database, Run, from_microseconds
 from graphstore.errors import ConflictError, NotFoundError
 from graphstore.records import Latest, Snapshot, WatchInfo
@@ -125,3 +125,28 @@ def snapshot_of(row: dict[str, Any]) -> Snapshot:
 
 def revision_text(db: Database, name: str, number: int) -> str:
     return str(db.read(statement("watches.revision"), number=number, **naming(name))[0]["query"])
+
+
+def revise(db: Database, name: str, change: Callable[[str], Query], revision: int | None = None) -> Query:
+    """`change` gets the current text. It is called again if the transaction is."""
+    watches.find(db, name)
+
+    def work(run: Run) -> Query:
+        (found,) = run(statement("watches.claim"), format=VERSION, **naming(name))
+        if found["query"] is None or found["removing"]:
+            raise NotFoundError(f"{name} was removed meanwhile. `webdelta add` makes it again.")
+        if revision not in (None, found["revision"]):
+            raise ConflictError(f"{name} was edited by someone else meanwhile, so nothing was saved.")
+        query = change(found["query"])
+        if query.text != found["query"]:
+            run(statement("watches.revise"), text=query.text, meaning=query.meaning, **naming(name))
+        return query
+
+    return db.write(work)
+
+
+def queries_with_secrets(db: Database, name: str | None) -> list[str]:
+    """The queries that name a typed secret or a login, of all that one watch or any has had."""
+    if name is None:
+        return [row[0] for row in db.read(statement("backup.all_with_secrets"))]
+    return [row[0] for row in db.read(statement("backup.with_secrets"), **naming(name))]

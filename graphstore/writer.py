@@ -10,14 +10,14 @@ from typing import Any
 
 import zstandard
 
-from crawler.records import Anchors, LinkTest, Reading, Response, Status, Visit
+from crawler.records import Anchors, LinkTest, ParsedPage, Response, Status, Visit
 from cypher.statements import statement
 from graphstore.batches import batches
 from graphstore.database import Run
 from graphstore.lease import Lease
 from graphstore.links import LinkEdits, stored_links
 from graphstore.schema import key
-from graphstore.versions import Versions, redirects, response_properties, validator_properties
+from graphstore.versions import SnapshotIndex, redirects, response_properties, validator_properties
 
 # A batch is full at this weight: an anchor counts 1, a page 30 and a kilobyte of body 2.
 BATCH_WEIGHT = 25_000
@@ -35,7 +35,7 @@ class _Batch:
 
 
 class PageWriter:
-    def __init__(self, lease: Lease, number: int, previous: Versions, dry: bool = False) -> None:
+    def __init__(self, lease: Lease, number: int, previous: SnapshotIndex, dry: bool = False) -> None:
         """A `dry` one writes nothing, and is for `only_validators`."""
         self._dry = dry
         self.same_graph = previous.current  # whether the last web table still holds
@@ -78,7 +78,7 @@ class PageWriter:
         moved = [url for url in guessed.keys() | self._ends.keys() if guessed.get(url) != self._ends.get(url)]
         rows = [[key(self._lease.watch, guessed.get(url, url)), url] for url in moved]
         sources = (
-            [row["url"] for row in self._lease.db.read(statement("writing.linking_to"), rows=rows)] if rows else []
+            [row["url"] for row in self._lease.db.read(statement("snapshots.linking_to"), rows=rows)] if rows else []
         )
         for urls in batches(sources, 100):
             stored = stored_links(self._lease.db, self._lease.watch, urls)
@@ -109,7 +109,7 @@ class PageWriter:
                 self._batch.statuses |= {url: self.statuses[url]} if url in self.statuses else {}
                 self._weigh(10)
 
-    def _add_version(self, url: str, response: Response, reading: Reading | None) -> None:
+    def _add_version(self, url: str, response: Response, reading: ParsedPage | None) -> None:
         batch, known = self._batch, self._previous.pages.get(url)
         if not reading and not response.body:  # a 304
             return
@@ -162,7 +162,7 @@ class PageWriter:
         def work(run: Run) -> None:
             run(statement("watches.set"), properties={"writing": self._number})
             ids = self._page_ids
-            found = run(statement("writing.pages"), rows=pages)[0]["ids"] if pages else ()
+            found = run(statement("snapshots.pages"), rows=pages)[0]["ids"] if pages else ()
             ids.update((sys.intern(url), id) for url, id in found)
             statuses = {url: {k: v or None for k, v in asdict(s).items()} for url, s in batch.statuses.items()}
             rows: dict[str, list[Any]] = {
@@ -177,12 +177,12 @@ class PageWriter:
             for name in filter(rows.get, rows):
                 if self._given_up:
                     raise CancelledError
-                run(statement(f"writing.{name}"), rows=rows[name], n=self._number)
+                run(statement(f"snapshots.{name}"), rows=rows[name], n=self._number)
 
         self._lease.write(work)
 
 
-def document_properties(url: str, reading: Reading) -> dict[str, object]:
+def document_properties(url: str, reading: ParsedPage) -> dict[str, object]:
     return {
         "url": url,
         "title": reading.summary.title,
@@ -195,7 +195,7 @@ def document_properties(url: str, reading: Reading) -> dict[str, object]:
     }
 
 
-def _document_row(url: str, response: Response, reading: Reading, validator: dict[str, object]) -> dict[str, Any]:
+def _document_row(url: str, response: Response, reading: ParsedPage, validator: dict[str, object]) -> dict[str, Any]:
     document = document_properties(url, reading) | response_properties(url, response)
     # The digest by which an archive's revisit record would name this body.
     payload = response.payload or f"sha1:{b32encode(hashlib.sha1(response.body).digest()).decode()}"

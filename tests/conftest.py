@@ -14,7 +14,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
-from crawler.live.rendering import chromium_path
+from crawler.browser.renderer import chromium_path
 from graphstore.server import classes
 from graphstore.server.local import LocalServer
 from tests.support import tokens
@@ -23,7 +23,7 @@ from tests.support.site import Site
 from tests.support.watching import Watching
 from webdelta import Server, Tracker
 from webdelta.cli import main
-from webdelta.harmless import FAULT
+from webdelta.faults import FAULT
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -52,7 +52,7 @@ os.environ["JAVA_TOOL_OPTIONS"] = (
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, in this order, so that no worker is left alone with one at the end."""
-    slowest = ("test_worker.py", "test_matching.py", "test_watches.py", "test_rendering.py", "test_server.py")
+    slowest = ("test_worker.py", "test_matching.py", "test_watches.py", "test_browser.py", "test_server.py")
     items.sort(key=lambda item: (*slowest, item.path.name).index(item.path.name))
 
 

@@ -16,7 +16,7 @@ from cypher.parser import parse
 from cypher.settings import SETTINGS
 from tests.support.site import page
 from webdelta.cli.arguments import parser
-from webdelta.moving.watch_file import entries
+from webdelta.importers.watch_file import entries
 from webdelta.watch.secrets import Secrets
 
 ROOT = Path(__file__).parents[1]

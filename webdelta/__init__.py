@@ -9,19 +9,19 @@ if TYPE_CHECKING:
     from cypher.errors import QueryError
     from webdelta.api.delta import Delta
     from webdelta.api.tracker import Tracker
-    from webdelta.history.algebra import WebTable
+    from webdelta.diff.algebra import WebTable
     from webdelta.history.trends import Trends
-    from webdelta.keeping.server import Server
+    from webdelta.storage.server import Server
 
 __all__ = ["Delta", "QueryError", "Server", "Tracker", "Trends", "WebTable", "WebdeltaError"]
 
 _MODULES = {
     "Delta": "webdelta.api.delta",
     "QueryError": "cypher.errors",
-    "Server": "webdelta.keeping.server",
+    "Server": "webdelta.storage.server",
     "Tracker": "webdelta.api.tracker",
     "Trends": "webdelta.history.trends",
-    "WebTable": "webdelta.history.algebra",
+    "WebTable": "webdelta.diff.algebra",
 }
 
 

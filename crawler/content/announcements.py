@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 from crawler.content.roles import CONTROLS, Role, cookie_mentions, role_of
 from crawler.content.selectors import ancestors
 from crawler.content.text import squeezed
-from crawler.unspaced import spaced
+from crawler.words import spaced
 
 WORDS = 4  # in a sentence
 WORDS_WITH_A_STOP = 2

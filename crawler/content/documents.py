@@ -13,10 +13,10 @@ from crawler.content import json_text, tables
 from crawler.content.extract import Extract, of_lines
 from crawler.content.formats import root_name
 from crawler.content.html import extract_html
+from crawler.content.selectors import is_xpath
 from crawler.content.text import BREAK, HEADING, PREFORMATTED, encodable, words
 from crawler.content.xml_text import Xml, undeclared
-from crawler.content.xpath import is_xpath
-from crawler.errors import UncheckedError
+from crawler.errors import FetchError
 
 # pypdf warns of every flaw that it reads past.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
@@ -52,7 +52,7 @@ def extract_pdf(body: bytes) -> Extract:
 
     pdf = PdfReader(BytesIO(body))
     if pdf.is_encrypted and not pdf.decrypt(""):
-        raise UncheckedError("is a PDF that needs a password")
+        raise FetchError("is a PDF that needs a password")
     annotations = [_annotations(page) for page in pdf.pages]
     targets = (_entry(_entry(one, "/A"), "/URI") for of_page in annotations for one in of_page)
     links = [(encodable(target), "", "") for target in targets if isinstance(target, str)]

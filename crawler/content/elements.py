@@ -7,11 +7,10 @@ from selectolax.lexbor import LexborNode
 from crawler.content import json_text
 from crawler.content.html import mark_structure
 from crawler.content.page import Page
-from crawler.content.selectors import ancestors, found, outermost
+from crawler.content.selectors import ancestors, found, is_xpath, outermost
 from crawler.content.text import words
 from crawler.content.visibility import parsed
 from crawler.content.xml_text import Xml
-from crawler.content.xpath import is_xpath
 
 _STRUCK = 'del, s, strike, [style*="line-through" i], .line-through, .text-decoration-line-through'
 _SPOKEN = ".screen-reader-text, .sr-only, .visually-hidden"

@@ -9,7 +9,7 @@ from crawler.content.text import BREAK, Line
 RawLink = tuple[str, str, str]  # href as written, label, rel
 
 
-class Place(IntEnum):
+class Region(IntEnum):
     """What stands in two places takes the greater."""
 
     NEVER = 0  # a rule says that it never matters
@@ -42,7 +42,7 @@ class Extract:
     line_places: bytes | None = None  # of the compared lines, if asked for
     muted: frozenset[str] = frozenset()
     unannouncing: frozenset[str] = frozenset()
-    link_places: Iterable[Place] = ()  # of the compared links, in their order
+    link_places: Iterable[Region] = ()  # of the compared links, in their order
     lines: Iterable[Line] | None = None  # where they know more than the marks in the text do; may be read only once
     ordered: bool = False  # whether its items already stand in an order of their own, for a watch that ignores order
 

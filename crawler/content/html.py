@@ -8,12 +8,12 @@ from html import escape
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.content.extract import Extract, RawLink
-from crawler.content.places import EDGE, Survey
+from crawler.content.regions import EDGE, Survey
 from crawler.content.roles import CONTROLS
 from crawler.content.selectors import ancestors, applying, found, outermost
 from crawler.content.text import BREAK, HEADING, PREFORMATTED, words
 from crawler.content.visibility import NEVER_SHOWN, hidden_and_closed, parsed
-from crawler.errors import UncheckedError
+from crawler.errors import FetchError
 from crawler.records import FRAME
 
 MAX_LINKS = 100_000
@@ -132,7 +132,7 @@ def refresh_target(content: str) -> str:
 
 def check_link_count(count: int) -> None:
     if count > MAX_LINKS:
-        raise UncheckedError(f"has more than {MAX_LINKS:,} links")
+        raise FetchError(f"has more than {MAX_LINKS:,} links")
 
 
 def _opening(node: LexborNode) -> str:

@@ -16,7 +16,7 @@ from crawler.content.extract import Extract, RawLink, of_lines
 from crawler.content.sparse_sheets import COLUMN_GAP, ROW_GAP, without_gaps
 from crawler.content.tables import table_lines
 from crawler.content.text import Line, words
-from crawler.errors import UncheckedError
+from crawler.errors import FetchError
 
 # The library leaves out headers, footers and comments, which is where a date or "Draft" often stands.
 _MARGINS = re.compile(r"word/(?:header|footer|comments)\d*\.xml|styles\.xml")
@@ -39,7 +39,7 @@ def extract_office(body: bytes, ending: str) -> Extract:
 
 
 def sheets(body: bytes) -> list[list[list[str]]] | None:
-    """The rows of each visible sheet that has any. None if this is no workbook. Raises UncheckedError."""
+    """The rows of each visible sheet that has any. None if this is no workbook. Raises FetchError."""
     kind = anydoc.format_from_bytes(body)
     document = _document(body, kind) if kind in _WORKBOOKS else None
     if document is None:
@@ -65,13 +65,13 @@ def _document(body: bytes, kind: "anydoc.Format | None") -> anydoc.Document | No
     try:
         return anydoc.to_document(body, kind)
     except anydoc.EncryptedError:
-        raise UncheckedError("is a document that needs a password") from None
+        raise FetchError("is a document that needs a password") from None
     except anydoc.ResourceLimitError as error:
-        raise UncheckedError(f"is a document that unpacks past the limits ({error.limit})") from None
+        raise FetchError(f"is a document that unpacks past the limits ({error.limit})") from None
     except anydoc.UnsupportedError:
         return None
     except anydoc.ConvertError as error:
-        raise UncheckedError(f"is a damaged document ({str(error)[:200]})") from None
+        raise FetchError(f"is a damaged document ({str(error)[:200]})") from None
 
 
 class _Reader:
@@ -157,7 +157,7 @@ def _margins(body: bytes) -> Iterator[Line]:
     with ZipFile(BytesIO(body)) as package:
         names = sorted(filter(_MARGINS.fullmatch, package.namelist()))
         if sum(package.getinfo(name).file_size for name in names) > _MARGIN_BYTES:
-            raise UncheckedError("is a document that unpacks past the limits (headers, footers and comments)")
+            raise FetchError("is a document that unpacks past the limits (headers, footers and comments)")
         for name in names:
             root = fromstring(package.read(name))
             for paragraph in _paragraphs(root, name):

@@ -11,15 +11,15 @@ from typing import Any
 import re2
 from w3lib.encoding import html_to_unicode
 
+from crawler.compression import CutOffError
 from crawler.content import documents, formats
-from crawler.content.codings import CutOffError
-from crawler.content.extract import Extract, Place, RawLink
-from crawler.content.extras import extras_of
+from crawler.content.extract import Extract, RawLink, Region
 from crawler.content.html import extract_html, xhtml_as_html
+from crawler.content.metadata import extras_of
 from crawler.content.offers import Offer, offers_of
-from crawler.content.places import Places
+from crawler.content.regions import Places
 from crawler.content.text import Line, lines, words
-from crawler.errors import UncheckedError
+from crawler.errors import FetchError
 from crawler.records import Anchor, Response
 from crawler.urls import Urls, is_web, origin_of, rebased
 
@@ -53,7 +53,7 @@ class Page:
         if self._body.startswith(b"\x1f\x8b") and not formats.is_media(self.format):
             self._body, self.format = gzip.GzipFile(fileobj=BytesIO(self._body)).read(MAX_UNPACKED + 1), ""
             if len(self._body) > MAX_UNPACKED:
-                raise UncheckedError(f"unpacks to more than {MAX_UNPACKED // 2**20} MiB")
+                raise FetchError(f"unpacks to more than {MAX_UNPACKED // 2**20} MiB")
         self.format = formats.actual_format(response.location, self.format, self._body)
         self.is_xml = self.format.endswith(("/xml", "+xml")) and not formats.is_media(self.format)
         is_xhtml = self.is_xml and formats.is_xhtml(self.format, self._decoded)
@@ -198,9 +198,9 @@ class Page:
         texts = [line.text for line in self.compared_lines]
         # Control characters in a page's own text can put the two out of step.
         if self.extract.line_places is None or len(self.extract.line_places) != len(self._lines):
-            return Places(texts, bytes([Place.ALWAYS]) * len(texts), dict.fromkeys(self.compared_links, Place.ALWAYS))
+            return Places(texts, bytes([Region.ALWAYS]) * len(texts), dict.fromkeys(self.compared_links, Region.ALWAYS))
         by_line = bytes(place for place, line in zip(self.extract.line_places, self._lines, strict=True) if line.text)
-        by_link: dict[tuple[str, str], Place] = {}
+        by_link: dict[tuple[str, str], Region] = {}
         patterns = self.rules.ignore_text
         links = (self.extract.region or self.extract).links
         for (href, label, _), place in zip(links, self.extract.link_places, strict=True):
@@ -221,11 +221,11 @@ class Page:
         if self.format == "application/pdf":
             return documents.extract_pdf(self._body)
         if self.format.endswith("json") and formats.root_name(self.markup) == "html":
-            raise UncheckedError("is a web page, but was sent as JSON")
+            raise FetchError("is a web page, but was sent as JSON")
         if self.format.endswith("json"):
             return documents.extract_json(self.markup, *rules)
         if self.format.endswith(("rss+xml", "atom+xml")) and formats.root_name(self.markup) == "html":
-            raise UncheckedError("is a web page, but was sent as a feed")
+            raise FetchError("is a web page, but was sent as a feed")
         if self.is_xml:
             return documents.extract_xml(self.markup, *rules)
         if self.format.startswith("text/") or self.format.endswith(("javascript", "yaml")):

@@ -4,15 +4,15 @@ from itertools import pairwise
 
 from selectolax.lexbor import LexborNode
 
-from crawler.content import disguises
+from crawler.content import error_pages
 from crawler.content.page import Page
 from crawler.content.roles import CONTROLS, Role, cookie_mentions, role_of
 from crawler.content.selectors import ancestors
 from crawler.content.text import Line, lines, words
 from crawler.content.visibility import parsed
 from crawler.records import Wall
-from crawler.unspaced import spaced
 from crawler.urls import host_of, path_of
+from crawler.words import spaced
 
 LONGEST = 8000  # characters of text. A consent wall may list its purposes and partners
 MAX_NEW_LINKS = 25  # a redesigned page has more
@@ -31,12 +31,12 @@ def is_wall_alone(page: Page) -> bool:
     """With no earlier version to go by: a challenge by its words, or a page that is little but a consent dialog."""
     if not page.is_html or len(page.text) > LONGEST:
         return False
-    if _is_bare(page) and disguises.is_challenge(page.title, page.text):
+    if _is_bare(page) and error_pages.is_challenge(page.title, page.text):
         return True
     if not (page.extract.has_controls and len(_targets(page)) <= MAX_NEW_LINKS and cookie_mentions(page.text)):
         return False
     asked, served = (path_of(url).rstrip("/") for url in (page.url, page.urls.page(page.response.location)))
-    if asked and not served.startswith(asked) and len(page.text) <= disguises.SHORT:
+    if asked and not served.startswith(asked) and len(page.text) <= error_pages.SHORT:
         return True  # the visitor was sent elsewhere
     dialogs = (_consent_part(control) for _, control in _controls(page))
     return any(dialog and len(words(dialog.text())) >= (1 - KEPT) * len(page.text) for dialog in dialogs)
@@ -57,14 +57,16 @@ def wall_in_place_of(before: Page, now: Page) -> Wall | None:
     # A policy on cookies speaks of them in every version.
     speaks_of_cookies = cookie_mentions(said) and cookie_mentions(before.text) <= BANNER_MENTIONS
     asks_consent = any(map(_consent_part, controls)) or (speaks_of_cookies and (controls or has_lost_its_links))
-    if asks_consent and (has_lost_its_links or len(said) <= disguises.SHORT):
+    if asks_consent and (has_lost_its_links or len(said) <= error_pages.SHORT):
         return "consent"
     if is_other_page and _is_bare(now) and not _is_bare(before) and not now.extract.has_password:
         # A notice that a service has closed is as bare, but needs no script.
-        needs_scripts = not now.text or "<noscript" in now.markup.lower() or disguises.is_challenge(now.title, now.text)
+        needs_scripts = (
+            not now.text or "<noscript" in now.markup.lower() or error_pages.is_challenge(now.title, now.text)
+        )
         return "challenge" if needs_scripts else "unsure"
     return (
-        "unsure" if controls and is_other_page and (has_lost_its_links or len(said) <= disguises.VERY_SHORT) else None
+        "unsure" if controls and is_other_page and (has_lost_its_links or len(said) <= error_pages.VERY_SHORT) else None
     )
 
 
@@ -72,7 +74,7 @@ def _is_bare(page: Page) -> bool:
     """A few words and a script, with nowhere to go on the site."""
     host = host_of(page.url)
     onward = (target for target in _targets(page) if target != page.url and target.split("/", 3)[2:3] == [host])
-    return len(page.text) <= disguises.VERY_SHORT and page.extract.has_scripts and not any(onward)
+    return len(page.text) <= error_pages.VERY_SHORT and page.extract.has_scripts and not any(onward)
 
 
 def _has_lost_its_text(before: Page, now: Page) -> bool:

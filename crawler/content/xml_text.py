@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from defusedxml.ElementTree import iterparse
 
-from crawler.content import xpath
+from crawler.content import selectors
 from crawler.content.text import Line, words
 
 _DECLARATION = re.compile(r"\A\s*(?:<\?xml\s[^>]*>)?")
@@ -33,13 +33,13 @@ class Xml:
             if element.tag[1:].rpartition("}")[0] in defaults:
                 element.tag = _bare(element.tag)
 
-    def find(self, path: str) -> list[xpath.Match]:
-        return list(xpath.find(self.root, path, self._prefixes))
+    def find(self, path: str) -> list[selectors.Match]:
+        return list(selectors.find(self.root, path, self._prefixes))
 
     def markup(self) -> str:
         return tostring(self.root, "unicode")
 
-    def remove(self, matches: Sequence[xpath.Match]) -> None:
+    def remove(self, matches: Sequence[selectors.Match]) -> None:
         parents = self._parents()
         for element, text, attribute in matches:
             if element is None:
@@ -53,7 +53,7 @@ class Xml:
             elif parent := parents.pop(element, None):
                 _take_out(parent, element)
 
-    def lines(self, matches: Sequence[xpath.Match] | None = None, any_order: bool = False) -> list[Line]:
+    def lines(self, matches: Sequence[selectors.Match] | None = None, any_order: bool = False) -> list[Line]:
         if matches is None:
             return _lines(self.root, "", any_order)
         parents, groups = self._parents(), []

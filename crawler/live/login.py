@@ -8,21 +8,80 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 from urllib3 import encode_multipart_formdata
 
-from crawler.checking import MAX_REDIRECTS, REDIRECTS, redirect_target
-from crawler.content import disguises
+from crawler.content import error_pages
 from crawler.content.formats import declared_format, sniffed_format
 from crawler.content.page import Page, Rules
 from crawler.content.text import words
-from crawler.errors import CrawlError, UncheckedError
-from crawler.live import forms
+from crawler.errors import CrawlError, FetchError
+from crawler.fetch import MAX_REDIRECTS, REDIRECTS, redirect_target
 from crawler.live.cookies import Cookies
 from crawler.records import Response
 from crawler.urls import Urls, host_of, origin_of, path_of
+
+_PASSWORD = 'input[type="password" i]'
+_USER = 'input[name]:is(:not([type]), [type="text" i], [type="email" i], [type="tel" i])'
+
+
+class Filled(NamedTuple):
+    action: str  # as written
+    fields: list[tuple[str, str]]
+    multipart: bool
+
+
+def filled(markup: str, given: Mapping[str, str]) -> Filled:
+    """The form that has all the given fields. Its hidden ones, such as a token against forgery, go along."""
+    forms = LexborHTMLParser(markup).css("form")
+    fitting = [form for form in forms if _by_name(form, given).keys() <= {*_names(form.css("[name]"))}]
+    if not fitting:
+        asking = next((form for form in forms if form.css_first(_PASSWORD)), None)
+        if asking is None:
+            raise CrawlError("it has no sign-in form. If a script makes the form, use --steps, or give --cookies")
+        names = ", ".join(_names(asking.css('input[name]:not([type="hidden" i], [type="submit" i])')))
+        raise CrawlError(f"its form has the fields {names[:200]}, and not {', '.join(given)}")
+    # A form to register or to set a password has more to ask.
+    form = min(fitting, key=lambda form: (len(form.css(_PASSWORD)) != 1, len(form.css('input:not([type="hidden" i])'))))
+    given = _by_name(form, given)
+    fields = [field for node in form.css("[name]:not([disabled])") if (field := _default(node))]
+    button = form.css_first('input[type="submit" i], button:not([type="button" i], [type="reset" i])')
+    if button and (name := button.attributes.get("name")):
+        fields.append((name, button.attributes.get("value") or ""))
+    fields = [*(field for field in fields if field[0] not in given), *given.items()]
+    attributes = form.attributes
+    return Filled(attributes.get("action") or "", fields, "multipart" in (attributes.get("enctype") or "").lower())
+
+
+def _by_name(form: LexborNode, given: Mapping[str, str]) -> dict[str, str]:
+    """`user` and `password` stand for whatever a form with a password calls those."""
+    own = _names(form.css("[name]"))
+    found = {name: form.css_first(selector) for name, selector in (("user", _USER), ("password", f"{_PASSWORD}[name]"))}
+    meant = {name: node.attributes["name"] for name, node in found.items() if node and name not in own}
+    return {meant.get(name) or name: value for name, value in given.items()} if found["password"] else dict(given)
+
+
+def _names(nodes: list[LexborNode]) -> list[str]:
+    return list(dict.fromkeys(node.attributes["name"] or "" for node in nodes))
+
+
+def _default(node: LexborNode) -> tuple[str, str] | None:
+    attributes = node.attributes
+    name, kind = attributes["name"] or "", (attributes.get("type") or "").lower()
+    if node.tag == "select":
+        option = node.css_first("option[selected]") or node.css_first("option")
+        return (name, option.attributes.get("value", option.text()) or "") if option else None
+    if node.tag == "textarea":
+        return name, node.text()
+    if node.tag != "input" or kind in ("submit", "button", "reset", "image", "file"):
+        return None
+    if kind in ("checkbox", "radio"):
+        return (name, attributes.get("value") or "on") if "checked" in attributes else None
+    return name, attributes.get("value") or ""
+
 
 ATTEMPTS = 2  # that are refused, after which there is no other
 SECOND_ATTEMPT = 3600  # seconds after the first
@@ -91,7 +150,7 @@ class Member:
                 self._sign_in()
             except CrawlError as error:
                 self._in_vain = IN_VAIN
-                raise UncheckedError(str(error)) from None
+                raise FetchError(str(error)) from None
             response = ask()
             self._in_vain += self._turned_away(response)
             return response
@@ -100,21 +159,21 @@ class Member:
         if response.code in REDIRECTS:
             target = redirect_target(response.location, response.redirect)
             is_form = target.startswith(self._login.url) and path_of(self._login.url) != "/"
-            return is_form or bool(disguises.SIGN_IN_PATH.search(path_of(target)))
+            return is_form or bool(error_pages.SIGN_IN_PATH.search(path_of(target)))
         page = _page(response)
         if page and self._shows_member(page):
             self._kept.witness = response.location
             return False
-        return response.code in (401, 403) or (page is not None and disguises.session(page) in ("out", "denied"))
+        return response.code in (401, 403) or (page is not None and error_pages.session(page) in ("out", "denied"))
 
     def _shows_member(self, page: Page) -> bool:
         check = words(self._login.check).casefold()
-        return check in page.text.casefold() if check else disguises.session(page) == "in"
+        return check in page.text.casefold() if check else error_pages.session(page) == "in"
 
     def _is_alive(self) -> bool:
         try:
             page = _page(self._send("GET", self._kept.witness, {}, None)) if self._kept.witness else None
-        except UncheckedError:
+        except FetchError:
             return False
         return page is not None and self._shows_member(page)
 
@@ -125,10 +184,10 @@ class Member:
         self._cookies.adopt([])
         try:
             landed = self._submit(self._follow("GET", url, {}, None))
-        except (UncheckedError, CrawlError) as error:
+        except (FetchError, CrawlError) as error:
             raise CrawlError(f"Could not sign in at {url}: {error}.") from None
         page, check = _page(landed), self._login.check
-        denied = page is not None and (page.extract.has_password or disguises.session(page) == "denied")
+        denied = page is not None and (page.extract.has_password or error_pages.session(page) == "denied")
         if not (page and self._shows_member(page)) and (check or denied or landed.code >= 400):
             why = f'the answer does not say "{check}"' if check else "the site asks again"
             kept.refusals, kept.refused_at = kept.refusals + 1, time.time()
@@ -147,31 +206,31 @@ class Member:
         # A closed site may send its form with 401 or 403.
         page = _page(replace(response, code=200)) if response.code in (200, 401, 403) else None
         if page is None:
-            raise UncheckedError("it is no web page" if response.code == 200 else f"HTTP {response.code}")
-        form = forms.filled(page.markup, self._login.fields)
+            raise FetchError("it is no web page" if response.code == 200 else f"HTTP {response.code}")
+        form = filled(page.markup, self._login.fields)
         action = redirect_target(page.base, form.action) if form.action else response.location
         if action.startswith("http:") and self._login.url.startswith("https:"):
-            raise UncheckedError("its form would send the password without encryption")
+            raise FetchError("its form would send the password without encryption")
         body, kind = urlencode(form.fields).encode(), "application/x-www-form-urlencoded"
         if form.multipart:
             body, kind = encode_multipart_formdata(form.fields)
         headers = {"Content-Type": kind, "Origin": origin_of(response.location), "Referer": response.location}
         landed = self._follow("POST", action, headers, body)
         if landed.code >= 500 or landed.code == 429:  # neither says that the password is wrong
-            raise UncheckedError(f"HTTP {landed.code}")
+            raise FetchError(f"HTTP {landed.code}")
         return landed
 
     def _follow(self, method: str, url: str, headers: dict[str, str], body: bytes | None) -> Response:
         for _ in range(MAX_REDIRECTS):
             if host_of(url) != host_of(self._login.url) and not self._trusts(url):
-                raise UncheckedError(f"it leads to {host_of(url)}, which --host would have to name")
+                raise FetchError(f"it leads to {host_of(url)}, which --host would have to name")
             response = self._send(method, url, headers, body)
             if response.code not in REDIRECTS:
                 return response
             url = redirect_target(url, response.redirect)
             if response.code not in (307, 308) or origin_of(url) != origin_of(response.location):
                 method, headers, body = "GET", {}, None
-        raise UncheckedError("redirect loop")
+        raise FetchError("redirect loop")
 
     def _save(self) -> None:
         self._login.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -183,6 +242,6 @@ def _page(response: Response) -> Page | None:
     """Only HTML is read outside the processes that limit time and memory."""
     declared = declared_format(response.location, response.content_type)
     if response.code == 200 and "html" in declared and sniffed_format(response.body) == "text/html":
-        with suppress(UncheckedError):
+        with suppress(FetchError):
             return Page(response.location, response, _URLS, Rules())
     return None

@@ -18,8 +18,9 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from crawler.content import codings, formats
-from crawler.errors import UncheckedError, UnreachableError
+from crawler import compression
+from crawler.content import formats
+from crawler.errors import FetchError, HostUnreachableError
 from crawler.urls import origin_of
 
 Answer = urllib3.HTTPResponse
@@ -187,9 +188,9 @@ class Transport:
         _current.exchange = exchange = _Exchange(time.monotonic() + self._seconds, address)
         self._exchanges.add(exchange)
         if self._closed:
-            raise UncheckedError("the crawl has ended")
+            raise FetchError("the crawl has ended")
         _watchdog.add(exchange)
-        late = UnreachableError(f"timed out after {self._seconds:g} s")
+        late = HostUnreachableError(f"timed out after {self._seconds:g} s")
         try:
             yield
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
@@ -204,20 +205,20 @@ class Transport:
 
 def _body(answer: Answer, limit: int) -> bytes:
     coding = answer.headers.get("Content-Encoding", "")
-    most = codings.packed_limit(limit) if coding else limit
+    most = compression.packed_limit(limit) if coding else limit
     chunks, size = [], 0
     while size <= most and (chunk := answer.read(min(2**18, most + 1 - size), decode_content=False)):
         chunks.append(chunk)
         size += len(chunk)
     try:
-        return codings.decoded(b"".join(chunks), coding, limit)
-    except UncheckedError:
+        return compression.decoded(b"".join(chunks), coding, limit)
+    except FetchError:
         if answer.status < 300:
             raise
         return b""  # a redirect or an error says all in its headers
 
 
-def _named(error: BaseException) -> UncheckedError:
+def _named(error: BaseException) -> FetchError:
     """Name the cause in words that stay the same from run to run."""
     causes = []
     cause: BaseException | None = error
@@ -226,15 +227,15 @@ def _named(error: BaseException) -> UncheckedError:
         cause = cause.__cause__ or cause.__context__
     for cause in causes:
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return UncheckedError(f"invalid TLS certificate: {cause.verify_message}")
+            return FetchError(f"invalid TLS certificate: {cause.verify_message}")
     for kind, named in (
-        (requests.exceptions.ProxyError, UnreachableError("the proxy failed")),
-        (socket.gaierror, UnreachableError("no such host")),
-        (ConnectionRefusedError, UnreachableError("connection refused")),
-        (ssl.SSLError, UnreachableError("TLS failed")),
-        (requests.ConnectionError, UnreachableError("connection failed")),
-        (urllib3.exceptions.ProtocolError, codings.CutOffError()),
+        (requests.exceptions.ProxyError, HostUnreachableError("the proxy failed")),
+        (socket.gaierror, HostUnreachableError("no such host")),
+        (ConnectionRefusedError, HostUnreachableError("connection refused")),
+        (ssl.SSLError, HostUnreachableError("TLS failed")),
+        (requests.ConnectionError, HostUnreachableError("connection failed")),
+        (urllib3.exceptions.ProtocolError, compression.CutOffError()),
     ):
         if any(isinstance(cause, kind) for cause in causes):
             return named
-    return UncheckedError(f"request failed: {type(error).__name__}")
+    return FetchError(f"request failed: {type(error).__name__}")

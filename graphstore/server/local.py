@@ -17,7 +17,7 @@ import psutil
 from graphstore.database import PANIC
 from graphstore.errors import DatabaseError, NotStartedError
 from graphstore.files import put_in_place
-from graphstore.processes import find_process, process_stamp
+from graphstore.lease import find_process, process_stamp
 from graphstore.server import classes, config
 from graphstore.server.java import find_java
 

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawler.errors import CrawlError, UncheckedError
-from crawler.stored.archive import Archive
+from crawler.archives.archive import Archive
+from crawler.errors import CrawlError, FetchError
 from crawler.urls import Urls
 from tests.support.packing import LONG, PACKERS
 
@@ -53,7 +53,7 @@ def test_only_the_answer_to_a_get_is_the_page(read, method, naming, order):
 
     records = exchange("GET", b"page", "q", "a", 1) | exchange(method, b"other" * (method != "HEAD"), "Q", "A", 2)
     assert read(*(records[name] for name in order)).body == b"page"
-    with pytest.raises(UncheckedError, match="not in the archive"):
+    with pytest.raises(FetchError, match="not in the archive"):
         read(*(records[name] for name in order if name.isupper()))
 
 
@@ -71,7 +71,7 @@ def test_a_packed_body_is_decoded_whole_or_not_at_all(read, coding, pack):
     packed = pack(LONG)
     assert sent(packed) == LONG
     for end in (5, len(packed) // 2, len(packed) - 1):
-        with pytest.raises(UncheckedError, match="cut-off body"):
+        with pytest.raises(FetchError, match="cut-off body"):
             sent(packed[:end])
     for decoded_already in (LONG, b'{"a": 1}', b"[1, 2, 3]", b"plain words", "<p>Ελλάδα".encode()):
         assert sent(decoded_already) == decoded_already
@@ -85,7 +85,7 @@ def test_chunks_must_end_with_the_last(read):
     assert sent(chunks) == sent(chunks + b"Trailer: x\r\n\r\n") == b"<p>a0123456789"
     assert sent(b"1\r\nis a line, not a chunk") == b"1\r\nis a line, not a chunk"
     for end in range(len(b"4;x=y\r\n"), len(chunks)):
-        with pytest.raises(UncheckedError, match="cut-off body"):
+        with pytest.raises(FetchError, match="cut-off body"):
             sent(chunks[:end])
 
 

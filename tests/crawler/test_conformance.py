@@ -9,10 +9,10 @@ import webencodings
 from ada_url import URL
 from warcio.archiveiterator import ArchiveIterator
 
+from crawler.archives.warc import read_records
 from crawler.content.page import Page, Rules
 from crawler.live.robots import Robots
 from crawler.records import Response
-from crawler.stored.warc import read_records
 from crawler.urls import Urls, is_web
 
 

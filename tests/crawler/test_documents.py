@@ -7,15 +7,15 @@ from io import BytesIO
 import pytest
 from pypdf import PdfWriter
 
-from crawler.readers import _attempt
+from crawler.parser_pool import _attempt
 from crawler.records import Response
 from cypher.parser import parse
 from tests.crawler.test_formats import pdf
 from tests.support.site import Reply, page
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.policy import QueryPolicy
 
 URL = "http://site.test/doc"
-GUIDE = QueryGuide(parse('a[url] EQUALS "site.test" a<->b'))
+GUIDE = QueryPolicy(parse('a[url] EQUALS "site.test" a<->b'))
 ITEMS = "".join(f"<item><title>Item {n}</title><description><![CDATA[a </rss> b]]></description></item>" for n in "12")
 RSS = f'<?xml version="1.0"?><rss version="2.0"><channel><title>Feed</title>{ITEMS}</channel></rss>'
 ATOM = '<feed xmlns="http://www.w3.org/2005/Atom"><title>Feed</title><entry>{}</entry></feed>'

@@ -14,7 +14,7 @@ from warcio.warcwriter import WARCWriter
 
 from tests.support.site import Reply, page, write_mirror
 from webdelta import WebdeltaError
-from webdelta.snapshot.arrivals import in_source
+from webdelta.snapshot.import_folder import in_source
 
 SITE = "https://site.test"
 HTML = [("Content-Type", "text/html")]

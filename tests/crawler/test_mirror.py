@@ -2,11 +2,11 @@
 
 import pytest
 
-from crawler.stored.mirror import Mirror
+from crawler.archives.mirror import Mirror
 from crawler.walk import NoPrevious, crawl
 from tests.support.site import page, write_mirror
-from webdelta.watch.definitions import site_definition
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.definition import site_definition
+from webdelta.watch.policy import QueryPolicy
 from webdelta.watch.secrets import Secrets
 
 SITE = "https://site.test"
@@ -17,10 +17,10 @@ def crawled(tmp_path):
     """Gives each address's title, or else where it leads or its state. The start is left out."""
 
     def run(pages, known=()):
-        guide = QueryGuide(site_definition([f"{SITE}/"], {}, Secrets(tmp_path)))
+        policy = QueryPolicy(site_definition([f"{SITE}/"], {}, Secrets(tmp_path)))
         root = write_mirror(tmp_path, pages) / "site.test"
-        mirror = Mirror([root], f"{SITE}/", guide.urls, [SITE + path for path in known], 10**6)
-        with crawl(mirror, guide, NoPrevious()) as walk:
+        mirror = Mirror([root], f"{SITE}/", policy.urls, [SITE + path for path in known], 10**6)
+        with crawl(mirror, policy, NoPrevious()) as walk:
             found = {
                 one.url: one.status.redirects_to or one.status.state if one.status else one.reading.summary.title
                 for one in walk.visits()

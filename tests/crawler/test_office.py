@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from crawler.content.office import extract_office
-from crawler.readers import _attempt
+from crawler.parser_pool import _attempt
 from crawler.records import Response
 from tests.crawler.test_documents import GUIDE
 from tests.support.deltas import SITE, content

@@ -10,7 +10,7 @@ import pytest
 import requests
 import trustme
 
-from crawler.errors import UncheckedError
+from crawler.errors import FetchError
 from crawler.live.transport import Transport
 from tests.support.packing import LONG, PACKERS
 from tests.support.site import Reply, Site
@@ -71,7 +71,7 @@ def test_interim_answers_without_end_meet_the_deadline(site):
             request.wfile.write(INTERIM)
 
     site.pages["/"] = endless
-    with closing(Transport(1, 0.3, True)) as transport, pytest.raises(UncheckedError, match="timed out"):
+    with closing(Transport(1, 0.3, True)) as transport, pytest.raises(FetchError, match="timed out"):
         transport.send(requests.Request("GET", site.url).prepare(), {}, None, lambda answer: 100)
 
 
@@ -83,7 +83,7 @@ def test_the_checked_address_is_used_under_the_hosts_own_name(get, tls, secure):
         assert [get(url, address="127.0.0.2")[1] for _ in range(2)] == [b"shop"] * 2
         assert {headers["Host"] for _, headers in site.requests} == {f"shop.localhost:{site.port}"}
         if secure:
-            with pytest.raises(UncheckedError, match="invalid TLS certificate"):
+            with pytest.raises(FetchError, match="invalid TLS certificate"):
                 get(url.replace("shop", "other"), address="127.0.0.2")
 
 
@@ -92,7 +92,7 @@ def test_part_of_a_packed_body_is_no_page(get, site, coding, pack):
     packed, headers = pack(LONG), {"Content-Encoding": coding}
     for end in (5, len(packed) // 2, len(packed) - 1):
         site.pages["/"] = Reply(packed[:end], headers=headers)
-        with pytest.raises(UncheckedError, match="cut-off body"):
+        with pytest.raises(FetchError, match="cut-off body"):
             get(site.url)
     site.pages |= {"/": Reply(packed, headers=headers), "/moved": Reply(packed[:99], 301, headers)}
     assert get(site.url, limit=len(LONG))[1] == LONG

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cypher.editing import with_settings
 from cypher.errors import QueryError, SettingError
 from cypher.parser import parse
+from cypher.rewrite import with_settings
 from cypher.tokens import Tokens, quote
 
 PUBLISHED = (Path(__file__).parents[2] / "webdelta" / "example" / "drugs.cq").read_text()

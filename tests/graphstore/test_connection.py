@@ -14,7 +14,7 @@ import pytest
 from graphstore.database import Address, Database
 from graphstore.errors import DatabaseError
 from graphstore.lease import Lease
-from webdelta.worker.job import Outcome
+from webdelta.worker.child import Outcome
 
 BEGIN = b"\xb1\x11"
 COMMIT = b"\x00\x02\xb0\x12\x00\x00"
@@ -96,12 +96,12 @@ def test_a_batch_whose_commit_is_not_confirmed_is_written_once(db, relay, watch,
     assert cypher("MATCH (w:Watch {name: $name}) RETURN w.mark", name=watch.name) == [(1,)]
 
 
-@pytest.mark.parametrize("module", ["webdelta", "webdelta.worker.job"])
+@pytest.mark.parametrize("module", ["webdelta", "webdelta.worker.child"])
 def test_an_interrupt_in_a_commit_does_not_wait_for_the_rest_of_its_answer(server, relay, watch, spawn, module):
     watch.edit()
     arguments, status = {
         "webdelta": (["pause", watch.name], 2),
-        "webdelta.worker.job": ([watch.order(once=True, only_notices=True)], Outcome.STOPPED),
+        "webdelta.worker.child": ([watch.order(once=True, only_notices=True)], Outcome.STOPPED),
     }[module]
     relay.stall_after = COMMIT
     environment = os.environ | {"NEO4J_URI": relay.uri, "NEO4J_PASSWORD": server[1]}

@@ -13,7 +13,7 @@ from graphstore.matching.search import Search
 from graphstore.matching.table import web_table
 from tests.support import oracle
 from tests.support.cases import matching_case, shape, shapes, take
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.policy import QueryPolicy
 
 SEEDS = range(4)
 EXAMPLE = Path(__file__).parents[2] / "webdelta" / "example"
@@ -72,13 +72,13 @@ def test_the_guided_crawl_gives_the_table_of_a_full_one(tracker, name, tmp_path,
     for watch in (name, f"{name}-full"):
         tracker.add(watch, pattern.text())
     take(tracker, name, tmp_path, web)
-    guided = QueryGuide.__init__
+    guided = QueryPolicy.__init__
 
-    def following_everything(guide, query):
-        guided(guide, query)
-        guide.moves = lambda states, holds: [("", 1, True)]
+    def following_everything(policy, query):
+        guided(policy, query)
+        policy.moves = lambda states, holds: [("", 1, True)]
 
-    monkeypatch.setattr(QueryGuide, "__init__", following_everything)
+    monkeypatch.setattr(QueryPolicy, "__init__", following_everything)
     take(tracker, f"{name}-full", tmp_path, web)
     assert list(tracker.table(name)) == list(tracker.table(f"{name}-full")) != []
 

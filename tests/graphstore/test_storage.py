@@ -12,7 +12,7 @@ from contextlib import closing
 import pytest
 
 from cypher.statements import statement
-from graphstore import processes, publishing
+from graphstore import lease, snapshots
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
 from tests.support.site import Reply, page, redirect
@@ -158,8 +158,8 @@ def test_ctrl_c_leaves_the_clearing_up_to_the_next_writer(site, watch, tracker, 
 
 def test_an_interruption_just_after_publishing_loses_nothing(site, watch, monkeypatch):
     first_version(site)
-    publish = publishing.publish
-    monkeypatch.setattr(publishing, "publish", lambda *arguments: (publish(*arguments), 1 / 0))
+    publish = snapshots.publish
+    monkeypatch.setattr(snapshots, "publish", lambda *arguments: (publish(*arguments), 1 / 0))
     with pytest.raises(ZeroDivisionError):
         watch.start()
     assert watch.pages() == ["/", "/a", "/b", "/old"]
@@ -187,7 +187,7 @@ def test_a_live_lease_of_another_container_with_this_host_name_is_not_taken(site
     with closing(tracker.server.connect()) as db, monkeypatch.context() as elsewhere:
         elsewhere.setattr(os, "readlink", lambda path: "pid:[1]" if path == "/proc/self/ns/pid" else readlink(path))
         elsewhere.setattr("uuid.getnode", lambda: 1)
-        elsewhere.setattr("graphstore.lease.machine", processes.machine.__wrapped__)
+        elsewhere.setattr("graphstore.lease.machine", lease.machine.__wrapped__)
         db.write(Lease(db, watch.name)._acquire)
     # Its process ids mean nothing here.
     cypher("MATCH (w:Watch {name: $name}) SET w.lease_process = '4000000:1.0'", name=watch.name)
@@ -299,6 +299,6 @@ def test_a_batch_whose_commit_went_through_is_not_written_twice(watch, tracker, 
     write = db.write
     with Lease(db, watch.name).held() as lease:
         monkeypatch.setattr(db, "write", lambda *work: (write(*work), write(*work))[0])
-        lease.write(lambda run: run(statement("writing.tuples"), rows=[{}], n=1))
+        lease.write(lambda run: run(statement("snapshots.tuples"), rows=[{}], n=1))
     db.close()
     assert cypher("MATCH (t:Tuple {watch: $name}) RETURN count(t)", name=watch.name) == [(1,)]

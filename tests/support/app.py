@@ -9,8 +9,8 @@ from html import escape
 
 import uvicorn
 
+from webdelta.web.app import create_app
 from webdelta.web.backend import Backend
-from webdelta.web.serving import create_app
 
 HOSTILE = '"><img src="http://outside.test/x" onerror=alert(1)>'
 

@@ -4,13 +4,13 @@ from copy import deepcopy
 
 from crawler.records import Response
 from cypher.parser import parse
-from cypher.site_editing import edited
+from cypher.rewrite import edited
 from graphstore.records import Change
 from tests.support.site import Reply
+from webdelta.changes.build import Describer, Site
 from webdelta.changes.content import Content, Pair
-from webdelta.changes.describing import Describer, Site
-from webdelta.history.versions import read_content
-from webdelta.watch.guide import QueryGuide
+from webdelta.diff.contents import read_content
+from webdelta.watch.policy import QueryPolicy
 
 SITE = "https://site.test"
 QUERY = parse('a[url] EQUALS "site.test"\na<-{0,1}>p')
@@ -22,7 +22,7 @@ def content(path, answer, query=QUERY):
     answer = answer if isinstance(answer, Reply) else Reply(answer)
     body = answer.body.encode() if isinstance(answer.body, str) else answer.body
     response = Response(SITE + path, 200, body, answer.type)
-    return read_content(QueryGuide(query), SITE + path, response)
+    return read_content(QueryPolicy(query), SITE + path, response)
 
 
 class Described:

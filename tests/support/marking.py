@@ -5,17 +5,17 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.records import Response
-from cypher.site_editing import edited
+from cypher.rewrite import edited
 from tests.support.deltas import QUERY, SITE
 from webdelta.changes.content import Content, Pair, content_of
 from webdelta.render.html.marked_page import marked_page
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.policy import QueryPolicy
 
 
 def marked_up(old, new, **settings):
-    guide = QueryGuide(edited(QUERY, {name: [value] for name, value in settings.items()}, ()) if settings else QUERY)
+    policy = QueryPolicy(edited(QUERY, {name: [value] for name, value in settings.items()}, ()) if settings else QUERY)
     pages = [
-        markup and guide.page(SITE, Response(SITE, 200, markup.encode(), "text/html; charset=utf-8"), placed=True)
+        markup and policy.page(SITE, Response(SITE, 200, markup.encode(), "text/html; charset=utf-8"), placed=True)
         for markup in (old, new)
     ]
     return marked_page(*pages, Pair(SITE, *(content_of(page) if page else Content() for page in pages)))

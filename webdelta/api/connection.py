@@ -8,10 +8,10 @@ from typing import Self
 from graphstore import watches
 from graphstore.database import Database
 from graphstore.records import Snapshot, WatchInfo
-from webdelta.history import references
-from webdelta.history.references import Reference
-from webdelta.keeping.server import Server
+from webdelta.diff import references
+from webdelta.diff.references import Reference
 from webdelta.progress import Progress, no_progress
+from webdelta.storage.server import Server
 
 
 class Connection:

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from graphstore.records import BrokenLink, Change, Edit, LinkChange, SiteWideEdit, TuplePair, UnknownPage, WebTuple
-from webdelta.changes import alerts
-from webdelta.changes.records import CHANGES, SITE_WIDE, DeltaRecord, PageDiff
+from webdelta.changes import filters
+from webdelta.diff.algebra import WebTable
+from webdelta.diff.diff import Diff
 from webdelta.history import reports
-from webdelta.history.algebra import WebTable
-from webdelta.history.compared import Compared
+from webdelta.records import CHANGES, SITE_WIDE, DeltaRecord, PageDiff
 from webdelta.render.data import as_json, browser
 from webdelta.render.data.graphs import PageGraph
 from webdelta.render.html.report import MAX_TUPLES
@@ -20,7 +20,7 @@ from webdelta_errors import WebdeltaError
 
 
 class Delta:
-    def __init__(self, compared: Compared) -> None:
+    def __init__(self, compared: Diff) -> None:
         self._compared = compared
         self._comparison = compared.comparison
         self.watch = compared.watch
@@ -93,7 +93,7 @@ class Delta:
 
     def has(self, kinds: Collection[str] = CHANGES, alert: bool = False) -> bool:
         """Whether there is something of these kinds to report. With `alert`, that setting of the watch applies."""
-        return alerts.has(self.record, kinds, self._compared.guide.query.settings, alert)
+        return filters.has(self.record, kinds, self._compared.policy.query.settings, alert)
 
     def page(self, url: str) -> PageDiff:
         """What changed inside one page. `url` may be a path, or a URL without its scheme."""

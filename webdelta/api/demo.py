@@ -6,7 +6,7 @@ from pathlib import Path
 from cypher.parser import parse
 from webdelta.api.snapshots import Snapshots
 from webdelta.api.watches import Watches
-from webdelta.watch import definitions
+from webdelta.watch import definition
 from webdelta_errors import WebdeltaError
 
 DEMO = "drugs"
@@ -15,7 +15,7 @@ _EXAMPLE = Path(__file__).parent.with_name("example")
 
 def load_demo(watches: Watches, snapshots: Snapshots, pause: Callable[[str], None]) -> str:
     """Give the watch's name. A user's own watch of that name is never touched."""
-    query = parse(definitions.read_file(_EXAMPLE / "drugs.cq"))
+    query = parse(definition.read_file(_EXAMPLE / "drugs.cq"))
     mirrors = sorted(path for path in _EXAMPLE.iterdir() if path.is_dir())
     existing = {watch.name: watch for watch in watches.watches()}
     for name in (DEMO, f"{DEMO}-demo"):

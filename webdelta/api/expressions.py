@@ -5,8 +5,8 @@ from cypher.filters import read_where
 from cypher.syntax import MAX_NESTING
 from cypher.tokens import Tokens
 from webdelta.api.questions import Questions
-from webdelta.history.algebra import WebTable
-from webdelta.history.compared import TABLES
+from webdelta.diff.algebra import WebTable
+from webdelta.diff.diff import TABLES
 
 _BINARY = ("join", "left_join", "right_join", "union", "intersect", "difference")
 OPERATORS = ("select", "project", *_BINARY, "rebase", *TABLES)

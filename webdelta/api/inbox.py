@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from graphstore import inbox
 from graphstore.errors import NotFoundError
-from graphstore.filing import place_of
+from graphstore.inbox_fields import place_of
 from graphstore.records import Entry
 from webdelta.api.connection import Connection
-from webdelta.history.changes import KINDS, chosen
+from webdelta.diff.conditions import chosen
+from webdelta.history.search import KINDS
 from webdelta.watch.dates import When, span
 from webdelta_errors import WebdeltaError
 

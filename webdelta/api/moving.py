@@ -14,15 +14,15 @@ from cypher.keys import masked
 from cypher.model import Query
 from cypher.parser import parse
 from cypher.values import OFFERED
-from graphstore import running, watches
+from graphstore import scheduler, watches
 from graphstore.records import label_stem
 from graphstore.watches import Saved
 from webdelta.api.checks import check_running
 from webdelta.api.watches import Watches
-from webdelta.changes.plans import Step
-from webdelta.watch import definitions
+from webdelta.records import Step
+from webdelta.watch import definition
 from webdelta.watch.address_keys import with_secret_keys
-from webdelta.watch.names import free_name
+from webdelta.watch.definition import free_name
 from webdelta.watch.secrets import Secrets
 from webdelta_errors import WebdeltaError
 
@@ -35,12 +35,12 @@ class Moving(Watches):
 
         `settings` hold where the file is silent.
         """
-        from webdelta.moving.carrying import carried
-        from webdelta.moving.reading import read
+        from webdelta.importers.convert import carried
+        from webdelta.importers.detect import read
 
         secrets = Secrets(self.server.home)
-        given = definitions.written_settings(settings, secrets)
-        check_running(definitions.site_definition(["example.com"], dict(given), secrets), secrets)
+        given = definition.written_settings(settings, secrets)
+        check_running(definition.site_definition(["example.com"], dict(given), secrets), secrets)
         with _reading(path) as file:
             listed = read(file)
         existing = watches.origins(self._db)
@@ -73,9 +73,9 @@ class Moving(Watches):
 
     def apply(self, path: str | Path, dry_run: bool = False, prune: bool = False) -> list[Step]:
         """Make the watches as a file like that of `as_yaml` has them. Only `prune` removes those that it lacks."""
-        from webdelta.moving import reading, watch_file
+        from webdelta.importers import detect, watch_file
 
-        secrets, existing = Secrets(self.server.home), {one.name: one for one in running.states(self._db)}
+        secrets, existing = Secrets(self.server.home), {one.name: one for one in scheduler.states(self._db)}
         stems = {label_stem(name): name for name in existing}
 
         def check(name: str, query: Query) -> None:
@@ -86,7 +86,7 @@ class Moving(Watches):
                 check_running(query, secrets)
 
         with _reading(path) as file:
-            entries = watch_file.entries(reading.read_text(file), secrets, check)
+            entries = watch_file.entries(detect.read_text(file), secrets, check)
         steps, saved = [], []
         for entry in entries:
             old, url = existing.pop(entry.name, None), _shown(entry.query.addresses[0])
@@ -110,9 +110,9 @@ class Moving(Watches):
 
     def as_yaml(self) -> str:
         """All watches, as a file for `apply`. It names their secrets, and holds none."""
-        from webdelta.moving.watch_file import Entry, written
+        from webdelta.importers.watch_file import Entry, written
 
-        entries = [Entry(one.name, parse(one.query), one.paused) for one in running.states(self._db)]
+        entries = [Entry(one.name, parse(one.query), one.paused) for one in scheduler.states(self._db)]
         return written(entries, Secrets(self.server.home))
 
     def _save(self, saved: list[Saved], secrets: Secrets) -> None:

@@ -9,22 +9,22 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cypher.editing import checked
 from cypher.parser import parse
-from graphstore import checking, editing, ledger, notices, running, watches
+from cypher.rewrite import checked
+from graphstore import integrity, ledger, notices, scheduler, watches
 from graphstore.errors import DatabaseError
 from graphstore.lease import Lease
 from graphstore.records import Latest, State, WatchInfo
 from webdelta.api.connection import Connection
-from webdelta.keeping import backup_trouble, losses, retention
-from webdelta.keeping.forgetting import forget_secrets
+from webdelta.storage import backup_trouble, retention, server
+from webdelta.storage.data_folder import forget_secrets
+from webdelta.watch.schedule import Timetable, WatchStatus, utc_now
 from webdelta.watch.secret_needs import absent_from, lacking
 from webdelta.watch.secrets import Secrets
-from webdelta.watch.timetable import Timetable, WatchStatus, utc_now
 from webdelta_errors import WebdeltaError
 
 if TYPE_CHECKING:
-    from webdelta.keeping.rotation import BackupFile, Rotation
+    from webdelta.storage.rotation import BackupFile, Rotation
 
 log = logging.getLogger("webdelta")
 
@@ -74,7 +74,7 @@ class Operations(Connection):
         With a folder in `backup`, write backups into it: daily, and keeping seven, unless told otherwise. True stands
         for `backups` in the data folder, which keeps three.
         """
-        from webdelta.keeping.rotation import Rotation
+        from webdelta.storage.rotation import Rotation
         from webdelta.worker.scheduler import Worker
 
         if not backup and (backup_every, backup_keep) != (None, None):
@@ -86,14 +86,14 @@ class Operations(Connection):
         try:
             # A query may have been changed by another machine, or by a release that kept such secrets.
             with suppress(DatabaseError), closing(self.server.connect("")) as db:
-                forget_secrets(db, self.server.home, editing.queries_with_secrets(db, None))
+                forget_secrets(db, self.server.home, watches.queries_with_secrets(db, None))
             return worker.run(once)
         finally:
             self._is_running, self._rotation = False, None
 
     def status(self, name: str | None = None) -> list[WatchStatus]:
         """Of all watches, or of one."""
-        return self._statuses(running.states(self._db, name and watches.find(self._db, name).name))
+        return self._statuses(scheduler.states(self._db, name and watches.find(self._db, name).name))
 
     def _statuses(self, states: Sequence[State]) -> list[WatchStatus]:
         secrets, of_backups = Secrets(self.server.home), backup_trouble.read(self._db)
@@ -112,17 +112,17 @@ class Operations(Connection):
 
     def troubled(self, among: Sequence[WatchInfo]) -> list[WatchStatus]:
         """The status of those of these watches that have trouble. It is quicker than that of all."""
-        secrets, suspects = Secrets(self.server.home), running.troubled(self._db, utc_now())
+        secrets, suspects = Secrets(self.server.home), scheduler.troubled(self._db, utc_now())
         is_there = cache(secrets.has)
         of_all = backup_trouble.read(self._db)
         names = [
             watch.name for watch in among if of_all or watch.name in suspects or absent_from(watch.query, is_there)
         ]
-        return [status for status in self._statuses(running.states(self._db, names)) if status.trouble]
+        return [status for status in self._statuses(scheduler.states(self._db, names)) if status.trouble]
 
     def backups(self) -> Backups:
         """Those that this tracker's `run` writes, or else those in the data folder."""
-        from webdelta.keeping.rotation import Rotation
+        from webdelta.storage.rotation import Rotation
 
         rotation = self._rotation or Rotation(self.server, None)
         every = self._rotation.every if self._rotation else None
@@ -134,10 +134,10 @@ class Operations(Connection):
 
     def attended(self) -> bool:
         """Whether a scheduler runs on this database."""
-        return running.attended(self._db)
+        return scheduler.attended(self._db)
 
     def pause(self, name: str, paused: bool = True) -> None:
-        running.pause(self._db, watches.find(self._db, name).name, paused)
+        scheduler.pause(self._db, watches.find(self._db, name).name, paused)
 
     def destinations(self, name: str) -> dict[str, str]:
         """The service of each, by what the query calls it."""
@@ -148,12 +148,12 @@ class Operations(Connection):
 
     def test_notice(self, name: str) -> list[Sent]:
         """Send one to each destination now. Nothing is queued."""
-        from webdelta.notices import composing, destinations  # Apprise is slow to import
+        from webdelta.notices import content, destinations
 
         named = parse(watches.find(self._db, name).query).settings.notify
         if not named:
             raise WebdeltaError(f"{name} has no destination. Give it one with `webdelta edit {name} --notify URL`.")
-        notice = composing.about_state(name, "test", f"Notices about {name} will arrive here.", utc_now())
+        notice = content.about_state(name, "test", f"Notices about {name} will arrive here.", utc_now())
         sent = []
         for destination in named:
             try:
@@ -175,7 +175,7 @@ class Operations(Connection):
 
         `with_secrets` adds their typed secrets and the app's accounts, for a move to another machine.
         """
-        from webdelta.keeping.backups import backup
+        from webdelta.storage.backup import backup
 
         names = backup(self._db, self.server.home, Path(path), _names(watch), self._progress, with_secrets)
         typed = [one.name for one in watches.all_watches(self._db) if one.name in names and "secret:" in one.query]
@@ -184,7 +184,7 @@ class Operations(Connection):
         return names
 
     def restore(self, path: str | Path, watch: Names = (), replace: bool = False) -> list[str]:
-        from webdelta.keeping.backups import restore
+        from webdelta.storage.backup import restore
 
         try:
             return restore(self._db, self.server.home, Path(path).expanduser(), _names(watch), replace, self._progress)
@@ -195,12 +195,12 @@ class Operations(Connection):
     def check(self, watch: Names = ()) -> list[Problem]:
         asked = _names(watch)
         lost = [loss for loss in ledger.audit(self._db, thorough=True) if loss.watch in asked or not asked]
-        found = [Problem(loss.watch, losses.missing(loss, self.server.ledger)) for loss in lost]
+        found = [Problem(loss.watch, server.missing(loss, self.server.ledger)) for loss in lost]
         gone = {loss.watch for loss in lost if loss.whole}
         names = [name for name in asked or [one.name for one in watches.all_watches(self._db)] if name not in gone]
         for done, name in enumerate(names):
             self._progress("Checking", done, len(names))
-            found += [Problem(name, problem) for problem in checking.problems(self._db, name)]
+            found += [Problem(name, problem) for problem in integrity.problems(self._db, name)]
         return found
 
 

@@ -10,26 +10,27 @@ from cypher.errors import suggestion
 from cypher.model import Query
 from cypher.parser import parse
 from graphstore import watches
-from graphstore.asking import ask
 from graphstore.errors import DatabaseError, NotFoundError
 from graphstore.matching.table import every_match
 from graphstore.records import Answer, Change, Snapshot, TuplePair, WatchInfo
-from graphstore.tables import StoredSide
+from graphstore.tables import StoredTable
+from graphstore.user_queries import ask
 from webdelta.api.connection import Connection
 from webdelta.api.delta import Delta
-from webdelta.changes.records import PageDiff, PageHistory, PageText
-from webdelta.history import comparing, references
-from webdelta.history.algebra import WebTable, base_url, table_of
-from webdelta.history.changes import ChangeQuery, Changes, Texts, period
+from webdelta.diff import compare, references
+from webdelta.diff.algebra import WebTable, base_url, table_of
+from webdelta.diff.conditions import Texts
+from webdelta.diff.references import Reference
+from webdelta.diff.replay import Sides, ignoring, query_of
 from webdelta.history.pages import page_history, page_text
-from webdelta.history.references import Reference
-from webdelta.history.sides import Sides, ignoring, query_of
+from webdelta.history.search import ChangeQuery, Changes, period
 from webdelta.history.trends import Trends
-from webdelta.watch import definitions
+from webdelta.records import PageDiff, PageHistory, PageText
+from webdelta.watch import definition
 from webdelta.watch.dates import When, span
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.policy import QueryPolicy
+from webdelta.watch.schedule import settings_of
 from webdelta.watch.secrets import Secrets
-from webdelta.watch.timetable import settings_of
 from webdelta_errors import WebdeltaError
 
 
@@ -45,14 +46,14 @@ class Questions(Connection):
     ) -> WebTable:
         """The nearest tuples, or with `all` every match. Another `query` is answered from the stored pages."""
         taken, other = self._snapshot(name, snapshot), self._query(query)
-        guide, title = QueryGuide(other or query_of(self._db, name, taken)), f"{name}@{taken.number}"
-        side = Sides(self._db, name, guide, taken.live, taken.reading, anew=bool(other)).of(taken)
+        policy, title = QueryPolicy(other or query_of(self._db, name, taken)), f"{name}@{taken.number}"
+        side = Sides(self._db, name, policy, taken.live, taken.reading, anew=bool(other)).of(taken)
         if not all:
-            return table_of(title, side, guide, side.tuples, comparing.unseen(side) if other else 0)
+            return table_of(title, side, policy, side.tuples, compare.unseen(side) if other else 0)
         if other:
             raise WebdeltaError("Another query gives the nearest tuples, so it does not go with --all.")
-        matches = partial(every_match, self._db, name, taken.number, guide.query)
-        return table_of(title, side, guide, lambda: side.shown(match.row() for match in matches()))
+        matches = partial(every_match, self._db, name, taken.number, policy.query)
+        return table_of(title, side, policy, lambda: side.shown(match.row() for match in matches()))
 
     def diff(
         self,
@@ -68,7 +69,7 @@ class Questions(Connection):
         """Compare two snapshots under the newer one's query. Rules or a query given here are tried, not saved."""
         earlier, later = self.pair(name, old, new)
         rules = {"select": select, "ignore": ignore, "ignore_text": ignore_text}
-        return Delta(comparing.between(self._db, name, earlier, later, self._query(query), rules))
+        return Delta(compare.between(self._db, name, earlier, later, self._query(query), rules))
 
     def pair(self, name: str, old: Reference = None, new: Reference = None) -> tuple[Snapshot, Snapshot]:
         """The snapshots that `diff` would compare."""
@@ -76,7 +77,7 @@ class Questions(Connection):
 
     def pages(self, name: str, snapshot: Reference = None) -> dict[str, str]:
         """The title of each relevant page, in the order of their URLs."""
-        side = StoredSide(self._db, name, self._snapshot(name, snapshot).number)
+        side = StoredTable(self._db, name, self._snapshot(name, snapshot).number)
         return dict(sorted(side.titles(side.relevant()).items()))
 
     def compare(
@@ -93,7 +94,7 @@ class Questions(Connection):
         ends = [(name, self._snapshot(name, at or None)) for name, _, at in (old.partition("@"), new.partition("@"))]
         rules = {"select": select, "ignore": ignore, "ignore_text": ignore_text}
         mapped = (base_url(bases[0]), base_url(bases[1])) if bases else None
-        return Delta(comparing.across(self._db, ends[0], ends[1], mapped, rules))
+        return Delta(compare.across(self._db, ends[0], ends[1], mapped, rules))
 
     def join(self, name: str, old: Reference = None, new: Reference = None, kind: str = "inner") -> Iterator[TuplePair]:
         return self.diff(name, old, new).join(kind)
@@ -116,11 +117,11 @@ class Questions(Connection):
     ) -> Changes:
         """Of one watch, of several, of a group, or of all. A filter passes over those that lack what it names."""
 
-        def asked(guide: QueryGuide) -> ChangeQuery:
-            return ChangeQuery(guide, change, reason, variable, where or "", significance)
+        def asked(policy: QueryPolicy) -> ChangeQuery:
+            return ChangeQuery(policy, change, reason, variable, where or "", significance)
 
         if isinstance(name, str) and not group:
-            return asked(self._guide(name)).run(period(self._db, name, since, until))
+            return asked(self._policy(name)).run(period(self._db, name, since, until))
         named = self._named([name] if isinstance(name, str) else name or (), group)
         changed = watches.changed(self._db, *span(since, until))
         found: list[tuple[list[Change], set[int]]] = []
@@ -129,7 +130,7 @@ class Questions(Connection):
             if watch.name not in changed and (found or len(refusals) > 100):
                 break
             try:
-                query = asked(self._guide(watch.name))
+                query = asked(self._policy(watch.name))
             except DatabaseError:
                 raise
             except WebdeltaError as refusal:
@@ -143,13 +144,13 @@ class Questions(Connection):
         return Changes(in_order, set[int]().union(*(pruned for _, pruned in found)))
 
     def history(self, name: str, url: str) -> PageHistory:
-        guide = self._guide(name)
-        return page_history(period(self._db, name, None, None), guide, url)
+        policy = self._policy(name)
+        return page_history(period(self._db, name, None, None), policy, url)
 
     def page(self, name: str, url: str, at: Reference = None) -> PageText:
         """A page as it was in one snapshot, under whichever URL it had then."""
         taken = self._snapshot(name, at)
-        return page_text(period(self._db, name, None, None), self._guide(name), url, taken)
+        return page_text(period(self._db, name, None, None), self._policy(name), url, taken)
 
     def trends(
         self, *names: str, value: Texts = None, page: Texts = None, since: When | None = None, until: When | None = None
@@ -167,9 +168,9 @@ class Questions(Connection):
 
     def preview(self, name: str, query: str) -> Preview:
         """Try a query's text on a watch's newest snapshot, without crawling or saving."""
-        newest, guide = references.one(self._db, watches.find(self._db, name), None), QueryGuide(parse(query))
-        side = Sides(self._db, name, guide, newest.live, newest.reading, anew=True).of(newest)
-        return Preview(dict.fromkeys(guide.query.variables, 0) | side.bound(), len(side.blind()))
+        newest, policy = references.one(self._db, watches.find(self._db, name), None), QueryPolicy(parse(query))
+        side = Sides(self._db, name, policy, newest.live, newest.reading, anew=True).of(newest)
+        return Preview(dict.fromkeys(policy.query.variables, 0) | side.bound(), len(side.blind()))
 
     def _named(self, names: Sequence[str], group: str | None) -> list[WatchInfo]:
         found = [self.watch(name) for name in dict.fromkeys(names)] or watches.all_watches(self._db)
@@ -180,12 +181,12 @@ class Questions(Connection):
             raise NotFoundError(f"No such watch is in the group {group[:80]}.{suggestion(group, set(groups.values()))}")
         return within
 
-    def _guide(self, name: str) -> QueryGuide:
+    def _policy(self, name: str) -> QueryPolicy:
         watch = self.watch(name)
         learnt = references.one(self._db, watch, None).fresh_params if watch.published else ()
-        return QueryGuide(ignoring(parse(watch.query), learnt))
+        return QueryPolicy(ignoring(parse(watch.query), learnt))
 
     def _query(self, query: str | Path | Query | None) -> Query | None:
         if query is None or isinstance(query, Query):
             return query
-        return definitions.definition(query, {}, Secrets(self.server.home))
+        return definition.definition(query, {}, Secrets(self.server.home))

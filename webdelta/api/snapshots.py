@@ -5,21 +5,20 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from cypher.editing import checked
-from graphstore import cleanup, inbox, running, watches
+from cypher.rewrite import checked
+from graphstore import cleanup, inbox, scheduler, watches
 from graphstore.errors import DatabaseError, NotFoundError
 from graphstore.lease import Lease
 from graphstore.records import Snapshot
 from webdelta.api.connection import Connection
-from webdelta.changes.plans import Backfill
-from webdelta.changes.records import Imported
-from webdelta.history import references
-from webdelta.history.changes import period
-from webdelta.history.references import Reference
+from webdelta.diff import references
+from webdelta.diff.references import Reference
+from webdelta.history.search import period
+from webdelta.records import Backfill, Imported
 from webdelta.render.reasons import was_pruned
 from webdelta.watch.dates import When, moment, span
+from webdelta.watch.schedule import utc_now
 from webdelta.watch.secrets import Secrets
-from webdelta.watch.timetable import utc_now
 from webdelta_errors import WebdeltaError
 
 Paths = str | Path | Sequence[str | Path]
@@ -40,10 +39,12 @@ class Snapshots(Connection):
         accept: bool = False,
     ) -> Snapshot:
         """Crawl the live web, or import the mirror folders or archives in `source`. Notices are sent after it."""
-        from webdelta.snapshot.taking import Order
-        from webdelta.worker.turn import turn  # reading needs no HTTP client
+        from webdelta.snapshot.run import SnapshotRequest
+        from webdelta.worker.watch_run import turn
 
-        order = Order(_paths(source), base_url, None if at is None else moment(at), tag, refetch, accept=accept)
+        order = SnapshotRequest(
+            _paths(source), base_url, None if at is None else moment(at), tag, refetch, accept=accept
+        )
         with turn(self._db, name, self.server.home, self._progress) as mine:
             if mine.settings.source and not order.paths:
                 raise WebdeltaError(f"{name} has a source, so it is not crawled. --each imports what is there.")
@@ -51,7 +52,7 @@ class Snapshots(Connection):
 
     def each(self, name: str, source: Paths = (), *, base_url: str | None = None) -> list[Imported]:
         """Import each path, or else each one in the watch's source, as a snapshot of its own, once."""
-        from webdelta.worker.turn import turn
+        from webdelta.worker.watch_run import turn
 
         with turn(self._db, name, self.server.home, self._progress) as mine:
             return mine.each(_paths(source), base_url)
@@ -71,14 +72,14 @@ class Snapshots(Connection):
         dry_run: bool = False,
     ) -> Backfill:
         """Fill in earlier snapshots: from `wayback` or another archive's address, a git repository, or dated files."""
-        from webdelta.backfill.filling import backfill
-        from webdelta.backfill.origins import Wish
+        from webdelta.backfill.run import backfill
+        from webdelta.backfill.sources import BackfillRequest
 
         sources = [str(one).strip() for one in ([source] if isinstance(source, str | Path) else source)]
         if not sources or not all(sources):
             raise WebdeltaError("Name a source: `wayback`, an archive's address, a git repository, or dated files.")
         pause = None if delay is None else float(str(checked("delay", delay)))
-        wish = Wish(sources, base_url, *span(since, until), every, branch, tags, pause)
+        wish = BackfillRequest(sources, base_url, *span(since, until), every, branch, tags, pause)
         try:
             return backfill(self._db, name, wish, dry_run, Secrets(self.server.home), self._progress)
         except (DatabaseError, KeyboardInterrupt):
@@ -87,7 +88,7 @@ class Snapshots(Connection):
 
     def cancel(self, name: str) -> bool:
         """End a scheduled crawl, and say whether one was under way. The watch runs again at its next time."""
-        return running.cancel(self._db, self.watch(name).name, utc_now())
+        return scheduler.cancel(self._db, self.watch(name).name, utc_now())
 
     def undo(self, name: str, snapshot: int | str | None = None) -> Snapshot:
         """Take back the newest snapshot, and return it. With `snapshot`, only if it has that number or tag."""

@@ -10,8 +10,8 @@ from webdelta.api.moving import Moving
 from webdelta.api.operations import Operations
 from webdelta.api.rules import Rules
 from webdelta.api.snapshots import Snapshots
-from webdelta.changes.records import Verdict
-from webdelta.history.algebra import WebTable
+from webdelta.diff.algebra import WebTable
+from webdelta.records import Verdict
 
 
 class Tracker(Moving, Snapshots, Rules, Inbox, Operations):
@@ -32,7 +32,7 @@ class Tracker(Moving, Snapshots, Rules, Inbox, Operations):
 
         `settings` are those of `add`, and hold for live addresses.
         """
-        from webdelta.gate.judging import judge
+        from webdelta.gate.run import judge
 
         accepted = None if accept is None else Path(accept).expanduser()
         return judge((old, new), base_url, accepted, settings, self.server.home, self._progress)

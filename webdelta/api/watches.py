@@ -7,26 +7,25 @@ from dataclasses import replace as replaced
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cypher.editing import with_value
 from cypher.model import Query
 from cypher.parser import parse
-from cypher.patterns import pattern_warnings
-from cypher.site_editing import edited, following, moved
-from graphstore import cleanup, editing, notices, watches
+from cypher.regex import pattern_warnings
+from cypher.rewrite import edited, following, moved, with_value
+from graphstore import cleanup, notices, watches
 from graphstore.errors import BusyError, NotFoundError
 from graphstore.lease import Lease
 from graphstore.records import WatchInfo
 from webdelta.api.checks import check_running
 from webdelta.api.connection import Connection
-from webdelta.history.explaining import explain
-from webdelta.keeping.forgetting import forget_secrets
+from webdelta.history.explain import explain
 from webdelta.render.pictures.explanation import Explanation
-from webdelta.snapshot.values import fill_values
-from webdelta.watch import definitions
+from webdelta.snapshot.changes import fill_values
+from webdelta.storage.data_folder import forget_secrets
+from webdelta.watch import definition
 from webdelta.watch.address_keys import check_not_named, with_secret_keys
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.policy import QueryPolicy
+from webdelta.watch.schedule import utc_now
 from webdelta.watch.secrets import Secrets
-from webdelta.watch.timetable import utc_now
 from webdelta_errors import WebdeltaError
 
 if TYPE_CHECKING:
@@ -47,13 +46,13 @@ class Watches(Connection):
         """Watch a URL, or a query given as text or as a file. `settings` are the flags of `webdelta add`."""
         watches.check_name(name)
         secrets = Secrets(self.server.home)
-        query = target if isinstance(target, Query) else definitions.definition(target, settings, secrets)
+        query = target if isinstance(target, Query) else definition.definition(target, settings, secrets)
         query, old = with_secret_keys(query, secrets), None
         if replace:
             with suppress(NotFoundError):
                 old = parse(self.watch(name).query)
         self._check(old, query, secrets)
-        lost = definitions.dropped(old, query) if old else []
+        lost = definition.dropped(old, query) if old else []
         with secrets.saving():
             watches.save(self._db, name, query, replace)
         _warn_of_patterns(query)
@@ -84,8 +83,8 @@ class Watches(Connection):
         With `revision`, nothing is saved if the watch has been edited since.
         """
         secrets = Secrets(self.server.home)
-        given = definitions.written_settings(settings, secrets)
-        cleared = [definitions.known_setting(one) for one in ([unset] if isinstance(unset, str) else unset or ())]
+        given = definition.written_settings(settings, secrets)
+        cleared = [definition.known_setting(one) for one in ([unset] if isinstance(unset, str) else unset or ())]
         if not (given or cleared or url or values or query):
             raise WebdeltaError(f"Name a setting to change, as in `webdelta edit {name} --every daily`.")
 
@@ -105,7 +104,7 @@ class Watches(Connection):
             # A first go finds their keys, so that those are on disk before the query that names them.
             change(self.watch(name).query)
         with secrets.saving():
-            saved = editing.revise(self._db, name, change, revision)
+            saved = watches.revise(self._db, name, change, revision)
         _warn_of_patterns(saved)
         self._follow_edit(name, saved)
         return watches.find(self._db, name)
@@ -115,8 +114,8 @@ class Watches(Connection):
         from webdelta.snapshot.survey import survey  # reading needs no HTTP client
 
         secrets = Secrets(self.server.home)
-        written = definitions.written_settings(settings | {"depth": 1, "whole_site": True}, secrets)
-        query = definitions.site_definition([url], written, secrets, self._trusted)
+        written = definition.written_settings(settings | {"depth": 1, "whole_site": True}, secrets)
+        query = definition.site_definition([url], written, secrets, self._trusted)
         found = survey(query, secrets)
         # The address may be offered for a watch, and the reference to its key was not saved.
         return replaced(found, url=secrets.as_typed(found.url))
@@ -125,7 +124,7 @@ class Watches(Connection):
         """Explain a watch, or a query as `add` takes it. A query needs no database."""
         if isinstance(target, str) and watches.is_name(target) and not Path(target).is_file():
             return explain(parse(watches.find(self._db, target).query), target)
-        return explain(definitions.definition(target, {}, Secrets(self.server.home)), None)
+        return explain(definition.definition(target, {}, Secrets(self.server.home)), None)
 
     def watches(self) -> list[WatchInfo]:
         return watches.all_watches(self._db)
@@ -133,7 +132,7 @@ class Watches(Connection):
     def remove(self, name: str) -> None:
         """Delete a watch and its history. A scheduled crawl of it ends."""
         with Lease(self._db, name).held(stop_crawl=True) as lease:
-            texts = editing.queries_with_secrets(self._db, name)
+            texts = watches.queries_with_secrets(self._db, name)
             cleanup.remove(lease)
         forget_secrets(self._db, self.server.home, texts)
 
@@ -144,7 +143,7 @@ class Watches(Connection):
 
     def _follow_edit(self, name: str, query: Query) -> None:
         notices.wake(self._db, name, query.settings.notify, utc_now())
-        earlier = [text for text in editing.queries_with_secrets(self._db, name) if text != query.text]
+        earlier = [text for text in watches.queries_with_secrets(self._db, name) if text != query.text]
         forget_secrets(self._db, self.server.home, earlier, query.text)
         self._fill_values(name, query)
 
@@ -153,7 +152,7 @@ class Watches(Connection):
             # While a snapshot is being taken, this is left to the next one.
             with suppress(BusyError), Lease(self._db, name).held() as lease:
                 cleanup.recover(lease)
-                fill_values(lease, QueryGuide(query))
+                fill_values(lease, QueryPolicy(query))
 
 
 def _warn_of_patterns(query: Query) -> None:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from zlib import crc32
 
-from crawler.content.extract import Place
+from crawler.content.extract import Region
 from crawler.content.page import Page
-from crawler.content.places import Places
+from crawler.content.regions import Places
 from crawler.content.text import Line
 from graphstore.records import Edit, LinkChange
-from webdelta.changes.records import TITLE
-from webdelta.changes.wording import Wording
-from webdelta.phrases import figure
+from webdelta.changes.word_diff import Wording
+from webdelta.records import TITLE
+from webdelta.text import figure
 
 Values = Mapping[str, float | str | None]
 Retargets = Mapping[str, tuple[str, str]]  # for a link that redirects: where it led, and where it leads
@@ -42,7 +42,7 @@ class Content:
     @cached_property
     def main_lines(self) -> dict[int, None]:
         """The places, in order, of the lines that are not in the template."""
-        return {number: None for number, place in enumerate(self.places.lines) if place > Place.TEMPLATE}
+        return {number: None for number, place in enumerate(self.places.lines) if place > Region.TEMPLATE}
 
 
 def content_of(page: Page, values: Values | None = None) -> Content:

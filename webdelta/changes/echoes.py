@@ -11,12 +11,11 @@ from itertools import pairwise
 
 from crawler.content.text import Line
 from graphstore.records import Change, Edit, LinkChange
-from webdelta.changes.alignment import differences
 from webdelta.changes.content import Content, Pair
 from webdelta.changes.cosmetics import recased
-from webdelta.changes.records import parts_of
 from webdelta.changes.site_wide import core
-from webdelta.changes.wording import Wording
+from webdelta.changes.word_diff import Wording, differences
+from webdelta.records import parts_of
 
 ECHO = "echo"
 CAPTION = 8  # words in a date or a category that stands above an item's link

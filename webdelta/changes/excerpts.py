@@ -6,8 +6,8 @@ from itertools import islice
 
 from graphstore.records import Change, Edit, LinkChange
 from webdelta.changes.content import Content
-from webdelta.changes.records import SITE_WIDE, TITLE
-from webdelta.phrases import clipped, safe
+from webdelta.records import SITE_WIDE, TITLE
+from webdelta.text import clipped, safe
 
 Painter = Callable[[str, str], str]
 

@@ -10,12 +10,11 @@ from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
 
 from crawler.content.announcements import has_stop, is_sentence
-from crawler.content.extract import Place
-from crawler.content.places import Places
+from crawler.content.extract import Region
+from crawler.content.regions import Places
 from crawler.content.text import squeezed
-from webdelta.changes.alignment import Span
 from webdelta.changes.cosmetics import plain_address, read_alike, recased
-from webdelta.changes.wording import Wording, Words
+from webdelta.changes.word_diff import Span, Wording, Words
 
 STATE = 30  # characters. Plain text so short may be a price or a stock state, which other pages share too.
 REWORDED = 70  # percent of their characters that two lines share, if one is the other in new words
@@ -65,20 +64,20 @@ class _Side:
         placed = set()
         for order in (range(len(texts)), reversed(range(len(texts)))):
             for n in order:
-                if self.places[n] <= Place.TEMPLATE:
+                if self.places[n] <= Region.TEMPLATE:
                     continue
-                if self.places[n] != Place.UNSURE or texts[n] not in repeated:
+                if self.places[n] != Region.UNSURE or texts[n] not in repeated:
                     break
                 if len(texts[n]) > STATE or texts[n] in labels or "©" in texts[n]:
-                    self.places[n] = Place.TEMPLATE
+                    self.places[n] = Region.TEMPLATE
                     placed.add(texts[n])
-        placed -= self.texts_in(Place.UNSURE, texts)
+        placed -= self.texts_in(Region.UNSURE, texts)
         self.links = {
-            link: Place.TEMPLATE if place == Place.UNSURE and link[1] in placed else place
+            link: Region.TEMPLATE if place == Region.UNSURE and link[1] in placed else place
             for link, place in self.links.items()
         }
 
-    def texts_in(self, place: Place, texts: list[str] | None = None) -> set[str]:
+    def texts_in(self, place: Region, texts: list[str] | None = None) -> set[str]:
         return {text for text, found in zip(texts or self.texts, self.places, strict=True) if found == place}
 
     def lines_of(self, start: int, end: int) -> range:
@@ -94,11 +93,11 @@ class _Side:
 
     def document(self, other: "_Side") -> list[tuple[str, int]]:
         """What is not template. A line of unsure place that the other version has in its template is that too."""
-        known = other.texts_in(Place.TEMPLATE) - other.texts_in(Place.UNSURE) - other.texts_in(Place.MAIN)
+        known = other.texts_in(Region.TEMPLATE) - other.texts_in(Region.UNSURE) - other.texts_in(Region.MAIN)
         return [
             (text, place)
             for text, place in zip(self.texts, self.places, strict=True)
-            if place > Place.UNSURE or (place == Place.UNSURE and text not in known)
+            if place > Region.UNSURE or (place == Region.UNSURE and text not in known)
         ]
 
 
@@ -108,9 +107,9 @@ def _of_edits(wording: Wording, old: _Side, new: _Side, labels: dict[str, str]) 
         was, now = old.lines_of(i, i_end), new.lines_of(j, j_end)
         place = max([old.places[n] for n in was] + [new.places[n] for n in now])
         relabelled = labels and [labels.get(old.texts[n]) for n in was] == [new.texts[n] for n in now]
-        if place <= Place.TEMPLATE:
+        if place <= Region.TEMPLATE:
             found.append("template")
-        elif place <= Place.MAIN and (relabelled or read_alike(old.around(i, i_end), new.around(j, j_end))):
+        elif place <= Region.MAIN and (relabelled or read_alike(old.around(i, i_end), new.around(j, j_end))):
             found.append("cosmetic")
         else:
             found.append(None)
@@ -123,14 +122,14 @@ def _of_edits(wording: Wording, old: _Side, new: _Side, labels: dict[str, str]) 
 
 
 def _same_document(old: list[tuple[str, int]], new: list[tuple[str, int]]) -> bool:
-    exact = [" ".join(text for text, place in side if place > Place.MAIN) for side in (old, new)]
+    exact = [" ".join(text for text, place in side if place > Region.MAIN) for side in (old, new)]
     return exact[0] == exact[1] and read_alike([text for text, _ in old], [text for text, _ in new])
 
 
 def _with_misaligned(found: list[Why | None], wording: Wording, old: _Side, new: _Side) -> list[Why | None]:
     """When a new item of a listing stands next to its copy in a sidebar, either can be taken for the new one."""
     before, after = (
-        Counter(text for text, place in zip(side.texts, side.places, strict=True) if place >= Place.MAIN)
+        Counter(text for text, place in zip(side.texts, side.places, strict=True) if place >= Region.MAIN)
         for side in (old, new)
     )
     if before == after:
@@ -161,11 +160,11 @@ class _Announcements:
         self._before = squeezed("".join(old.texts))
         self._labels = {squeezed(label) for _, label in new.links if label}
         self._silent = sorted(self._labels | new.unannouncing, key=len, reverse=True)
-        self._first_own = next((n for n, place in enumerate(new.places) if place > Place.TEMPLATE), 0)
+        self._first_own = next((n for n, place in enumerate(new.places) if place > Region.TEMPLATE), 0)
 
     def are_in(self, span: Span, words: Words) -> bool:
         old_start, old_end, start, end = span
-        lines = [n for n in self._new.lines_of(start, end) if self._new.places[n] != Place.NEVER]
+        lines = [n for n in self._new.lines_of(start, end) if self._new.places[n] != Region.NEVER]
         if len(lines) == 1 and old_start == old_end:
             if self._is_banner_link(lines[0]):
                 return True
@@ -210,15 +209,15 @@ def _of_links(old: _Side, new: _Side, labels: dict[str, str]) -> dict[str, Why |
     for side, other in ((old, new), (new, old)):
         lone = side.links.keys() - other.links.keys()
         others: dict[str, list[str]] = {}
-        if any(side.links[link] > Place.TEMPLATE for link in lone):
+        if any(side.links[link] > Region.TEMPLATE for link in lone):
             for target, label in other.links.keys() - side.links.keys():
                 others.setdefault(plain_address(target), []).append(label)
         for target, label in sorted(lone):
             place = side.links[target, label]
             why: Why | None = None
-            if place <= Place.TEMPLATE:
+            if place <= Region.TEMPLATE:
                 why = "template"
-            elif place < Place.ALWAYS:
+            elif place < Region.ALWAYS:
                 twins = ([labels.get(twin, twin)] for twin in others.get(plain_address(target), []))
                 why = "cosmetic" if any(read_alike([labels.get(label, label)], twin) for twin in twins) else None
             if why is None or target not in found:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from rapidfuzz.distance import Prefix
 
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit
-from webdelta.changes.records import SITE_WIDE, parts_of
+from webdelta.records import SITE_WIDE, parts_of
 
 # An edit is site-wide on half of the relevant pages, if those are at least FEW, or on MANY. A changed
 # number or link is so on SOME; a paragraph that a dozen pages include is still news on each.

@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from crawler.content.template import PRICE
+from crawler.content.boilerplate import PRICE
 from graphstore.records import Change, Edit
-from webdelta.changes.alignment import Span
 from webdelta.changes.content import Content, Pair
-from webdelta.changes.wording import Words
+from webdelta.changes.word_diff import Span, Words
 
 VOLATILE = "volatile"
 AROUND = 3  # words on each side that mark a spot

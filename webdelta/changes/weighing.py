@@ -3,12 +3,12 @@
 from collections.abc import Set
 from dataclasses import replace
 
-from crawler.content.extract import Place
-from crawler.content.places import Places
+from crawler.content.extract import Region
+from crawler.content.regions import Places
 from graphstore.records import Edit, LinkChange
 from webdelta.changes.content import Pair
 from webdelta.changes.significance import whys
-from webdelta.changes.wording import Words
+from webdelta.changes.word_diff import Words
 
 
 def weighed(pair: Pair, repeated: Set[str]) -> tuple[list[Edit], list[LinkChange], set[Edit | LinkChange]]:
@@ -18,7 +18,7 @@ def weighed(pair: Pair, repeated: Set[str]) -> tuple[list[Edit], list[LinkChange
     edits = [replace(edit, why=why) if why else edit for edit, why in zip(wording.edits(), found.edits, strict=True)]
     links = [replace(link, why=found.links[link.target] or "") for link in pair.link_changes()]
     pinned: set[Edit | LinkChange] = set()
-    if old.muted or new.muted or Place.RULED in old.lines + new.lines:
+    if old.muted or new.muted or Region.RULED in old.lines + new.lines:
         ruled = _ruled_lines(old) | _ruled_lines(new)
         for place, (a, b, c, d) in enumerate(wording.spans):
             before, after = _touched(wording.old, a, b), _touched(wording.new, c, d)
@@ -26,7 +26,7 @@ def weighed(pair: Pair, repeated: Set[str]) -> tuple[list[Edit], list[LinkChange
                 edits[place] = replace(edits[place], why=edits[place].why or "template")
             elif not ruled.isdisjoint(before + after):
                 pinned.add(edits[place])
-        targets = {target for side in (old, new) for (target, _), at in side.links.items() if at == Place.RULED}
+        targets = {target for side in (old, new) for (target, _), at in side.links.items() if at == Region.RULED}
         pinned.update(link for link in links if link.target in targets)
     besides = pair.extra_edits()
     if all(edit.why for edit in edits):
@@ -35,7 +35,7 @@ def weighed(pair: Pair, repeated: Set[str]) -> tuple[list[Edit], list[LinkChange
 
 
 def _ruled_lines(places: Places) -> set[str]:
-    return {text for text, at in zip(places.texts, places.lines, strict=True) if at == Place.RULED}
+    return {text for text, at in zip(places.texts, places.lines, strict=True) if at == Region.RULED}
 
 
 def _touched(words: Words, start: int, end: int) -> list[str]:

@@ -13,7 +13,7 @@ from types import FrameType
 from graphstore.interrupts import interruption
 from webdelta.cli.arguments import parser
 from webdelta.cli.console import Console
-from webdelta.phrases import safe
+from webdelta.text import safe
 from webdelta_errors import WebdeltaError
 
 _INTERRUPTED = "webdelta: interrupted. Nothing half done was kept."

@@ -5,13 +5,13 @@ from typing import Any
 from webdelta.api.delta import Delta
 from webdelta.cli.arguments import GATE_SETTINGS, PICTURES, TRIAL_RULES
 from webdelta.cli.printing import PAGE, SNAPSHOT, WEIGHT, Printing
-from webdelta.phrases import caught, safe, when
 from webdelta.render.data import as_json
 from webdelta.render.data.as_json import fields_of
 from webdelta.render.data.as_rows import tuple_columns
 from webdelta.render.data.feed import atom
-from webdelta.render.text import history_text, listings, verdict
-from webdelta.render.text.page_text import page_lines
+from webdelta.render.text import history, listings, verdict
+from webdelta.render.text.page import page_lines
+from webdelta.text import caught, safe, when
 from webdelta_errors import WebdeltaError
 
 _CHANGE = f"snapshot taken_at {PAGE} values excerpt {WEIGHT}"
@@ -63,21 +63,21 @@ class Asking(Printing):
         if self._format == "atom":
             self._write(atom(group or ", ".join(names) or "All watches", found))
         else:
-            text = history_text.change_lines(found, self._paint, found.pruned, several)
+            text = history.change_lines(found, self._paint, found.pruned, several)
             self._print(as_json.changes_parts(found, found.pruned), text, "changes", "watch " * several + _CHANGE)
 
     def history(self) -> None:
         name = self._options.name
         found = self._tracker.history(name, self._options.url)
         parts = as_json.history_parts(found)
-        self._print(parts, history_text.history_lines(found, self._tracker.log(name, pruned=True)), "changes", _CHANGE)
+        self._print(parts, history.history_lines(found, self._tracker.log(name, pruned=True)), "changes", _CHANGE)
 
     def trends(self) -> None:
         trends = self._tracker.trends(*self._options.names, **self._given("value", "page", "since", "until"))
         if self._format in ("html", "svg"):
             self._write(trends.report() if self._format == "html" else trends.svg())
         elif self._format == "text":
-            self._print({}, history_text.trend_lines(trends))
+            self._print({}, history.trend_lines(trends))
         elif trends.asked:
             self._print(
                 as_json.trend_parts(trends), [], "values", "watch name url title snapshot taken_at value reason"
@@ -87,7 +87,7 @@ class Asking(Printing):
 
     def cypher(self) -> None:
         answer = self._tracker.cypher(self._options.statement, self._options.timeout)
-        text = history_text.answer_lines(answer) if self._format == "text" else ()
+        text = history.answer_lines(answer) if self._format == "text" else ()
         self._print(fields_of(answer), text, "rows", {name: [name] for name in answer.columns})
 
     def export(self) -> None:

@@ -13,10 +13,10 @@ from webdelta.cli.console import Console
 from webdelta.cli.moving import Moving
 from webdelta.cli.printing import Printing
 from webdelta.cli.running import Running
-from webdelta.phrases import columns, safe
 from webdelta.render.data.as_json import fields_of
 from webdelta.render.data.browser import opening
 from webdelta.render.text import listings
+from webdelta.text import columns, safe
 from webdelta_errors import WebdeltaError
 
 

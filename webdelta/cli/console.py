@@ -9,8 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from webdelta.phrases import safe
 from webdelta.render.text.paint import Paint
+from webdelta.text import safe
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -9,15 +9,15 @@ from typing import Any
 
 from webdelta.api.delta import Delta
 from webdelta.api.tracker import Tracker
-from webdelta.changes.records import CHANGES
 from webdelta.cli.arguments import PICTURES, ROWS
 from webdelta.cli.console import Console
-from webdelta.history.algebra import WebTable
+from webdelta.diff.algebra import WebTable
+from webdelta.records import CHANGES
 from webdelta.render.data import as_json, as_rows
 from webdelta.render.data.as_rows import Columns
 from webdelta.render.pictures.picture import Picture
 from webdelta.render.text import listings
-from webdelta.render.text.delta_text import DeltaText
+from webdelta.render.text.delta import DeltaText
 from webdelta.render.text.markdown import table_markdown
 
 PAGE = "url title change reason variables moved_from moved_to"

@@ -9,7 +9,7 @@ from getpass import getpass
 from typing import Any
 
 from webdelta.cli.printing import Printing
-from webdelta.phrases import counted, safe
+from webdelta.text import counted, safe
 from webdelta_errors import WebdeltaError
 
 
@@ -80,7 +80,7 @@ class Running(Printing):
     def _serve(self, run: bool, browse: bool) -> None:
         import webbrowser
 
-        from webdelta.web.serving import serve  # the web framework is slow to import
+        from webdelta.web.app import serve
 
         def announce(url: str) -> None:
             self._console.result([f"webdelta is at {url} (Ctrl-C ends it)"])

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Protocol
 from urllib.parse import unquote
 
-from crawler.checking import MAX_REDIRECTS, REDIRECTS
-from crawler.errors import UncheckedError
+from crawler.errors import FetchError
+from crawler.fetch import MAX_REDIRECTS, REDIRECTS
 from crawler.records import Response
 from crawler.urls import Urls, is_web, page_url
 from webdelta.gate.contents import Contents, contents_of
@@ -120,7 +120,7 @@ class Build:
             url = self.url(address)
             try:
                 self.answers[address] = Answer() if self._skips(url) else answer_of(self._server.get(url, None))
-            except UncheckedError as error:
+            except FetchError as error:
                 self.answers[address] = Answer(unknown=str(error))
         return self.answers[address]
 

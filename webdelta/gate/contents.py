@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from w3lib.encoding import html_to_unicode
 
 from crawler.content import formats
-from crawler.content.extras import split_srcset
 from crawler.content.html import refresh_target, xhtml_as_html
+from crawler.content.metadata import split_srcset
 from crawler.content.text import words
 from crawler.content.visibility import parsed
 from crawler.records import Response

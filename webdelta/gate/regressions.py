@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crawler.stored.archive import ABSENT
-from webdelta.changes.records import Problem
+from crawler.archives.archive import ABSENT
 from webdelta.gate.build import Build, Landing, has_anchor
 from webdelta.gate.contents import CSS, Contents
-from webdelta.phrases import clipped
 from webdelta.progress import Progress
+from webdelta.records import Problem
+from webdelta.text import clipped
 
 _UNSET = ("", "None", "null", "undefined")  # as templates print a value that is missing
 _DOCUMENTS = ("application/pdf", "application/vnd.o", "application/msword", "application/epub")

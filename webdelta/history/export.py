@@ -6,31 +6,29 @@ from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
 
+from crawler.archives.writer import write_wacz, write_warc
 from crawler.content.page import Page, Rules
-from crawler.evidence import header_pairs
+from crawler.headers import header_pairs
 from crawler.records import Response
-from crawler.stored.export import write_warc
-from crawler.stored.wacz import write_wacz
 from crawler.urls import Urls
 from graphstore import watches
 from graphstore.captures import dated_bodies
-from graphstore.changes import site_wide
+from graphstore.changes import History, site_wide
 from graphstore.database import Database
-from graphstore.history import History
 from graphstore.records import Change, SiteWideEdit, Snapshot
-from graphstore.versions import Versions
+from graphstore.versions import SnapshotIndex
+from webdelta.diff.compare import between
+from webdelta.diff.contents import ends_of
+from webdelta.diff.replay import query_of
 from webdelta.files import replacing
-from webdelta.history.comparing import between
-from webdelta.history.sides import query_of
-from webdelta.history.versions import ends_of
 from webdelta.render.html.evidence import MOST_CHANGES, Exhibit, evidence_page
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.policy import QueryPolicy
 from webdelta_errors import WebdeltaError
 
 
 def export_snapshots(db: Database, watch: str, snapshots: Sequence[Snapshot], path: Path) -> None:
     """Each version is written once."""
-    urls, last = QueryGuide(query_of(db, watch, snapshots[-1])).urls, snapshots[-1]
+    urls, last = QueryPolicy(query_of(db, watch, snapshots[-1])).urls, snapshots[-1]
 
     def printable() -> str:
         major = (change for one in snapshots for change in History(db, watch, [one]).changes(significances=["major"]))
@@ -100,7 +98,7 @@ def _exhibit(snapshot: Snapshot, response: Response | None) -> Exhibit:
 def _responses(db: Database, watch: str, snapshots: Sequence[Snapshot], urls: Urls) -> Iterator[Response]:
     written: set[str] = set()
     for snapshot in snapshots:
-        versions = Versions(db, watch, snapshot.number)
+        versions = SnapshotIndex(db, watch, snapshot.number)
         for url, status in versions.statuses.items():
             if versions.status_nodes[url].id in written:
                 continue

@@ -5,18 +5,18 @@ from datetime import UTC, datetime
 
 from crawler.content.page import Page, Rules
 from crawler.content.text import Line
-from crawler.evidence import header_pairs
+from crawler.headers import header_pairs
+from graphstore.changes import History
 from graphstore.errors import NotFoundError
-from graphstore.history import History
 from graphstore.records import Change, Snapshot, Version
 from graphstore.versions import bodies, versions_of
-from webdelta.changes.records import PageHistory, PageText
-from webdelta.watch.guide import QueryGuide
+from webdelta.records import PageHistory, PageText
+from webdelta.watch.policy import QueryPolicy
 
 
-def page_history(history: History, guide: QueryGuide, typed: str) -> PageHistory:
+def page_history(history: History, policy: QueryPolicy, typed: str) -> PageHistory:
     last = history.snapshots[-1].number if history.snapshots else 0
-    for url in guide.pages_named(typed):
+    for url in policy.pages_named(typed):
         changes = _through_moves(history, url, last)
         versions = _versions(history, url, changes, last)
         if versions or changes:
@@ -24,13 +24,13 @@ def page_history(history: History, guide: QueryGuide, typed: str) -> PageHistory
     raise NotFoundError(f"{history.watch} has never seen the page {typed[:200]}. `webdelta table` lists its pages.")
 
 
-def page_text(history: History, guide: QueryGuide, typed: str, at: Snapshot) -> PageText:
-    found = page_history(history, guide, typed)
+def page_text(history: History, policy: QueryPolicy, typed: str, at: Snapshot) -> PageText:
+    found = page_history(history, policy, typed)
     # Of the URLs that it moved between, the one nearest in time comes first.
     others = sorted(found.changes, key=lambda change: abs(change.snapshot - at.number - 0.5))
     urls = dict.fromkeys([found.url, *(change.url for change in others)])
     for url, response in bodies(history.db, history.watch, at.number, urls):
-        page = Page(url, response, guide.urls, Rules())
+        page = Page(url, response, policy.urls, Rules())
         text, headers = "\n".join(map(_marked, page.compared_lines)), header_pairs(response.headers)
         fetched_at = datetime.fromtimestamp(response.fetched_at, UTC) if response.fetched_at else None
         return PageText(

@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Any
 
 from graphstore.records import Change, TuplePair
-from webdelta.changes.settling import ROOM_FOR_A_WHOLE_PAGE
-from webdelta.history.compared import Compared
+from webdelta.changes.build import ROOM_FOR_A_WHOLE_PAGE
+from webdelta.diff.diff import Diff
 from webdelta.render.html import report
 from webdelta.render.html.passages import marked_passages
 from webdelta.render.pictures.delta_view import DeltaView
@@ -18,14 +18,14 @@ LARGEST_MARKED = 2 * 10**6  # bytes of a page that is shown whole
 MOST_REREAD = 200_000  # words of the pages whose stored edits are cut
 
 
-def report_file(compared: Compared) -> str:
+def report_file(compared: Diff) -> str:
     data = viewer_data(compared)
-    if compared.guide.query.settings.pictured:
+    if compared.policy.query.settings.pictured:
         report.add_screenshots(data, partial(screenshots, compared))
     return report.report(data)
 
 
-def screenshots(compared: Compared, typed: str) -> tuple[bytes, bytes]:
+def screenshots(compared: Diff, typed: str) -> tuple[bytes, bytes]:
     old, new = compared.screenshots(typed)
     if not (old and new) or old == new:
         return old, new
@@ -36,7 +36,7 @@ def screenshots(compared: Compared, typed: str) -> tuple[bytes, bytes]:
     return marked(old, new)
 
 
-def viewer_data(compared: Compared, most: int = report.MAX_TUPLES) -> dict[str, Any]:
+def viewer_data(compared: Diff, most: int = report.MAX_TUPLES) -> dict[str, Any]:
     comparison = compared.comparison
     streams: dict[str, Iterator[TuplePair]] = {
         "plus": (TuplePair(None, one) for one in comparison.delta_plus()),
@@ -50,7 +50,7 @@ def viewer_data(compared: Compared, most: int = report.MAX_TUPLES) -> dict[str, 
     return report.report_data(record, DeltaView(record, compared.surroundings(urls), urls), tables, most)
 
 
-def _fuller(compared: Compared) -> list[Change]:
+def _fuller(compared: Diff) -> list[Change]:
     """The changes, with whole edits where the viewer has room for them and their pages are quick to read again."""
     pages = compared.record.pages
     if report.text_share(len(pages)) < ROOM_FOR_A_WHOLE_PAGE:
@@ -64,7 +64,7 @@ def _fuller(compared: Compared) -> list[Change]:
     return [whole.get(page.url, page) for page in pages]
 
 
-def marked(compared: Compared, typed: str) -> str:
+def marked(compared: Diff, typed: str) -> str:
     if compared.size_of(typed) > LARGEST_MARKED:
         return marked_passages(compared.page(typed))
     from webdelta.render.html.marked_page import marked_page  # html5lib is slow to import

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from cypher.model import Query
-from graphstore.history import History
+from graphstore.changes import History
 from graphstore.records import Series, Snapshot
-from webdelta.history.changes import Texts, chosen
+from webdelta.diff.conditions import Texts, chosen
 from webdelta.render.html.trends_page import trends_file
 from webdelta.render.pictures.chart import trend_chart
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from graphstore.records import Notice
-from webdelta.notices.composing import notice_id, storable
-from webdelta.phrases import clipped, safe
+from webdelta.notices.content import notice_id, storable
+from webdelta.text import clipped, safe
 
 _ID = "alarm"
 

@@ -13,14 +13,14 @@ from apprise.plugins import url_to_dict
 from apprise.utils.parse import parse_qsd
 
 from cypher.errors import SettingError
-from cypher.setting_values import NOT_HERE, SECRET
+from cypher.validators import NOT_HERE, SECRET
 from graphstore.records import Notice
 from webdelta.notices.channels import ONE_FORMAT, Channel, channel_of
 from webdelta.notices.mail import mail
 from webdelta.notices.messages import as_data, message
 from webdelta.notices.outcomes import DeliveryError, Failure, failure_of, observed
 from webdelta.notices.webhooks import WEBHOOKS, JsonWebhook, Webhook
-from webdelta.phrases import clipped
+from webdelta.text import clipped
 from webdelta.watch.secrets import Secrets
 from webdelta_errors import WebdeltaError
 

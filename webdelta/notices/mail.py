@@ -5,7 +5,7 @@ from html import escape
 
 from graphstore.records import Notice
 from webdelta.notices.messages import MOST_SHOWN, Paragraph, address, ending, paragraphs
-from webdelta.phrases import safe
+from webdelta.text import safe
 
 USUAL_APP = "http://127.0.0.1:8470"
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from graphstore.records import Notice
 from webdelta.notices.chat import UNCHANGED, Markup
-from webdelta.phrases import clipped, safe
+from webdelta.text import clipped, safe
 
 MOST_SHOWN = 100  # Gmail cuts a message of many more paragraphs
 

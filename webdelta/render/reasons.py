@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from itertools import groupby
 
 from graphstore.records import Change
-from webdelta.phrases import counted, figure
+from webdelta.text import counted, figure
 
 _REASONS = {
     "template": "in the template",

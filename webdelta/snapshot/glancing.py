@@ -5,15 +5,15 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
-from crawler.errors import UncheckedError
-from crawler.records import READING, Response, Source
-from crawler.restraint.fresh import FreshParameterError
+from crawler.errors import FetchError
+from crawler.linkfilter.traps import FreshParameterError
+from crawler.records import PARSER_VERSION, Response, Source
 from crawler.walk import crawl
 from graphstore.lease import Lease
 from graphstore.records import Snapshot
 from graphstore.sweeping import Last
 from graphstore.writer import PageWriter
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.policy import QueryPolicy
 
 MOST_VISITS = 100
 
@@ -25,7 +25,7 @@ class Remembering:
         self.workers, self.scheme, self.covers = source.workers, source.scheme, source.covers
         self.repeat = False
         self._source = source
-        self._answers: dict[str, Response | UncheckedError] = {}
+        self._answers: dict[str, Response | FetchError] = {}
 
     def get(self, url: str, validators: Response | None) -> Response:
         answer = self._answers.pop(url, None) if self.repeat else None
@@ -33,28 +33,28 @@ class Remembering:
             answer = None
         try:
             answer = answer or self._source.get(url, validators)
-        except UncheckedError as error:
+        except FetchError as error:
             answer = error
         if not self.repeat:
             self._answers.setdefault(url, answer)
-        if isinstance(answer, UncheckedError):
+        if isinstance(answer, FetchError):
             raise answer
         return replace(answer)
 
 
 def glance(
-    lease: Lease, source: Source, guide: QueryGuide, last: Last, now: datetime
+    lease: Lease, source: Source, policy: QueryPolicy, last: Last, now: datetime
 ) -> tuple[Snapshot, list[tuple[str, dict[str, object]]]] | None:
     """The next snapshot and the validators to renew, if it is as the last one."""
     old, previous = last.snapshot, last.versions
-    if not old.live or old.reading != READING or not old.tuples or old.signed_out:
+    if not old.live or old.reading != PARSER_VERSION or not old.tuples or old.signed_out:
         return None
-    previous.conditional = (old.number + 1) % guide.query.settings.refetch_every != 0
+    previous.conditional = (old.number + 1) % policy.query.settings.refetch_every != 0
     previous.vetted = previous.pages
     try:
         with (
             closing(PageWriter(lease, old.number + 1, previous, dry=True)) as writer,
-            crawl(source, guide, previous, lease.check) as walk,
+            crawl(source, policy, previous, lease.check) as walk,
         ):
             visits = walk.visits()
             for visit in islice(visits, MOST_VISITS):

@@ -5,14 +5,14 @@ import shlex
 from collections import Counter
 
 from crawler.content.json_text import is_json_path
-from crawler.content.xpath import is_xpath
+from crawler.content.selectors import is_xpath
+from crawler.linkfilter.traps import commonest_pattern
+from crawler.linkfilter.unsafe_links import Kind
 from crawler.records import Visit
-from crawler.restraint.links import Kind
-from crawler.restraint.traps import commonest_pattern
-from crawler.sessions import LAPSED
-from crawler.walk import OVER_BUDGET, Walk
+from crawler.soft_errors import LAPSED
+from crawler.walk import OVER_BUDGET, Crawl
 from cypher.selectors import scope_of
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.policy import QueryPolicy
 
 _KINDS: dict[Kind, str] = {
     "acts": "that act",
@@ -46,10 +46,10 @@ def fresh_parameter(watch: str, name: str) -> None:
 
 
 class Hints:
-    def __init__(self, watch: str, guide: QueryGuide, live: bool, all_read: bool) -> None:
+    def __init__(self, watch: str, policy: QueryPolicy, live: bool, all_read: bool) -> None:
         """With `all_read`, no page is skipped as unchanged, so that what no page has can be told."""
         self._watch = watch
-        self._guide = guide
+        self._policy = policy
         self._live = live
         self._all_read = all_read
         self._shell = ""
@@ -62,19 +62,19 @@ class Hints:
             self._matched.update(reading.matched)
             self._formats.add(reading.format)
 
-    def tell(self, walk: Walk) -> None:
+    def tell(self, walk: Crawl) -> None:
         self._of_links(walk)
         self._of_limits(walk)
         if self._all_read:
             self._of_selectors()
         if LAPSED in walk.statuses.values():
             log.warning("%s", sign_in_again(self._watch))
-        if self._shell and not self._guide.query.settings.rendered:
+        if self._shell and not self._policy.query.settings.rendered:
             log.warning(
                 "%s is empty until its JavaScript runs. %s renders it.", self._shell, self._edit("--javascript")
             )
 
-    def _of_links(self, walk: Walk) -> None:
+    def _of_links(self, walk: Crawl) -> None:
         if hosts := [host for host, _ in walk.outside.most_common(3)]:
             remedy = f" {self._edit('--host', hosts[0])} takes one in." if self._live else ""
             log.info(
@@ -88,14 +88,14 @@ class Hints:
             remedy = self._edit("--include", views[0] if views else "PATTERN")
             log.info("Left out %d link(s): %s. %s lets one in.", len(left_out), kinds, remedy)
         start = walk.starts[0][1]
-        if walk.requested == 1 and self._guide.query.links and start not in self._guide.start_urls:
+        if walk.requested == 1 and self._policy.query.links and start not in self._policy.start_urls:
             log.warning(
                 "The start URL leads to %s, and none of its links was followed. Watch that URL, or run %s.",
                 start,
                 self._edit("--whole-site"),
             )
 
-    def _of_limits(self, walk: Walk) -> None:
+    def _of_limits(self, walk: Crawl) -> None:
         for trap in {trap.pattern: trap for trap in walk.gate.traps}.values():
             log.warning(
                 "Stopped at a trap: %s, such as %s. %s leaves it out altogether, and --include would crawl it all.",
@@ -104,7 +104,7 @@ class Hints:
                 self._edit("--exclude", trap.pattern),
             )
         if unreached := [url for url, status in walk.statuses.items() if status == OVER_BUDGET]:
-            budget, pattern = self._guide.max_pages, commonest_pattern(unreached)
+            budget, pattern = self._policy.max_pages, commonest_pattern(unreached)
             log.warning(
                 "Stopped at the page budget of %d, with %d page(s) not reached. %s%s reaches further.",
                 budget,
@@ -114,7 +114,7 @@ class Hints:
             )
 
     def _of_selectors(self) -> None:
-        settings = self._guide.query.settings
+        settings = self._policy.query.settings
         for flag, selectors in (("select", settings.select), ("ignore", settings.ignore)):
             for selector in (one for one in selectors if scope_of(one)[1] not in (*self._matched, "title")):
                 others = ", ".join(sorted(format for format in self._formats if "html" not in format)[:3])

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 
 from crawler.errors import CrawlError
-from crawler.live.web import Commons
-from crawler.records import Reading
+from crawler.live.downloader import SharedHostState
+from crawler.records import ParsedPage
 from crawler.urls import host_of
 from crawler.walk import OVER_BUDGET, NoPrevious, crawl
 from cypher.model import Query
-from cypher.site_editing import edited, moved
+from cypher.rewrite import edited, moved
 from webdelta.snapshot import sources
-from webdelta.watch.guide import QueryGuide
+from webdelta.watch.policy import QueryPolicy
 from webdelta.watch.secrets import Secrets
 
 
@@ -33,10 +33,10 @@ class Survey:
 
 def survey(query: Query, secrets: Secrets) -> Survey:
     """`query` is that of a whole site. With a budget of one page, the crawl names all that it would ask for next."""
-    guide = QueryGuide(replace(query, settings=replace(query.settings, max_pages=1)))
-    commons = Commons(secrets.home / "hosts", "")
-    with sources.live(guide, secrets, commons) as (source, _), crawl(source, guide, NoPrevious()) as walk:
-        readings: dict[str, Reading] = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
+    policy = QueryPolicy(replace(query, settings=replace(query.settings, max_pages=1)))
+    commons = SharedHostState(secrets.home / "hosts", "")
+    with sources.live(policy, secrets, commons) as (source, _), crawl(source, policy, NoPrevious()) as walk:
+        readings: dict[str, ParsedPage] = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
         start = walk.starts[0][1]
         if start not in readings:
             status = walk.statuses.get(start)
@@ -45,7 +45,7 @@ def survey(query: Query, secrets: Secrets) -> Survey:
         reading = readings[start]
         places: dict[str, str] = {anchor[0]: "host" for anchor in reading.anchors if not source.covers(anchor[0])}
     places |= walk.gate.left_out
-    section = QueryGuide(edited(moved(query, start), {}, ["whole_site"]))
+    section = QueryPolicy(edited(moved(query, start), {}, ["whole_site"]))
     asked = [(url, "", "") for url, status in walk.statuses.items() if status == OVER_BUDGET]
     places |= {anchor[0]: "site" if failed else "section" for anchor, failed in section.fails(start, asked).items()}
     labels: dict[str, str] = {}

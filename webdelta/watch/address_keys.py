@@ -11,8 +11,8 @@ from cypher.errors import SettingError
 from cypher.keys import MASK, Place, masked, places, respelled
 from cypher.model import Query
 from cypher.parser import parse
-from cypher.setting_values import NOT_HERE
-from webdelta.watch.facts import with_schemes
+from cypher.validators import NOT_HERE
+from webdelta.watch.attributes import with_schemes
 from webdelta.watch.secrets import Secrets
 
 _PARAMETER = re.compile(r"""(?<=[?&])([^\s=&#?"'“”‘’]+=)([^\s&#"'“”‘’]+)""")

@@ -5,7 +5,7 @@ from collections import Counter
 
 from crawler.content.offers import SOLD_OUT, Offer
 from crawler.content.page import Page
-from cypher.values import Found, read_number
+from cypher.values import ValueResult, read_number
 
 # ISO 4217 codes, by how their prices are written.
 _THREE_DECIMALS = frozenset(["BHD", "JOD", "KWD", "LYD", "OMR", "TND"])
@@ -20,7 +20,7 @@ _GROUPING = "[.,'’ ]?"
 Values = dict[str, float | str | None]
 
 
-def offered(page: Page, name: str) -> Found:
+def offered(page: Page, name: str) -> ValueResult:
     return _of_product(page.offers, page.text, name)
 
 
@@ -42,10 +42,10 @@ def compared(page: Page) -> tuple[Values, Values]:
     return product, dict(sorted(variants.items()))
 
 
-def _of_product(offers: list[Offer], text: str, name: str) -> Found:
+def _of_product(offers: list[Offer], text: str, name: str) -> ValueResult:
     """Of several, the lowest price of those that can be had, and the best availability."""
     if not offers:
-        return Found(None)
+        return ValueResult(None)
     offers = [offer for offer in offers if offer.availability not in SOLD_OUT] or offers
     priced = [(amount, offer) for offer in offers if isinstance(amount := _price(offer, text).value, float)]
     # Prices in two currencies cannot be compared.
@@ -54,7 +54,7 @@ def _of_product(offers: list[Offer], text: str, name: str) -> Found:
     if name == "price":
         return _price(best, text)
     in_stock = name == "availability" and any(offer.availability == "InStock" for offer in offers)
-    return Found("InStock" if in_stock else getattr(best, name) or None)
+    return ValueResult("InStock" if in_stock else getattr(best, name) or None)
 
 
 def _without_ignored_price(page: Page, offer: Offer) -> Offer:
@@ -65,19 +65,19 @@ def _without_ignored_price(page: Page, offer: Offer) -> Offer:
     return offer
 
 
-def _price(offer: Offer, text: str) -> Found:
+def _price(offer: Offer, text: str) -> ValueResult:
     """schema.org asks for a decimal point, but shops also put in what they show. `text` is what the page shows."""
     if not offer.price:
-        return Found(None)
+        return ValueResult(None)
     if found := _TWO_READINGS.fullmatch(offer.price):
         whole, mark, rest = found.groups()
         grouped, decimal = float(whole + rest), float(f"{whole}.{rest}")
-        return Found(grouped if _is_grouped(grouped, decimal, mark, offer.currency, text) else decimal)
+        return ValueResult(grouped if _is_grouped(grouped, decimal, mark, offer.currency, text) else decimal)
     if re.fullmatch(r"[1-9]\d{0,2}\.\d\d?", offer.price) and offer.currency in _NO_DECIMALS:
         # A program has taken 12.990 for a fraction, and dropped its zero.
         thousandfold = float(round(float(offer.price) * 1000))
         if _shows(text, thousandfold):
-            return Found(thousandfold)
+            return ValueResult(thousandfold)
     return read_number(offer.price, "." if re.fullmatch(r"\d+\.\d+|[\d,]+,\d{3}", offer.price) else "")
 
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cypher.parser import parse
-from cypher.setting_values import SECRET
 from cypher.settings import repeats
+from cypher.validators import SECRET
 from webdelta.watch.address_keys import references_of
 
 PRIVATE = {

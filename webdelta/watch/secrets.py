@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 
 from cypher.keys import TYPED_NAME
-from cypher.setting_values import SECRET
 from cypher.settings import Settings
+from cypher.validators import SECRET
 from webdelta_errors import WebdeltaError
 
 _FIELD = re.compile(rf"""(?<![^\s=:/"',;]){SECRET.pattern}(?![^\s/@&?#:"',;])""")

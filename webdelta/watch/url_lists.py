@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from crawler.errors import UncheckedError
+from crawler.errors import FetchError
 from cypher.errors import SettingError
 
 _WITH_SCHEME = re.compile(r"(?i)https?://\S.*")
@@ -66,7 +66,7 @@ def pages_in_workbook(body: bytes) -> list[Listed]:
 
     try:
         tables = office.sheets(body)
-    except UncheckedError as error:
+    except FetchError as error:
         raise SettingError(f"It {error}.") from None
     if tables is None:
         raise SettingError("It is no workbook. Save its addresses as a spreadsheet or a plain list.")

@@ -11,9 +11,9 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from graphstore.errors import NotFoundError
-from webdelta.keeping.account_file import Account, AccountFile, Key, People, Role
-from webdelta.keeping.account_file import Kind as Kind
-from webdelta.watch.timetable import utc_now
+from webdelta.storage.account_file import Account, AccountFile, Key, People, Role
+from webdelta.storage.account_file import Kind as Kind
+from webdelta.watch.schedule import utc_now
 from webdelta_errors import WebdeltaError
 
 SHORTEST_PASSWORD = 10

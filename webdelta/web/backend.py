@@ -5,12 +5,12 @@ import threading
 from functools import lru_cache
 from pathlib import Path
 
-from graphstore.errors import UnreachableError
+from graphstore.errors import DatabaseUnreachableError
 from graphstore.records import Snapshot
 from webdelta.api.tracker import Tracker
 from webdelta.web.accounts import Accounts
-from webdelta.web.guessing import Guesses
 from webdelta.web.jobs import Jobs
+from webdelta.web.rate_limit import Guesses
 
 
 class Backend:
@@ -29,7 +29,7 @@ class Backend:
         server = self._tracker.server
         if server.is_local and not server.status().running:
             self._tracker.close()
-            raise UnreachableError(
+            raise DatabaseUnreachableError(
                 "Neo4j is not running. Start it with `webdelta db start`, then load this page again."
             )
         return self._tracker

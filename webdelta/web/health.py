@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from graphstore.records import Latest
-from webdelta.phrases import counted
-from webdelta.watch.timetable import WatchStatus
+from webdelta.text import counted
+from webdelta.watch.schedule import WatchStatus
 from webdelta.web.jobs import Job
-from webdelta.web.wording import plain
+from webdelta.web.template_filters import plain
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,15 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from crawler.urls import is_web
-from cypher.addresses import check_url
 from cypher.parser import parse
+from cypher.validators import check_url
 from graphstore.errors import BusyError, DatabaseError
 from graphstore.records import Snapshot
 from webdelta.api.tracker import Tracker
-from webdelta.phrases import counted
 from webdelta.progress import CancelledError
+from webdelta.text import counted
 from webdelta.watch.dates import moment
-from webdelta.watch.timetable import utc_now
+from webdelta.watch.schedule import utc_now
 from webdelta_errors import WebdeltaError
 
 AT_A_TIME = 4

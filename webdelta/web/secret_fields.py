@@ -3,8 +3,8 @@
 from urllib.parse import quote, urlencode
 
 from cypher.errors import SettingError
-from webdelta.web.amending import Given
-from webdelta.web.visit import Form
+from webdelta.web.context import Form
+from webdelta.web.watch_edits import Given
 
 
 def access(form: Form) -> Given:

@@ -7,19 +7,19 @@ from datetime import datetime, timedelta
 from cypher.schedule import parse_schedule
 from cypher.settings import Settings
 from graphstore import watches
-from graphstore.errors import UnreachableError
+from graphstore.errors import DatabaseUnreachableError
 from graphstore.lease import Lease
 from graphstore.notices import LONGEST_PAUSE, Backlog, Message, Queue
 from graphstore.records import Notice
-from webdelta.history.comparing import between
+from webdelta.diff.compare import between
 from webdelta.history.reports import report_file
-from webdelta.keeping import receipts
 from webdelta.notices import alarms
 from webdelta.notices.outcomes import DeliveryError, Failure
+from webdelta.storage import receipts
 from webdelta.watch.address_keys import without_plain_keys
+from webdelta.watch.schedule import settings_of
 from webdelta.watch.secrets import Secrets
-from webdelta.watch.timetable import settings_of
-from webdelta.worker.needs import lack
+from webdelta.worker.due import lack
 from webdelta_errors import WebdeltaError
 
 FIRST_PAUSE = timedelta(seconds=30)
@@ -197,7 +197,7 @@ class _Delivery:
             if not any(snapshot.pruned for snapshot in taken):
                 report = report_file(between(db, watch, old, taken[-1]))
                 return parts, without_plain_keys(report, watches.find(db, watch).query)
-        except UnreachableError:
+        except DatabaseUnreachableError:
             raise
         except Exception as error:
             log.warning("Could not write the report for a notice of %s (%s).", watch, type(error).__name__)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from graphstore.records import Notice, State
-from webdelta.notices.composing import about_state
+from webdelta.notices.content import about_state
+from webdelta.watch.schedule import settings_of
 from webdelta.watch.secrets import Secrets
-from webdelta.watch.timetable import settings_of
 from webdelta_errors import WebdeltaError
 
 LASTING = timedelta(minutes=5)  # a restart of the database takes less

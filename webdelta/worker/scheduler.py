@@ -13,24 +13,22 @@ from itertools import chain
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from graphstore import running
+from graphstore import scheduler
 from graphstore.batches import batches
 from graphstore.database import Database
-from graphstore.errors import DatabaseError, UnreachableError
+from graphstore.errors import DatabaseError, DatabaseUnreachableError
 from graphstore.records import State
-from webdelta.keeping.rotation import Rotation
-from webdelta.keeping.server import Server
 from webdelta.progress import no_progress
+from webdelta.storage.rotation import Rotation
+from webdelta.storage.server import Server
+from webdelta.watch.schedule import Timetable, hosts_of, is_small, settings_of, utc_now
 from webdelta.watch.secrets import Secrets
-from webdelta.watch.timetable import Timetable, hosts_of, is_small, settings_of, utc_now
-from webdelta.worker import needs
-from webdelta.worker.agenda import Agenda
-from webdelta.worker.backing_up import BackingUp
-from webdelta.worker.hosts import Hosts
-from webdelta.worker.job import PATIENCE, Outcome
+from webdelta.worker import due
+from webdelta.worker.backups import BackupThread
+from webdelta.worker.child import PATIENCE, Outcome
+from webdelta.worker.due import DueList, Hosts
 from webdelta.worker.outages import ALL, Outages
-from webdelta.worker.processes import Job
-from webdelta.worker.sweepers import Sweepers
+from webdelta.worker.pool import BatchPool, Job
 from webdelta_errors import WebdeltaError
 
 POLL = 2.0  # seconds, like the next four
@@ -70,9 +68,9 @@ class Worker:
         self._clock = clock
         self._backups = backups
         self._db: Database | None = None
-        self._agenda = Agenda()
+        self._agenda = DueList()
         self._jobs: dict[str, Job] = {}
-        self._sweepers = Sweepers(server.home, jobs, clock, self._has_ended)
+        self._sweepers = BatchPool(server.home, jobs, clock, self._has_ended)
         self._hosts = Hosts(server.home)
         self._ended: SimpleQueue[tuple[str, Outcome]] = SimpleQueue()
         self._running: dict[str, list[str]] = {}  # by watch, the hosts that it is at
@@ -91,7 +89,7 @@ class Worker:
 
     def run(self, once: bool) -> list[str]:
         """Give the watches whose last run failed."""
-        backing_up = BackingUp(self._backups) if self._backups and not once else None
+        backing_up = BackupThread(self._backups) if self._backups and not once else None
         try:
             while not self._stop.is_set():
                 self._wake.clear()
@@ -122,7 +120,7 @@ class Worker:
                 if self._db:
                     self._hosts.claim(self._db, ())
                 if self._db and not once:
-                    running.attend(self._db, 0)
+                    scheduler.attend(self._db, 0)
             self._disconnect()
         failed = {name for name, last in self._outcomes.items() if last in (Outcome.FAILED, Outcome.NO_DATABASE)}
         return sorted(failed | (self._passed_over.keys() if once else set()))
@@ -144,7 +142,7 @@ class Worker:
             (self._server.home / "heartbeat").touch()
         if time.monotonic() >= self._next_sign:
             # One that runs once is probably started by cron, within the hour.
-            running.attend(db, 3700 if once else SIGN_OF_LIFE * 2)
+            scheduler.attend(db, 3700 if once else SIGN_OF_LIFE * 2)
             self._next_sign = time.monotonic() + SIGN_OF_LIFE
         self._hand_out(db, now, once)
         soonest = self._agenda.next_time(now)
@@ -212,10 +210,9 @@ class Worker:
     def _passes_over(self, db: Database, state: State, now: datetime) -> bool:
         """If no other worker steps in, this one runs the watch after all, so that its failure is told."""
         lack = not state.busy and (
-            needs.lack_to_crawl(settings_of(state.query), self._secrets)
-            or needs.lack_of_keys(state.query, self._secrets)
+            due.lack_to_crawl(settings_of(state.query), self._secrets) or due.lack_of_keys(state.query, self._secrets)
         )
-        if not lack or needs.others_had_time(state, now):
+        if not lack or due.others_had_time(state, now):
             if not state.busy:
                 self._passed_over.pop(state.name, None)
             return False
@@ -223,12 +220,12 @@ class Worker:
             log.warning("%s: %s It is left to another worker.", state.name, lack)
             self._passed_over[state.name] = lack
         if state.lacking_since is None:
-            running.pass_over(db, state.name, lack, now)
+            scheduler.pass_over(db, state.name, lack, now)
         return True
 
     def _has_to_tell(self, state: State, now: datetime, once: bool) -> bool:
-        if not once and state.notices and needs.lack(self._secrets, *settings_of(state.query).notify):
-            now -= needs.HEAD_START
+        if not once and state.notices and due.lack(self._secrets, *settings_of(state.query).notify):
+            now -= due.HEAD_START
         return Timetable(state).notices_due(now, once)
 
     def _room(self) -> int:
@@ -269,9 +266,9 @@ class Worker:
         if str(error) != self._trouble:
             log.warning("%s The worker keeps trying, and the last snapshots stand.", error)
         self._outages.goes_on(ALL, str(error), self._agenda.states.values(), self._clock())
-        self._trouble, self._agenda = str(error), Agenda()
+        self._trouble, self._agenda = str(error), DueList()
         self._disconnect()
-        if not isinstance(error, UnreachableError):
+        if not isinstance(error, DatabaseUnreachableError):
             self._restart_if_broken()
         return POLL
 

@@ -7,13 +7,13 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from crawler.records import DISALLOWED
-from crawler.suspicion import BLOCKED, SENT_AWAY
+from crawler.soft_errors import BLOCKED, SENT_AWAY
 from crawler.walk import OVER_BUDGET
 from cypher.model import Query
 from graphstore import gaps
 from graphstore.database import Database
 from graphstore.records import Snapshot
-from webdelta.phrases import clipped, counted
+from webdelta.text import clipped, counted
 
 LASTING = 3  # snapshots in a row, in which a page must be unknown or lack a value
 LONG_PAUSE = timedelta(days=6)  # between two snapshots. Then two in a row are enough

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from graphstore.records import Change, Edit, LinkChange
-from webdelta.changes.records import DeltaRecord, Figures, PageHistory
+from webdelta.records import DeltaRecord, Figures, PageHistory
 
 _PAGE = "id url title change reason variables route significance why"
 _PAGE_IF_ANY = "moved_from moved_to echoed_in"

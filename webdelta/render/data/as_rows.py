@@ -9,8 +9,8 @@ from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-from webdelta.phrases import safe
 from webdelta.render.data.as_json import encode
+from webdelta.text import safe
 
 Columns = Mapping[str, Sequence[str]]  # by heading, the path of names that leads to a cell
 

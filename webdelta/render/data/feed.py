@@ -7,9 +7,9 @@ from itertools import groupby
 from uuid import NAMESPACE_URL, uuid5
 
 from graphstore.records import Change, Entry
-from webdelta.changes.records import kind_of, told_once
-from webdelta.phrases import xml_text
+from webdelta.records import kind_of, told_once
 from webdelta.render.reasons import folded_minor, why
+from webdelta.text import xml_text
 
 MAX_ENTRIES = 50
 MAX_PAGES = 100

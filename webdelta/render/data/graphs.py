@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from graphstore.records import WebTuple
-from webdelta.phrases import xml_text
+from webdelta.text import xml_text
 from webdelta_errors import WebdeltaError
 
 

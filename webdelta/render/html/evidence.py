@@ -7,9 +7,9 @@ from html import escape
 
 from crawler.records import Response
 from graphstore.records import Change, SiteWideEdit, Snapshot
-from webdelta.changes.records import kind_of
-from webdelta.phrases import counted, safe
+from webdelta.records import kind_of
 from webdelta.render.html.passages import both, in_context
+from webdelta.text import counted, safe
 
 MOST_CHANGES = 100
 _NOTHING = "<p>No major change.</p>"

@@ -6,11 +6,11 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from crawler.content.page import Page
-from webdelta.changes.alignment import Span
 from webdelta.changes.content import Pair
-from webdelta.render.html.pairing import spans_of
+from webdelta.changes.word_diff import Span
 from webdelta.render.html.passages import framed
-from webdelta.render.html.shown_page import BLOCKS, CELLS, ROW_GROUPS, Cuts, Element, ShownPage, within
+from webdelta.render.html.tokens import BLOCKS, CELLS, ROW_GROUPS, Cuts, Element, ShownPage, within
+from webdelta.render.html.word_alignment import spans_of
 
 # Browsers move anything else out of a table, and drop these tags anywhere else.
 _HOLDERS = {"tr": ROW_GROUPS, **dict.fromkeys((*ROW_GROUPS, "caption"), ("table",)), **dict.fromkeys(CELLS, ("tr",))}

@@ -5,7 +5,7 @@ from html import escape
 from itertools import groupby
 
 from graphstore.records import Edit, LinkChange
-from webdelta.changes.records import PageDiff
+from webdelta.records import PageDiff
 
 _STYLE = """
 :root { color-scheme: light dark }

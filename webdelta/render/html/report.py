@@ -11,12 +11,12 @@ from importlib.resources import files
 from typing import Any
 
 from graphstore.records import Change, TuplePair, WebTuple
-from webdelta.changes.records import CHANGES, DeltaRecord
-from webdelta.changes.settling import was_clipped
-from webdelta.phrases import clipped, when
+from webdelta.changes.build import was_clipped
+from webdelta.records import CHANGES, DeltaRecord
 from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
 from webdelta.render.pictures.folding import Fold, Node
 from webdelta.render.reasons import because, folded_minor
+from webdelta.text import clipped, when
 
 MAX_TUPLES = 500  # of each of Delta+, Delta- and Delta-M, unless more are asked for
 TEXT_BUDGET = 6_000_000  # characters of page diffs, shared equally among the pages

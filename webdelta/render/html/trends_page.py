@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import islice
 
-from webdelta.changes.records import Figures
+from webdelta.records import Figures
 from webdelta.render.html.report import asset
 from webdelta.render.pictures.chart import trend_chart
-from webdelta.render.text.history_text import trend_tables
+from webdelta.render.text.history import trend_tables
 
 MAX_ROWS = 500
 

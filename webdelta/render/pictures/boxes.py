@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from webdelta.phrases import safe
+from webdelta.text import safe
 
 # By kind: a mark, so that colour is not the only sign; a fill; a stroke; and whether that is dashed.
 LOOKS = {

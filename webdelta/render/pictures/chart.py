@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from itertools import accumulate
 
 from graphstore.records import Series
-from webdelta.changes.records import Figures
-from webdelta.phrases import figure, when, xml_text
+from webdelta.records import Figures
 from webdelta.render.pictures.labels import told_apart
+from webdelta.text import figure, when, xml_text
 
 # Six colours that differ for most eyes, solid and then dashed.
 _COLOURS = ("#0969da", "#cf222e", "#1a7f37", "#9a6700", "#8250df", "#57606a")

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from graphstore.records import SiteWideEdit
-from webdelta.changes.records import CHANGES, DeltaRecord, Surroundings, kind_of
-from webdelta.phrases import clipped, counted
+from webdelta.records import CHANGES, DeltaRecord, Surroundings, kind_of
 from webdelta.render.data.graphs import PageGraph
 from webdelta.render.pictures.boxes import Box
 from webdelta.render.pictures.folding import Fold, Node, folded
 from webdelta.render.pictures.picture import Picture, page_box
 from webdelta.render.reasons import because
+from webdelta.text import clipped, counted
 
 FOLDED_MINOR = 8  # fewer minor changes of one kind are drawn one by one
 

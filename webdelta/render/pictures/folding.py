@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from webdelta.phrases import clipped
+from webdelta.text import clipped
 
 MAX_OPEN = 40  # pages drawn one by one
 MAX_FOLDS = 20  # side by side

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from webdelta.phrases import clipped
+from webdelta.text import clipped
 
 # A word and what follows it. Scripts without spaces go by the character.
 _WORD = re.compile(r"(?s)(?:[^\W\u0e00-\u0eff\u2e80-\ud7ff]+|.)\W*")

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from cypher.model import Query
-from webdelta.phrases import clipped, counted, safe
 from webdelta.render.data.graphs import PageGraph
 from webdelta.render.pictures.boxes import LOOKS, Box
 from webdelta.render.pictures.svg import svg
+from webdelta.text import clipped, counted, safe
 
 MAX_TUPLES = 60
 

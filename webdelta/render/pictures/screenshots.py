@@ -6,8 +6,8 @@ from zlib import crc32
 
 from PIL import Image, ImageDraw
 
-from crawler.live.screenshots import differing, opened
-from webdelta.changes.alignment import Span, differences
+from crawler.browser.screenshots import differing, opened
+from webdelta.changes.word_diff import Span, differences
 
 NEAR = 12  # pixels, within which two regions are one
 MARGIN = 4

@@ -3,9 +3,9 @@
 import unicodedata
 from itertools import pairwise
 
-from webdelta.phrases import clipped, xml_text
 from webdelta.render.pictures.boxes import LOOKS, Box
 from webdelta.render.pictures.layout import lay_out
+from webdelta.text import clipped, xml_text
 
 _LINE = 17
 _MARGIN = 16

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from cypher.parser import parse
 from graphstore.records import Snapshot, TuplePair, WebTuple
-from webdelta.changes.records import Imported
-from webdelta.phrases import clipped, columns, counted, safe, when
+from webdelta.records import Imported
 from webdelta.render.pictures.explanation import Explanation
 from webdelta.render.reasons import was_pruned
-from webdelta.watch.timetable import WatchStatus, utc_now
+from webdelta.text import clipped, columns, counted, safe, when
+from webdelta.watch.schedule import WatchStatus, utc_now
 
 
 def tuple_lines(tuples: Iterable[WebTuple]) -> Iterator[str]:

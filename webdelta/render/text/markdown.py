@@ -6,10 +6,10 @@ from itertools import groupby
 from urllib.parse import quote
 
 from graphstore.records import WebTuple
-from webdelta.changes.records import DeltaRecord, kind_of, told_once
-from webdelta.phrases import clipped, counted, safe
+from webdelta.records import DeltaRecord, kind_of, told_once
 from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
 from webdelta.render.reasons import because, folded_minor
+from webdelta.text import clipped, counted, safe
 
 MAX_ROWS = 100
 

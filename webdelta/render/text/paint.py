@@ -1,6 +1,6 @@
 """Colour, for a terminal that wants it."""
 
-from webdelta.phrases import safe
+from webdelta.text import safe
 
 _COLOURS = {"added": "32", "removed": "31", "modified": "33", "moved": "36", "dim": "2", "bold": "1"}
 

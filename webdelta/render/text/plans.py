@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from webdelta.changes.plans import Backfill, Step
-from webdelta.phrases import clipped, counted, safe, when
+from webdelta.records import Backfill, Step
 from webdelta.render.text.listings import snapshot_line
+from webdelta.text import clipped, counted, safe, when
 
 _DONE = {"add": "added", "edit": "edited", "remove": "removed", "same": "already there", "refused": "left out"}
 _DONE["unlisted"] = "not in the file, and kept (--prune removes them)"

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from webdelta.changes.records import PROBLEMS, Problem, Verdict
-from webdelta.phrases import counted, safe, xml_text
+from webdelta.records import PROBLEMS, Problem, Verdict
 from webdelta.render.text.markdown import MAX_ROWS, escaped
+from webdelta.text import counted, safe, xml_text
 
 _TOLD = 5  # of the pages that share a problem, as those made from one template do
 

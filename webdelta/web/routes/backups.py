@@ -7,8 +7,8 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
 from graphstore.errors import NotFoundError
-from webdelta.web.access import open_to
-from webdelta.web.visit import Here
+from webdelta.web.context import Here
+from webdelta.web.roles import open_to
 
 router = APIRouter()
 

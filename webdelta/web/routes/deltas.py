@@ -7,11 +7,10 @@ from fastapi.responses import HTMLResponse
 
 from graphstore.errors import NotFoundError
 from graphstore.records import Version
-from webdelta.changes.records import PageDiff, PageHistory, PageText
+from webdelta.records import PageDiff, PageHistory, PageText
 from webdelta.render.data import as_json
 from webdelta.render.html.report import MAX_TUPLES
-from webdelta.web.answers import streamed
-from webdelta.web.visit import Here
+from webdelta.web.context import Here, streamed
 
 router = APIRouter()
 

@@ -8,13 +8,12 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel
 
 from graphstore.records import Entry, WatchInfo
-from webdelta.history.changes import KINDS
+from webdelta.history.search import KINDS
 from webdelta.render.data import as_json, as_rows
 from webdelta.render.data.feed import inbox_atom
-from webdelta.watch.timetable import settings_of
-from webdelta.web.access import open_to
-from webdelta.web.answers import Download, download, streamed
-from webdelta.web.visit import Here, Visit, beside_form
+from webdelta.watch.schedule import settings_of
+from webdelta.web.context import Download, Here, RequestContext, beside_form, download, streamed
+from webdelta.web.roles import open_to
 from webdelta_errors import WebdeltaError
 
 LISTED = 50
@@ -33,7 +32,7 @@ class Filter(BaseModel):
     until: str = ""
     before: str = ""
 
-    def arguments(self, visit: Visit, watches: Sequence[WatchInfo] | None = None) -> dict[str, Any]:
+    def arguments(self, visit: RequestContext, watches: Sequence[WatchInfo] | None = None) -> dict[str, Any]:
         names = [visit.tracker.watch(self.watch).name] if self.watch else None
         if self.group:
             grouped = (one.name for one in watches or visit.tracker.watches() if _group(one) == self.group)
@@ -131,7 +130,7 @@ def entry_fields(entry: Entry) -> dict[str, Any]:
     return as_json.change_fields(entry.change) | {k: v for k, v in as_json.fields_of(entry).items() if k != "change"}
 
 
-def _every(visit: Visit, arguments: dict[str, Any]) -> Iterator[Entry]:
+def _every(visit: RequestContext, arguments: dict[str, Any]) -> Iterator[Entry]:
     while entries := visit.tracker.inbox(limit=500, **arguments):
         yield from entries
         arguments = arguments | {"before": entries[-1].place}

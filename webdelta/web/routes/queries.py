@@ -3,18 +3,18 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from cypher.addresses import check_url
 from cypher.errors import QueryError
 from cypher.parser import parse
+from cypher.validators import check_url
 from graphstore.records import WatchInfo
 from webdelta.api.questions import Preview
-from webdelta.watch.definitions import site_definition
+from webdelta.watch.definition import site_definition
 from webdelta.watch.secrets import Secrets
-from webdelta.web import permitted
-from webdelta.web.access import open_to
-from webdelta.web.drawing import Drawing, drawing_of, lines_of
-from webdelta.web.refusals import Problem, problem
-from webdelta.web.visit import Here
+from webdelta.web import allowed_settings
+from webdelta.web.context import Here
+from webdelta.web.errors import Problem, problem
+from webdelta.web.query_editor import Drawing, drawing_of, lines_of
+from webdelta.web.roles import open_to
 
 router = APIRouter()
 
@@ -57,7 +57,7 @@ def save_watch(visit: Here, name: str, watch: NewWatch) -> WatchInfo:
     """Add a watch from its query, or with `replace` give one another."""
     tracker, query = visit.tracker, parse(watch.query)
     stored = next((one for one in tracker.watches() if one.name == name and watch.replace), None)
-    permitted.check_query(parse(stored.query) if stored else None, query)
+    allowed_settings.check_query(parse(stored.query) if stored else None, query)
     if stored:
         return tracker.edit(name, query=query, revision=watch.revision or stored.revision)
     added = tracker.add(name, query)

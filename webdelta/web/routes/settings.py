@@ -3,18 +3,18 @@
 from fastapi import APIRouter, Response
 from pydantic import TypeAdapter
 
-from cypher.addresses import check_url
-from cypher.editing import checked
 from cypher.parser import parse
+from cypher.rewrite import checked
 from cypher.settings import repeats
+from cypher.validators import check_url
 from graphstore.records import WatchInfo
 from webdelta.api.operations import Sent
-from webdelta.watch.timetable import WatchStatus
-from webdelta.web import fields, secret_fields
-from webdelta.web.access import open_to
-from webdelta.web.amending import Amendment, Given, amend
-from webdelta.web.refusals import status_of
-from webdelta.web.visit import Here, Visit, beside_form
+from webdelta.watch.schedule import WatchStatus
+from webdelta.web import forms, secret_fields
+from webdelta.web.context import Here, RequestContext, beside_form
+from webdelta.web.errors import status_of
+from webdelta.web.roles import open_to
+from webdelta.web.watch_edits import Amendment, Given, amend
 from webdelta_errors import WebdeltaError
 
 _TEXTS = TypeAdapter(dict[str, str])
@@ -42,7 +42,7 @@ def settings_page(visit: Here, name: str) -> Response:
 @router.post("/watches/{name}/edit", include_in_schema=False)
 def settings_form(visit: Here, name: str) -> Response:
     (watch,) = visit.tracker.status(name)
-    now, shown = fields.shown(parse(watch.query)), _TEXTS.validate_json(visit.form.get("shown", "{}"))
+    now, shown = forms.shown(parse(watch.query)), _TEXTS.validate_json(visit.form.get("shown", "{}"))
     typed = {one: "\n".join(visit.form.get(one, "").splitlines()) for one in shown if one in now}
     changed = {one: text for one, text in typed.items() if text not in (shown[one], now[one])}
     as_typed = {one: text for one, text in visit.form.items() if one not in now} | changed
@@ -67,11 +67,11 @@ def _mistake(name: str, text: str) -> str:
     try:
         if name == "url":
             check_url(text)
-        elif name in fields.FIELDS:
+        elif name in forms.FIELDS:
             for value in _values(name, text):
                 checked(name, value)
     except WebdeltaError as problem:
-        return beside_form(problem).removeprefix(f"“{fields.LABELS[name]}”: ")
+        return beside_form(problem).removeprefix(f"“{forms.LABELS[name]}”: ")
     return ""
 
 
@@ -79,8 +79,8 @@ def _values(name: str, text: str) -> list[str]:
     return [line for line in (text.splitlines() if repeats(name) else [text]) if line.strip()]
 
 
-def _amendment(visit: Visit, changed: dict[str, str], typed: dict[str, str], revision: int) -> Amendment:
-    form, plain = visit.form, [name for name in changed if name in fields.FIELDS]
+def _amendment(visit: RequestContext, changed: dict[str, str], typed: dict[str, str], revision: int) -> Amendment:
+    form, plain = visit.form, [name for name in changed if name in forms.FIELDS]
     settings: Given = {name: values for name in plain if (values := _values(name, changed[name]))}
     settings |= secret_fields.access(form) | secret_fields.notices(form)
     # A name and a password go with their sign-in page.
@@ -98,10 +98,12 @@ def _amendment(visit: Visit, changed: dict[str, str], typed: dict[str, str], rev
     )
 
 
-def _form(visit: Visit, watch: WatchStatus, typed: dict[str, str], status: int = 200, **values: object) -> Response:
+def _form(
+    visit: RequestContext, watch: WatchStatus, typed: dict[str, str], status: int = 200, **values: object
+) -> Response:
     query = parse(watch.query)
-    shown = fields.shown(query)
+    shown = forms.shown(query)
     given = {"watch": watch, "query": query, "shown": shown, "typed": shown | typed, "errors": {}, "sent": None}
-    choices = {"scopes": fields.SCOPES, "fields": fields.FIELDS, "labels": fields.LABELS}
+    choices = {"scopes": forms.SCOPES, "fields": forms.FIELDS, "labels": forms.LABELS}
     destinations = visit.tracker.destinations(watch.name)
     return visit.page("settings.html", status, destinations=destinations, **given | choices | values)

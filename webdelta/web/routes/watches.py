@@ -12,12 +12,12 @@ from pydantic import BaseModel
 from cypher.parser import parse
 from graphstore.errors import BusyError
 from graphstore.records import Latest, Snapshot, WatchInfo
-from webdelta.watch.timetable import WatchStatus
-from webdelta.web import fields
-from webdelta.web.amending import Amendment, amend
+from webdelta.watch.schedule import WatchStatus
+from webdelta.web import forms
+from webdelta.web.context import Here, PageNumber, RequestContext, paged
 from webdelta.web.health import Health, health_of
 from webdelta.web.jobs import Job
-from webdelta.web.visit import Here, PageNumber, Visit, paged
+from webdelta.web.watch_edits import Amendment, amend
 from webdelta_errors import WebdeltaError
 
 LISTED = 50
@@ -150,7 +150,7 @@ def pages_page(visit: Here, name: str, search: str = "", page: PageNumber = 1) -
     return visit.page("pages.html", search=search, **head, **values)
 
 
-def _act(visit: Visit, name: str, asked: Action) -> None:
+def _act(visit: RequestContext, name: str, asked: Action) -> None:
     match asked.action:
         case "check":
             with suppress(BusyError):
@@ -167,7 +167,7 @@ def _act(visit: Visit, name: str, asked: Action) -> None:
             amend(visit.tracker, name, Amendment(unset=[setting]))
 
 
-def _rows(visit: Visit, name: str | None = None) -> list[Row]:
+def _rows(visit: RequestContext, name: str | None = None) -> list[Row]:
     tracker, jobs = visit.tracker, visit.app.jobs
     watches, latest, attended = tracker.status(name), tracker.latest(), tracker.attended()
     rows = [Row(w, latest.get(w.name), health_of(w, latest.get(w.name), jobs.of(w.name), attended)) for w in watches]
@@ -180,10 +180,10 @@ def _passing(rows: Sequence[Row], search: str, group: str, level: str) -> list[R
     return [row for row in found if search.strip().lower() in f"{row.watch.name} {row.watch.query}".lower()]
 
 
-def _head(visit: Visit, name: str) -> dict[str, object]:
+def _head(visit: RequestContext, name: str) -> dict[str, object]:
     """What stands at the top of a watch's pages."""
     (row,) = _rows(visit, name)
     query = parse(row.watch.query)
-    scope = fields.SCOPES.get(fields.shown(query).get("scope", ""), "A pattern of pages")
-    every = fields.SCHEDULES.get(query.settings.polling_frequency, query.settings.polling_frequency)
+    scope = forms.SCOPES.get(forms.shown(query).get("scope", ""), "A pattern of pages")
+    every = forms.SCHEDULES.get(query.settings.polling_frequency, query.settings.polling_frequency)
     return vars(row) | {"starts": query.addresses, "scope": scope, "every": every, "job": visit.app.jobs.of(name)}

@@ -1,0 +1,100 @@
+"""The requests of one page in Chromium.
+
+Chromium has no network of its own here. Each request that it makes is answered through the live
+source, so scope, robots.txt, pace, credentials and limits hold for those too.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from playwright.async_api import Error, Request, Route
+
+from crawler.errors import FetchError
+from crawler.fetch import MAX_REDIRECTS, REDIRECTS, redirect_target
+from crawler.live.downloader import Downloader
+from crawler.records import Response
+
+KEPT_FILES = 200
+KEPT_SIZE = 5 * 10**6
+
+_DATA = ("xhr", "fetch")
+_LOOKS = ("stylesheet", "image", "font")
+
+
+class Traffic:
+    def __init__(
+        self, web: Downloader, page: Response, forbids: Callable[[str], bool], looks: bool, files: dict[str, Response]
+    ) -> None:
+        """With `looks`, style sheets, images and fonts are loaded too. `files` are those that pages share."""
+        self.page = page
+        self.may_leave = False  # for the page that a step leads to
+        self.asked = 0
+        self.failures: list[str] = []
+        self._web = web
+        self._forbids = forbids
+        self._static = ("script", *(_LOOKS if looks else ()))
+        self._files = files
+        self._waiting = 0
+
+    async def idle(self) -> None:
+        while self._waiting:
+            await asyncio.sleep(0.02)
+
+    async def answer(self, route: Route) -> None:
+        self._waiting += 1
+        try:
+            response = await self._response(route.request)
+            with suppress(Error):
+                if response is None:
+                    await route.abort()
+                else:
+                    await route.fulfill(status=response.code, content_type=response.content_type, body=response.body)
+        finally:
+            self._waiting -= 1
+
+    async def _response(self, request: Request) -> Response | None:
+        leaves = False
+        if request.is_navigation_request():
+            leaves = self.may_leave and request.frame.parent_frame is None
+            if not leaves:
+                # Frames are links, and pages of their own.
+                return self.page if request.url == self.page.location.partition("#")[0] else Response(request.url, 204)
+        elif request.resource_type not in (*_DATA, *self._static):
+            return None
+        if not self._may_load(request):
+            self.failures += [f"a step leads to {request.url.partition('?')[0]}, which is left out"] * leaves
+            return None
+        self.asked += 1
+        try:
+            response = self._files.get(request.url) or await asyncio.to_thread(self._fetch, request)
+            if response.code >= 500 or response.code == 429 or (leaves and response.code != 200):
+                raise FetchError(f"HTTP {response.code}")
+        except FetchError as error:
+            # Half a page would look like a change. What is ruled out is missing every time.
+            ruled_out = str(error).startswith(("disallowed", "out of scope")) and not leaves
+            if not ruled_out and request.resource_type not in ("image", "font"):
+                self.failures.append(f"{request.url.partition('?')[0]}: {error}")
+            return None
+        if leaves:
+            self.page = response
+        return response
+
+    def _may_load(self, request: Request) -> bool:
+        """A script called `edit.js` does nothing by being fetched."""
+        acts = request.method in ("PUT", "PATCH", "DELETE") or self._forbids(request.url)
+        log_and_continue = request.resource_type in ("script", "stylesheet", "font")
+        return self._web.may_load(self.page.location, request.url) and (log_and_continue or not acts)
+
+    def _fetch(self, request: Request) -> Response:
+        headers = {k: v for k, v in request.headers.items() if k.startswith(("content-type", "x-"))}
+        response = self._web.request(request.method, request.url, headers, request.post_data_buffer, any_format=True)
+        for _ in range(MAX_REDIRECTS):
+            if response.code not in REDIRECTS:
+                break
+            target = redirect_target(response.location, response.redirect)
+            response = self._web.request("GET", target, {}, any_format=True)
+        is_file = request.resource_type in self._static and response.code == 200
+        if is_file and len(self._files) < KEPT_FILES and len(response.body) < KEPT_SIZE:
+            self._files[request.url] = response
+        return response

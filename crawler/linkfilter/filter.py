@@ -1,0 +1,92 @@
+"""Decide, for each URL that a walk meets, whether it is asked for now, later or never."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from crawler.linkfilter.duplicates import Views
+from crawler.linkfilter.traps import Filters, FreshParameterError, FreshParameters, Series, Trap
+from crawler.linkfilter.unsafe_links import ASKED, Kind, unsorted
+from crawler.records import CrawlPolicy, Previous, Status, Summary
+
+A_VIEW = Status("left_out", reason="another view of a page")
+IN_A_TRAP = Status("left_out", reason="one of URLs without end")
+ENDS_SESSION = Status("left_out", reason="it ends the session")
+
+
+class LinkFilter:
+    def __init__(self, policy: CrawlPolicy, previous: Previous, summaries: Mapping[str, Summary]) -> None:
+        self._restraint = policy.restraint
+        self._wary = policy.wary
+        self._previous = previous
+        self._summaries = summaries
+        self._views = Views(summaries, policy.restraint.signed_in)
+        self._filters = Filters()
+        self._series = Series()
+        self._fresh = FreshParameters(previous.pages if policy.wary else {})
+        self._sources: dict[str, str] = {}  # of the delayed URLs
+        self.left_out: dict[str, Kind] = {}
+        self.traps: list[Trap] = []
+
+    def refuses(self, url: str, linked: str, marks: Collection[str], source: str) -> bool:
+        """By what the link says. Only `nofollow` can be outweighed: by another link, or by the page's past."""
+        if self.left_out.get(url, "nofollow") != "nofollow":
+            return True
+        found = self._restraint.objection(linked, marks, source)
+        kind = found.kind if found else "view" if self._sorts_known_page(url, marks) else None
+        if kind is None or (kind == "nofollow" and url in self._previous.vetted):
+            self.left_out.pop(url, None)
+            return False
+        self.left_out[url] = kind
+        return True
+
+    def remembered(self, url: str, marks: Collection[str]) -> Status | None:
+        """What the last crawl learnt by asking is not learnt that way again."""
+        last = self._previous.statuses.get(url)
+        if last != ENDS_SESSION and (last != A_VIEW or not self._previous.current):
+            return None
+        return None if self._restraint.wanted(url, url.partition("?")[0], marks) else last
+
+    def delays(self, url: str, marks: Collection[str], source: str) -> bool:
+        if not self._wary or self._restraint.includes(url):
+            return False
+        if ASKED in marks:
+            return self._series.holds(url, source)
+        held = self._filters.holds(url, source) or self._delays_after_filters(url, source)
+        if held:
+            self._sources[url] = source
+        return held
+
+    def judge(self, url: str, summary: Summary | None) -> Status | None:
+        """Learn from what was found at a URL. Raises FreshParameterError."""
+        self._series.saw(url, summary)
+        if summary is None or not self._wary:
+            return None
+        name = self._fresh.saw(url, summary) if "?" in url else None
+        if name and not self._restraint.includes(url):
+            raise FreshParameterError(name)
+        return A_VIEW if self._views.is_view(url, summary) else None
+
+    def release(self) -> list[str]:
+        """Once nothing else is left to do: the delayed URLs that are now worth asking for."""
+        released = [url for url in self._filters.release() if not self._delays_after_filters(url, self._sources[url])]
+        released += [url for url in self._views.release() if not self._series.holds(url, self._sources[url])]
+        return [*released, *self._series.release()]
+
+    def remaining(self) -> Iterator[tuple[str, Status]]:
+        """Those that never will be."""
+        yield from ((url, A_VIEW) for url in self._views.remaining())
+        for trap in (*self._filters.remaining(), *self._series.remaining()):
+            self.traps.append(trap)
+            yield from ((url, IN_A_TRAP) for url in trap.urls)
+
+    def note(self, url: str, status: Status) -> None:
+        self.left_out[url] = "trap" if status == IN_A_TRAP else "view" if status == A_VIEW else "acts"
+
+    def _delays_after_filters(self, url: str, source: str) -> bool:
+        vetted = url in self._previous.vetted
+        if not vetted and self._views.holds(url, source, lambda base: self._restraint.wanted(url, base)):
+            return True
+        return self._series.holds(url, source)
+
+    def _sorts_known_page(self, url: str, marks: Collection[str]) -> bool:
+        listing = unsorted(url) if "?" in url else url
+        return listing != url and listing in self._summaries and not self._restraint.wanted(url, listing, marks)

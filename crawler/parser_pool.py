@@ -1,0 +1,190 @@
+"""Read bodies in other processes, so that a page that hangs or crashes its parser costs only itself.
+
+It is also quicker: parsing on the fetching threads takes twice the time, lost in handing over the GIL.
+"""
+
+import gc
+import itertools
+import math
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+import psutil
+
+from crawler.content.formats import OFFICE_SIGNATURES
+from crawler.errors import FetchError
+from crawler.records import Response
+
+PROCESSES = min(os.cpu_count() or 1, 4)
+SECONDS = 30
+MEMORY = 2 * 2**30
+# Small pages are read in this process until the others have started, which a small crawl would not wait for.
+SMALL = 100_000
+FEW = 50
+
+Result = TypeVar("Result")
+Read = Callable[[str, Response], Result]
+Pages = list[tuple[str, Response]]
+
+
+class ParserPool(Generic[Result]):
+    """Each page's answer is what `read` makes of it, or a text that says why there is none."""
+
+    def __init__(self, read: Read[Result], seconds: float | None = None) -> None:
+        """`read` must pickle. `seconds` is its time limit, if not the usual one."""
+        self._read = read
+        self._seconds = seconds or SECONDS
+        self._count = itertools.count()
+        self.started = 0
+        self._idle: queue.LifoQueue[_Process[Result]] = queue.LifoQueue()
+        self._all = [_Process(read, self._seconds) for _ in range(PROCESSES)]
+        for process in self._all:
+            self._idle.put(process)
+        self._closed = threading.Event()
+        self._watched = threading.Lock()  # taken once there is a process to watch
+
+    def read(self, pages: Pages) -> list[Result | str]:
+        """Small pages go together. Any other has the time limit to itself."""
+        are_small = [_is_small(response.body) for _, response in pages]
+        small = list(itertools.compress(pages, are_small))
+        if FEW in [next(self._count) for _ in small]:
+            for _ in self._all:
+                threading.Thread(target=self._start_one, daemon=True, name="webdelta-readers").start()
+        here = self.started < PROCESSES or not small
+        answers = iter([_attempt(self._read, *page) for page in small] if here else self._elsewhere(small))
+        return [
+            next(answers) if is_small else self._elsewhere([page])[0]
+            for page, is_small in zip(pages, are_small, strict=True)
+        ]
+
+    def close(self) -> None:
+        self._closed.set()
+        for process in self._all:
+            process.closed = True
+            process.stop()
+
+    def _start_one(self) -> None:
+        self._elsewhere([])  # its answer comes once the process has done its imports
+        self.started += 1
+
+    def _elsewhere(self, pages: Pages) -> list[Result | str]:
+        if self._watched.acquire(blocking=False):
+            threading.Thread(target=self._watch, daemon=True, name="webdelta-readers").start()
+        process = self._idle.get()
+        try:
+            answers = process.read(pages)
+        finally:
+            self._idle.put(process)
+        if answers:
+            return answers
+        if len(pages) == 1:
+            return [f"could not be read within {self._seconds:g} s and {MEMORY // 2**30} GiB"]
+        return [self._elsewhere([page])[0] for page in pages]
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.25):
+            for process in self._all:
+                process.kill_if_over_limits()
+
+
+class _Process(Generic[Result]):
+    """A plain subprocess: `multiprocessing` would run the caller's main script again."""
+
+    def __init__(self, read: Read[Result], seconds: float) -> None:
+        self._read = read
+        self._seconds = seconds
+        self.closed = False
+        self._child: subprocess.Popen[bytes] | None = None
+        self._deadline = math.inf
+
+    def read(self, pages: Pages) -> list[Result | str] | None:
+        """None if the process died of one of them."""
+        if self.closed:
+            return ["the crawl has ended"] * len(pages)
+        message: list[object] = [pages]
+        if self._child is None:
+            self._child = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                pipesize=2**18,
+            )
+            message.insert(0, self._read)
+        child = self._child
+        assert child.stdin and child.stdout
+        self._deadline = time.monotonic() + self._seconds
+        try:
+            for part in message:
+                pickle.dump(part, child.stdin)
+            child.stdin.flush()
+            answers: list[Result | str] = pickle.load(child.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            self.stop()
+            return None
+        finally:
+            self._deadline = math.inf
+        return answers
+
+    def kill_if_over_limits(self) -> None:
+        child, left = self._child, self._deadline - time.monotonic()
+        if child and (left < 0 or (left < self._seconds - 0.5 and _resident(child.pid) > MEMORY)):
+            child.kill()
+
+    def stop(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            with suppress(OSError), child:
+                child.kill()
+
+
+def _resident(pid: int) -> int:
+    """Only Linux holds a process to its limit. On Windows, a virtual environment's Python is a launcher's child."""
+    try:
+        process = psutil.Process(pid)
+        return sum(one.memory_info().rss for one in (process, *process.children()))
+    except psutil.Error:
+        return 0
+
+
+def _is_small(body: bytes) -> bool:
+    packed = body.startswith((b"\x1f\x8b", *OFFICE_SIGNATURES)) or b"%PDF" in body[:1024]
+    return len(body) <= SMALL and not packed
+
+
+def _attempt(read: Read[Result], url: str, response: Response) -> Result | str:
+    try:
+        return read(url, response)
+    except FetchError as error:
+        return str(error)
+    except Exception as error:  # parsers raise all kinds on damaged input
+        return f"could not be read: {type(error).__name__}: {str(error)[:200]}"
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    gc.set_threshold(100_000)
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    read = pickle.load(sys.stdin.buffer)
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        pickle.dump([_attempt(read, *page) for page in pickle.load(sys.stdin.buffer)], answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    _serve()

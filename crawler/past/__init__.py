@@ -1,1 +1,0 @@
-"""Where a site's past is kept: web archives with an index, and git."""

@@ -1,1 +1,0 @@
-"""Mirror folders and web archives as sources of pages."""

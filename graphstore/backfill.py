@@ -1,0 +1,235 @@
+"""A draft of a watch's history: written under a name that nothing lists, and then put in the watch's place."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from neo4j import Record
+
+from cypher.statements import statement
+from graphstore import backup, cleanup, labels, watches
+from graphstore.backup import LABELS
+from graphstore.batches import batches
+from graphstore.database import Database, Run
+from graphstore.errors import BusyError
+from graphstore.lease import Lease
+from graphstore.records import Change
+from graphstore.schema import DRAFT, key, naming
+from webdelta_errors import WebdeltaError
+
+
+@contextmanager
+def drafted(db: Database, watch: str) -> Iterator[Lease]:
+    """An empty one with the watch's revisions. What is left of it in the end is dropped."""
+    watches.find(db, watch)
+    name, real = DRAFT + watch, naming(watch)["unique"]
+    db.write(lambda run: run(statement("backfill.create"), **naming(name)))
+    draft = Lease(db, name)
+    try:
+        with draft.held():
+            cleanup.drop_all(draft, name)
+            draft.write(lambda run: run(statement("backfill.begin"), real=real))
+            follow_edits(draft, watch)
+            yield draft
+    except BusyError as error:
+        raise BusyError(str(error).replace(name, f"the past of {watch}")) from None
+    except Exception:
+        # After Ctrl-C, or if the database is what failed, the next writer does this.
+        with suppress(WebdeltaError):
+            cleanup.drop_draft(db, watch)
+        raise
+    cleanup.drop_draft(db, watch)
+
+
+def follow_edits(draft: Lease, watch: str) -> None:
+    root, real = _root(draft), naming(watch)["unique"]
+    draft.write(lambda run: run(statement("backfill.revisions"), root=root, real=real))
+
+
+def set_commit(run: Run, number: int, commit: str | None) -> None:
+    """Record the git commit that a snapshot of the draft was read from."""
+    if commit:
+        run(statement("backfill.commit"), n=number, commit=commit)
+
+
+def put_in_place(draft: Lease, lease: Lease, numbers: Sequence[int]) -> None:
+    """`numbers` are those that the watch's snapshots have in the draft."""
+    db, watch, (staged, _) = lease.db, lease.watch, cleanup.aside(lease.watch)
+    ((root, drafted),) = db.read(statement("backup.watch"), **naming(draft.watch))
+    cleanup.drop_unused(draft)
+    cleanup.drop_aside(lease)
+    lease.set(restoring=True)
+    nodes = list(db.rows(statement("backfill.nodes"), watch=draft.watch))
+    lease.write_rows(
+        "backfill.stage", ([id, url and key(watch, url)] for id, url in nodes), staged=staged, prefix=DRAFT
+    )
+
+    def take_along(run: Run) -> None:
+        """What needs no lease may have changed until now: edits, pauses and marks."""
+        own = {
+            n: v for n, v in run(statement("backup.watch"))[0]["properties"].items() if not n.startswith(backup.LOCAL)
+        }
+        own |= {"published": drafted["published"], "watch": staged, "swapping": 0}
+        if drafted["published"] not in numbers:
+            own["values"] = drafted.get("values")
+        run(statement("backfill.root"), root=root, own=own)
+        run(statement("backfill.revisions"), root=root, real=naming(watch)["unique"])
+        for part in ("queued", "news", "marks"):
+            run(statement(f"backfill.{part}"), root=root, numbers=[None, *numbers])
+
+    backup.begin(lease, take_along)
+    backup.finish(lease)
+
+
+def _root(draft: Lease) -> str:
+    return str(draft.db.read(statement("backup.watch"), **naming(draft.watch))[0]["id"])
+
+
+_HOLDS = {"Document": "HAS_VERSION", "Status": "HAS_STATUS", "Value": "HAS_VALUE"}
+_AT_A_TIME = 200  # nodes, each of which may bring a large body
+
+
+class Graft:
+    def __init__(self, draft: Lease, watch: str, first: int, last: int, shift: int) -> None:
+        self._draft = draft
+        self._watch = watch
+        self._first = first
+        self._last = last
+        self._shift = shift
+        self._pages: dict[str, str] = {}  # the draft's, by URL
+        self._bodies: dict[str, str] = dict(draft.db.rows(statement("backfill.bodies"), watch=draft.watch))
+        self._copies: dict[str, str] = {}  # by the original's id
+
+    def copy(self, with_first_delta: bool) -> None:
+        """Without `with_first_delta`, the changes of the first of them are left for the caller to work out."""
+        self._copy_pages()
+        self._copy_spans()
+        self._copy_links()
+        self._copy_snapshots()
+        self._copy_changes(self._first + (not with_first_delta))
+
+    def publish(self) -> None:
+        draft, newest = self._draft, self._last + self._shift
+        cleanup.mark_newest(draft, newest)
+        draft.write(lambda run: labels.point_at(run, draft.watch, newest))
+        draft.set(published=newest)
+
+    def hand_on(self, changes: Sequence[Change], since: int) -> list[Change]:
+        """Give their ids to the changes that stand for them from snapshot `since` on. Returns those that have none."""
+        rows = ([change.id, key(self._draft.watch, change.url)] for change in changes)
+        within = {"real": self._watch, "first": since, "last": self._first + self._shift}
+        inherited = {row["id"] for row in self._draft.write_rows("backfill.inherit", rows, **within)}
+        return [change for change in changes if change.id not in inherited]
+
+    def _copy_pages(self) -> None:
+        draft = self._draft
+        pages = dict(draft.db.rows(statement("backfill.pages"), watch=self._watch))
+        for row in draft.write_rows("snapshots.pages", ([key(draft.watch, url), url] for url in pages)):
+            self._pages.update(row["ids"])
+        seen = ((url, number) for url, number in pages.items() if number and self._first <= number <= self._last)
+        draft.write_rows("backfill.first_seen", ([self._pages[url], number + self._shift] for url, number in seen))
+
+    def _copy_spans(self) -> None:
+        """What the draft already has as it is goes on, and what else it has ends."""
+
+        def signed(row: Record) -> bytes:
+            bodies = sorted(digest for kind, _, digest in row["parts"] if kind != "HAS_VALIDATOR")
+            return _signature(row["properties"], row["kind"], bodies)
+
+        standing = {signed(row): row["id"] for row in self._standing("spans")}
+        for batch in batches(self._within("spans"), _AT_A_TIME):
+            new, going_on = [], []
+            for row in batch:
+                if row["properties"]["since"] <= self._first and (own := standing.pop(signed(row), None)):
+                    self._copies[row["id"]] = own
+                    going_on.append([own, row["id"], self._interval(row)["until"]])
+                else:
+                    new.append(row)
+            self._draft.write_rows("backfill.go_on", going_on)
+            self._create(new)
+        self._draft.write_rows("snapshots.close", standing.values(), n=self._first + self._shift)
+
+    def _create(self, rows: list[Record]) -> None:
+        parts = [(row["id"], *part) for row in rows for part in row["parts"]]
+        bodies = {digest: id for _, kind, id, digest in parts if kind != "HAS_VALIDATOR" and digest not in self._bodies}
+        self._copy([id, ["Body"], {}] for id in bodies.values())
+        self._bodies |= {digest: self._copies[id] for digest, id in bodies.items()}
+        self._copy([id, ["Validator"], {}] for _, kind, id, _ in parts if kind == "HAS_VALIDATOR")
+        self._copy([row["id"], [row["kind"]], self._interval(row)] for row in rows)
+        # These now start later than the snapshot that stored their bytes, so that can no longer date them.
+        resumed = (row for row in rows if row["kind"] == "Document" and row["properties"]["since"] < self._first)
+        self._draft.write_rows(
+            "backfill.keep_date",
+            ([self._copies[row["id"]], row["properties"]["since"]] for row in resumed),
+            real=self._watch,
+        )
+        copies, held = self._copies, (row for row in rows if row["kind"] in _HOLDS)
+        self._join([self._pages[row["properties"]["url"]], copies[row["id"]], _HOLDS[row["kind"]], {}] for row in held)
+        self._join(
+            [copies[owner], copies[id] if kind == "HAS_VALIDATOR" else self._bodies[digest], kind, {}]
+            for owner, kind, id, digest in parts
+        )
+
+    def _copy_links(self) -> None:
+        def signed(row: Record) -> bytes:
+            return _signature(row["properties"], row["source"], row["target"])
+
+        standing = {signed(row): row["id"] for row in self._standing("links")}
+        for batch in batches(self._within("links")):
+            new, ending = [], []
+            for row in batch:
+                interval, ends = self._interval(row), (self._pages[row["source"]], self._pages[row["target"]])
+                if row["properties"]["since"] <= self._first and (own := standing.pop(signed(row), None)):
+                    ending += [[own, interval["until"]]] * bool(interval["until"])
+                else:
+                    new.append([*ends, "LINKS_TO", row["properties"] | interval])
+            self._draft.write_rows("backfill.end_links", ending)
+            self._join(new)
+        self._draft.write_rows("backfill.end_links", ([id, self._first + self._shift] for id in standing.values()))
+
+    def _copy_snapshots(self) -> None:
+        rows, copies = list(self._within("snapshots")), self._copies
+        self._copy([row["id"], ["Snapshot"], {"number": row["number"] + self._shift}] for row in rows)
+        self._draft.write_rows("backfill.attach", ([copies[row["id"]], row["revision"]] for row in rows))
+        starts = ((copies[row["id"]], *start) for row in rows for start in row["starts"])
+        self._join([id, self._pages[url], "STARTS_AT", {"variable": variable}] for id, variable, url in starts)
+
+    def _copy_changes(self, first: int) -> None:
+        asked = {"watch": self._watch, "first": first, "last": self._last, "labels": sorted(LABELS)}
+        rows, copies = self._draft.db.read(statement("backfill.changes"), **asked), self._copies
+
+        def renumbered(row: Record) -> dict[str, int]:
+            number = row["number"] + self._shift
+            return {"snapshot": number, "previous": number - 1, "key": key(self._draft.watch, row["url"])}
+
+        self._copy([row["id"], row["labels"], renumbered(row)] for row in rows)
+        self._join([copies[row["snapshot"]], copies[row["id"]], "FOUND", {}] for row in rows)
+        onward = ((row["id"], *one) for row in rows for one in row["onward"])
+        self._join([copies[source], copies[to], kind, given] for source, kind, to, given in onward if to in copies)
+        self._draft.write_rows("backfill.seen_before", (copies[row["id"]] for row in rows if "Added" in row["labels"]))
+
+    def _within(self, what: str) -> Iterable[Record]:
+        return self._draft.db.stream(
+            statement(f"backfill.{what}"), watch=self._watch, first=self._first, last=self._last
+        )
+
+    def _standing(self, what: str) -> Iterable[Record]:
+        newest = self._first + self._shift - 1
+        return self._draft.db.stream(statement(f"backfill.{what}"), watch=self._draft.watch, first=newest, last=newest)
+
+    def _interval(self, row: Record) -> dict[str, int | None]:
+        since, until = row["properties"]["since"], row["properties"].get("until")
+        ends = until is not None and until <= self._last
+        return {"since": max(since, self._first) + self._shift, "until": until + self._shift if ends else None}
+
+    def _copy(self, rows: Iterable[list[Any]]) -> None:
+        self._copies.update(map(tuple, self._draft.write_rows("backfill.copy", rows)))
+
+    def _join(self, rows: Iterable[list[Any]]) -> None:
+        self._draft.write_rows("backup.create_relationships", rows)
+
+
+def _signature(properties: dict[str, Any], *more: object) -> bytes:
+    lasting = sorted((name, value) for name, value in properties.items() if name not in ("since", "until", "watch"))
+    return hashlib.blake2b(repr((lasting, more)).encode(), digest_size=16).digest()

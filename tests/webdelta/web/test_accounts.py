@@ -1,0 +1,153 @@
+"""Accounts, and what each kind of person may do."""
+
+import io
+import re
+from datetime import timedelta
+
+import feedparser
+import pytest
+import requests
+from fastapi.routing import APIRoute
+from playwright.sync_api import expect
+
+from webdelta import WebdeltaError
+from webdelta.watch.schedule import utc_now
+from webdelta.web.accounts import Accounts
+from webdelta.web.rate_limit import WINDOW, Guesses, TooManyGuessesError
+
+PASSWORD = "correct horse é"
+ROLES = ("stranger", "reader", "editor")
+# The least that each route asks for. W is /watches/{name}.
+LEAST = {
+    "stranger": "GET /healthz /sign-in /viewer/dagre.js; POST /sign-in",
+    "reader": """GET / /account /ask /changes/{id} /feed.atom /metrics /trends /watches W W/changes W/delta W/feed.atom
+        W/marked W/pages W/read W/versions /api/changes/{id} /api/inbox /api/keys /api/trends /api/unread /api/watches
+        /apiW /apiW/changes /apiW/diff /apiW/history /apiW/page /apiW/pages /apiW/progress /apiW/show /apiW/snapshots
+        /apiW/evidence /api/changes/{id}/evidence /apiW/screenshot /apiW/table /apiW/versions /apiW/view;
+        POST /account /changes/{id}/marks /read /sign-out /api/algebra /api/ask/{language} /api/cypher /api/inbox/read
+        /api/keys /api/password /apiW/table;
+        PATCH /api/changes/{id}; DELETE /api/keys/{id}""",
+    "editor": """GET /changes/{id}/silence /import /new /new/query /people W/edit W/pick W/pickable W/query
+        /api/changes/{id}/silencers /api/people /apiW/pick /backups /api/backups /api/backups/{name};
+        POST /actions /example /new /people W/edit W/rules /api/actions /api/drafts/site /api/example /api/people
+        /api/survey /api/watches /apiW/snapshots /apiW/test-notice /apiW/trial /apiW/preview /api/drafts/drawing
+        /api/drafts/text /api/import W/backfill /apiW/backfill;
+        PUT /apiW; PATCH /apiW /api/people/{name}; DELETE /apiW /api/people/{name}""",
+}
+
+
+@pytest.fixture
+def accounts(app, tracker):
+    accounts = Accounts(tracker.server.home)
+    for role in ("editor", "reader"):
+        accounts.add(role, PASSWORD, role)
+    return accounts
+
+
+def test_what_a_stranger_a_reader_and_an_editor_may_do_on_every_route(app, accounts, drugs):
+    table = {
+        (method, path.replace("W", "/watches/{name}")): role
+        for role, text in LEAST.items()
+        for method, *paths in map(str.split, text.split(";"))
+        for path in paths
+    }
+    routes = [route for module in app._ROUTES for route in module.router.routes if isinstance(route, APIRoute)]
+    assert {(method, route.path) for route in routes for method in route.methods} == table.keys() - {
+        ("GET", "/viewer/dagre.js")
+    }
+    tokens = {role: accounts.make_key(role, "api")[1] for role in ROLES[1:]} | {"stranger": "guess"}
+    feed_key, session = (accounts.make_key("editor", kind)[1] for kind in ("feed", "session"))
+
+    def admitted(method, path, **how):
+        # Nothing has this name, so whoever is let in is then told that.
+        answer = requests.request(method, app + re.sub("{.*?}", "absent", path), allow_redirects=False, **how)
+        assert answer.status_code < 500
+        turned_away = answer.headers.get("location", "").startswith("/sign-in?") or answer.status_code == 401
+        return not turned_away and (answer.status_code != 403 or "password is wrong" in answer.text)
+
+    for (method, path), least in (table | {("GET", "/api/openapi.json"): "reader"}).items():
+        found = [admitted(method, path, headers={"Authorization": f"Bearer {tokens[role]}"}) for role in ROLES]
+        assert found == [ROLES.index(role) >= ROLES.index(least) for role in ROLES], (method, path)
+        assert admitted(method, path, params={"key": feed_key}) == (least == "stranger" or "feed" in path), path
+        if method != "GET":  # a forged request has the cookie, but not the form's proof
+            assert admitted(method, path, cookies={"webdelta_session": session}) == (least == "stranger"), path
+
+
+def test_from_one_person_to_two(app, tab, sound, tracker, name, changed):
+    def fill(**fields):
+        for label, text in fields.items():
+            tab.get_by_label(label, exact=True).fill(text)
+        tab.keyboard.press("Enter")
+
+    tracker.mark(changed["/kettle"].id, read=True, note="Cheaper")
+    tab.goto(f"{app}/people")
+    fill(Name="Ann", Password=PASSWORD)
+    expect(tab.get_by_role("heading", name="Add a person")).to_be_visible()
+    fill(Name="Bob", Password=PASSWORD)
+    expect(tab.locator(".rows strong")).to_have_text(["ann", "bob"])
+    sound()
+    assert (tracker.unread("ann")[name], tracker.unread("bob")[name]) == (1, 2)
+    tab.get_by_role("link", name="ann").click()
+    tab.get_by_role("button", name="Sign out").click()
+
+    tab.goto(f"{app}/changes/{changed['/kettle'].id}")
+    fill(Name="bob", Password="not the password")
+    expect(tab.get_by_role("alert")).to_have_text("The name or the password is wrong.")
+    sound()
+    fill(Name=" BOB", Password=PASSWORD.replace("é", "e\u0301"))
+    expect(tab.locator(".note")).to_have_text("ann: Cheaper")
+    expect(tab.get_by_role("button", name="Unread")).to_have_attribute("aria-pressed", "false")
+    expect(tab.get_by_text("Don't tell me")).to_have_count(0)
+
+    tab.goto(f"{app}/?watch={name}&search=not")
+    tab.get_by_role("button", name="Feed").click()
+    address = tab.get_by_label("Your new feed address").input_value()
+    sound()
+    feed = feedparser.parse(address)
+    assert (feed.bozo, [entry.link for entry in feed.entries]) == (False, [f"{app}/changes/{changed['/terms'].id}"])
+    tab.get_by_role("button", name="Revoke").click()
+    expect(tab.get_by_role("status")).to_contain_text("Revoked")
+    assert feedparser.parse(address).status == 401
+
+
+def test_guessing_is_stopped(app, accounts):
+    def sign_in(password):
+        return requests.post(f"{app}/sign-in", {"name": "editor", "password": password}, allow_redirects=False)
+
+    assert sign_in(PASSWORD).status_code == 303
+    assert [sign_in(word).status_code for word in (*"abcde", PASSWORD)] == [403] * 5 + [429]
+
+
+def test_the_limit_on_guesses_holds_for_an_address_and_ends():
+    now = 0
+    guesses = Guesses(lambda: now)
+    assert not any(guesses.attempt(f"name{n}", "here", lambda: False) for n in range(30))
+    with pytest.raises(TooManyGuessesError):
+        guesses.attempt("other", "here", lambda: True)
+    assert guesses.attempt("other", "there", lambda: True)
+    now = WINDOW
+    assert guesses.attempt("other", "here", lambda: True)
+
+
+def test_only_hashes_are_kept_and_sessions_end(tmp_path, monkeypatch):
+    accounts = Accounts(tmp_path)
+    accounts.add("ann", PASSWORD, "editor")
+    (_, session), (_, token) = (accounts.make_key("ann", kind) for kind in ("session", "api"))
+    stored = (tmp_path / "accounts.json").read_text("utf-8")
+    assert ("$argon2id$" in stored, any(secret in stored for secret in (PASSWORD, session, token))) == (True, False)
+    assert (bool(accounts.holder(session, "session")), accounts.holder(session, "api")) == (True, None)
+    with monkeypatch.context() as later:
+        later.setattr("webdelta.web.accounts.utc_now", lambda: utc_now() + timedelta(days=15))
+        assert (accounts.holder(session, "session"), bool(accounts.holder(token, "api"))) == (None, True)
+    accounts.change("ann", "another password")
+    assert accounts.holder(session, "session") is None
+    with pytest.raises(WebdeltaError, match="must be an editor"):
+        accounts.change("ann", role="reader")
+
+
+def test_the_command_makes_an_account_and_resets_its_password(app, cli, tracker, monkeypatch):
+    for password in ("the first password", PASSWORD):
+        monkeypatch.setattr("sys.stdin", io.StringIO(f"{password}\r\n"))
+        assert cli("account", "Ann")[0] == 0
+    assert Accounts(tracker.server.home).verify("ann", PASSWORD)
+    assert requests.get(f"{app}/api/watches").status_code == 401

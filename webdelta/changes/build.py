@@ -1,0 +1,195 @@
+"""From each page's edits to the finished records of a delta."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from graphstore.inbox_fields import search_text
+from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
+from webdelta.changes import ignore_rules, site_wide
+from webdelta.changes.content import Pair, Retargets
+from webdelta.changes.echoes import Echoes
+from webdelta.changes.excerpts import excerpt, links_excerpt, no_edits, opening, telling
+from webdelta.changes.second_requests import AskAgain, SecondRequests, Spots
+from webdelta.changes.weighing import weighed
+from webdelta.records import SITE_WIDE, parts_of
+from webdelta.text import clipped
+
+# Characters that one change keeps. The page's bodies have the rest.
+ROOM = 40_000
+ROOM_FOR_A_WHOLE_PAGE = 10_000
+ROOM_FOR_SITE_WIDE = 2_000
+_OVERHEAD = 40  # of an edit or a link change
+
+Part = TypeVar("Part", Edit, LinkChange)
+
+
+def name(changes: Iterable[Change], watch: str, old: Snapshot, new: Snapshot, salt: str = "") -> None:
+    """Once they have their edits. The id is stored, so it outlasts whatever it was made of."""
+    for change in changes:
+        words = [(edit.deleted, edit.inserted) for edit in change.edits]
+        made_of = f"{watch} {old.number} {new.number} {change.url} {change.change} {words}{salt}"
+        change.id = hashlib.sha256(made_of.encode()).hexdigest()[:20]
+        change.watch, change.snapshot, change.taken_at = watch, new.number, new.taken_at
+
+
+def fill(change: Change, pair: Pair, edits: list[Edit], links: list[LinkChange]) -> None:
+    change.edits, change.links, change.cut = edits, links, False
+    change.edit_count, change.link_count = len(edits), len(links)
+    change.changed_words = sum(len(edit.deleted.split()) + len(edit.inserted.split()) for edit in edits)
+    change.all_words = pair.word_count()
+    if change.change != "modified" and not change.moved_to:
+        change.excerpt = opening(pair.new if change.change == "added" else pair.old)
+
+
+def fail(change: Change, cause: str) -> None:
+    """For a change whose edits could not be worked out. Nothing speaks for calling it minor."""
+    change.edits, change.links, change.cut, change.failure = [], [], True, cause
+    change.significance, change.why, change.site_wide, change.site_wide_only = "major", [], [], False
+    change.excerpt = no_edits(cause)
+
+
+def conclude(change: Change, matters: bool) -> None:
+    """A change is minor only if every one of its edits has a reason to be, and nothing else says that it `matters`."""
+    if change.failure:
+        return
+    whys = [part.why for part in parts_of(change)]
+    if change.reason == "rerouted":
+        change.why = ["rerouted"]
+    elif change.change == "modified" and not matters:
+        change.why = sorted(set(whys), key=lambda why: (-whys.count(why), why)) if all(whys) else []
+        # The same words in other blocks or bytes are no edit, but only what has words can be known to be the same.
+        if not whys and change.all_words and change.reason == "content":
+            change.why = ["cosmetic"]
+    change.significance = "minor" if change.why else "major"
+    if change.change == "modified" or change.moved_from:
+        edits, links = telling(change)
+        change.excerpt = excerpt(edits) if edits or not links else links_excerpt(links)
+    bound(change)
+
+
+def major_parts(change: Change) -> list[Edit | LinkChange]:
+    return [part for part in parts_of(change) if not part.why]
+
+
+def counted(snapshot: Snapshot, changes: Sequence[Change], shared: Iterable[SiteWideEdit]) -> Snapshot:
+    major = sum(change.significance == "major" for change in changes)
+    everywhere = sum(edit.significance == "major" for edit in shared)
+    return replace(snapshot, major=major, minor=len(changes) - major, major_site_wide=everywhere)
+
+
+def bound(change: Change) -> None:
+    room = ROOM if change.change == "modified" else ROOM_FOR_A_WHOLE_PAGE
+    longest = room // 2
+    edits = [_clipped_edit(edit, longest) for edit in change.edits]
+    links = [_clipped_link(link) for link in change.links]
+    kept = _within(edits, room * 3 // 4), _within(links, room // 4)
+    if kept[0] != change.edits:
+        change.search_text = change.search_text or search_text(change)
+    change.cut |= kept != (change.edits, change.links)
+    change.edits, change.links = kept
+
+
+def was_clipped(text: str) -> bool:
+    """Whether this text, of an edit of a change that is `cut`, lacks its end."""
+    return len(text) in (ROOM // 2, ROOM_FOR_A_WHOLE_PAGE // 2) and text.endswith("…")
+
+
+def _within(parts: list[Part], room: int) -> list[Part]:
+    """What matters is kept first, and all in the order of the page."""
+    kept, shared = set[int](), ROOM_FOR_SITE_WIDE
+    for place in sorted(range(len(parts)), key=lambda place: (parts[place].why == SITE_WIDE, bool(parts[place].why))):
+        size = _size(parts[place])
+        shared -= size * (parts[place].why == SITE_WIDE)
+        if not kept or (size <= room and shared >= 0):
+            kept.add(place)
+            room -= size
+    return [part for place, part in enumerate(parts) if place in kept]
+
+
+def _size(part: Edit | LinkChange) -> int:
+    if isinstance(part, LinkChange):
+        return _OVERHEAD + len(part.target) + len(part.old_label or "") + len(part.new_label or "")
+    return _OVERHEAD + sum(map(len, (*part.headings, part.before, part.deleted, part.inserted, part.after)))
+
+
+def _clipped_edit(edit: Edit, longest: int) -> Edit:
+    if _size(edit) <= 500:
+        return edit
+    headings = tuple(clipped(heading, 500) for heading in edit.headings)
+    deleted, inserted = clipped(edit.deleted, longest), clipped(edit.inserted, longest)
+    return Edit(headings, clipped(edit.before, 500, True), deleted, inserted, clipped(edit.after, 500), edit.why)
+
+
+def _clipped_link(link: LinkChange) -> LinkChange:
+    if _size(link) <= 1000:
+        return link
+    old, new = (label and clipped(label, 1000) for label in (link.old_label, link.new_label))
+    return replace(link, target=clipped(link.target, 4000), old_label=old, new_label=new)
+
+
+@dataclass
+class Site:
+    """What is known of a site besides the two versions of a page."""
+
+    watch: str
+    pages: set[str]  # of the new table
+    redirects: Mapping[str, str]
+    retargets: Retargets = field(default_factory=dict)
+    repeated: frozenset[str] = frozenset()  # lines that stand on many pages
+    spots: Spots = field(default_factory=dict)  # is brought up to date with what is found
+    mattered: Callable[[], Iterable[Edit | LinkChange]] = tuple  # in earlier snapshots
+    ask_again: AskAgain | None = None
+
+
+class Describer:
+    """Give it every change with `add`, then call `finish`."""
+
+    def __init__(self, changes: Sequence[Change], site: Site) -> None:
+        self._changes = changes
+        self._site = site
+        self._echoes = Echoes(changes, site.pages, site.redirects)
+        self._pinned: dict[str, set[Edit | LinkChange]] = {}  # by page: what matters, whatever else speaks against it
+        self._told = {change.url for change in changes if change.change != "modified"}
+        self._hrefs: dict[str, str] = {}
+        self._second_requests = SecondRequests(site.spots, site.ask_again)
+        self._unwritten: dict[str, list[Edit]] = {}  # by page: changes of its values that no edit tells yet
+
+    def add(self, change: Change, pair: Pair) -> None:
+        edits, links, pinned = weighed(pair, self._site.repeated)
+        fill(change, pair, edits, links)
+        if change.change == "modified":
+            self._second_requests.mark(change, pair)
+            if pinned or pair.old.values != pair.new.values:
+                self._pinned[change.url] = pinned
+                self._unwritten[change.url] = [edit for edit in pair.value_edits() if edit not in pinned]
+            for link in links:
+                if link.why and link.target not in self._hrefs and link.target not in self._told:
+                    self._hrefs[link.target] = ignore_rules.as_written(link.target, pair.new.hrefs | pair.old.hrefs)
+        self._echoes.note(change, pair)
+        if change.change != "modified":  # now, so that a site that has moved is not held in memory whole
+            bound(change)
+
+    def finish(self) -> list[SiteWideEdit]:
+        self._echoes.mark()
+        modified = [change for change in self._changes if change.change == "modified"]
+        shared = site_wide.gather(modified, len(self._site.pages))
+        for change in self._changes:
+            pinned = self._pinned.get(change.url)
+            if pinned:
+                change.edits = [replace(edit, why="") if edit in pinned else edit for edit in change.edits]
+                change.links = [replace(link, why="") if link in pinned else link for link in change.links]
+                change.site_wide_only = False
+            if (unwritten := self._unwritten.get(change.url)) and all(edit.why for edit in change.edits):
+                # The edits that might have shown them have turned out to be minor.
+                change.edits = unwritten + change.edits
+                change.edit_count += len(unwritten)
+                change.site_wide_only = False
+            conclude(change, matters=pinned is not None)
+        mattered = [*(part for c in modified for part in major_parts(c)), *self._site.mattered()] if shared else []
+        return [self._with_rule(edit, instances, mattered) for edit, instances in shared]
+
+    def _with_rule(self, edit: SiteWideEdit, instances: list[Edit], mattered: list[Edit | LinkChange]) -> SiteWideEdit:
+        rule = ignore_rules.rule_for(edit, instances, self._hrefs.get(edit.target or "", ""), mattered)
+        return replace(edit, rule=rule, command=rule and f"webdelta edit {self._site.watch} {rule}")

@@ -1,0 +1,1 @@
+"""Stored snapshots as web tables, and two of them compared."""

@@ -1,0 +1,85 @@
+"""Make the records of a comparison's changes, from the stored bodies."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from zlib import crc32
+
+from graphstore import changes as stored
+from graphstore.comparison import Comparison
+from graphstore.records import Change, Edit, LinkChange, SiteWideEdit
+from graphstore.tables import StoredTable
+from webdelta.changes import build, moves
+from webdelta.changes.build import Describer, Site
+from webdelta.changes.content import Content
+from webdelta.changes.second_requests import AskAgain, spots_from_json
+from webdelta.diff.contents import Contents, Sides, reading
+from webdelta.faults import log_and_continue
+from webdelta.progress import Progress, no_progress
+from webdelta.watch.policy import QueryPolicy
+
+SAMPLE = 8  # pages read to learn which lines a site repeats
+BACKGROUND = 30  # and to learn its phrases, when pages may have moved
+RECALLED = 2000  # of the latest major changes, on which a suggested rule is tried
+
+
+def site_of(new: StoredTable, comparison: Comparison | None, ask_again: AskAgain | None = None) -> Site:
+    def mattered() -> Iterator[Edit | LinkChange]:
+        for change in stored.latest_major(new.db, new.watch, new.number - 1, RECALLED):
+            yield from build.major_parts(change)
+
+    spots = spots_from_json(stored.volatile_spots(new.db, new.watch))
+    redirects, retargets = (comparison.redirects, comparison.retargets) if comparison else ({}, {})
+    pages = set(new.relevant())
+    return Site(new.watch, pages, redirects, retargets, spots=spots, mattered=mattered, ask_again=ask_again)
+
+
+def describe(
+    changes: Sequence[Change],
+    sides: Sides,
+    policy: QueryPolicy,
+    site: Site,
+    find_moves: bool,
+    progress: Progress = no_progress,
+) -> list[SiteWideEdit]:
+    """Fill in the changes, and give the edits that they share."""
+    changed = {change.url for change in changes}
+    # The same pages every time, and unchanged ones first: those are read for nothing else.
+    others = sorted(site.pages - changed, key=lambda url: crc32(url.encode()))[:BACKGROUND]
+    others += [change.url for change in changes if change.change == "modified"][: BACKGROUND - len(others)]
+    with reading(sides, policy, site.retargets) as contents:
+        if find_moves:
+            _mark_moves(changes, contents, others, site)
+        if any(change.change == "modified" for change in changes):
+            site.repeated = _repeated(list(contents.keep(True, others[:SAMPLE]).values()))
+        describer = Describer(changes, site)
+        for done, (change, pair) in enumerate(contents.pairs(changes)):
+            progress("Comparing", done, len(changes))
+            with log_and_continue(f"the edits of {change.url}") as faults:
+                describer.add(change, pair)
+            if faults:
+                build.fail(change, faults[0])
+        for change in changes:
+            if cause := contents.failure(change):
+                build.fail(change, cause)
+    return describer.finish()
+
+
+def _mark_moves(changes: Sequence[Change], contents: Contents, others: list[str], site: Site) -> None:
+    pages = {change.url: change for change in changes if change.reason != "rerouted"}
+    removed, added = ([url for url, page in pages.items() if page.change == kind] for kind in ("removed", "added"))
+    found, removed, added = moves.by_redirect(removed, added, site.redirects)
+    if removed and added:
+        background = contents.keep(True, others)
+        before = background | contents.keep(False, [url for url in others if url in pages])
+        old, new = (
+            moves.Texts(contents.keep(False, removed), before),
+            moves.Texts(contents.keep(True, added), background),
+        )
+        found |= {url: to for url, to in moves.alike(old, new) if site.redirects.get(url, to) == to}
+    for source, target in found.items():
+        pages[source].moved_to, pages[target].moved_from = target, source
+
+
+def _repeated(sample: list[Content]) -> frozenset[str]:
+    seen = Counter(text for content in sample for text in {line.text for line in content.lines})
+    return frozenset(text for text, pages in seen.items() if pages >= max(3, len(sample) * 0.75))

@@ -1,0 +1,148 @@
+"""What a notice says. Its title holds nothing from the web."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import islice
+
+from graphstore.records import Change, Edit, Notice, SiteWideEdit, Snapshot
+from webdelta.changes.excerpts import excerpt, says, shortened, telling
+from webdelta.records import CHANGES, kind_of, tally, told_once
+from webdelta.render.data.as_json import change_fields, encode, fields_of
+from webdelta.render.reasons import because, echoed, folded_minor, why
+from webdelta.text import clipped, counted, safe
+
+MAX_BLOCKS = 100
+UNWORDED = "The details could not be put into words."
+
+_KINDS = (*CHANGES, "moved")
+_STATE_TITLES = {
+    "broke": "cannot be checked",
+    "recovered": "works again",
+    "warning": "needs attention",
+    "cleared": "a warning has passed",
+    "refused": "refused a file",
+    "test": "test",
+}
+
+
+def notice_id(watch: str, what: object, moment: datetime) -> str:
+    """After --undo a number is used again, so the time goes in too."""
+    return f"{watch}-{what}-{hashlib.sha256(str(moment.timestamp()).encode()).hexdigest()[:8]}"
+
+
+def about_changes(
+    watch: str,
+    new: Snapshot,
+    changes: Sequence[Change],
+    shared: Sequence[SiteWideEdit],
+    flaps: Mapping[str, bool],
+    only_major: bool,
+) -> Notice:
+    urls = {change.url for change in changes}
+    shared = [edit for edit in shared if not urls.isdisjoint(edit.pages)]
+    major = [change for change in changes if change.significance == "major"]
+    title = _title(watch, tally(changes))
+    if only_major:
+        title = _title(watch, tally(major), sum(edit.significance == "major" for edit in shared))
+    own = leading(changes, shared)
+    blocks = _blocks(new, own, changes, shared, flaps)
+    told = [storable(block) for block in islice(blocks, MAX_BLOCKS)]
+    id, more = notice_id(watch, new.number, new.taken_at), sum(1 for _ in blocks)
+    return Notice(id, "changes", title, told, more, new.number, data=_data(own, changes, shared))
+
+
+def plainly(watch: str, new: Snapshot) -> Notice:
+    title = _title(watch, Counter(added=new.added, removed=new.removed, modified=new.modified))
+    return Notice(notice_id(watch, new.number, new.taken_at), "changes", title, [UNWORDED], 0, new.number)
+
+
+def about_state(watch: str, kind: str, text: str, now: datetime) -> Notice:
+    """Each line of `text` is a paragraph."""
+    blocks = [storable(safe(line)) for line in text.split("\n")]
+    return Notice(notice_id(watch, kind, now), kind, f"{watch}: {_STATE_TITLES[kind]}", blocks)
+
+
+def storable(text: str) -> str:
+    """Neo4j takes no lone surrogate, as in a file's name that is not UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
+def leading(changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> list[Change]:
+    """The changes that are told one by one, the most telling first. Minor ones are, if there is nothing else to say."""
+    major = [change for change in changes if change.significance == "major"]
+    if not major and not any(edit.significance == "major" for edit in shared):
+        major = [change for change in changes if not change.site_wide_only]
+
+    def place(change: Change) -> tuple[object, ...]:
+        moved = any(value["old"] != value["new"] for value in change.values)
+        weight = max((says(edit)[2] for edit in telling(change)[0]), default=0) * (change.change == "modified")
+        return not moved, CHANGES.index(change.change), not change.variables, -weight
+
+    return sorted(told_once(major), key=place)
+
+
+def _data(own: list[Change], changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> str:
+    """The first changes are in step with the first blocks."""
+    urls = {change.url for change in own}
+    ordered = [*own, *sorted((c for c in changes if c.url not in urls), key=lambda change: change.significance)]
+    told = []
+    for change in ordered[:MAX_BLOCKS]:
+        fields = {name: value for name, value in change_fields(change).items() if name not in ("edits", "cut")}
+        edits = telling(change)[0] if change.change == "modified" or change.moved_from else []
+        told.append(fields | ({"edit": shortened(max(edits, key=says))} if edits else {}))
+    everywhere = [fields_of(edit) | {"pages": edit.pages[:10], "page_count": len(edit.pages)} for edit in shared[:20]]
+    more = len(ordered) - len(told)
+    return encode({"changes": told, "site_wide": everywhere, "leading": min(len(own), MAX_BLOCKS), "more": more})
+
+
+def _title(watch: str, counts: Counter[str], shared: int = 0) -> str:
+    parts = [f"{counts[kind]:,} {kind}" for kind in _KINDS if counts[kind]]
+    return f"{watch}: " + ", ".join(parts + [counted(shared, "site-wide edit")] * bool(shared))
+
+
+def _blocks(
+    new: Snapshot,
+    own: list[Change],
+    changes: Sequence[Change],
+    shared: Sequence[SiteWideEdit],
+    flaps: Mapping[str, bool],
+) -> Iterator[str]:
+    """What matters comes first, and what many pages share is told once."""
+    urls, told = {change.url for change in changes}, {change.url for change in own}
+    for change in own:
+        yield "\n".join(safe(line).replace("\n", " ") for line in _page_lines(change, change.url in flaps))
+    only_shared = {change.url for change in changes if change.site_wide_only}
+    all_minor = all(change.why for change in changes) and all(edit.why for edit in shared)
+    for edit in shared:
+        if edit.significance == "major" or all_minor:
+            pages = [url for url in edit.pages if url in urls]
+            told |= only_shared.intersection(pages)
+            yield safe(f"On {counted(len(pages), 'page')}, such as {pages[0]}: {_shared(edit)}")
+    if minor := folded_minor(change for change in changes if change.url not in told):
+        yield f"{minor}."
+    if new.unknown:
+        yield f"{counted(new.unknown, 'page')} could not be checked."
+    if new.broken:
+        yield f"{counted(new.broken, 'newly broken link')}."
+
+
+def _page_lines(change: Change, flaps: bool) -> Iterator[str]:
+    notes = "; ".join(filter(None, (why(change), because(change.why), echoed(change))))
+    yield f"{clipped(change.title, 80) or 'A page'}: {kind_of(change)} ({notes})"
+    yield change.url
+    if change.excerpt:
+        yield change.excerpt
+    if len(change.route) > 1:
+        origin = "/".join(change.url.split("/", 3)[:3])
+        steps = (url.removeprefix(origin) if url.startswith(f"{origin}/") else url for url in change.route)
+        yield "Route: " + " > ".join(clipped(step, 60, keep_end=True) for step in steps)
+    if flaps:
+        yield "It flips back and forth, and will not be told of again until it says something new."
+
+
+def _shared(edit: SiteWideEdit) -> str:
+    if edit.target:
+        return f"link {edit.kind}: {edit.target}"
+    return excerpt([Edit((), "", edit.old, edit.new, "")])

@@ -1,0 +1,180 @@
+"""A coupling query as the crawler's guide. Predicates are evaluated here, once, as pages are read."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from crawler.content.fingerprint import MAX_LABEL, read_page
+from crawler.content.formats import format_by_name, is_media
+from crawler.content.page import Page, Rules
+from crawler.content.text import Line, lines
+from crawler.content.walls import wall_in_place_of
+from crawler.linkfilter.unsafe_links import LinkRules
+from crawler.records import FRAME, Anchor, Anchors, ParsedPage, Response, Wall
+from crawler.scope import Scope
+from crawler.urls import Urls
+from cypher.automaton import Automaton
+from cypher.model import Query
+from cypher.predicates import Predicate
+from cypher.regex import unicode_form
+from cypher.rewrite import site_settings
+from cypher.selectors import scope_of
+from cypher.settings import Settings
+from cypher.validators import check_url, is_credential
+from cypher.values import Value, ValueResult
+from webdelta.watch import attributes, prices
+
+_CACHED = 20_000
+
+
+class QueryPolicy:
+    def __init__(self, query: Query) -> None:
+        settings = query.settings
+        self.query = query
+        self.urls = Urls(settings.ignore_param, routes=settings.rendered)
+        self.threshold = settings.visual
+        self.max_pages = settings.max_pages
+        self.dated = settings.identity == "last-modified" or any(p.attribute == "date" for p in query.predicates)
+        addresses = query.addresses
+        self.start_urls = [
+            self.urls.canonical(url) for address in addresses for url in attributes.with_schemes(address)
+        ]
+        self.scope = Scope(self.start_urls, settings.host)
+        ignore_text = tuple(map(unicode_form, settings.ignore_text))
+        ignore = defaultdict[str, tuple[str, ...]](tuple)
+        for url, selector in map(scope_of, settings.ignore):
+            ignore[url and self.urls.canonical(url)] += (selector,)
+        compared = settings.select, ignore.pop("", ()), ignore_text, settings.ignore_order, settings.compare
+        self._rules = Rules(*compared, tuple(map(unicode_form, settings.select_text)), settings.major, settings.minor)
+        self._own_rules = {url: replace(self._rules, ignore=self._rules.ignore + own) for url, own in ignore.items()}
+        self._automaton = Automaton(query)
+        self.moves = self._automaton.moves
+        predicates = [attributes.spelled_canonically(predicate, self.urls) for predicate in query.predicates]
+        self._of_pages = [p for p in predicates if p.variable not in query.links]
+        self._of_links = [p for p in predicates if p.variable in query.links]
+        # The pattern that `add NAME URL` writes keeps to a folder, but what a page frames is part of the page.
+        self._frames_pass = bool(self._of_links) and site_settings(query) is not None
+        self._asking = [p for p in predicates if _asks_for_files(p)]
+        picking = [p for p in predicates if not p.negated and p.variable not in query.starts]
+        self._by_url = [p for p in picking if p.attribute.startswith("url")]
+        # One that holds of any label picks none.
+        self._by_anchor = [p for p in picking if p.attribute in ("label", "rel") and not p.holds(["Anything else"])]
+        self.signed_in = signs_in(settings)
+        self.restraint = LinkRules(settings.exclude, settings.include, self.signed_in, self._asks)
+        self.wary = True
+        self._link_holds = lru_cache(_CACHED)(self._test_link)
+
+    def __reduce__(self) -> tuple[type["QueryPolicy"], tuple[Query]]:
+        return QueryPolicy, (self.query,)
+
+    def starts(self) -> Iterator[tuple[str, str, int]]:
+        for variable, predicate in self.query.starts.items():
+            yield from ((variable, address, self._automaton.start(variable)) for address in predicate.values)
+
+    def is_start(self, url: str) -> bool:
+        """Also after a move to https or to the `www.` twin."""
+        return _bare(self.urls.canonical(url)) in map(_bare, self.start_urls)
+
+    def pages_named(self, typed: str) -> list[str]:
+        """The pages that a user may mean by a URL, a URL without its scheme, or a path."""
+        options = [self.urls.resolve(start, typed) or "" for start in self.start_urls[:2]]
+        if not typed.startswith("/"):
+            options = [*attributes.with_schemes(check_url(typed)), *options]
+        return list(dict.fromkeys(map(self.urls.canonical, options)))
+
+    def wants(self, url: str, format: str) -> bool:
+        return not is_media(format) or any(p.holds(attributes.of_name(url, format, p.attribute)) for p in self._asking)
+
+    def page(self, url: str, response: Response, placed: bool = False) -> Page:
+        return Page(url, response, self.urls, self._own_rules.get(url, self._rules), placed)
+
+    def ignored_on(self, url: str) -> tuple[str, ...]:
+        return self._own_rules.get(self.urls.canonical(url), self._rules).ignore
+
+    def read(self, url: str, response: Response) -> ParsedPage:
+        page = self.page(url, response)
+        holds = tuple(p.label for p in self._of_pages if p.holds(attributes.of_page(page, p)))
+        read = (*self.query.values, *(self.query.offered if page.offers else ()))
+        values = {value.name: attributes.value_of(page, value) for value in read}
+        watched = {one.name: values[one.name].value for one in self._watched(holds) if one.name in values}
+        return read_page(page, self.query.settings.identity, holds, self, values, watched, prices.compared(page))
+
+    def watched_values(self, page: Page) -> dict[str, float | str | None]:
+        """With those that only repeat what the page's own text or size says."""
+        read = dict.fromkeys([*self.query.values, *self.query.watched])
+        own = {value.name: attributes.value_of(page, value).value for value in read}
+        product, variants = prices.compared(page)
+        taken = {value.name for value in self.query.values}
+        return {f"listed {name}" if name in taken else name: one for name, one in product.items()} | variants | own
+
+    def text(self, url: str, response: Response) -> list[Line]:
+        return lines(self.page(url, response).extract.text)
+
+    def wall(self, url: str, before: Response, now: Response) -> Wall | None:
+        return wall_in_place_of(self.page(url, before), self.page(url, now))
+
+    def value(self, value: Value, url: str, response: Response) -> tuple[str, ValueResult]:
+        page = self.page(url, response)
+        return page.title[:MAX_LABEL], attributes.value_of(page, value)
+
+    def fails(self, source: str, anchors: Collection[Anchor]) -> Anchors:
+        failed: Anchors = dict.fromkeys(anchors, ())
+        for index, predicate in enumerate(self._of_links):
+            values = attributes.anchor_values(source, anchors, predicate.attribute)
+            wrong = {value for value in set(values) if not self._link_holds(index, value)}
+            for anchor, value in zip(anchors, values, strict=True):
+                if value in wrong and not (self._frames_pass and anchor[2] == FRAME):
+                    failed[anchor] = tuple(sorted({*failed[anchor], predicate.variable}))
+        return failed
+
+    def asked_for(self, anchors: Anchors) -> Iterator[Anchor]:
+        for predicate in self._by_anchor:
+            values = attributes.anchor_values("", anchors, predicate.attribute)
+            for (anchor, failed), value in zip(anchors.items(), values, strict=True):
+                if predicate.variable not in failed and predicate.holds(
+                    attributes.of_anchor(value, predicate.attribute)
+                ):
+                    yield anchor
+
+    def follows(self, url: str) -> bool:
+        """The first test is only a short cut, for most links."""
+        return (url.endswith((".html", "/")) and "?" not in url) or self.wants(url, format_by_name(url))
+
+    def _watched(self, holds: Collection[str]) -> Iterator[Value]:
+        """Those whose variable a page could be bound to."""
+        for value in self.query.watched:
+            if all(p.label in holds or p.names_start for p in self.query.about(value.variable)):
+                yield value
+
+    def _asks(self, url: str, without: str) -> bool:
+        """Whether a predicate names this URL, or holds of it only for what `without` lacks."""
+        for predicate in self._by_url:
+            holds, anyway = (
+                predicate.holds(attributes.of_name(one, "", predicate.attribute)) for one in (url, without)
+            )
+            named = predicate.attribute == "url" and predicate.operator in ("EQUALS", "IN")
+            if holds and (named or not anyway):
+                return True
+        return False
+
+    def _test_link(self, index: int, value: str) -> bool:
+        predicate = self._of_links[index]
+        return predicate.holds(attributes.of_anchor(value, predicate.attribute))
+
+
+def _bare(url: str) -> str:
+    return url.partition("://")[2].removeprefix("www.").rstrip("/")
+
+
+def signs_in(settings: Settings) -> bool:
+    return bool(settings.login or settings.cookies or settings.basic_auth or any(map(is_credential, settings.header)))
+
+
+def _asks_for_files(predicate: Predicate) -> bool:
+    by_ending = predicate.attribute in ("url", "url.path") and predicate.operator in (
+        "ENDS WITH",
+        "EQUALS",
+        "IN",
+    )
+    return not predicate.negated and (by_ending or predicate.attribute in ("format", "url.filename"))

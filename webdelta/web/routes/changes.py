@@ -1,0 +1,114 @@
+"""One watch's changes under the full filter, and trends."""
+
+from collections import deque
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Response
+from markupsafe import Markup
+from pydantic import BaseModel
+
+from cypher.parser import parse
+from cypher.values import OFFERED
+from graphstore.records import Change, WatchInfo
+from webdelta.history.search import KINDS, REASONS, SIGNIFICANCES, Changes
+from webdelta.history.trends import Trends
+from webdelta.render.data import as_json
+from webdelta.render.data.feed import atom
+from webdelta.render.html.trends_page import trends_markup
+from webdelta.render.reasons import was_pruned
+from webdelta.watch.schedule import settings_of, value_names
+from webdelta.web.context import Download, Here, PageNumber, RequestContext, beside_form, download, paged, streamed
+from webdelta.web.routes.inbox import COLUMNS
+from webdelta_errors import WebdeltaError
+
+LISTED = 100
+CHARTED = 6  # watches, unless they are chosen
+
+router = APIRouter()
+
+Names = Annotated[list[str] | None, Query()]
+
+
+class Filter(BaseModel):
+    since: str = ""
+    until: str = ""
+    change: str = ""
+    reason: str = ""
+    variable: str = ""
+    where: str = ""
+    significance: str = ""
+
+    def run(self, visit: RequestContext, name: str) -> Changes:
+        return visit.tracker.changes(name, **{key: value for key, value in self if value.strip()})
+
+
+class TrendFilter(BaseModel):
+    value: str = ""
+    page: str = ""
+    since: str = ""
+    until: str = ""
+
+    def run(self, visit: RequestContext, names: list[str]) -> Trends:
+        return visit.tracker.trends(*names, **{key: value for key, value in self if value.strip()})
+
+
+Filtered = Annotated[Filter, Depends()]
+TrendFiltered = Annotated[TrendFilter, Depends()]
+
+
+@router.get("/api/watches/{name}/changes")
+def changes(visit: Here, name: str, asked: Filtered) -> Response:
+    """The same as `webdelta changes --format json`."""
+    found = asked.run(visit, name)
+    return streamed(as_json.changes_parts(found, found.pruned))
+
+
+@router.get("/watches/{name}/feed.atom")
+def feed(visit: Here, name: str, asked: Filtered) -> Response:
+    return Response(atom(name, asked.run(visit, name)), media_type="application/atom+xml")
+
+
+@router.get("/watches/{name}/changes", include_in_schema=False)
+def changes_page(visit: Here, name: str, asked: Filtered, page: PageNumber = 1, format: Download = "") -> Response:
+    if format:
+        return download(format, "changes", COLUMNS, map(as_json.change_fields, asked.run(visit, name)))
+    (watch,), newest, error, pruned = visit.tracker.status(name), deque[Change](), "", ""
+    try:
+        newest = deque(searched := asked.run(visit, name), page * LISTED + 1)
+        pruned = was_pruned(searched.pruned) if searched.pruned else ""
+    except WebdeltaError as problem:
+        error = beside_form(problem)
+    variables = parse(watch.query).variables
+    choices = {"significance": SIGNIFICANCES, "change": KINDS, "reason": REASONS, "variable": variables}
+    values = {"watch": watch, "asked": asked, "choices": choices, "error": error, "pruned": pruned}
+    return visit.page("changes.html", 422 if error else 200, changes=paged([*reversed(newest)], page, LISTED), **values)
+
+
+@router.get("/api/trends")
+def trends(visit: Here, asked: TrendFiltered, watch: Names = None) -> Response:
+    return streamed(as_json.trend_parts(asked.run(visit, watch or [])))
+
+
+@router.get("/trends", include_in_schema=False)
+def trends_page(visit: Here, asked: TrendFiltered, watch: Names = None) -> Response:
+    watches, markup, error = visit.tracker.watches(), "", ""
+    named = list(dict.fromkeys(filter(None, watch or ())))
+    chosen = named or _unchosen(visit, watches, asked.value)
+    try:
+        if asked.page.strip() and not asked.value:
+            raise WebdeltaError("Choose a value first. “Pages” picks the pages whose value is drawn.")
+        markup = Markup(trends_markup(asked.run(visit, chosen))) if chosen else ""
+    except WebdeltaError as problem:
+        error = beside_form(problem)
+    offered = [value.name for value in OFFERED] if visit.tracker.busiest(1, "availability") else []
+    names = sorted({name for one in watches for name in value_names(one.query)}.union(offered))
+    titles = {one.name: settings_of(one.query).title or one.name for one in watches}
+    values = {"titles": titles, "named": named, "chosen": chosen, "asked": asked, "names": names}
+    return visit.page("trends.html", 422 if error else 200, markup=markup, error=error, **values)
+
+
+def _unchosen(visit: RequestContext, watches: list[WatchInfo], value: str) -> list[str]:
+    if value:
+        keeping = set(visit.tracker.busiest(len(watches), value))
+        return [watch.name for watch in watches if watch.name in keeping or value in value_names(watch.query)]
+    return visit.tracker.busiest(CHARTED)
