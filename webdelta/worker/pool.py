@@ -115,7 +115,7 @@ class Job(Child):
             ended(self._state.name, Outcome(status) if status in list(Outcome) else Outcome.NO_DATABASE)
 
     def _turn(self, crash: str) -> int:
-        return self._spawn("job", self._order | {"ahead": _ahead(self._clock), "crash": crash})
+        return self._spawn("child", self._order | {"ahead": _ahead(self._clock), "crash": crash})
 
     def _nothing_arrived(self, db: Database) -> bool:
         """A look into a source that has nothing new is not worth a process."""
@@ -164,7 +164,7 @@ class BatchProcess(Child):
     def _run(self, order: dict[str, object]) -> None:
         status: int = Outcome.NO_DATABASE
         try:
-            status = self._spawn("sweep", order, threading.Thread(target=self._feed, daemon=True).start)
+            status = self._spawn("batch", order, threading.Thread(target=self._feed, daemon=True).start)
         except OSError as error:
             log.warning("Cannot start a process: %s.", error)
         finally:
