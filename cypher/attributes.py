@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from cypher import validators
+from cypher.addresses import check_url
 from cypher.errors import SettingError, suggestion
 from cypher.predicates import LINK_ATTRIBUTES, LINK_TYPES, METADATA, ORDERINGS, Predicate
 from cypher.regex import regex
 from cypher.selectors import selector as checked_selector
 from cypher.tokens import Token, Tokens
-from cypher.validators import check_url
 
 _TAGS = """
     a abbr address area article aside audio b base bdi bdo big blockquote body br button canvas caption

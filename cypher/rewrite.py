@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, takewhile
 
+from cypher.addresses import check_url
 from cypher.errors import SettingError
 from cypher.model import Query
 from cypher.normal_form import conjunctions
@@ -14,7 +15,6 @@ from cypher.settings import DEFAULTS, SETTINGS, Settings, repeats, setting_line
 from cypher.shorthand import IN_FOLDER, PATTERN_SETTINGS, WHOLE_SITE, site_pattern
 from cypher.syntax import WrittenSetting, read_statements
 from cypher.tokens import Token, Tokens, quote
-from cypher.validators import check_url
 
 Span = tuple[int, int]
 

@@ -2,8 +2,8 @@
 
 import re
 
+from cypher.addresses import check_url
 from cypher.errors import SettingError
-from cypher.validators import check_url
 
 _NAMED = re.compile(r"(?i)(css|xpath1?|json|jsonpath):(?!:)\s*(?=\S)")
 _ON_PAGE = re.compile(r"(?s)page:(https?://\S+)\s+(.+)")

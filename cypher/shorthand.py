@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from ada_url import URL
 
+from cypher.addresses import has_scheme
 from cypher.settings import Settings
 from cypher.tokens import quote
-from cypher.validators import has_scheme
 
 DEFAULT_DEPTH = 5
 PATTERN_SETTINGS = ("depth", "whole_site")  # written as a pattern, not as settings

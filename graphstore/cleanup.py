@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from cypher.statements import statement
-from graphstore import cleanup, labels, ledger, watches
+from graphstore import labels, ledger, watches
 from graphstore.database import Database, Run
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
@@ -160,10 +160,10 @@ def prune(lease: Lease, taken: Sequence[Snapshot], dropped: set[int]) -> None:
     for number in (snapshot.number for snapshot in taken if snapshot.number not in pruned):
         joined = needed and needed[-1][1] >= number - 1
         needed.append([needed.pop()[0] if joined else number - 1, number])
-    cleanup.sweep(lease, "backup.find_pruned_links", "backup.delete_links", needed=needed)
-    cleanup.sweep(lease, "backup.find_pruned_nodes", "backup.delete_versions", needed=needed)
+    sweep(lease, "backup.find_pruned_links", "backup.delete_links", needed=needed)
+    sweep(lease, "backup.find_pruned_nodes", "backup.delete_versions", needed=needed)
     lease.write_rows("backup.delete_versions", _forgotten_statuses(lease, needed[0][0], latest))
-    cleanup.drop_unused(lease)
+    drop_unused(lease)
 
 
 def _forgotten_statuses(lease: Lease, oldest: int, latest: int) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from cypher.errors import suggestion
 from cypher.model import Query
 from cypher.statements import statement
-from graphstore import ledger, watches
+from graphstore import ledger
 from graphstore.database import Database, Run, from_microseconds
 from graphstore.errors import ConflictError, NotFoundError
 from graphstore.records import Latest, Snapshot, WatchInfo
@@ -129,7 +129,7 @@ def revision_text(db: Database, name: str, number: int) -> str:
 
 def revise(db: Database, name: str, change: Callable[[str], Query], revision: int | None = None) -> Query:
     """`change` gets the current text. It is called again if the transaction is."""
-    watches.find(db, name)
+    find(db, name)
 
     def work(run: Run) -> Query:
         (found,) = run(statement("watches.claim"), format=VERSION, **naming(name))

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from cypher.addresses import check_url
 from cypher.errors import QueryError, SettingError
 from cypher.filters import parse_where
 from cypher.model import Query
-from cypher.validators import check_url
 from webdelta.watch.secrets import Secrets
 
 

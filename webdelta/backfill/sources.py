@@ -23,8 +23,8 @@ from crawler.archives.wayback_replay import Replay
 from crawler.errors import CrawlError
 from crawler.records import Previous, Source
 from crawler.urls import host_of, is_web, origin_of
+from cypher.addresses import check_url
 from cypher.rewrite import site_settings
-from cypher.validators import check_url
 from webdelta.backfill.dates import Moment
 from webdelta.snapshot import import_folder, sources
 from webdelta.snapshot.import_folder import Arrival

@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Any
 
 from crawler.urls import Urls
+from cypher.addresses import check_url
 from cypher.filters import Where, parse_where
 from cypher.statements import statement
-from cypher.validators import check_url
 from graphstore.batches import batches
 from graphstore.database import Database
 from graphstore.records import Link, WebTuple

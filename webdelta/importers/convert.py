@@ -9,10 +9,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from crawler.urls import is_web
+from cypher.addresses import has_scheme
 from cypher.model import Query
 from cypher.rewrite import checked
 from cypher.settings import repeats
-from cypher.validators import SECRET, has_scheme, header_value
+from cypher.validators import SECRET, header_value
 from webdelta.text import clipped, counted
 from webdelta.watch import definition
 from webdelta.watch.secrets import Secrets

@@ -10,8 +10,8 @@ from selectolax.lexbor import LexborHTMLParser
 from crawler.content.selectors import ancestors
 from crawler.linkfilter.unsafe_links import LinkRules, marks_of
 from crawler.urls import Urls, is_web
+from cypher.addresses import has_scheme
 from cypher.settings import ALIASES, SETTINGS
-from cypher.validators import has_scheme
 from webdelta.importers.convert import ImportedWatch, mapping
 from webdelta.watch.url_lists import Listed, pages_in_workbook
 

@@ -15,9 +15,9 @@ from crawler.live.login import Login
 from crawler.records import Previous, Source
 from crawler.urls import Urls, host_of, origin_of
 from cypher import validators
+from cypher.addresses import check_url, has_scheme
 from cypher.settings import Settings
 from cypher.steps import parse_steps
-from cypher.validators import check_url, has_scheme
 from webdelta.progress import Progress
 from webdelta.watch.address_keys import keys_of
 from webdelta.watch.attributes import with_schemes

@@ -11,8 +11,8 @@ from crawler.content.fingerprint import modified_at
 from crawler.content.page import Page
 from crawler.records import Anchor
 from crawler.urls import Urls, host_of, is_web
+from cypher.addresses import has_scheme
 from cypher.predicates import Predicate
-from cypher.validators import has_scheme
 from cypher.values import Value, ValueResult
 from webdelta.watch import prices
 

@@ -13,6 +13,7 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.content.formats import OFFICE_SIGNATURES
 from cypher import validators
+from cypher.addresses import check_url, has_scheme
 from cypher.errors import SettingError, suggestion
 from cypher.model import Query
 from cypher.parser import parse
@@ -20,7 +21,6 @@ from cypher.rewrite import checked, site_settings, with_settings
 from cypher.settings import ALIASES, DEFAULTS, SETTINGS, Settings, repeats
 from cypher.shorthand import DEFAULT_DEPTH, PATTERN_SETTINGS, site_query
 from cypher.tokens import MAX_QUERY_LENGTH, quote
-from cypher.validators import check_url, has_scheme
 from graphstore.records import label_stem
 from webdelta.watch.address_keys import as_text, with_secret_keys
 from webdelta.watch.secret_needs import PRIVATE

@@ -14,6 +14,7 @@ from crawler.linkfilter.unsafe_links import LinkRules
 from crawler.records import FRAME, Anchor, Anchors, ParsedPage, Response, Wall
 from crawler.scope import Scope
 from crawler.urls import Urls
+from cypher.addresses import check_url
 from cypher.automaton import Automaton
 from cypher.model import Query
 from cypher.predicates import Predicate
@@ -21,7 +22,7 @@ from cypher.regex import unicode_form
 from cypher.rewrite import site_settings
 from cypher.selectors import scope_of
 from cypher.settings import Settings
-from cypher.validators import check_url, is_credential
+from cypher.validators import is_credential
 from cypher.values import Value, ValueResult
 from webdelta.watch import attributes, prices
 

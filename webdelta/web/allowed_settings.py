@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ada_url import URL
 
+from cypher.addresses import check_url
 from cypher.errors import SettingError
 from cypher.model import Query
 from cypher.settings import DEFAULTS, Settings, repeats
-from cypher.validators import SECRET, check_url
+from cypher.validators import SECRET
 from webdelta.notices.destinations import names_a_file
 from webdelta.watch.attributes import with_schemes
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from crawler.urls import is_web
+from cypher.addresses import check_url
 from cypher.parser import parse
-from cypher.validators import check_url
 from graphstore.errors import BusyError, DatabaseError
 from graphstore.records import Snapshot
 from webdelta.api.tracker import Tracker

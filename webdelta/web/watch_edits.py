@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from cypher.addresses import check_url
 from cypher.errors import SettingError
 from cypher.parser import parse
 from cypher.rewrite import checked
 from cypher.settings import DEFAULTS, repeats
 from cypher.shorthand import DEFAULT_DEPTH, site_query
 from cypher.tokens import quote
-from cypher.validators import check_url
 from graphstore.records import WatchInfo, label_stem
 from webdelta.api.tracker import Tracker
 from webdelta.watch.definition import free_name, known_setting

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from cypher.validators import check_url
+from cypher.addresses import check_url
 from graphstore.records import WatchInfo
 from webdelta.render.data import as_json
 from webdelta.watch.schedule import settings_of

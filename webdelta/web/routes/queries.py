@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from cypher.addresses import check_url
 from cypher.errors import QueryError
 from cypher.parser import parse
-from cypher.validators import check_url
 from graphstore.records import WatchInfo
 from webdelta.api.questions import Preview
 from webdelta.watch.definition import site_definition

@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Response
 from pydantic import TypeAdapter
 
+from cypher.addresses import check_url
 from cypher.parser import parse
 from cypher.rewrite import checked
 from cypher.settings import repeats
-from cypher.validators import check_url
 from graphstore.records import WatchInfo
 from webdelta.api.operations import Sent
 from webdelta.watch.schedule import WatchStatus

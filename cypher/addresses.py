@@ -1,0 +1,25 @@
+"""Check a URL that a user has typed. `--help` loads this, so heavy imports wait."""
+
+import re
+
+from cypher.errors import SettingError
+
+
+def has_scheme(url: str) -> bool:
+    """`localhost:8000/x` has none, although it parses as if it had."""
+    return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))", url))
+
+
+def check_url(value: str) -> str:
+    from ada_url import URL
+
+    value = re.sub(r"[\t\n\r]", "", value).strip()  # as a browser does
+    try:
+        url = URL(value if has_scheme(value) else f"https://{value.removeprefix('//')}")
+    except ValueError:
+        raise SettingError(f'"{value[:200]}" is not a URL.') from None
+    if url.protocol not in ("http:", "https:") or re.match(r"/[^/]|\.|\\", value):
+        raise SettingError("Only http and https URLs are read. For files, use `snapshot --from FOLDER`.")
+    if url.username or url.password:
+        raise SettingError("A password does not belong in a URL. Use the setting basic_auth.")
+    return value.removeprefix("//")
