@@ -32,8 +32,8 @@ def drafted(db: Database, watch: str) -> Iterator[Lease]:
             draft.write(lambda run: run(statement("backfill.begin"), real=real))
             follow_edits(draft, watch)
             yield draft
-    except BusyError as error:
-        raise BusyError(str(error).replace(name, f"the past of {watch}")) from None
+    except BusyError:
+        raise  # the draft is another process's
     except Exception:
         # After Ctrl-C, or if the database is what failed, the next writer does this.
         with suppress(WebdeltaError):

@@ -13,7 +13,8 @@ from graphstore.database import Database, Run
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
 from graphstore.schema import naming
-from webdelta_errors import WebdeltaError
+from webdelta_errors import Diagnostic, WebdeltaError
+from webdelta_errors.remedies import UseOption, from_json, to_json
 
 # Of a Watch, these belong to the database that it is in.
 LOCAL = (
@@ -134,8 +135,9 @@ def check_free(db: Database, watch: str, replace: bool) -> None:
             raise WebdeltaError(f"{watch} would have the same Neo4j labels as {row['name']}. Nothing was restored.")
         if row["whole"] and not replace:
             raise WebdeltaError(
-                f"There is already a watch {watch}, so nothing was restored. --replace overwrites it and its "
-                "history; --watch picks others."
+                f"There is already a watch {watch}, so nothing was restored.",
+                UseOption("overwrite it and its history", "replace"),
+                UseOption("pick others", "watch"),
             )
 
 
@@ -232,12 +234,20 @@ def _as_of(properties: dict[str, Any], number: int) -> dict[str, Any]:
     }
 
 
-def backup_trouble(db: Database) -> str | None:
+def backup_trouble(db: Database) -> Diagnostic | None:
     """Why the last scheduled backup failed, on whichever machine."""
-    return next((row[0] for row in db.read(statement("backup.backup_trouble"))), None)
+    for trouble, remedies in db.read(statement("backup.backup_trouble")):
+        if trouble:
+            return Diagnostic(trouble, *from_json(remedies))
+    return None
 
 
-def set_backup_trouble(db: Database, trouble: str | None) -> str | None:
-    """Give what it was before."""
-    rows = db.write(lambda run: run(statement("backup.set_backup_trouble"), trouble=trouble))
+def set_backup_trouble(db: Database, trouble: Diagnostic | None) -> str | None:
+    """Store why the last backup failed, or clear that. Give the cause that was stored before."""
+    stored = (
+        {"trouble": trouble.cause, "remedies": to_json(trouble.remedies)}
+        if trouble
+        else dict.fromkeys(("trouble", "remedies"))
+    )
+    rows = db.write(lambda run: run(statement("backup.set_backup_trouble"), **stored))
     return next((row[0] for row in rows), None)

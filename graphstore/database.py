@@ -15,6 +15,8 @@ import neo4j
 from neo4j import exceptions
 
 from graphstore.errors import DatabaseError, DatabaseUnreachableError, StatementError, UnconfirmedError
+from webdelta_errors import Diagnostic
+from webdelta_errors.remedies import RunCommand
 
 T = TypeVar("T")
 Run = Callable[..., list[neo4j.Record]]
@@ -24,9 +26,10 @@ PANIC = "critical error, and needs to be restarted"
 _POOL_TRIES = 3
 _PASSING = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError)
 _NOT_A_URI = "NEO4J_URI takes a URI such as bolt://host:7687 or neo4j+s://host."
-_OUT_OF_MEMORY = (
-    "Neo4j ran out of memory. Give it more: for the local server set WEBDELTA_HEAP (such as 4g) and run "
-    "`webdelta db stop`; on another, raise server.memory.heap.max_size."
+_OUT_OF_MEMORY = Diagnostic(
+    "Neo4j ran out of memory. Give it more: for the local server set WEBDELTA_HEAP (such as 4g) and stop it; "
+    "on another, raise server.memory.heap.max_size.",
+    RunCommand("stop the local one", ("db", "stop")),
 )
 
 
@@ -148,14 +151,15 @@ class Database:
                     session.__exit__(CancelledError, None, None)  # type: ignore[no-untyped-call]
                     raise
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
-            remedy = "Check NEO4J_URI and that the server runs, or unset it to use the local one."
+            unreachable = f"Cannot reach Neo4j at {self.address.uri}."
+            message = f"{unreachable} Check NEO4J_URI and that the server runs, or unset it to use the local one."
             if console := self.address.console:
                 with suppress(OSError):
                     if b"OutOfMemoryError" in console.read_bytes():
                         raise DatabaseError(_OUT_OF_MEMORY) from error
-                remedy = "Run `webdelta db start`."
+                message = Diagnostic(unreachable, RunCommand("start it", ("db", "start")))
             kind = UnconfirmedError if isinstance(error, exceptions.IncompleteCommit) else DatabaseUnreachableError
-            raise kind(f"Cannot reach Neo4j at {self.address.uri}. {remedy}") from error
+            raise kind(message) from error
         except exceptions.ConnectionAcquisitionTimeoutError as error:
             raise DatabaseUnreachableError(
                 f"Neo4j at {self.address.uri} gave no connection in time, {_POOL_TRIES} times over. "
@@ -168,16 +172,22 @@ class Database:
         uri, local = self.address.uri, self.address.local
         code = getattr(error, "code", None) or ""
         if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
-            remedy = "Check NEO4J_USERNAME and NEO4J_PASSWORD."
-            if local:
-                remedy = "If you changed it, write the new one into the file that `webdelta db status` names."
-            return f"Neo4j at {uri} refused the user name or password. {remedy}"
+            refused = f"Neo4j at {uri} refused the user name or password."
+            if not local:
+                return f"{refused} Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            return Diagnostic(
+                f"{refused} If you changed it, write the new one into the password file.",
+                RunCommand("find that file", ("db", "status")),
+            )
         if "DatabaseNotFound" in code:
             return f"Neo4j at {uri} has no database {self.address.database}. Check NEO4J_DATABASE."
         if "OutOfMemory" in code:
             return _OUT_OF_MEMORY
         if local and PANIC in str(error):
-            return "Neo4j could not write, as on a full disk. Free some space, then run `webdelta db stop`."
+            return Diagnostic(
+                "Neo4j could not write, as on a full disk. Free some space, then stop it.",
+                RunCommand("stop it", ("db", "stop")),
+            )
         hint = " webdelta needs Neo4j 5.26 or later." if "SyntaxError" in code else ""
         return f"Neo4j at {uri} failed: {_said(error)}{hint}"
 

@@ -80,6 +80,7 @@ class Lease:
         self.db = db
         self.watch = watch
         self.shown = watch.removeprefix(DRAFT)  # the watch that a draft is of
+        self._subject = f"the past of {self.shown}" if watch.startswith(DRAFT) else watch  # in messages
         self.found_writing = self.found_restoring = self.found_drafting = False  # what was left unfinished
         self.found_unnumbered = self.always_numbered = False
         self._parting = parting
@@ -149,8 +150,8 @@ class Lease:
 
     def _lost(self) -> BusyError:
         if self._stoppable:
-            return BusyError(f"This run was stopped, or another has taken over {self.watch}. It wrote nothing more.")
-        return BusyError(f"This process stalled, and another has taken over {self.watch}. It wrote nothing more.")
+            return BusyError(f"This run was stopped, or another has taken over {self._subject}. It wrote nothing more.")
+        return BusyError(f"This process stalled, and another has taken over {self._subject}. It wrote nothing more.")
 
     def _acquire(self, run: Run, stop_crawl: bool = False) -> None:
         if stop_crawl:
@@ -162,7 +163,7 @@ class Lease:
         if holder["held"] and holder["token"] != self._token and not has_ended(holder["machine"], holder["process"]):
             raise BusyError(
                 f"Another process ({holder['process'].partition(':')[0]} on {holder['machine']}) is already "
-                f"writing to {self.watch}. Try again when it has finished."
+                f"writing to {self._subject}. Try again when it has finished."
             )
         self.found_writing, self.found_restoring = holder["writing"] is not None, bool(holder["restoring"])
         self.found_drafting, self.found_unnumbered = bool(holder["drafting"]), bool(holder["unnumbered"])

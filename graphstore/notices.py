@@ -13,6 +13,8 @@ from graphstore.database import Database, Run
 from graphstore.lease import Lease
 from graphstore.records import Notice
 from graphstore.schema import naming
+from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import to_json
 
 FLAPPING_WINDOW = 10  # snapshots
 LONGEST_PAUSE = timedelta(hours=1)
@@ -140,12 +142,12 @@ class Queue:
         """What was set aside for this message's destination gets its last try."""
         self._write("release", **_of(delivered))
 
-    def postpone(self, message: Message, until: datetime, error: str) -> None:
+    def postpone(self, message: Message, until: datetime, error: WebdeltaError) -> None:
         """All that waits for its destination waits with it."""
-        self._write("postpone", until=until, error=error, **_of(message))
+        self._write("postpone", until=until, error=error.cause, remedies=to_json(error.remedies), **_of(message))
 
-    def set_aside(self, message: Message, error: str) -> None:
-        self._write("set_aside", error=error, **_of(message))
+    def set_aside(self, message: Message, error: WebdeltaError) -> None:
+        self._write("set_aside", error=error.cause, remedies=to_json(error.remedies), **_of(message))
 
     def mark_reported(self, destination: str) -> None:
         self._write("mark_reported", destination=destination)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from webdelta_errors import Diagnostic
+
 
 def label_stem(watch: str) -> str:
     """What a watch's labels in Neo4j start with. No two watches may have the same."""
@@ -225,13 +227,13 @@ class Answer:
 @dataclass(frozen=True)
 class State(WatchInfo):
     paused: bool
-    trouble: str | None
+    trouble: Diagnostic | None
     failures: int  # in a row
     refused: list[str]  # files in its source
     notices: int  # that wait
-    delivery_error: str | None
+    delivery_error: Diagnostic | None
     busy: bool  # whether a live process has its lease
-    lacking: str | None  # why a worker left it to the others
+    lacking: Diagnostic | None  # why a worker left it to the others
     ran_at: datetime | None  # the place in its schedule of the last run that went well
     last_success: datetime | None
     failed_at: datetime | None

@@ -12,6 +12,8 @@ from graphstore.inbox_fields import place_of
 from graphstore.lease import Lease, has_ended
 from graphstore.records import Import, State
 from graphstore.schema import naming
+from webdelta_errors import Diagnostic
+from webdelta_errors.remedies import from_json, to_json
 
 
 def states(db: Database, watch: str | Collection[str] | None = None) -> list[State]:
@@ -23,10 +25,24 @@ def states(db: Database, watch: str | Collection[str] | None = None) -> list[Sta
         else ()
     )
     found, ended = [], cache(has_ended)
-    for *facts, holder, lacking, times, latest in rows:
-        facts += [holder is not None and not ended(*holder), lacking]
-        found.append(State(*facts, *[*(time and from_microseconds(time) for time in times), *latest]))
+    for *watch, trouble, failures, refused, notices, error, holder, lacking, times, latest in rows:
+        busy = holder is not None and not ended(*holder)
+        health = [_stored(*trouble), failures, refused, notices, error and _stored(*error), busy, _stored(*lacking)]
+        dates = [time and from_microseconds(time) for time in times]
+        found.append(State(*watch, *health, *dates, *latest))
     return found
+
+
+def _stored(cause: str | None, remedies: str | None) -> Diagnostic | None:
+    """Earlier releases stored no remedies, and had them in the text."""
+    return Diagnostic(cause, *from_json(remedies)) if cause else None
+
+
+def trouble_properties(trouble: Diagnostic | None) -> dict[str, object]:
+    """The properties of a watch that hold its trouble, or that clear it."""
+    if trouble is None:
+        return {"trouble": None, "trouble_remedies": None}
+    return {"trouble": trouble.cause, "trouble_remedies": to_json(trouble.remedies)}
 
 
 def troubled(db: Database, now: datetime) -> set[str]:
@@ -88,8 +104,9 @@ def attended(db: Database) -> bool:
     return bool(db.read(statement("scheduler.attended"))[0][0])
 
 
-def pass_over(db: Database, watch: str, lack: str, now: datetime) -> None:
-    db.write(lambda run: run(statement("scheduler.pass_over"), lack=lack, now=now, **naming(watch)))
+def pass_over(db: Database, watch: str, lack: Diagnostic, now: datetime) -> None:
+    stored = {"lack": lack.cause, "remedies": to_json(lack.remedies)}
+    db.write(lambda run: run(statement("scheduler.pass_over"), now=now, **stored, **naming(watch)))
 
 
 def imports(db: Database, watch: str) -> dict[str, Import]:

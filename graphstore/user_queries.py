@@ -11,6 +11,7 @@ from neo4j.graph import Node, Path, Relationship
 from graphstore.database import Database
 from graphstore.errors import StatementError
 from graphstore.records import Answer
+from webdelta_errors.remedies import UseOption
 
 # A procedure can act on the server although its statement counts as reading.
 _PROCEDURES = re.compile(r"db\.(labels|propertyKeys|relationshipTypes|schema\.\w+)\(")
@@ -25,7 +26,9 @@ def ask(db: Database, text: str, seconds: float) -> Answer:
     if not 0 < seconds <= 86400:
         raise StatementError("The time limit is a number of seconds, above 0 and up to 86,400.")
     text = text.removeprefix("\ufeff").rstrip()
-    stopped = StatementError(f"The statement was stopped after {seconds:g} s. Narrow it, or raise --timeout.")
+    stopped = StatementError(
+        f"The statement was stopped after {seconds:g} s. Narrow it.", UseOption("give it longer", "timeout")
+    )
     found: queue.Queue[object] = queue.Queue(1000)
     deadline = time.monotonic() + seconds + _GRACE
 
@@ -45,7 +48,7 @@ def ask(db: Database, text: str, seconds: float) -> Answer:
         except queue.Full:
             pass  # nobody reads on
         except StatementError as error:
-            found.put(error if explained else StatementError(_POSITION.sub(_as_typed, str(error))))
+            found.put(error if explained else StatementError(_POSITION.sub(_as_typed, error.cause), *error.remedies))
         except Exception as error:
             found.put(error)
 

@@ -15,6 +15,7 @@ from graphstore.errors import ConflictError, NotFoundError
 from graphstore.records import Latest, Snapshot, WatchInfo
 from graphstore.schema import DRAFT, VERSION, naming
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import RunCommand, UseOption
 
 MAX_NAME = 64
 _OF_SNAPSHOT = {field.name for field in fields(Snapshot)}
@@ -48,11 +49,12 @@ def save(db: Database, name: str, query: Query, replace: bool) -> None:
         if found["name"] != name:
             raise WebdeltaError(f"{name} would have the same Neo4j labels as {found['name']}. Pick another name.")
         if found["removing"]:
-            raise WebdeltaError(f"The removal of {name} was interrupted. Run `webdelta remove {name}` again.")
+            raise WebdeltaError(f"The removal of {name} was interrupted.", RunCommand("finish it", ("remove", name)))
         if found["query"] is not None and not replace:
             raise WebdeltaError(
-                f"There is already a watch {name}. `webdelta edit {name}` changes its settings, "
-                "and --replace its whole query."
+                f"There is already a watch {name}.",
+                RunCommand("change its settings", ("edit", name)),
+                UseOption("replace its whole query", "replace"),
             )
         if found["query"] != query.text:
             run(statement("watches.revise"), text=query.text, meaning=query.meaning, **naming(name))
@@ -109,8 +111,13 @@ def find(db: Database, name: str) -> WatchInfo:
 
 
 def missing(db: Database, name: str) -> NotFoundError:
-    near = suggestion(name, (watch.name for watch in all_watches(db)))
-    return NotFoundError(f"There is no watch {name}.{near or ' `webdelta list` shows them; `webdelta add` makes one.'}")
+    if near := suggestion(name, (watch.name for watch in all_watches(db))):
+        return NotFoundError(f"There is no watch {name}.{near}")
+    return NotFoundError(
+        f"There is no watch {name}.",
+        RunCommand("see the watches", ("list",)),
+        RunCommand("make one", ("add", name, "URL")),
+    )
 
 
 def snapshots(db: Database, name: str, first: int = 1, last: int | None = None) -> list[Snapshot]:
@@ -134,7 +141,7 @@ def revise(db: Database, name: str, change: Callable[[str], Query], revision: in
     def work(run: Run) -> Query:
         (found,) = run(statement("watches.claim"), format=VERSION, **naming(name))
         if found["query"] is None or found["removing"]:
-            raise NotFoundError(f"{name} was removed meanwhile. `webdelta add` makes it again.")
+            raise NotFoundError(f"{name} was removed meanwhile.", RunCommand("make it again", ("add", name, "URL")))
         if revision not in (None, found["revision"]):
             raise ConflictError(f"{name} was edited by someone else meanwhile, so nothing was saved.")
         query = change(found["query"])

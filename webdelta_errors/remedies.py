@@ -1,7 +1,9 @@
 """What a person can do about an error or a hint. It is data, which a terminal and the app each word their own way."""
 
+import json
 import shlex
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,7 @@ class SetSetting:
     value: str = ""
     watch: str = ""  # empty where the watch is not known
     unset: bool = False
+    keep: tuple[str, ...] = ()  # with `unset`, the values of a repeated setting that stay
 
 
 @dataclass(frozen=True)
@@ -23,15 +26,54 @@ class RunCommand:
     arguments: tuple[str, ...]
 
 
-Remedy = SetSetting | RunCommand
+@dataclass(frozen=True)
+class UseOption:
+    """Ask for the same again, with an option added or changed."""
+
+    purpose: str
+    option: str  # as the command names it, without the dashes
+
+
+Remedy = SetSetting | RunCommand | UseOption
+
+_KINDS: dict[str, type[Remedy]] = {"setting": SetSetting, "command": RunCommand, "option": UseOption}
 
 
 def as_command(remedy: Remedy) -> str:
     """The remedy as a sentence for a terminal."""
-    if isinstance(remedy, RunCommand):
-        arguments = remedy.arguments
-    else:
-        flag = remedy.setting.replace("_", "-")
-        change = ("--unset", flag) if remedy.unset else (f"--{flag}", remedy.value)
-        arguments = ("edit", remedy.watch or "NAME", *filter(None, change))
+    if isinstance(remedy, UseOption):
+        return f"To {remedy.purpose}, use {_flag(remedy.option)}."
+    arguments = remedy.arguments if isinstance(remedy, RunCommand) else _edit_arguments(remedy)
     return f"To {remedy.purpose}, run `webdelta {shlex.join(arguments)}`."
+
+
+def _edit_arguments(remedy: SetSetting) -> tuple[str, ...]:
+    flag = _flag(remedy.setting)
+    if remedy.unset:
+        change = ["--unset", flag.removeprefix("--"), *(f"{flag}={value}" for value in remedy.keep)]
+    else:
+        change = [flag, remedy.value] if remedy.value else [flag]
+    return ("edit", remedy.watch or "NAME", *change)
+
+
+def _flag(name: str) -> str:
+    return "--" + ("every" if name == "polling_frequency" else name.replace("_", "-"))
+
+
+def to_json(remedies: Iterable[Remedy]) -> str | None:
+    """The remedies as one property to store beside their cause. None if there are none."""
+    names = {kind: name for name, kind in _KINDS.items()}
+    rows = [{"kind": names[type(remedy)], **asdict(remedy)} for remedy in remedies]
+    return json.dumps(rows) if rows else None
+
+
+def from_json(stored: str | None) -> list[Remedy]:
+    """The remedies that `to_json` stored."""
+    remedies = []
+    for row in json.loads(stored or "[]"):
+        kind = _KINDS[row.pop("kind")]
+        for name, value in row.items():
+            if isinstance(value, list):
+                row[name] = tuple(value)
+        remedies.append(kind(**row))
+    return remedies

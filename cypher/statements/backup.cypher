@@ -141,12 +141,12 @@ MATCH (:Watch:Webdelta)-[:HAS_REVISION]->(r)
 //+ secret_queries
 
 //: backup_trouble
-MATCH (s:Webdelta {unique: 'schema'}) RETURN s.backup_trouble AS trouble
+MATCH (s:Webdelta {unique: 'schema'}) RETURN s.backup_trouble AS trouble, s.backup_remedies AS remedies
 
 //: set_backup_trouble
 // Writing first takes the lock, so that of two processes only one finds that it has changed something.
 MATCH (s:Webdelta {unique: 'schema'})
 SET s.backup_tried_at = datetime()
 WITH s, s.backup_trouble AS before
-SET s.backup_trouble = $trouble
+SET s.backup_trouble = $trouble, s.backup_remedies = $remedies
 RETURN before

@@ -93,12 +93,12 @@ SET watch.touched = datetime(), n.ready_at = $now, n.due_at = $now, n.last_try =
 WHERE n.ready_at IS NOT NULL
 SET watch.touched = datetime(), n.due_at = CASE WHEN n.ready_at > $until THEN n.ready_at ELSE $until END
 WITH n, part WHERE n.place IN part.places
-SET n.attempts = n.attempts + 1, n.error = $error
+SET n.attempts = n.attempts + 1, n.error = $error, n.error_remedies = $remedies
 
 //: set_aside
 //+ of_parts
 WHERE n.place IN part.places
-SET watch.touched = datetime(), n.attempts = n.attempts + 1, n.error = $error
+SET watch.touched = datetime(), n.attempts = n.attempts + 1, n.error = $error, n.error_remedies = $remedies
 REMOVE n.ready_at, n.due_at
 
 //: mark_reported
@@ -112,7 +112,7 @@ SET n.reported = true
 WHERE NOT n.destination IN $destinations OR (n.ready_at IS NULL AND n.error IS NULL)
 SET watch.touched = datetime(), n.ready_at = coalesce(n.ready_at, $now)
 SET n.due_at = n.ready_at
-REMOVE n.error
+REMOVE n.error, n.error_remedies
 
 //: strays
 //+ all
@@ -137,14 +137,14 @@ FOREACH (heir IN [one IN $heirs WHERE none(twin IN twins WHERE twin.destination 
   CREATE (watch)-[:HAS_NOTICE]->(copy:Notice:Webdelta)
   SET copy = properties(n), copy.destination = heir, copy.attempts = 0
   SET copy.ready_at = coalesce(n.ready_at, $now), copy.due_at = coalesce(n.ready_at, $now)
-  REMOVE copy.error, copy.reported, copy.last_try, copy.claim
+  REMOVE copy.error, copy.error_remedies, copy.reported, copy.last_try, copy.claim
 )
 DETACH DELETE n
 
 //: hold
 //+ all
 WHERE n.place = $place AND n.destination = $destination
-REMOVE n.ready_at, n.due_at, n.error
+REMOVE n.ready_at, n.due_at, n.error, n.error_remedies
 
 //: history
 // What tells whether a notice in a backup has left this watch's queue since.

@@ -33,12 +33,13 @@ OPTIONAL MATCH (s:Snapshot {watch: w.name, number: w.published})
 USING INDEX SEEK s:Snapshot(watch, number)
 CALL (w) {
   MATCH (w)-[:HAS_NOTICE]->(n)
-  RETURN count(n) AS notices, min(n.ready_at) AS ready_at, min(n.due_at) AS due_at, max(n.error) AS error
+  RETURN count(n) AS notices, min(n.ready_at) AS ready_at, min(n.due_at) AS due_at,
+    max(CASE WHEN n.error IS NOT NULL THEN [n.error, n.error_remedies] END) AS error
 }
 WITH [
-  w.name, r.query, r.number, w.published, w.paused IS NOT NULL, w.trouble, coalesce(w.failures, 0),
-  coalesce(w.refused, []), notices, error,
-  CASE WHEN w.lease_until > datetime() THEN [w.lease_machine, w.lease_process] END, w.lacking,
+  w.name, r.query, r.number, w.published, w.paused IS NOT NULL, [w.trouble, w.trouble_remedies],
+  coalesce(w.failures, 0), coalesce(w.refused, []), notices, error,
+  CASE WHEN w.lease_until > datetime() THEN [w.lease_machine, w.lease_process] END, [w.lacking, w.lacking_remedies],
   [time IN [w.ran_at, w.last_success, w.failed_at, ready_at, due_at, w.lacking_since, w.leapt_from, w.leapt_to] |
     time.epochSeconds * 1000000 + time.microsecond],
   [s.pages + s.unknown, coalesce(w.warnings, []), w.unsettled IS NOT NULL]
@@ -53,7 +54,8 @@ MATCH (s:Webdelta {unique: 'schema'}) RETURN coalesce(s.attended_until > datetim
 
 //: pass_over
 MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
-SET w.touched = datetime(), w.lacking = $lack, w.lacking_since = coalesce(w.lacking_since, $now)
+SET w.touched = datetime(), w.lacking = $lack, w.lacking_remedies = $remedies,
+  w.lacking_since = coalesce(w.lacking_since, $now)
 
 //: redate
 // The date that the clock gave stays in `misdated`. What was fetched after the new date loses its time.

@@ -64,7 +64,7 @@ CREATE (w)-[:HAS_SNAPSHOT]->(s:Snapshot:Webdelta {watch: w.name, site_wide: '[]'
 SET s += row.snapshot, s.taken_at = datetime({epochSeconds: row.taken_at}), w.published = row.snapshot.number,
   w.ran_at = datetime({epochMillis: row.ran_at}), w.last_success = $now,
   w.unnumbered = coalesce(w.unnumbered, row.unnumbered)
-REMOVE w.lacking, w.lacking_since
+REMOVE w.lacking, w.lacking_remedies, w.lacking_since
 WITH w, row, s, last
 CALL (s, last) { MATCH (last)-[start:STARTS_AT]->(p) CREATE (s)-[:STARTS_AT {variable: start.variable}]->(p) }
 CALL (row) {

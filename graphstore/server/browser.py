@@ -6,13 +6,16 @@ from urllib.parse import urlsplit
 
 from graphstore.database import Database
 from graphstore.errors import DatabaseError, DatabaseUnreachableError
+from webdelta_errors import Diagnostic, combine
+from webdelta_errors.remedies import RunCommand
 
 _SETTINGS = "SHOW SETTINGS YIELD name, value WHERE name STARTS WITH 'server.http' RETURN name, value"
 _ADDRESS = re.compile(r"([\w.-]*|\[[\da-fA-F:]+\]):(\d+)")
 _ITSELF = ("", "localhost", "127.0.0.1", "0.0.0.0", "[::1]", "[::]")
-_BY_HAND = (
-    "Open its Browser yourself, load the style that `webdelta db style` prints, "
-    "and paste what `webdelta diff NAME --format cypher` prints."
+_BY_HAND = Diagnostic(
+    "Open its Browser yourself.",
+    RunCommand("print the style to load there", ("db", "style")),
+    RunCommand("print a statement to paste there", ("diff", "NAME", "--format", "cypher")),
 )
 
 
@@ -22,7 +25,7 @@ def browser_of(db: Database) -> str:
     except DatabaseUnreachableError:
         raise
     except DatabaseError as error:
-        raise DatabaseError(f"The server would not say where its Browser is. {_BY_HAND} ({error})") from error
+        raise DatabaseError(combine("The server would not say where its Browser is.", error, _BY_HAND)) from error
     return browser_address(settings, db.address.uri)
 
 
@@ -34,4 +37,4 @@ def browser_address(settings: Mapping[str, str | None], uri: str) -> str:
             reached = urlsplit(uri).hostname or "localhost"
             host = address[1] if address[1] not in _ITSELF else f"[{reached}]" if ":" in reached else reached
             return f"{scheme}://{host}:{address[2]}/browser/"
-    raise DatabaseError(f"The server at {uri} names no HTTP address. {_BY_HAND}")
+    raise DatabaseError(combine(f"The server at {uri} names no HTTP address.", _BY_HAND))

@@ -20,6 +20,8 @@ from graphstore.files import put_in_place
 from graphstore.lease import find_process, process_stamp
 from graphstore.server import classes, config
 from graphstore.server.java import find_java
+from webdelta_errors import Diagnostic
+from webdelta_errors.remedies import RunCommand
 
 log = logging.getLogger("webdelta")
 
@@ -84,7 +86,11 @@ class LocalServer:
                 self._launch(progress)
             if not self._state().ready:
                 self._wait_until_ready(progress)
-                log.info("Neo4j started, and stays running for the next command (`webdelta db stop` ends it).")
+                log.info(
+                    Diagnostic(
+                        "Neo4j started, and stays running for the next command.", RunCommand("end it", ("db", "stop"))
+                    )
+                )
 
     def stop(self) -> bool:
         """Stop the server; say whether it was running."""
@@ -181,7 +187,12 @@ class LocalServer:
             raise NotStartedError(f"Neo4j cannot open its database: {_cause(details)}\nSee {self._debug_log}.")
         set_aside = self.folder.glob("data/databases/*/corrupted-*/*.zip")
         if any(file.stat().st_mtime >= self._state_file.stat().st_mtime for file in set_aside):
-            log.warning("Neo4j set aside the damaged end of its log, as after a full disk. Run `webdelta check`.")
+            log.warning(
+                Diagnostic(
+                    "Neo4j set aside the damaged end of its log, as after a full disk.",
+                    RunCommand("see whether anything was lost", ("check",)),
+                )
+            )
         self._save(replace(state, ready=True))
 
     def _lock(self) -> AbstractContextManager[object]:

@@ -117,7 +117,7 @@ def test_a_root_folder_needs_its_base_url(imports, tmp_path):
         write_mirror(tmp_path, {"/": page("Start", links=["d", "a.html?v=1"]), "/d/": page("D"), "/a.html": page("A")})
         / "site.test"
     )
-    with pytest.raises(WebdeltaError, match="give --base-url"):
+    with pytest.raises(WebdeltaError, match="use --base-url"):
         imports(root)
     assert imports(root, base_url="site.test") == {"/": "Start", "/d/": "D", "/a.html?v=1": "A"}
 

@@ -111,7 +111,7 @@ def test_a_selector_that_does_nothing_gets_a_warning(site, watch, cli):
     site.pages |= {"/": page("Start", links=["/data"]), "/data": Reply('{"price": 1}', type="application/json")}
     watch.edit(select=["ul", ".price"], ignore="#ad")
     err = cli("snapshot", watch.name)[2]
-    assert "--select .price matches nothing on any page. Selectors apply only to HTML, so application/json" in err
+    assert "The selector .price matches nothing on any page. Selectors apply only to HTML, so application/json" in err
     assert f"`webdelta edit {watch.name} --unset select --select=ul`" in err
-    assert "--ignore '#ad' matches nothing" in err
-    assert "--select ul" not in err
+    assert "The selector '#ad' matches nothing" in err
+    assert "selector ul" not in err

@@ -21,7 +21,7 @@ from webdelta.storage.data_folder import forget_secrets
 from webdelta.watch.schedule import Timetable, WatchStatus, utc_now
 from webdelta.watch.secret_needs import absent_from, lacking
 from webdelta.watch.secrets import Secrets
-from webdelta_errors import WebdeltaError
+from webdelta_errors import WebdeltaError, combine
 
 if TYPE_CHECKING:
     from webdelta.storage.rotation import BackupFile, Rotation
@@ -104,9 +104,7 @@ class Operations(Connection):
             status = Timetable(state).status(utc_now())
             absent = absent_from(state.query, secrets.has)
             absent = [one for one in absent if not one.is_variable or variables_count()]
-            # A failed run or notice may have named it already.
-            absent = [one for one in absent if one.reference.partition(":")[2] not in (status.trouble or "")]
-            trouble = " ".join(filter(None, (status.trouble, lacking(absent), of_backups)))
+            trouble = combine(status.trouble, lacking(absent), of_backups)
             found.append(replace(status, trouble=trouble) if absent or of_backups else status)
         return found
 

@@ -34,7 +34,8 @@ from webdelta.snapshot.run import SnapshotRequest, take
 from webdelta.text import counted, safe
 from webdelta.watch.policy import QueryPolicy
 from webdelta.watch.secrets import Secrets
-from webdelta_errors import WebdeltaError
+from webdelta_errors import Diagnostic, WebdeltaError, diagnostic
+from webdelta_errors.remedies import UseOption
 
 log = logging.getLogger("webdelta")
 
@@ -64,7 +65,8 @@ def _plan(found: Origin, wish: BackfillRequest, taken: Sequence[Snapshot]) -> tu
         period = " in that period" if wish.since or wish.until else ""
         raise CrawlError(f"{wish.sources[0]} has no version of this watch's pages{period}.")
     if every := wish.every or ("" if found.chosen else dates.usual_period(moments)):
-        log.info("Of %s, one every %s is taken (--every).", counted(len(moments), "date"), every)
+        spacing = f"Of {counted(len(moments), 'date')}, one every {every} is taken."
+        log.info(Diagnostic(spacing, UseOption("take more or fewer", "every")))
         moments = dates.spaced(moments, parse_schedule(every))
     skipped = [Skipped(one.date, why) for one in moments if (why := dates.why_not(one.date, taken))]
     moments = [one for one in moments if not dates.why_not(one.date, taken)]
@@ -126,7 +128,7 @@ class BackfillRun:
         try:
             snapshot = take(self._draft, order, self._secrets, progress, alongside)
         except CrawlError as error:
-            self._done.skipped.append(Skipped(moment.date, str(error)))
+            self._done.skipped.append(Skipped(moment.date, diagnostic(error)))
         else:
             self._newest = replace(snapshot, commit=moment.commit)
             self._done.snapshots.append(self._newest)
@@ -170,7 +172,7 @@ def _free(tags: Sequence[str], taken: list[Snapshot]) -> str | None:
         try:
             references.check_tag(tag, taken)
         except WebdeltaError as error:
-            log.warning("The tag %s names no snapshot. %s", safe(tag), safe(str(error)))
+            log.warning("The tag %s names no snapshot. %s", safe(tag), safe(error.cause))
         else:
             return tag
     return None

@@ -76,14 +76,14 @@ def origin(
     with ExitStack() as stack:
         if first.lower() == "wayback" or is_web(first.lower()):
             if others or wish.base_url or wish.branch or wish.tags:
-                raise CrawlError("A web archive is the only --from, and goes without --base-url, --branch and --tags.")
+                raise CrawlError("A web archive goes alone: without another source, a base URL, a branch or tags.")
             yield _of_archive(wish, watch, policy, secrets, known, stack)
             return
         paths = [Path(source).expanduser().absolute() for source in wish.sources]
         if not others and _is_in_git(paths[0], wish):
             yield _of_git(paths[0], wish, pages, stack)
         elif wish.branch or wish.tags:
-            raise CrawlError(f"--branch and --tags are for one git repository, which {first} is not.")
+            raise CrawlError(f"A branch and tags are for one git repository, which {first} is not.")
         else:
             yield _of_files(paths, wish, pages, stack)
 

@@ -21,6 +21,7 @@ from webdelta.text import counted
 from webdelta.watch.attributes import with_schemes
 from webdelta.watch.policy import QueryPolicy
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import RunCommand
 
 Row = dict[str, Any]  # a tuple as the statements of algebra.cypher take it
 
@@ -46,7 +47,9 @@ class WebTable:
         """The tuples whose pages satisfy the predicates."""
         parsed = parse_where(where, self.variables, []) if isinstance(where, str) else where
         if parsed.edits or parsed.weights:
-            raise WebdeltaError("A table holds pages, not changes. Ask `changes` for what was inserted or deleted.")
+            raise WebdeltaError(
+                "A table holds pages, not changes.", RunCommand("search what was inserted or deleted", ("changes",))
+            )
         tests = defaultdict(list)
         for predicate in parsed.pages:
             tests[predicate.variable if predicate.variable in self.variables else ""].append(predicate)

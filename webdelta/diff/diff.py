@@ -22,6 +22,7 @@ from webdelta.diff.load import describe, site_of
 from webdelta.records import CHANGES, SITE_WIDE, DeltaRecord, PageDiff, Surroundings, parts_of
 from webdelta.watch.policy import QueryPolicy
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import RunCommand
 
 TABLES = (*CHANGES, "modified_old")
 
@@ -158,6 +159,6 @@ class Diff:
             if any(held):
                 return ends_of(moved) if moved and (moved.moved_from or moved.moved_to) else (url, url)
         raise NotFoundError(
-            f"Neither snapshot {self.old.number} nor {self.new.number} of {self.watch} has the page {typed}. "
-            f"`webdelta table {self.watch}` lists its pages."
+            f"Neither snapshot {self.old.number} nor {self.new.number} of {self.watch} has the page {typed}.",
+            RunCommand("list its pages", ("table", self.watch)),
         )

@@ -11,6 +11,7 @@ from graphstore.errors import NotFoundError
 from graphstore.records import Snapshot, WatchInfo
 from webdelta.watch.dates import NoDateError, moment
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import RunCommand
 
 Reference = int | str | date | None
 
@@ -28,7 +29,7 @@ def check_tag(tag: str, taken: list[Snapshot]) -> None:
 def one(db: Database, watch: WatchInfo, reference: Reference, pruned: bool = False) -> Snapshot:
     """A date names the last snapshot taken by then. None names the newest."""
     if not watch.published:
-        raise NotFoundError(f"{watch.name} has no snapshot yet. Take one with `webdelta snapshot {watch.name}`.")
+        raise NotFoundError(f"{watch.name} has no snapshot yet.", RunCommand("take one", ("snapshot", watch.name)))
     text = str(watch.published if reference is None else reference).strip()
     hint = ""
     if re.fullmatch(r"[0-9]{1,15}", text):
@@ -45,7 +46,8 @@ def one(db: Database, watch: WatchInfo, reference: Reference, pruned: bool = Fal
     if not found:
         raise NotFoundError(
             f"{watch.name} has no snapshot {text[:100]}.{hint} Give a number up to {watch.published}, a date "
-            f"such as 2000-01-15, or a tag; `webdelta log {watch.name}` lists them."
+            f"such as 2000-01-15, or a tag.",
+            RunCommand("list the snapshots", ("log", watch.name)),
         )
     return found[-1] if pruned else whole(watch, found[-1])
 
@@ -62,7 +64,8 @@ def newest(db: Database, watch: WatchInfo, expected: int | str | None) -> Snapsh
     if meant.number != last.number:
         raise WebdeltaError(
             f"Snapshot {text} is not the newest of {watch.name}: {last.number} was taken after it. Only the newest "
-            f"can be taken back, so nothing was. `webdelta log {watch.name}` lists them."
+            "can be taken back, so nothing was.",
+            RunCommand("list the snapshots", ("log", watch.name)),
         )
     return last
 
@@ -78,7 +81,8 @@ def two(db: Database, watch: WatchInfo, old: Reference, new: Reference) -> tuple
 def whole(watch: WatchInfo, snapshot: Snapshot) -> Snapshot:
     if snapshot.pruned:
         raise NotFoundError(
-            f"Snapshot {snapshot.number} of {watch.name} was pruned. `webdelta changes` still has its changes, "
-            f"and `webdelta log {watch.name}` lists the snapshots that are kept."
+            f"Snapshot {snapshot.number} of {watch.name} was pruned.",
+            RunCommand("see its changes, which stay", ("changes", watch.name)),
+            RunCommand("list the snapshots that are kept", ("log", watch.name)),
         )
     return snapshot

@@ -12,6 +12,7 @@ from graphstore.records import Change, Snapshot, Version
 from graphstore.versions import bodies, versions_of
 from webdelta.records import PageHistory, PageText
 from webdelta.watch.policy import QueryPolicy
+from webdelta_errors.remedies import RunCommand
 
 
 def page_history(history: History, policy: QueryPolicy, typed: str) -> PageHistory:
@@ -21,7 +22,10 @@ def page_history(history: History, policy: QueryPolicy, typed: str) -> PageHisto
         versions = _versions(history, url, changes, last)
         if versions or changes:
             return PageHistory(url, changes, versions, [s.number for s in history.snapshots if s.pruned])
-    raise NotFoundError(f"{history.watch} has never seen the page {typed[:200]}. `webdelta table` lists its pages.")
+    raise NotFoundError(
+        f"{history.watch} has never seen the page {typed[:200]}.",
+        RunCommand("list its pages", ("table", history.watch)),
+    )
 
 
 def page_text(history: History, policy: QueryPolicy, typed: str, at: Snapshot) -> PageText:
@@ -37,7 +41,8 @@ def page_text(history: History, policy: QueryPolicy, typed: str, at: Snapshot) -
             url, page.title, at.number, at.taken_at, text, fetched_at, response.code if headers else None, headers
         )
     raise NotFoundError(
-        f"Snapshot {at.number} ({at.taken_at:%Y-%m-%d}) does not have {found.url}. `webdelta history` says which do."
+        f"Snapshot {at.number} ({at.taken_at:%Y-%m-%d}) does not have {found.url}.",
+        RunCommand("see which snapshots do", ("history", history.watch, found.url)),
     )
 
 

@@ -36,7 +36,8 @@ from webdelta.snapshot import changes, hints, sources
 from webdelta.snapshot.changes import fill_values
 from webdelta.watch.policy import QueryPolicy
 from webdelta.watch.secrets import Secrets
-from webdelta_errors import WebdeltaError
+from webdelta_errors import Diagnostic, WebdeltaError, combine
+from webdelta_errors.remedies import RunCommand, SetSetting, UseOption
 
 log = logging.getLogger("webdelta")
 
@@ -136,7 +137,10 @@ class SnapshotRun:
         if order.tag is not None:
             references.check_tag(order.tag, watches.snapshots(lease.db, lease.watch))
         if order.base_url and not order.paths:
-            raise WebdeltaError("--base-url says where a folder stands on the web, so it needs --from.")
+            raise WebdeltaError(
+                "A base URL says where a folder stands on the web, and no folder was given.",
+                UseOption("name one", "from"),
+            )
         fill_values(lease, policy, last)
         with ExitStack() as stack:
             source, taken_at, crawled = self._open_and_crawl(secrets, stack)
@@ -217,13 +221,16 @@ class SnapshotRun:
         given = self._order.at or captured_at
         if given and (given - now).days >= 1:
             raise WebdeltaError(
-                f"{given:%Y-%m-%d} is in the future, and later snapshots could not follow it. Check --at."
+                f"{given:%Y-%m-%d} is in the future, and later snapshots could not follow it.",
+                UseOption("give another date", "at"),
             )
         if given and last and given < last.taken_at:
             raise WebdeltaError(
                 f"This snapshot is dated {given:%Y-%m-%d %H:%M:%S}, before snapshot {last.number} "
-                f"({last.taken_at:%Y-%m-%d %H:%M:%S}), and dates only go forward. Give a later --at, take the newer "
-                "one back with --undo, or fill this one in with `webdelta backfill`."
+                f"({last.taken_at:%Y-%m-%d %H:%M:%S}), and dates only go forward.",
+                UseOption("give a later date", "at"),
+                RunCommand("take the newer one back", ("snapshot", self._lease.watch, "--undo")),
+                RunCommand("fill this one in", ("backfill", self._lease.watch, "--from", "SOURCE")),
             )
         return given or max(now, last.taken_at if last else now)
 
@@ -251,7 +258,8 @@ class SnapshotRun:
             noticed.tell(walk)
 
     def _check_starts(self, walk: Crawl) -> None:
-        problems = []
+        problems: list[str] = []
+        base_url = UseOption("read a site's own root folder", "base_url")
         for _, url in walk.starts:
             status = walk.statuses.get(url)
             # A live page that has gone is news. In a first snapshot or an import, it is a mistake.
@@ -259,32 +267,34 @@ class SnapshotRun:
             if is_news or (walk.has(url) and not status):
                 return
             if status and status.state == "gone" and self._order.paths:
+                paths = ", ".join(map(str, self._order.paths))
                 problems.append(
-                    f"{url} is not in {', '.join(map(str, self._order.paths))}. A mirror has one subfolder for "
-                    "each host; for a site's own root folder, give --base-url."
+                    Diagnostic(f"{url} is not in {paths}. A mirror has one subfolder for each host.", base_url)
                 )
             elif status and status.state == "gone" and self._order.past:
-                problems.append(f"{url} is not there. For a site's own root folder, give --base-url.")
+                problems.append(Diagnostic(f"{url} is not there.", base_url))
             elif status == LAPSED:
                 problems.append(hints.sign_in_again(self._lease.watch))
             elif status:
                 problems.append(f"{url}: {status.reason or f'HTTP {status.code}'}.")
             else:
+                host = SetSetting("take its host in", "host", host_of(url), self._lease.watch)
                 problems.append(
-                    f"It leads to {url}, which is out of scope. Watch that URL, or run "
-                    f"{hints.edit(self._lease.watch, '--host', host_of(url))}."
+                    Diagnostic(f"It leads to {url}, which is out of scope. You could watch that URL.", host)
                 )
-        causes = " ".join(list(dict.fromkeys(problems))[:3])
-        raise CrawlError(f"No snapshot was made, because the start page could not be checked. {causes}")
+        first = list(dict.fromkeys(problems))[:3]
+        raise CrawlError(combine("No snapshot was made, because the start page could not be checked.", *first))
 
     def _match(self) -> int:
         self._progress("Matching", 0, None)
         table = web_table(StoredGraph(self._lease.db, self._lease.watch, self._number), self._policy.query)
         if not table.matches:
             reasons = "; ".join(dict.fromkeys(table.dead_ends))
+            replace_query = RunCommand("change the query", ("add", self._lease.watch, "FILE", "--replace"))
             log.warning(
-                "The query matches nothing: %s. Loosen that part and use `add --replace`, or wait for such a page.",
-                reasons,
+                Diagnostic(
+                    f"The query matches nothing: {reasons}. Loosen that part, or wait for such a page.", replace_query
+                )
             )
         snapshots.store_table(self._lease, self._number, table.matches)
         return len(table.matches)

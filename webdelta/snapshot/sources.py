@@ -72,7 +72,7 @@ def imported(
         yield Mirror(list(paths), base, policy.urls, known, max_size), None
         return
     if base_url or any(path.is_dir() for path in paths):
-        raise CrawlError("--from takes either folders or archives, and --base-url goes only with a folder.")
+        raise CrawlError("A snapshot comes either from folders or from archives, and only a folder has a base URL.")
     from crawler.archives.archive import Archive
 
     def reading(records: int) -> None:

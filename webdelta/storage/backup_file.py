@@ -69,7 +69,7 @@ def _checked_format(path: Path, file: gzip.GzipFile) -> int:
         head = json.loads(file.readline(_HEAD_LENGTH))
         newer = head["webdelta_backup"] > FORMAT or head["storage"] > schema.VERSION
     except (gzip.BadGzipFile, ValueError, TypeError, KeyError):
-        raise WebdeltaError(f"{path} is not a file that `webdelta backup` wrote.") from None
+        raise WebdeltaError(f"{path} is not a backup of webdelta's.") from None
     if newer:
         raise WebdeltaError(f"{path} was written by a newer webdelta. Upgrade, and restore it again.")
     return int(head["webdelta_backup"])

@@ -9,15 +9,16 @@ from graphstore.records import Notice
 from webdelta.notices import alarms
 from webdelta.notices.content import storable
 from webdelta.watch.schedule import settings_of, utc_now
+from webdelta_errors import Diagnostic, WebdeltaError
 
 
-def read(db: Database) -> str | None:
+def read(db: Database) -> Diagnostic | None:
     return backup.backup_trouble(db)
 
 
-def record(db: Database, cause: str, now: datetime) -> None:
+def record(db: Database, error: WebdeltaError, now: datetime) -> None:
     """Only the first of several failures in a row is told."""
-    trouble = storable(f"The last backup failed. {cause[:1000]}")
+    trouble = Diagnostic(storable(f"The last backup failed. {error.cause[:1000]}"), *error.remedies)
     if backup.set_backup_trouble(db, trouble) is None:
         _tell_all(db, lambda watch: alarms.no_backup(watch, trouble, now), now)
 

@@ -16,7 +16,8 @@ from webdelta.watch.policy import QueryPolicy
 from webdelta.watch.schedule import settings_of
 from webdelta.watch.secret_needs import absent_from, lacking, needs_of
 from webdelta.watch.secrets import Secrets
-from webdelta_errors import WebdeltaError
+from webdelta_errors import Diagnostic, WebdeltaError, combine
+from webdelta_errors.remedies import RunCommand
 
 log = logging.getLogger("webdelta")
 
@@ -61,11 +62,18 @@ def missing(home: Path, belongings: Belongings, restored: Sequence[WatchInfo]) -
     if absent := [name for name in belongings.names if name not in present]:
         sign_in = "" if present else " The app asks nobody to sign in until there is one."
         found.append(
-            f"These accounts are missing: {', '.join(absent)}.{sign_in} `webdelta account NAME` makes one again, "
-            "with its stars and read marks."
+            Diagnostic(
+                f"These accounts are missing: {', '.join(absent)}.{sign_in}",
+                RunCommand("make one again, with its stars and read marks", ("account", "NAME")),
+            )
         )
     if found and not (belongings.secrets or belongings.people.accounts):
-        found.append("A backup made with --with-secrets brings typed secrets and accounts along.")
+        found.append(
+            Diagnostic(
+                "This backup has no typed secrets or accounts.",
+                RunCommand("write one that has them", ("backup", "FILE", "--with-secrets")),
+            )
+        )
     return found
 
 
@@ -73,7 +81,7 @@ def _of_watches(home: Path, watches: Sequence[WatchInfo]) -> Iterator[str]:
     secrets = Secrets(home)
     for watch in watches:
         if absent := absent_from(watch.query, secrets.has):
-            yield f"{watch.name}: {lacking(absent, most=None)}"
+            yield combine(f"{watch.name}:", lacking(absent, most=None))
         settings = settings_of(watch.query)
         for file in filter(None, (settings.cookies, settings.ca_file, settings.source)):
             if not Path(file).expanduser().exists():

@@ -18,14 +18,17 @@ from graphstore.errors import DatabaseError
 from webdelta.progress import CancelledError, Progress
 from webdelta.storage import backup_trouble
 from webdelta.storage.backup import backup
-from webdelta.storage.server import Server
-from webdelta_errors import WebdeltaError
+from webdelta.storage.server import NAME_LOSSES, Server
+from webdelta_errors import Diagnostic, WebdeltaError
+from webdelta_errors.remedies import UseOption
 
 EVERY = "daily"
 KEEP = 7
 KEEP_AT_HOME = 3  # in the data folder, whose disk the database needs too
 SPARE = 200 * 10**6  # bytes that a backup leaves free there
 ABANDONED = 3600  # seconds without a write, after which a draft is taken for that of a killed process
+
+_OTHER_FOLDER = UseOption("name a folder that this user may write to", "backup")
 
 log = logging.getLogger("webdelta")
 
@@ -47,12 +50,12 @@ class Rotation:
         try:
             self._schedule = parse_schedule(EVERY if every is None else every)
         except SettingError as error:
-            raise SettingError(f"--backup-every: {error}") from None
+            raise SettingError(error.cause, UseOption("say how often to back up", "backup_every")) from None
         self._at_home = folder is None
         self.every = every or EVERY
         self.keep = (KEEP_AT_HOME if self._at_home else KEEP) if keep is None else keep
         if self.keep < 1:
-            raise SettingError("--backup-keep takes a number from 1 up.")
+            raise SettingError("The number of backups to keep is from 1 up.", UseOption("say how many", "backup_keep"))
         self._server = server
         self.folder = (folder or server.home / "backups").expanduser().absolute()
         # Two databases may share a folder, and neither may count or delete the other's files.
@@ -63,9 +66,11 @@ class Rotation:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise WebdeltaError(f"--backup takes a folder, and {folder} cannot be made: {error.strerror}.") from None
+            raise WebdeltaError(
+                f"The folder {folder} for backups cannot be made: {error.strerror}.", _OTHER_FOLDER
+            ) from None
         if not os.access(self.folder, os.W_OK):
-            raise WebdeltaError(f"Cannot write into {folder}. Give --backup a folder that this user may write to.")
+            raise WebdeltaError(f"Cannot write into {folder}.", _OTHER_FOLDER)
 
     def files(self) -> list[BackupFile]:
         """The newest first."""
@@ -97,7 +102,7 @@ class Rotation:
             failure = self._explained(error)
             # If the database is what failed, every command and the app say so.
             with suppress(DatabaseError), closing(self._server.connect()) as db:
-                backup_trouble.record(db, str(failure), now)
+                backup_trouble.record(db, failure, now)
             raise failure from None
 
     def _explained(self, error: Exception) -> WebdeltaError:
@@ -123,7 +128,7 @@ class Rotation:
             harmed = ledger.audit(db)
         log.info("Wrote the backup %s.", path)
         if harmed:
-            log.warning("Older backups are all kept while snapshots are missing. `webdelta check` names them.")
+            log.warning(Diagnostic("Older backups are all kept while snapshots are missing.", NAME_LOSSES))
             return
         for old in self._written(now)[self.keep :]:
             old.path.unlink(missing_ok=True)

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import shlex
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -21,11 +20,14 @@ from graphstore.server.config import STYLE
 from graphstore.server.local import USERNAME, LocalServer
 from webdelta.progress import Progress, no_progress
 from webdelta.storage.migrations import migrate
+from webdelta_errors import Diagnostic, combine
+from webdelta_errors.remedies import RunCommand
 
 NAMED = 10  # watches in one message
+NAME_LOSSES = RunCommand("name all that is missing", ("check",))
 
 
-def missing(loss: Loss, ledger: Path) -> str:
+def missing(loss: Loss, ledger: Path) -> Diagnostic:
     if loss.whole:
         what = f"The watch {loss.watch}{_with_snapshots(loss)} is missing from the database."
     else:
@@ -34,26 +36,29 @@ def missing(loss: Loss, ledger: Path) -> str:
             f"{_snapshots(loss.numbers).capitalize()} of {loss.watch} {verb} missing from the database; "
             "any that has such a number now was taken later."
         )
-    return f"{what} {_remedy(loss)} To go on without what is missing, delete {losses_file(ledger)}."
+    return combine(what, _way_back(loss), f"To go on without what is missing, delete {losses_file(ledger)}.")
 
 
-def unopened(losses: Sequence[Loss], data: Path) -> str:
-    """For a local server that does not start."""
-    held = [f"It held {loss.watch}{_with_snapshots(loss)}. {_remedy(loss)}" for loss in losses[:NAMED]]
+def unopened(losses: Sequence[Loss], data: Path) -> Diagnostic:
+    """What a local server that does not start held, and how to get it back."""
+    lines: list[str] = [f"If its files are damaged, move {data} aside to start an empty database, then restore."]
+    lines += [combine(f"It held {loss.watch}{_with_snapshots(loss)}.", _way_back(loss)) for loss in losses[:NAMED]]
     if more := len(losses[NAMED:]):
-        held.append(f"And {more} more, which `webdelta check` will then name.")
-    return "\n".join([f"If its files are damaged, move {data} aside to start an empty database, then restore.", *held])
+        lines.append(Diagnostic(f"And {more} more.", NAME_LOSSES))
+    return combine(*lines, separator="\n")
 
 
-def _remedy(loss: Loss) -> str:
+def _way_back(loss: Loss) -> Diagnostic:
     backup = loss.backup
     if backup is None:
-        return "No backup of it is known here; if you have one, `webdelta restore FILE --replace` loads it."
+        return Diagnostic(
+            "No backup of it is known here.", RunCommand("load one that you have", ("restore", "FILE", "--replace"))
+        )
     reach = f"goes up to snapshot {backup.published}" if backup.published else "has no snapshot"
     moved = "" if Path(backup.path).exists() else " (the file is no longer there)"
-    return (
-        f"The newest backup known, of {backup.written_at:%Y-%m-%d %H:%M} UTC, {reach}: "
-        f"`webdelta restore {shlex.quote(backup.path)} --watch {loss.watch} --replace`{moved}."
+    return Diagnostic(
+        f"The newest backup known, of {backup.written_at:%Y-%m-%d %H:%M} UTC, {reach}{moved}.",
+        RunCommand(f"restore {loss.watch}", ("restore", backup.path, "--watch", loss.watch, "--replace")),
     )
 
 
@@ -69,7 +74,7 @@ def _snapshots(numbers: Sequence[int]) -> str:
         else:
             spans.append([number, number])
     listed = ", ".join(str(first) if first == last else f"{first} to {last}" for first, last in spans)
-    return f"snapshot{'s' * (len(numbers) > 1)} {listed}"
+    return f"snapshots {listed}" if len(numbers) > 1 else f"snapshot {listed}"
 
 
 log = logging.getLogger("webdelta")
@@ -154,7 +159,7 @@ class Server:
         for loss in lost[:NAMED]:
             log.warning("%s", missing(loss, self.ledger))
         if more := len(lost[NAMED:]):
-            log.warning("Something is missing of %d more watch(es). `webdelta check` names them.", more)
+            log.warning(Diagnostic(f"Something is missing of {more} more watch(es).", NAME_LOSSES))
         return db
 
     def fingerprint(self) -> str:
@@ -177,7 +182,7 @@ class Server:
             return Address(str(self._local.bolt_uri), USERNAME, self._local.password(), console=self._local.console)
         except NotStartedError as error:
             if held := ledger.at_stake(self.ledger):
-                raise NotStartedError(f"{error}\n{unopened(held, self._local.data)}") from None
+                raise NotStartedError(combine(error, unopened(held, self._local.data), separator="\n")) from None
             raise
         except OSError as error:
             raise DatabaseError(

@@ -11,6 +11,7 @@ from cypher.parser import parse
 from cypher.schedule import Schedule, parse_schedule
 from cypher.settings import Settings
 from graphstore.records import State, WatchInfo
+from webdelta_errors import combine
 
 SMALL = 20  # pages
 MINUTE = timedelta(minutes=1)
@@ -25,7 +26,7 @@ class WatchStatus(WatchInfo):
     paused: bool
     last_success: datetime | None
     next_run: datetime | None  # None if nothing runs it
-    trouble: str | None
+    trouble: str | None  # a `Diagnostic`
     failures: int  # in a row
     notices: int  # that wait
     title: str
@@ -122,12 +123,12 @@ class Timetable:
 
     def status(self, now: datetime) -> WatchStatus:
         state = self._state
-        undelivered = state.delivery_error and f"A notice could not be sent. {state.delivery_error}"
+        undelivered = state.delivery_error and combine("A notice could not be sent.", state.delivery_error)
         refused = f"Refused: {', '.join(state.refused[:3])}." if state.refused else None
         waits = state.lacking and not state.busy and self.due(now, False)
-        cause = state.trouble or (f"It waits for another worker. {state.lacking}" if waits else None)
+        cause = state.trouble or (combine("It waits for another worker.", state.lacking) if waits else None)
         clock = wrong_clock(ahead) if (ahead := self.future_run(now)) else None
-        trouble = " ".join(filter(None, (cause, clock, undelivered, refused, *state.warnings))) or None
+        trouble = combine(cause, clock, undelivered, refused, *state.warnings) or None
         health = (state.paused, state.last_success, self.next_run(now), trouble, state.failures, state.notices)
         names = self._settings.title, self._settings.group
         return WatchStatus(state.name, state.query, state.revision, state.published, *health, *names, state.busy)

@@ -20,7 +20,7 @@ from webdelta.watch.address_keys import without_plain_keys
 from webdelta.watch.schedule import settings_of
 from webdelta.watch.secrets import Secrets
 from webdelta.worker.due import lack
-from webdelta_errors import WebdeltaError
+from webdelta_errors import WebdeltaError, diagnostic
 
 FIRST_PAUSE = timedelta(seconds=30)
 PATIENCE = 2  # failures that are taken for a passing outage
@@ -108,12 +108,12 @@ class _Delivery:
     def _keep(self, message: Message, error: DeliveryError, is_final: bool) -> None:
         """What would fail again, or arrive twice, is set aside until its destination has taken something else."""
         if is_final:
-            self._queue.set_aside(message, str(error))
+            self._queue.set_aside(message, error)
         if error.failure != Failure.REFUSED:
             pause = min(FIRST_PAUSE * 2 ** min(message.parts[0].attempts, 10), LONGEST_PAUSE)
             # Another worker may have the secret, and need not wait.
             until = self._now if lack(self._secrets, message.destination) else self._now + pause
-            self._queue.postpone(message, until, str(error))
+            self._queue.postpone(message, until, error)
         log.warning("A notice of %s stays queued for %s. %s", self._lease.watch, message.destination, error)
 
     def _give_up(self, message: Message, error: DeliveryError) -> None:
@@ -163,7 +163,7 @@ class _Delivery:
                 if error.failure != Failure.REFUSED and not is_suspect:
                     break
             except WebdeltaError as error:
-                return DeliveryError(str(error), Failure.DOWN)
+                return DeliveryError(diagnostic(error), Failure.DOWN)
             except Exception as error:
                 fault = type(error).__name__  # its text may hold the secret
                 log.warning("Could not put together a notice of %s (%s).", self._lease.watch, fault)

@@ -16,7 +16,7 @@ from graphstore.records import State
 from webdelta.watch.schedule import Timetable
 from webdelta.watch.secret_needs import ADDRESS, needs_of
 from webdelta.watch.secrets import Secrets
-from webdelta_errors import WebdeltaError
+from webdelta_errors import WebdeltaError, diagnostic
 
 OVERLAP = timedelta(seconds=5)  # a transaction shows later than the time that it wrote
 AFRESH = 1800  # seconds, after which all are read again, in case one was changed by hand
@@ -81,7 +81,7 @@ def lack(secrets: Secrets, *texts: str) -> str | None:
         for text in texts:
             secrets.reveal(text)
     except WebdeltaError as error:
-        return str(error)
+        return diagnostic(error)
     return None
 
 

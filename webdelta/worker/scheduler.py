@@ -29,7 +29,8 @@ from webdelta.worker.child import PATIENCE, Outcome
 from webdelta.worker.due import DueList, Hosts
 from webdelta.worker.outages import ALL, Outages
 from webdelta.worker.pool import BatchPool, Job
-from webdelta_errors import WebdeltaError
+from webdelta_errors import WebdeltaError, diagnostic
+from webdelta_errors.remedies import UseOption
 
 POLL = 2.0  # seconds, like the next four
 STARTING = 5  # for so long a job is taken to need a core
@@ -61,7 +62,7 @@ class Worker:
         backups: Rotation | None = None,
     ) -> None:
         if not 1 <= jobs <= 1000:
-            raise WebdeltaError("--jobs takes a number from 1 to 1,000.")
+            raise WebdeltaError("A worker takes from 1 to 1,000 watches at a time.", UseOption("say how many", "jobs"))
         self._server = server
         self._limit = jobs
         self._stop = stop
@@ -220,7 +221,7 @@ class Worker:
             log.warning("%s: %s It is left to another worker.", state.name, lack)
             self._passed_over[state.name] = lack
         if state.lacking_since is None:
-            scheduler.pass_over(db, state.name, lack, now)
+            scheduler.pass_over(db, state.name, diagnostic(lack), now)
         return True
 
     def _has_to_tell(self, state: State, now: datetime, once: bool) -> bool:

@@ -35,7 +35,8 @@ from webdelta.watch.policy import QueryPolicy
 from webdelta.watch.schedule import Timetable, utc_now, wrong_clock
 from webdelta.watch.secrets import Secrets
 from webdelta.worker import delivery, warnings
-from webdelta_errors import WebdeltaError
+from webdelta_errors import Diagnostic, WebdeltaError, diagnostic
+from webdelta_errors.remedies import UseOption
 
 
 def notice_of(
@@ -55,7 +56,7 @@ def notice_of(
 
 
 _SCHEDULED = SnapshotRequest(scheduled=True)
-_NOTHING_LACKING: dict[str, object] = {"lacking": None, "lacking_since": None}
+_NOTHING_LACKING: dict[str, object] = {"lacking": None, "lacking_remedies": None, "lacking_since": None}
 
 log = logging.getLogger("webdelta")
 
@@ -97,7 +98,7 @@ class WatchRun:
             # A wrong path is no trouble of the watch's.
             if not order.paths or isinstance(error, DatabaseError):
                 with suppress(DatabaseError):  # the first error says more
-                    self.fail(str(error))
+                    self.fail(diagnostic(error))
                     self.finish()
             raise
         self.finish()
@@ -106,7 +107,9 @@ class WatchRun:
     def each(self, paths: Sequence[Path], base_url: str | None) -> list[Imported]:
         """Import these, or else what is in the watch's source. What was refused before is tried again."""
         if not paths and not self.settings.source:
-            raise WebdeltaError(f"--each needs --from, because {self._lease.watch} has no source.")
+            raise WebdeltaError(
+                f"{self._lease.watch} has no source to import from.", UseOption("name what to import", "from")
+            )
         if missing := [path for path in paths if not path.exists()]:
             raise CrawlError(f"There is no folder or archive {missing[0]}.")
         found = list(map(Arrival, dict.fromkeys(paths))) or import_folder.in_source(self.settings.source)
@@ -125,16 +128,16 @@ class WatchRun:
                 raise
             except (WebdeltaError, OSError) as error:
                 log.warning("%s", error)
-                self.fail(str(error))
+                self.fail(diagnostic(error))
                 failed = True
         self.finish(patient=not once)
         return not failed
 
-    def fail(self, cause: str) -> None:
-        state, now = self._state, self._clock()
-        broke = [] if state.trouble else [self._about("broke", cause)]
-        failure = {"trouble": content.storable(cause[:1000]), "failures": state.failures + 1, "failed_at": now}
-        self._record(failure | _NOTHING_LACKING, broke)
+    def fail(self, message: str) -> None:
+        state, now, trouble = self._state, self._clock(), diagnostic(message)
+        broke = [] if state.trouble else [self._about("broke", trouble)]
+        stored = scheduler.trouble_properties(Diagnostic(content.storable(trouble.cause[:1000]), *trouble.remedies))
+        self._record({**stored, "failures": state.failures + 1, "failed_at": now, **_NOTHING_LACKING}, broke)
 
     def finish(self, patient: bool = False) -> None:
         self._follow_edits()
@@ -170,7 +173,8 @@ class WatchRun:
             self._follow_edits()
             properties, told = self._success(slot or min(new.taken_at, self._clock()))
             if new.signed_out:
-                properties["trouble"] = trouble = hints.sign_in_again(self._lease.watch)
+                trouble = hints.sign_in_again(self._lease.watch)
+                properties |= scheduler.trouble_properties(trouble)
                 told = [] if self._state.trouble else [self._about("broke", trouble)]
             else:
                 told += self._review(new, policy.query, properties)
@@ -240,14 +244,14 @@ class WatchRun:
             known[path] = replace(found, error=str(error), revision=self._state.revision)
             told_before = last and last.error and last.digest == found.digest
             self._record({}, [] if told_before else [self._about("refused", f"{path}: {error}")], known[path])
-            return Imported(path, "refused", error=str(error))
+            return Imported(path, "refused", error=diagnostic(error))
         known[path] = replace(found, snapshot=taken.number)
         return Imported(path, "imported", taken)
 
     def _success(self, slot: datetime | None) -> tuple[dict[str, object], list[tuple[Notice, datetime]]]:
-        healthy = dict.fromkeys(("trouble", "failures", "failed_at"))
-        text = f"It works again. The trouble was: {self._state.trouble}"
-        told = [self._about("recovered", text)] if self._state.trouble else []
+        healthy = {**scheduler.trouble_properties(None), "failures": None, "failed_at": None}
+        trouble = self._state.trouble
+        told = [self._about("recovered", f"It works again. The trouble was: {trouble.cause}")] if trouble else []
         return {**healthy, **_NOTHING_LACKING, **Timetable(self._state).after_success(self._clock(), slot)}, told
 
     def _about(self, kind: str, text: str) -> tuple[Notice, datetime]:

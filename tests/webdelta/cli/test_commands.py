@@ -42,7 +42,7 @@ from tests.support.site import page, write_mirror
         ("show drugs /diabetes/ --at 2000-03-01", "Snapshot 2 (2000-02-15) does not have"),
         ("algebra project(drugs,x)", "no variable x. Choose from"),
         ("snapshot drugs --from . --tag 12", "cannot be a tag"),
-        ("snapshot drugs --base-url site.test", "needs --from"),
+        ("snapshot drugs --base-url site.test", "use --from"),
         ("snapshot drugs --undo --from .", "no other flag"),
         ("diff drugs --output missing/out.txt", "No such file or directory"),
     ],

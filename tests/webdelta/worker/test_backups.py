@@ -71,7 +71,7 @@ def test_bad_flags_are_refused_before_anything_runs(cli, tmp_path):
         ("--backup-keep", 3): "Name one with --backup",
         ("--backup", tmp_path, "--backup-keep", 0): "from 1 up",
         ("--backup", tmp_path, "--backup-every", "often"): "not a schedule",
-        ("--backup", file): "takes a folder",
+        ("--backup", file): "cannot be made",
     }
     for flags, cause in refusals.items():
         status, _, err = cli("run", "--once", *flags)

@@ -98,7 +98,7 @@ def test_each_by_hand(tracker, name, tmp_path, cli, days):
     tracker.undo(name)
     assert cli("snapshot", name, "--each", "--from", *folders, *base)[0] == 0
     assert days() == [1, 2, 3]
-    assert "needs --from" in cli("snapshot", name, "--each")[2]
+    assert "use --from" in cli("snapshot", name, "--each")[2]
 
 
 def test_a_source_that_is_gone_is_trouble(tracker, name, tmp_path, cli):
