@@ -10,15 +10,17 @@ from typing import Any
 import brotli
 import zstandard
 
-from crawler.errors import FetchError
+from crawler.errors import FetchError, TooLargeError
 
 _MOST_CODINGS = 5
 _CHUNK_SIZE = re.compile(rb"([0-9A-Fa-f]{1,16})[ \t]*(?:;[^\r\n]*)?\r\n")
 
 
 class CutOffError(FetchError):
-    def __init__(self, reason: str = "cut-off body") -> None:
-        super().__init__(reason)
+    """A body ends before its length, its coding or its format says that it should."""
+
+    def __init__(self) -> None:
+        super().__init__("cut_off", "cut-off body")
 
 
 def packed_limit(limit: int) -> int:
@@ -31,15 +33,15 @@ def decoded(body: bytes, content_encoding: str, limit: int) -> bytes:
     names = [name.strip().removeprefix("x-") for name in content_encoding.lower().split(",")]
     codings = [name for name in names if name in ("gzip", "deflate", "br", "zstd")]
     if len(codings) > _MOST_CODINGS:
-        raise FetchError(f"has more than {_MOST_CODINGS} content codings")
+        raise FetchError("bad_encoding", f"has more than {_MOST_CODINGS} content codings")
     most = packed_limit(limit)
     for coding in reversed(codings):
         try:
             unpacked, is_whole = _unpack(body, coding, most) if body else (b"", True)
         except (zlib.error, brotli.error, zstandard.ZstdError):
-            raise FetchError("the body does not match its Content-Encoding") from None
+            raise FetchError("bad_encoding", "the body does not match its Content-Encoding") from None
         if not is_whole and len(unpacked) <= limit:
-            raise FetchError(f"larger than max_size ({limit:,} bytes)") if len(body) > most else CutOffError()
+            raise TooLargeError(limit) if len(body) > most else CutOffError()
         body = unpacked
     return body[: limit + 1]
 

@@ -21,15 +21,15 @@ from typing import Generic, TypeVar
 import psutil
 
 from crawler.content.formats import OFFICE_SIGNATURES
-from crawler.errors import FetchError
-from crawler.records import Response
+from crawler.errors import CrawlEndedError, FetchError
+from crawler.records import Response, Status
 
 PROCESSES = min(os.cpu_count() or 1, 4)
 SECONDS = 30
 MEMORY = 2 * 2**30
 # Small pages are read in this process until the others have started, which a small crawl would not wait for.
 SMALL = 100_000
-FEW = 50
+PAGES_BEFORE_PROCESSES = 50
 
 Result = TypeVar("Result")
 Read = Callable[[str, Response], Result]
@@ -37,7 +37,7 @@ Pages = list[tuple[str, Response]]
 
 
 class ParserPool(Generic[Result]):
-    """Each page's answer is what `read` makes of it, or a text that says why there is none."""
+    """Processes that parse pages. Each answer is what `read` makes of a page, or a status that says why not."""
 
     def __init__(self, read: Read[Result], seconds: float | None = None) -> None:
         """`read` must pickle. `seconds` is its time limit, if not the usual one."""
@@ -52,13 +52,13 @@ class ParserPool(Generic[Result]):
         self._closed = threading.Event()
         self._watched = threading.Lock()  # taken once there is a process to watch
 
-    def read(self, pages: Pages) -> list[Result | str]:
+    def read(self, pages: Pages) -> list[Result | Status]:
         """Small pages go together. Any other has the time limit to itself."""
         are_small = [_is_small(response.body) for _, response in pages]
         small = list(itertools.compress(pages, are_small))
-        if FEW in [next(self._count) for _ in small]:
+        if PAGES_BEFORE_PROCESSES in [next(self._count) for _ in small]:
             for _ in self._all:
-                threading.Thread(target=self._start_one, daemon=True, name="webdelta-readers").start()
+                threading.Thread(target=self._start_one, daemon=True, name="webdelta-parsers").start()
         here = self.started < PROCESSES or not small
         answers = iter([_attempt(self._read, *page) for page in small] if here else self._elsewhere(small))
         return [
@@ -76,9 +76,9 @@ class ParserPool(Generic[Result]):
         self._elsewhere([])  # its answer comes once the process has done its imports
         self.started += 1
 
-    def _elsewhere(self, pages: Pages) -> list[Result | str]:
+    def _elsewhere(self, pages: Pages) -> list[Result | Status]:
         if self._watched.acquire(blocking=False):
-            threading.Thread(target=self._watch, daemon=True, name="webdelta-readers").start()
+            threading.Thread(target=self._watch, daemon=True, name="webdelta-parsers").start()
         process = self._idle.get()
         try:
             answers = process.read(pages)
@@ -87,7 +87,7 @@ class ParserPool(Generic[Result]):
         if answers:
             return answers
         if len(pages) == 1:
-            return [f"could not be read within {self._seconds:g} s and {MEMORY // 2**30} GiB"]
+            return [_unreadable(f"could not be read within {self._seconds:g} s and {MEMORY // 2**30} GiB")]
         return [self._elsewhere([page])[0] for page in pages]
 
     def _watch(self) -> None:
@@ -106,10 +106,10 @@ class _Process(Generic[Result]):
         self._child: subprocess.Popen[bytes] | None = None
         self._deadline = math.inf
 
-    def read(self, pages: Pages) -> list[Result | str] | None:
+    def read(self, pages: Pages) -> list[Result | Status] | None:
         """None if the process died of one of them."""
         if self.closed:
-            return ["the crawl has ended"] * len(pages)
+            return [Status.of_error(CrawlEndedError())] * len(pages)
         message: list[object] = [pages]
         if self._child is None:
             self._child = subprocess.Popen(
@@ -128,7 +128,7 @@ class _Process(Generic[Result]):
             for part in message:
                 pickle.dump(part, child.stdin)
             child.stdin.flush()
-            answers: list[Result | str] = pickle.load(child.stdout)
+            answers: list[Result | Status] = pickle.load(child.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.stop()
             return None
@@ -162,13 +162,17 @@ def _is_small(body: bytes) -> bool:
     return len(body) <= SMALL and not packed
 
 
-def _attempt(read: Read[Result], url: str, response: Response) -> Result | str:
+def _attempt(read: Read[Result], url: str, response: Response) -> Result | Status:
     try:
         return read(url, response)
     except FetchError as error:
-        return str(error)
+        return Status.of_error(error)
     except Exception as error:  # parsers raise all kinds on damaged input
-        return f"could not be read: {type(error).__name__}: {str(error)[:200]}"
+        return _unreadable(f"could not be read: {type(error).__name__}: {str(error)[:200]}")
+
+
+def _unreadable(reason: str) -> Status:
+    return Status("unknown", "unreadable", reason=reason)
 
 
 def _serve() -> None:

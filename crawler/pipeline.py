@@ -25,10 +25,12 @@ Numbered = dict[int, FetchResult]
 
 
 class FetchQueue:
-    def __init__(self, checker: Fetcher, workers: int, waiting: Callable[[], None]) -> None:
+    """URLs go in, and their results come out in the same order."""
+
+    def __init__(self, fetcher: Fetcher, workers: int, waiting: Callable[[], None]) -> None:
         """`waiting` is called now and then while no answer comes. It may raise, to end the crawl."""
         self._while_waiting = waiting
-        self._checker = checker
+        self._fetcher = fetcher
         self._workers = workers
         self._waiting: deque[str] = deque()
         self._to_fetch: SimpleQueue[tuple[int, str] | None] = SimpleQueue()
@@ -51,7 +53,7 @@ class FetchQueue:
         if not self._threads:
             # Threads cost more than one page does. But the main one must stay free to hear Ctrl-C.
             if len(self._waiting) == 1 and threading.current_thread() is not threading.main_thread():
-                return self._checker.read([self._checker.fetch(self._waiting.pop())])[0]
+                return self._fetcher.read([self._fetcher.fetch(self._waiting.pop())])[0]
             self._threads = self._workers + PROCESSES
             for loop in [self._fetch] * self._workers + [self._read] * PROCESSES:
                 threading.Thread(target=self._reporting, args=[loop], daemon=True, name="webdelta-crawl").start()
@@ -64,9 +66,9 @@ class FetchQueue:
             if isinstance(done := self._next_done(), BaseException):
                 raise done
             self._early |= done
-        check = self._early.pop(self._given)
-        self._typical_size = max(_size(check), 0.8 * self._typical_size)
-        return check
+        result = self._early.pop(self._given)
+        self._typical_size = max(_size(result), 0.8 * self._typical_size)
+        return result
 
     def close(self) -> None:
         self._closed = True
@@ -89,11 +91,11 @@ class FetchQueue:
 
     def _fetch(self) -> None:
         while (asked := self._to_fetch.get()) and not self._closed:
-            self._to_read.put((asked[0], self._checker.fetch(asked[1])))
+            self._to_read.put((asked[0], self._fetcher.fetch(asked[1])))
 
     def _read(self) -> None:
         while (batch := self._gather()) and not self._closed:
-            self._done.put(dict(zip(batch, self._checker.read(list(batch.values())), strict=True)))
+            self._done.put(dict(zip(batch, self._fetcher.read(list(batch.values())), strict=True)))
 
     def _gather(self) -> Numbered:
         batch: Numbered = {}
@@ -110,5 +112,5 @@ class FetchQueue:
         return batch
 
 
-def _size(check: FetchResult) -> int:
-    return len(check.response.body) if check.response else 0
+def _size(result: FetchResult) -> int:
+    return len(result.response.body) if result.response else 0

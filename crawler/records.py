@@ -1,17 +1,19 @@
 """The records that a crawl takes and yields, and the protocols that it works through."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 from zlib import crc32
 
 from crawler.content.text import Line
+from crawler.errors import FetchError
 from crawler.linkfilter.unsafe_links import LinkRules
+from crawler.status_kinds import StatusKind
 from crawler.urls import Urls
 
-# Raised when a release reads pages differently. A snapshot of another reading is read again before it is compared.
+# Raised when a release reads pages differently. A snapshot of another version is parsed again before it is compared.
 PARSER_VERSION = 4
-RESTRAINED = 2  # the first reading that left out links that act, views and traps
+RESTRAINED = 2  # the first version that left out links that act, views and traps
 SCROLLED = 3  # the first that scrolled a rendered page and kept its shadow roots
 PRICED = 4  # the first that read the price which a page shows to anyone
 ONE_PAGE_A_FILE = 4  # the first in which a folder's `a` and `a.html` were one page
@@ -42,12 +44,12 @@ class Response:
     etag: str = ""
     redirect: str = ""
     payload: str = ""  # an archive's digest of the body, which revisit records refer to
-    settled: bool = True  # False if the page could change again within its Last-Modified second
+    strong_date: bool = True  # False if the page could change again within its Last-Modified second
     rebase: tuple[str, str] | None = None  # links under the first URL are read as if under the second
     ends_session: bool = False  # whether it deletes a cookie that the watch signs in with
     robots: str = ""  # the X-Robots-Tag header
     screenshot: bytes = b""  # a PNG
-    look: str = ""  # equal for screenshots that differ by less than the watch's threshold
+    screenshot_hash: str = ""  # equal for screenshots that differ by less than the watch's threshold
     headers: str = ""  # as `crawler.headers` keeps them
     fetched_at: float = 0  # seconds since 1970, if that is known
     secondhand: bool = False  # whether a stranger's crawler caught it, which a site may have turned away
@@ -55,13 +57,21 @@ class Response:
 
 @dataclass(frozen=True, slots=True)
 class Status:
+    """Why a URL gave no page. Decisions rest on `kind`. The `reason` is only shown, and is no part of equality."""
+
     state: Literal["gone", "unknown", "redirected", "left_out"]
+    kind: StatusKind
     code: int = 0
-    reason: str = ""
+    reason: str = field(default="", compare=False)
     redirects_to: str = ""
 
+    @classmethod
+    def of_error(cls, error: FetchError) -> "Status":
+        return cls("unknown", error.kind, reason=error.cause)
 
-DISALLOWED = Status("unknown", reason="disallowed by robots.txt")
+    @classmethod
+    def of_redirect(cls, code: int, target: str) -> "Status":
+        return cls("redirected", "moved", code, redirects_to=target)
 
 
 @dataclass(slots=True)
@@ -72,13 +82,13 @@ class Summary:
     holds: tuple[str, ...]  # the labels of the predicates that it satisfies
     outline: bytes  # the links worth following, packed by `crawler.outline`
     version: str  # differs exactly when a new Document is due
-    shape: str  # of a short page: equal for copies that differ only in ids and times
+    short_page_hash: str  # of a short page: equal for copies that differ only in ids and times
     region: bool  # whether the select rules found anything
-    wall: bool  # whether it looks like a sign-in form or a challenge
-    gist: str = ""  # of a page with a number or a query in its URL: equal for copies that differ only in dates
+    is_blocked: bool  # whether it looks like a sign-in form or a challenge
+    dateless_hash: str = ""  # of a page with a number or a query in its URL: equal for copies that differ only in dates
     canonical: str = ""  # the page that it says it is a copy of, or SELF
     noindex: bool = False
-    session: str = ""  # for a watch that signs in: what the page shows of that, as `disguises.session` tells it
+    session: str = ""  # for a watch that signs in: what the page shows of that, as `error_pages.session` tells it
     blank: str = ""  # why nothing of it is compared: `rules`, `scripts`, `frames` or `wall`
 
 
@@ -98,19 +108,19 @@ class ParsedPage:
     missing: bool  # whether a heading says that there is no such page
     may_be_wall: bool  # whether it is short, and asks something of its visitor or of their browser
     matched: tuple[str, ...]  # the selectors of the rules that found something
-    values: Mapping[str, Any]  # whatever the guide has read besides
+    values: Mapping[str, Any]  # whatever the policy has read besides
     extras: Mapping[str, str]  # the digest of each part that the watch compares besides
     compared: list[int] | None  # the `link_key` of each target that counts, where rules leave some out
 
 
 @dataclass(slots=True)
 class Visit:
-    """What a crawl found at one URL. A page with no new `reading` keeps its last version if `kept`."""
+    """What a crawl found at one URL. A page with nothing newly `parsed` keeps its last version if `kept`."""
 
     url: str
     status: Status | None = None
     response: Response | None = None
-    reading: ParsedPage | None = None
+    parsed: ParsedPage | None = None
     kept: bool = False
 
 
@@ -129,14 +139,14 @@ class Source(Protocol):
 
 
 class CrawlPolicy(Protocol):
-    """What to follow. States are bits that only the guide interprets."""
+    """What to follow. States are bits that only the policy interprets."""
 
     urls: Urls
-    restraint: LinkRules
+    link_rules: LinkRules
     max_pages: int
-    wary: bool  # whether to look out for traps, and for views that no word gives away
-    dated: bool  # whether a reading depends on the Last-Modified date
-    threshold: float | None  # the percentage of a screenshot that may differ, if the look is compared
+    detect_traps: bool  # whether to look out for traps, and for views that no word gives away
+    dated: bool  # whether a parsed page depends on the Last-Modified date
+    threshold: float | None  # the percentage of a screenshot that may differ, if screenshots are compared
 
     def starts(self) -> Iterable[tuple[str, str, int]]:
         """(variable, URL with or without a scheme, states)."""
@@ -152,7 +162,7 @@ class CrawlPolicy(Protocol):
     def wall(self, url: str, before: Response, now: Response) -> Wall | None:
         """What has taken the place of a page's content, if anything has."""
 
-    def moves(self, states: int, holds: Collection[str]) -> list[tuple[str, int, bool]]:
+    def transitions(self, states: int, holds: Collection[str]) -> list[tuple[str, int, bool]]:
         """(link variable, states at the far end, whether a link to the page itself counts)."""
 
 
@@ -174,15 +184,15 @@ class Previous(Protocol):
     """What the last snapshot held."""
 
     statuses: dict[str, Status]
-    current: bool  # whether its summaries hold under the query as it is now
+    same_query: bool  # whether its summaries hold under the query as it is now
     conditional: bool  # whether to send its validators
-    trusting: bool  # whether to take every page as it comes, whatever it was before
+    accept_all: bool  # whether to take every page as it comes, whatever it was before
 
     @property
     def pages(self) -> Mapping[str, Known]: ...
 
     @property
-    def vetted(self) -> Collection[str]:
+    def approved_urls(self) -> Collection[str]:
         """The pages that an earlier crawl, as careful as this one, found worth holding."""
 
     def lasted(self, url: str) -> int:

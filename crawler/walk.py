@@ -14,16 +14,16 @@ from crawler.records import Anchor, CrawlPolicy, Known, ParsedPage, Previous, Re
 from crawler.soft_errors import SoftErrorDetector
 from crawler.urls import host_of, is_web
 
-OVER_BUDGET = Status("unknown", reason="page budget: raise max_pages to reach it")
+OVER_BUDGET = Status("unknown", "over_budget", reason="page budget: raise max_pages to reach it")
 
 
 class NoPrevious:
-    """For a crawl with no snapshot before it."""
+    """Stands for the last snapshot in a crawl with no snapshot before it."""
 
-    current = conditional = trusting = False
+    same_query = conditional = accept_all = False
 
-    def __init__(self, vetted: Collection[str] = ()) -> None:
-        self.vetted = vetted
+    def __init__(self, approved_urls: Collection[str] = ()) -> None:
+        self.approved_urls = approved_urls
         self.pages: dict[str, Known] = {}
         self.statuses: dict[str, Status] = {}
 
@@ -45,28 +45,30 @@ def crawl(
     source: Source, policy: CrawlPolicy, previous: Previous, waiting: Callable[[], None] = lambda: None
 ) -> Iterator["Crawl"]:
     """`waiting` is called now and then while no answer comes. It may raise, to end the crawl."""
-    with closing(ParserPool(policy.read)) as readers:
-        checker = Fetcher(source, policy, previous, readers)
-        with closing(FetchQueue(checker, source.workers, waiting)) as pipeline:
-            yield Crawl(source, policy, previous, readers, pipeline)
+    with closing(ParserPool(policy.read)) as parsers:
+        fetcher = Fetcher(source, policy, previous, parsers)
+        with closing(FetchQueue(fetcher, source.workers, waiting)) as pipeline:
+            yield Crawl(source, policy, previous, parsers, pipeline)
 
 
 class Crawl:
+    """One walk from the start pages, along the links that the policy follows."""
+
     def __init__(
         self,
         source: Source,
         policy: CrawlPolicy,
         previous: Previous,
-        readers: ParserPool[ParsedPage],
+        parsers: ParserPool[ParsedPage],
         pipeline: FetchQueue,
     ) -> None:
         self._source = source
         self._policy = policy
         self._previous = previous
-        self._readers = readers
+        self._parsers = parsers
         self._pipeline = pipeline
         self._page = policy.urls.page
-        self._suspicion = SoftErrorDetector(policy, previous)
+        self._soft_errors = SoftErrorDetector(policy, previous)
         self._starts: list[tuple[str, str]] = []
         self._states: dict[str, int] = {}  # of every URL met, in scope
         self._summaries: dict[str, Summary] = {}
@@ -75,7 +77,7 @@ class Crawl:
         self._refused: deque[FetchResult] = deque()
         self._outside: set[str] = set()
         self._delayed: dict[str, str] = {}  # each as it was linked
-        self.gate = LinkFilter(policy, previous, self._summaries)
+        self.link_filter = LinkFilter(policy, previous, self._summaries)
         self.statuses: dict[str, Status] = {}
         self.requested = 0
 
@@ -117,31 +119,33 @@ class Crawl:
             self._reach(url, states, start=True)
         while self._busy:
             yield from self._go_on()
-            for check in self._suspicion.release(self._homes()):
-                self._summaries.pop(check.asked, None)
-                yield from self._settle(check)
-            for url in () if self._busy else self.gate.release():
+            for result in self._soft_errors.release(self._homes()):
+                self._summaries.pop(result.asked, None)
+                yield from self._record(result)
+            for url in () if self._busy else self.link_filter.release():
                 self._ask(url, self._delayed.pop(url))
             if not self._busy:
-                self._refused.extend(FetchResult(url, url, status=status) for url, status in self.gate.remaining())
+                self._refused.extend(
+                    FetchResult(url, url, status=status) for url, status in self.link_filter.remaining()
+                )
 
     def ask_again(self, urls: Iterable[str]) -> Iterator[Visit]:
         """Learn which of the pages that the walk no longer reached are gone, or have moved."""
         known = self._previous.pages
         unmet = (url for url in urls if url in known and url not in self._states and self._source.covers(url))
-        dropped = [url for url in unmet if url not in self.gate.left_out]
+        dropped = [url for url in unmet if url not in self.link_filter.left_out]
         for url in dropped[: self._policy.max_pages]:
             location = known[url].response.location
             linked = location if self._page(location) == url else url
             self._pipeline.put(self._policy.urls.resolved(linked))
         homes = self._homes()
         while self._pipeline:
-            check = self._pipeline.get()
-            status = check.status or self._suspicion.judge_alone(check, homes)
+            result = self._pipeline.get()
+            status = result.status or self._soft_errors.judge_alone(result, homes)
             if status and status.state == "gone":
-                yield Visit(check.asked, status)
-            elif check.page != check.asked:
-                yield Visit(check.asked, Status("redirected", check.code, redirects_to=check.page))
+                yield Visit(result.asked, status)
+            elif result.page != result.asked:
+                yield Visit(result.asked, Status.of_redirect(result.code, result.page))
 
     @property
     def _busy(self) -> bool:
@@ -152,12 +156,12 @@ class Crawl:
             if self._to_expand:
                 self._expand(self._to_expand.popleft())
             elif self._refused:
-                yield from self._settle(self._refused.popleft())
-            elif not self._suspicion.hold(check := self._pipeline.get()):
-                yield from self._settle(check)
-            elif self._cuts_off(check):
+                yield from self._record(self._refused.popleft())
+            elif not self._soft_errors.hold(result := self._pipeline.get()):
+                yield from self._record(result)
+            elif self._cuts_off(result):
                 # Whether the whole site is affected shows only if the pages behind are checked too.
-                self._adopt(check.asked, self._previous.pages[check.asked].summary)
+                self._adopt(result.asked, self._previous.pages[result.asked].summary)
 
     def _start_url(self, address: str) -> str:
         """Without a scheme, keep to the one that worked last, so that an outage is not a move."""
@@ -170,13 +174,13 @@ class Crawl:
                 return url
         return options[self._source.scheme(options["https"].removeprefix("https://"))]
 
-    def _cuts_off(self, check: FetchResult) -> bool:
-        known = self._previous.pages.get(check.asked)
-        if not known or not self._previous.current:
+    def _cuts_off(self, result: FetchResult) -> bool:
+        known = self._previous.pages.get(result.asked)
+        if not known or not self._previous.same_query:
             return False
-        if check.destination or not check.reading:
+        if result.destination or not result.parsed:
             return True
-        before, after = (dict(outline.unpack(s.outline)) for s in (known.summary, check.reading.summary))
+        before, after = (dict(outline.unpack(s.outline)) for s in (known.summary, result.parsed.summary))
         return before.keys().isdisjoint(after)
 
     def _homes(self) -> set[str]:
@@ -190,7 +194,7 @@ class Crawl:
     def _reach(
         self, linked: str, states: int, start: bool = False, source: str = "", marks: Collection[str] = ()
     ) -> None:
-        """`source` is the page that links to it. A start page and a redirect's target have none, and pass the gate."""
+        """`source` is the page that links to it. A start page or a redirect's target has none, and is not filtered."""
         url = self._page(linked)
         if url in self._aliases:
             url = linked = self._resolved(url)
@@ -201,12 +205,12 @@ class Crawl:
                 self._to_expand.append(url)
         elif not start and not self._source.covers(url):
             self._outside.add(url)
-        elif not source or not self.gate.refuses(url, linked, marks, source):
+        elif not source or not self.link_filter.refuses(url, linked, marks, source):
             url, linked = intern(url), intern(linked)  # many tables hold them
             self._states[url] = states
-            if source and (status := self.gate.remembered(url, marks)):
+            if source and (status := self.link_filter.remembered(url, marks)):
                 self._refused.append(FetchResult(url, url, status=status))
-            elif source and self.gate.delays(url, marks, source):
+            elif source and self.link_filter.delays(url, marks, source):
                 self._delayed[url] = linked
             else:
                 self._ask(url, linked)
@@ -220,12 +224,12 @@ class Crawl:
 
     def _expand(self, url: str) -> None:
         summary = self._summaries.get(url)
-        moves = self._policy.moves(self._states[url], summary.holds) if summary else []
-        if not summary or not moves:
+        transitions = self._policy.transitions(self._states[url], summary.holds) if summary else []
+        if not summary or not transitions:
             return
         for target, fails in outline.unpack(summary.outline):
             states = 0
-            for link, reached, loops in moves:
+            for link, reached, loops in transitions:
                 if link not in fails and (loops or self._page(target) != url):
                     states |= reached
             if states & ~self._states.get(target, 0):
@@ -237,51 +241,51 @@ class Crawl:
         self._summaries[url] = summary
         self._to_expand.append(url)
 
-    def _settle(self, check: FetchResult) -> Iterator[Visit]:
-        url = check.asked
-        if verdict := self.gate.judge(url, self._summary_of(check) if check.page == url else None):
-            check = check.instead(verdict)
-        status = check.status
+    def _record(self, result: FetchResult) -> Iterator[Visit]:
+        url = result.asked
+        if verdict := self.link_filter.judge(url, self._summary_of(result) if result.page == url else None):
+            result = result.instead(verdict)
+        status = result.status
         if status and status.state == "left_out":
-            self.gate.note(url, status)
-        if check.page != url:
-            status = Status("redirected", check.code, redirects_to=check.page)
+            self.link_filter.note(url, status)
+        if result.page != url:
+            status = Status.of_redirect(result.code, result.page)
         last = self._previous.statuses.get(url)
         if status and status.state == "unknown" and last and last.state in ("gone", "redirected"):
             # Not knowing is not a change: what was gone stays gone, and a redirect still leads on.
             self.statuses[url], status = status, last
         if status and status.redirects_to and self._resolved(status.redirects_to) == url:
-            status = Status("unknown", reason="redirect loop")
+            status = Status("unknown", "redirect_loop", reason="redirect loop")
         if status:
             self.statuses.setdefault(url, status)
             yield self._keep(url, status) if status.state == "unknown" else Visit(url, status)
             if not status.redirects_to:
                 return
             self._aliases[url] = target = status.redirects_to
-            if target in self._states or not check.response:
+            if target in self._states or not result.response:
                 self._reach(target, self._states[url])
                 return
             self._states[target], url = self._states[url], target
-        if summary := self._summary_of(check):
+        if summary := self._summary_of(result):
             self._adopt(url, summary)
-        yield Visit(url, None, check.response, check.reading, kept=bool(check.response))
+        yield Visit(url, None, result.response, result.parsed, kept=bool(result.response))
 
-    def _summary_of(self, check: FetchResult) -> Summary | None:
-        if check.reading:
-            return check.reading.summary
-        return self._previous.pages[check.page].summary if check.response else None
+    def _summary_of(self, result: FetchResult) -> Summary | None:
+        if result.parsed:
+            return result.parsed.summary
+        return self._previous.pages[result.page].summary if result.response else None
 
     def _keep(self, url: str, status: Status) -> Visit:
         """A page that could not be checked keeps its last version, and the walk goes on through it."""
         known = self._previous.pages.get(url)
         if known is None:
             return Visit(url, status)
-        if self._previous.current:
+        if self._previous.same_query:
             self._adopt(url, known.summary)
             return Visit(url, status, kept=True)
         response = self._previous.stored(url)
-        (reading,) = self._readers.read([(url, response)])
-        if isinstance(reading, str):
+        (parsed,) = self._parsers.read([(url, response)])
+        if isinstance(parsed, Status):
             return Visit(url, status, kept=True)
-        self._adopt(url, reading.summary)
-        return Visit(url, status, response, reading, kept=True)
+        self._adopt(url, parsed.summary)
+        return Visit(url, status, response, parsed, kept=True)

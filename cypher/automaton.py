@@ -25,7 +25,7 @@ class Automaton:
     def start(self, variable: str) -> int:
         return self._start[variable]
 
-    def moves(self, states: int, holds: Collection[str]) -> list[tuple[str, int, bool]]:
+    def transitions(self, states: int, holds: Collection[str]) -> list[tuple[str, int, bool]]:
         """How to leave a page that was reached in `states` and satisfies the predicates `holds`.
 
         Each move is a link variable (or ""), the states at the far end, and whether a link from the
@@ -41,7 +41,7 @@ class Automaton:
             for name in option.starts:
                 if states & self._start[name]:
                     states |= self._bind(option, name, holds)
-        moves: dict[tuple[str, bool], int] = {}
+        transitions: dict[tuple[str, bool], int] = {}
         # Connectivities are listed from the starts down, so one pass sees every state that it adds.
         for option, connectivity, hops in self._states:
             if not states & self._bit[option, connectivity, hops]:
@@ -52,10 +52,10 @@ class Automaton:
                 # Once the lower bound is met, having used fewer hops implies the states with more.
                 last = connectivity.most if hops + 1 >= connectivity.least else hops + 1
                 link = connectivity.link if connectivity.link in self._query.links else ""
-                move = (link, connectivity.least > 1 and hops < connectivity.least)
+                transition = (link, connectivity.least > 1 and hops < connectivity.least)
                 reached = sum(self._bit[option, connectivity, used] for used in range(hops + 1, last + 1))
-                moves[move] = moves.get(move, 0) | reached
-        return [(link, reached, loops) for (link, loops), reached in moves.items()]
+                transitions[transition] = transitions.get(transition, 0) | reached
+        return [(link, reached, loops) for (link, loops), reached in transitions.items()]
 
     def _bind(self, option: Alternative, variable: str, holds: frozenset[str]) -> int:
         if not all(predicate.label in holds for predicate in self._query.required(option, variable)):

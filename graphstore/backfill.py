@@ -135,7 +135,8 @@ class Graft:
 
         def signed(row: Record) -> bytes:
             bodies = sorted(digest for kind, _, digest in row["parts"] if kind != "HAS_VALIDATOR")
-            return _signature(row["properties"], row["kind"], bodies)
+            wording = {"reason": None} if row["kind"] == "Status" else {}  # two of one kind are the same
+            return _signature(row["properties"] | wording, row["kind"], bodies)
 
         standing = {signed(row): row["id"] for row in self._standing("spans")}
         for batch in batches(self._within("spans"), _AT_A_TIME):

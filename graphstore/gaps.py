@@ -38,7 +38,10 @@ class ValueGaps(NamedTuple):
 def unknown(db: Database, watch: str, number: int, earlier: Sequence[int], live: bool) -> list[Unknown]:
     """A page is `lasting` if it was unknown in the `earlier` snapshots too."""
     rows = db.rows(statement("gaps.unknown"), watch=watch, n=number, earlier=list(earlier), live=live)
-    return [Unknown(url, Status("unknown", code or 0, reason or ""), *facts) for url, code, reason, *facts in rows]
+    return [
+        Unknown(url, Status("unknown", kind, code or 0, reason or ""), *facts)
+        for url, kind, code, reason, *facts in rows
+    ]
 
 
 def uncompared(db: Database, watch: str, number: int) -> Gaps:

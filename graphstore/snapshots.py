@@ -52,14 +52,10 @@ def store_changes(lease: Lease, comparison: Comparison, shared: list[SiteWideEdi
     lease.write_rows("snapshots.leads_to", ([ids[a], ids[b], label] for (a, b), label in links.items()))
 
 
-def mark_awaited(lease: Lease, comparison: Comparison, over_budget: str) -> None:
-    """Note the newly linked pages that could not be read, so that each is added when it first is.
-
-    `over_budget` is the reason of those that were not asked for.
-    """
-    given = {"n": comparison.new.number, "over_budget": over_budget}
+def mark_awaited(lease: Lease, comparison: Comparison) -> None:
+    """Note the newly linked pages that could not be read, so that each is added when it first is."""
     unseen = {"blind": dict.fromkeys(comparison.blind, True), "baseline": dict.fromkeys(comparison.baseline, True)}
-    lease.write(lambda run: run(statement("snapshots.awaited"), **given, **unseen))
+    lease.write(lambda run: run(statement("snapshots.awaited"), n=comparison.new.number, **unseen))
 
 
 def store_beside(lease: Lease, stored: list[Change], more: list[Change], number: int) -> None:

@@ -59,7 +59,7 @@ class Leases:
         rows = self.db.rows(statement("sweeping.last"), uniques=_uniques(names))
         for name, always_numbered, row, starts, pages, statuses in rows:
             snapshot = watches.snapshot_of(row)
-            versions = SnapshotIndex(self.db, name, snapshot.number, current=True, rows=(pages, statuses))
+            versions = SnapshotIndex(self.db, name, snapshot.number, same_query=True, rows=(pages, statuses))
             found[name] = Last(snapshot, set(map(tuple, starts)), versions, always_numbered)
         return found
 

@@ -17,6 +17,7 @@ from graphstore.records import Version
 from graphstore.schema import key
 
 _OF_RESPONSE = ("location", "content_type", "last_modified", "etag", "payload", "robots", "look")
+_FIELDS = (*_OF_RESPONSE[:-1], "screenshot_hash")  # the same, as a Response names them
 
 
 class Stored(NamedTuple):
@@ -51,8 +52,8 @@ class _Known:
 
     @property
     def response(self) -> Response:
-        _, _, settled, texts = marshal.loads(self._packed)
-        response = Response(**dict(zip(_OF_RESPONSE, texts, strict=True)), settled=settled)
+        _, _, strong_date, texts = marshal.loads(self._packed)
+        response = Response(**dict(zip(_FIELDS, texts, strict=True)), strong_date=strong_date)
         response.location = response.location or self._url
         return response
 
@@ -65,15 +66,15 @@ class SnapshotIndex:
         db: Database,
         watch: str,
         number: int,
-        current: bool = False,
+        same_query: bool = False,
         conditional: bool = False,
         rows: tuple[Iterable[Any], Iterable[Any]] | None = None,
     ) -> None:
         """`rows` are those of its pages and its statuses, if they have been read already."""
-        self.current = current
+        self.same_query = same_query
         self.conditional = conditional
-        self.trusting = False
-        self.vetted: Collection[str] = ()
+        self.accept_all = False
+        self.approved_urls: Collection[str] = ()
         self._db = db
         self._watch = watch
         self._number = number
@@ -108,8 +109,8 @@ def statuses(db: Database, watch: str, number: int) -> tuple[dict[str, Status], 
 
 def _statuses(rows: Iterable[Any]) -> tuple[dict[str, Status], dict[str, StatusNode]]:
     found, nodes = {}, {}
-    for url, id, state, code, reason, redirects_to, since in rows:
-        found[url], nodes[url] = Status(state, code or 0, reason or "", redirects_to or ""), StatusNode(id, since)
+    for url, id, state, kind, code, reason, redirects_to, since in rows:
+        found[url], nodes[url] = Status(state, kind, code or 0, reason or "", redirects_to or ""), StatusNode(id, since)
     return found, nodes
 
 
@@ -150,17 +151,17 @@ def validator_properties(url: str, summary: Summary, response: Response, digest:
         "digest": digest,
         "version": summary.version,
         "outline": summary.outline,
-        "shape": summary.shape or None,
+        "shape": summary.short_page_hash or None,
         "region": summary.region or None,
-        "wall": summary.wall or None,
-        "gist": summary.gist or None,
+        "wall": summary.is_blocked or None,
+        "gist": summary.dateless_hash or None,
         "canonical": summary.canonical or None,
         "noindex": summary.noindex or None,
         "session": summary.session or None,
         "blank": summary.blank or None,
         "etag": response.etag or None,
         "payload": response.payload or None,
-        "unsettled": not response.settled or None,
+        "unsettled": not response.strong_date or None,
         **response_properties(url, response),
     }
 
@@ -171,7 +172,7 @@ def response_properties(url: str, response: Response) -> dict[str, object]:
         "content_type": response.content_type or None,
         "last_modified": response.last_modified or None,
         "robots": response.robots or None,
-        "look": response.look or None,
+        "look": response.screenshot_hash or None,
     }
 
 
@@ -201,7 +202,7 @@ def _shared(*holds: str) -> tuple[str, ...]:
 def _response(row: Any) -> Response:
     body = zstandard.decompress(row["data"])
     response = Response(row["location"] or row["url"], 200, body, row["content_type"] or "", row["last_modified"] or "")
-    response.robots, response.look = row["robots"] or "", row["look"] or ""
+    response.robots, response.screenshot_hash = row["robots"] or "", row["look"] or ""
     response.code, response.headers = row["status"] or 200, row["headers"] or ""
     response.fetched_at = (row["fetched_at"] or 0) / 1000
     return response

@@ -38,8 +38,8 @@ class PageWriter:
     def __init__(self, lease: Lease, number: int, previous: SnapshotIndex, dry: bool = False) -> None:
         """A `dry` one writes nothing, and is for `only_validators`."""
         self._dry = dry
-        self.same_graph = previous.current  # whether the last web table still holds
-        self.untouched = previous.current  # whether nothing but validators was written
+        self.same_graph = previous.same_query  # whether the last web table still holds
+        self.untouched = previous.same_query  # whether nothing but validators was written
         # What a server has said holds until it says otherwise. The rest is found anew by each crawl.
         self.statuses = {url: s for url, s in previous.statuses.items() if s.state in ("gone", "redirected")}
         self._lease = lease
@@ -64,7 +64,7 @@ class PageWriter:
         if visit.kept:
             self._kept.add(url)
         if visit.response:
-            self._add_version(url, visit.response, visit.reading)
+            self._add_version(url, visit.response, visit.parsed)
 
     def finish(self, fails: LinkTest) -> None:
         """Close what the crawl no longer found, write the statuses, and mend links whose redirects changed.
@@ -109,21 +109,21 @@ class PageWriter:
                 self._batch.statuses |= {url: self.statuses[url]} if url in self.statuses else {}
                 self._weigh(10)
 
-    def _add_version(self, url: str, response: Response, reading: ParsedPage | None) -> None:
+    def _add_version(self, url: str, response: Response, parsed: ParsedPage | None) -> None:
         batch, known = self._batch, self._previous.pages.get(url)
-        if not reading and not response.body:  # a 304
+        if not parsed and not response.body:  # a 304
             return
-        summary = reading.summary if reading else self._previous.pages[url].summary
+        summary = parsed.summary if parsed else self._previous.pages[url].summary
         digest = hashlib.sha256(response.body).hexdigest()
         validator = validator_properties(url, summary, response, digest)
-        if reading and not (known and known.summary.version == summary.version):
+        if parsed and not (known and known.summary.version == summary.version):
             batch.closed += [self._previous.node(url).document] if known else []
             data = self._compressor.compress(response.body)
-            batch.documents[url] = _document_row(url, response, reading, validator) | {"data": data}
-            batch.links[url] = reading.anchors
+            batch.documents[url] = _document_row(url, response, parsed, validator) | {"data": data}
+            batch.links[url] = parsed.anchors
             if picture := response.screenshot:
                 batch.screenshots[url] = hashlib.sha256(picture).hexdigest(), self._compressor.compress(picture)
-            self._weigh(30 + len(reading.anchors) + (len(response.body) + len(picture)) // 500)
+            self._weigh(30 + len(parsed.anchors) + (len(response.body) + len(picture)) // 500)
             if not known or known.summary.holds != summary.holds:
                 self.same_graph = False
         elif known and validator != validator_properties(url, known.summary, known.response, known.digest):
@@ -182,24 +182,24 @@ class PageWriter:
         self._lease.write(work)
 
 
-def document_properties(url: str, reading: ParsedPage) -> dict[str, object]:
+def document_properties(url: str, parsed: ParsedPage) -> dict[str, object]:
     return {
         "url": url,
-        "title": reading.summary.title,
-        "holds": reading.summary.holds,
-        "identity": reading.identity,
-        "fingerprint": reading.fingerprint,
-        "text_digest": reading.text_digest,
-        "links_digest": reading.links_digest,
-        **{f"{part}_digest": digest for part, digest in reading.extras.items()},
+        "title": parsed.summary.title,
+        "holds": parsed.summary.holds,
+        "identity": parsed.identity,
+        "fingerprint": parsed.fingerprint,
+        "text_digest": parsed.text_digest,
+        "links_digest": parsed.links_digest,
+        **{f"{part}_digest": digest for part, digest in parsed.extras.items()},
     }
 
 
-def _document_row(url: str, response: Response, reading: ParsedPage, validator: dict[str, object]) -> dict[str, Any]:
-    document = document_properties(url, reading) | response_properties(url, response)
+def _document_row(url: str, response: Response, parsed: ParsedPage, validator: dict[str, object]) -> dict[str, Any]:
+    document = document_properties(url, parsed) | response_properties(url, response)
     # The digest by which an archive's revisit record would name this body.
     payload = response.payload or f"sha1:{b32encode(hashlib.sha1(response.body).digest()).decode()}"
-    document |= {"format": reading.format, "size": len(response.body), "compared": reading.compared}
+    document |= {"format": parsed.format, "size": len(response.body), "compared": parsed.compared}
     return {
         "document": document | ({"status": response.code, "headers": response.headers} if response.headers else {}),
         "fetched_at": round(response.fetched_at * 1000) or None,

@@ -13,7 +13,7 @@ import zstandard
 from crawler import compression
 from crawler.archives.warc import SNAPSHOT_URI, Exchanges, Half, Record, read_with_requests
 from crawler.content.formats import declared_format, is_readable, one_type
-from crawler.errors import FetchError
+from crawler.errors import FetchError, TooLargeError
 from crawler.fetch import REDIRECTS
 from crawler.headers import kept_headers
 from crawler.records import Previous, Response
@@ -31,7 +31,7 @@ class _Capture:
     date: datetime
     response: Response  # without its body
     span: tuple[int, int] | None = None  # of the body in the spool; a revisit has none
-    problem: str = ""
+    error: FetchError | None = None  # why its body is of no use
     refers_to: str = ""
 
 
@@ -94,19 +94,21 @@ class Archive:
         page = self._urls.canonical(url)
         capture = self._last.get(page)
         if capture is None:
-            raise FetchError(ABSENT)
+            raise FetchError("not_archived", ABSENT)
         response = replace(capture.response, secondhand=self._secondhand)
         if capture.span is None and response.code in (200, 304):
             original = self._originals.get(response.payload or capture.refers_to or page)
             if original is None:
                 stored = self._previous.original(capture.refers_to or page, response.payload)
                 if stored is None:
-                    raise FetchError("a revisit record whose original is in no archive or snapshot")
+                    raise FetchError(
+                        "capture_unavailable", "a revisit record whose original is in no archive or snapshot"
+                    )
                 return replace(stored, location=url, payload=response.payload, fetched_at=response.fetched_at)
             capture = original
             response = replace(response, code=200, content_type=original.response.content_type)
-        if capture.problem:
-            raise FetchError(capture.problem)
+        if capture.error:
+            raise FetchError(capture.error.kind, capture.error.cause)
         return replace(response, location=url, body=self._body(capture.span) if capture.span else b"")
 
     def close(self) -> None:
@@ -167,7 +169,7 @@ class Archive:
             if self._wants(url, declared_format(url, capture.response.content_type)):
                 body = _decoded(record, self._max_size)
         except FetchError as error:
-            capture.problem = str(error)
+            capture.error = FetchError(error.kind, error.cause)  # a traceback would keep the body alive
         offset = self._spool.tell()
         capture.span = (offset, self._spool.write(zstandard.compress(body, 1)))
 
@@ -208,7 +210,7 @@ def _decoded(record: Record, max_size: int) -> bytes:
             raise compression.CutOffError
         body = _unpacked(body, coding, max_size)
     if len(body) > max_size:
-        raise FetchError(f"larger than max_size ({max_size:,} bytes)")
+        raise TooLargeError(max_size)
     return body
 
 

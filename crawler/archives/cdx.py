@@ -53,7 +53,7 @@ class ExcludedError(FetchError):
     """The archive withholds a site, usually at its owner's request."""
 
     def __init__(self) -> None:
-        super().__init__("the site is excluded from the archive")
+        super().__init__("archive_excluded", "the site is excluded from the archive")
 
 
 class Index:

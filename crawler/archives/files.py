@@ -25,7 +25,7 @@ class Unfollowed:
     kind: str
 
     def read(self, most: int) -> tuple[bytes, float]:
-        raise FetchError(f"its file is behind a {self.kind}, which is not followed")
+        raise FetchError("file_unreadable", f"its file is behind a {self.kind}, which is not followed")
 
 
 SYMBOLIC_LINK = Unfollowed("symbolic link")
@@ -42,7 +42,7 @@ class DiskFile:
             with open(self.path, "rb") as file:
                 return file.read(most), os.fstat(file.fileno()).st_mtime
         except OSError as error:
-            raise FetchError(f"its file cannot be read: {error.strerror}") from None
+            raise FetchError("file_unreadable", f"its file cannot be read: {error.strerror}") from None
 
 
 def folder_tree(folder: os.PathLike[str]) -> Tree:

@@ -70,7 +70,7 @@ class Repository:
             if found is None and self._fetch(id):
                 found = self._local_content(id, most)
         if found is None:
-            raise FetchError("the repository lacks the content of its file")
+            raise FetchError("file_unreadable", "the repository lacks the content of its file")
         return found
 
     def close(self) -> None:

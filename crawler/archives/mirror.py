@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote
 
 from crawler.archives.files import File, Tree, Unfollowed, folder_tree
 from crawler.content.formats import format_by_name
-from crawler.errors import FetchError
+from crawler.errors import FetchError, TooLargeError
 from crawler.records import Response
 from crawler.urls import Urls, host_of, is_web, page_url, path_of
 
@@ -132,11 +132,11 @@ class Mirror:
         file = self._originals.get(name) if format == "text/html" else None
         body, modified = (file or self._files[name]).read(self._max_size + 1)
         if len(body) > self._max_size:
-            raise FetchError(f"larger than max_size ({self._max_size:,} bytes)")
+            raise TooLargeError(self._max_size)
         if format == "text/html" and not self._base and not file:
             body = _HREF.sub(lambda found: found[1] + self._unconverted(url, found[2]), body)
         # A file's time is no validator that a server gave, so it is never sent to one.
-        return Response(url, 200, body, format, formatdate(modified, usegmt=True), settled=False)
+        return Response(url, 200, body, format, formatdate(modified, usegmt=True), strong_date=False)
 
     def _unconverted(self, url: str, href: bytes) -> bytes:
         """Undo --convert-links, which points a link at the file that its page was saved in."""

@@ -106,7 +106,7 @@ class Collection:
         captures = _best(every, self._after, self._until)
         if not captures and page not in previous.pages and page not in previous.statuses:
             captures = _best(every, None, self._until)  # nothing newer is known of it
-        failure = FetchError(NO_CAPTURE)
+        failure = FetchError("not_archived", NO_CAPTURE)
         for capture in _one_of_each_version(captures)[:TRIES]:
             try:
                 response = self._played(capture, page)

@@ -8,7 +8,7 @@ import requests
 
 from crawler.compression import CutOffError
 from crawler.content.fingerprint import modified_at
-from crawler.errors import FetchError, HostUnreachableError
+from crawler.errors import CertificateError, HostUnreachableError
 from crawler.live.credentials import Access
 from crawler.live.transport import Answer, Transport
 from crawler.urls import host_of
@@ -60,10 +60,8 @@ class Client:
             except (HostUnreachableError, CutOffError) as error:
                 self._after_failure(url, f"gives no whole answer ({error})", next(failed, None))
                 continue
-            except FetchError as error:
-                if isinstance(error.__cause__, requests.exceptions.SSLError):
-                    raise ArchiveError(url, f"has an {error}") from None
-                raise
+            except CertificateError as error:
+                raise ArchiveError(url, f"has an {error}") from None
             if "Memento-Datetime" in answer.headers or (answer.status != 429 and answer.status < 500):
                 return answer, body
             cause, asked = f"answers HTTP {answer.status}", _seconds(answer.headers.get("Retry-After", ""))

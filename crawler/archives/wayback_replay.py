@@ -14,7 +14,7 @@ import zstandard
 from crawler.archives.cdx import REFUSALS, Capture, ExcludedError, Index
 from crawler.archives.wayback_client import Client, FailedRequestError
 from crawler.content.fingerprint import modified_at
-from crawler.errors import FetchError
+from crawler.errors import FetchError, TooLargeError
 from crawler.fetch import REDIRECTS
 from crawler.headers import kept_headers
 from crawler.live.transport import Answer
@@ -31,7 +31,7 @@ class UnplayableError(FetchError):
     """The index lists a capture, and the archive answers with something else."""
 
     def __init__(self) -> None:
-        super().__init__("the archive lists a capture that it cannot give")
+        super().__init__("capture_unavailable", "the archive lists a capture that it cannot give")
 
 
 class Replay:
@@ -115,7 +115,7 @@ class Replay:
             raise UnplayableError from None
         self._failures = 0
         if len(body) > self._max_size:
-            raise FetchError(f"larger than max_size ({self._max_size:,} bytes)")
+            raise TooLargeError(self._max_size)
         self._check_is_the_one(capture, answer, body)
         headers = _original_headers(answer)
         said = {name.lower(): value for name, value in headers}.get

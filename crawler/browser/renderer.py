@@ -19,7 +19,7 @@ from crawler.browser.screenshots import MAX_HEIGHT, WIDTH
 from crawler.browser.steps import Step, located, perform, scroll
 from crawler.content.formats import declared_format
 from crawler.content.json_text import is_json_path
-from crawler.errors import CrawlError, FetchError
+from crawler.errors import CrawlEndedError, CrawlError, FetchError, TooLargeError
 from crawler.live.downloader import Downloader, Limits
 from crawler.records import Response
 
@@ -93,7 +93,7 @@ class Renderer:
         try:
             return self._run(self._in_turn(response))
         except (CancelledError, RuntimeError):
-            raise FetchError("the crawl has ended") from None
+            raise CrawlEndedError from None
 
     def close(self) -> None:
         self._run(self._end())
@@ -133,13 +133,15 @@ class Renderer:
             async with self._tabs, await self._context(served.location) as context:
                 rendered = await asyncio.wait_for(self._render(context, traffic), self._limits.seconds + waits)
         except TimeoutError:
-            raise FetchError(f"could not be rendered: timed out after {self._limits.seconds:g} s") from None
+            raise FetchError(
+                "render_failed", f"could not be rendered: timed out after {self._limits.seconds:g} s"
+            ) from None
         except Error as error:
-            raise FetchError(f"could not be rendered: {error.message.splitlines()[0]}") from None
+            raise FetchError("render_failed", f"could not be rendered: {error.message.splitlines()[0]}") from None
         if traffic.failures:
-            raise FetchError(f"could not be rendered: {traffic.failures[0]}")
+            raise FetchError("render_failed", f"could not be rendered: {traffic.failures[0]}")
         if len(rendered.body) > self._limits.size:
-            raise FetchError(f"larger than max_size ({self._limits.size:,} bytes)")
+            raise TooLargeError(self._limits.size)
         return rendered
 
     async def _context(self, url: str) -> BrowserContext:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from playwright.async_api import Error, Request, Route
 
-from crawler.errors import FetchError
+from crawler.errors import FetchError, HttpError, OffLimitsError
 from crawler.fetch import MAX_REDIRECTS, REDIRECTS, redirect_target
 from crawler.live.downloader import Downloader
 from crawler.records import Response
@@ -69,10 +69,10 @@ class Traffic:
         try:
             response = self._files.get(request.url) or await asyncio.to_thread(self._fetch, request)
             if response.code >= 500 or response.code == 429 or (leaves and response.code != 200):
-                raise FetchError(f"HTTP {response.code}")
+                raise HttpError(response.code)
         except FetchError as error:
             # Half a page would look like a change. What is ruled out is missing every time.
-            ruled_out = str(error).startswith(("disallowed", "out of scope")) and not leaves
+            ruled_out = isinstance(error, OffLimitsError) and not leaves
             if not ruled_out and request.resource_type not in ("image", "font"):
                 self.failures.append(f"{request.url.partition('?')[0]}: {error}")
             return None
@@ -83,8 +83,8 @@ class Traffic:
     def _may_load(self, request: Request) -> bool:
         """A script called `edit.js` does nothing by being fetched."""
         acts = request.method in ("PUT", "PATCH", "DELETE") or self._forbids(request.url)
-        log_and_continue = request.resource_type in ("script", "stylesheet", "font")
-        return self._web.may_load(self.page.location, request.url) and (log_and_continue or not acts)
+        is_inert = request.resource_type in ("script", "stylesheet", "font")
+        return self._web.may_load(self.page.location, request.url) and (is_inert or not acts)
 
     def _fetch(self, request: Request) -> Response:
         headers = {k: v for k, v in request.headers.items() if k.startswith(("content-type", "x-"))}

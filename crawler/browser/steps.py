@@ -57,5 +57,5 @@ async def perform(page: Page, number: int, step: Step, is_start: bool, seconds: 
             await element.wait_for(timeout=timeout)
     except Error:
         # Playwright's own message may quote what was to be filled in.
-        raise FetchError(f"step {number} failed: {verb} found no usable {selector}") from None
+        raise FetchError("step_failed", f"step {number} failed: {verb} found no usable {selector}") from None
     return True

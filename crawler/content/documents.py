@@ -52,7 +52,7 @@ def extract_pdf(body: bytes) -> Extract:
 
     pdf = PdfReader(BytesIO(body))
     if pdf.is_encrypted and not pdf.decrypt(""):
-        raise FetchError("is a PDF that needs a password")
+        raise FetchError("needs_password", "is a PDF that needs a password")
     annotations = [_annotations(page) for page in pdf.pages]
     targets = (_entry(_entry(one, "/A"), "/URI") for of_page in annotations for one in of_page)
     links = [(encodable(target), "", "") for target in targets if isinstance(target, str)]

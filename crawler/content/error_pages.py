@@ -95,7 +95,7 @@ def session(page: Page) -> str:
 
 def is_unlisted(summary: Summary) -> bool:
     """Site software marks the page that stands in for a missing one so, in every language."""
-    return bool(summary.shape) and summary.noindex and not summary.canonical and not summary.wall
+    return bool(summary.short_page_hash) and summary.noindex and not summary.canonical and not summary.is_blocked
 
 
 def keeps_text(before: Iterable[Line], after: Iterable[Line]) -> bool:
@@ -116,10 +116,10 @@ def is_shell(page: Page) -> bool:
     return page.extract.has_scripts and not page.linked and (asks or len(page.text) < 20)
 
 
-def says_missing(reading: ParsedPage, last_title: str | None) -> bool:
+def says_missing(parsed: ParsedPage, last_title: str | None) -> bool:
     """Whether this is a "not found" page. With no earlier title to go by, it must be very short."""
-    title = reading.summary.title
-    if reading.length > (VERY_SHORT if last_title is None else SHORT) or title == last_title:
+    title = parsed.summary.title
+    if parsed.length > (VERY_SHORT if last_title is None else SHORT) or title == last_title:
         return False
     return any(map(_MISSING.fullmatch, _title_parts(title)))
 

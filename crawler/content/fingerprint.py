@@ -55,7 +55,7 @@ def read_page(
     links_digest = _digest(sorted(map(" ".join, page.compared_links)))
     content = _digest([text_digest, links_digest]) if page.has_text else body
     extras = {part: _digest(line.text for line in lines) for part, lines in sorted(page.extras.items())}
-    extras |= {"visual": page.response.look} if page.response.look else {}
+    extras |= {"visual": page.response.screenshot_hash} if page.response.screenshot_hash else {}
     besides = [*extras.values(), *([repr(watched)] if watched else [])]
     besides += [repr(offers)] if offers[0] else []
     only_text = identity == "content" and not besides
@@ -80,10 +80,10 @@ def read_page(
         holds=holds,
         outline=outline.pack(onward),
         version=_digest([chosen, whole, fingerprint, *holds, *marked, *map(repr, values.values()), *pictured]),
-        shape=_digest([shape]) if (shape := error_pages.shape(page)) else "",
+        short_page_hash=_digest([shape]) if (shape := error_pages.shape(page)) else "",
         region=page.has_region,
-        wall=error_pages.is_wall(page),
-        gist=_digest([gist])[:12] if (gist := error_pages.gist(page)) else "",
+        is_blocked=error_pages.is_wall(page),
+        dateless_hash=_digest([gist])[:12] if (gist := error_pages.gist(page)) else "",
         canonical=_canonical(page),
         noindex=page.extract.noindex,
         session=error_pages.session(page) if judge.signed_in else "",

@@ -132,7 +132,7 @@ def refresh_target(content: str) -> str:
 
 def check_link_count(count: int) -> None:
     if count > MAX_LINKS:
-        raise FetchError(f"has more than {MAX_LINKS:,} links")
+        raise FetchError("too_large", f"has more than {MAX_LINKS:,} links")
 
 
 def _opening(node: LexborNode) -> str:

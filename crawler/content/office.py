@@ -65,13 +65,13 @@ def _document(body: bytes, kind: "anydoc.Format | None") -> anydoc.Document | No
     try:
         return anydoc.to_document(body, kind)
     except anydoc.EncryptedError:
-        raise FetchError("is a document that needs a password") from None
+        raise FetchError("needs_password", "is a document that needs a password") from None
     except anydoc.ResourceLimitError as error:
-        raise FetchError(f"is a document that unpacks past the limits ({error.limit})") from None
+        raise FetchError("too_large", f"is a document that unpacks past the limits ({error.limit})") from None
     except anydoc.UnsupportedError:
         return None
     except anydoc.ConvertError as error:
-        raise FetchError(f"is a damaged document ({str(error)[:200]})") from None
+        raise FetchError("unreadable", f"is a damaged document ({str(error)[:200]})") from None
 
 
 class _Reader:
@@ -157,7 +157,7 @@ def _margins(body: bytes) -> Iterator[Line]:
     with ZipFile(BytesIO(body)) as package:
         names = sorted(filter(_MARGINS.fullmatch, package.namelist()))
         if sum(package.getinfo(name).file_size for name in names) > _MARGIN_BYTES:
-            raise FetchError("is a document that unpacks past the limits (headers, footers and comments)")
+            raise FetchError("too_large", "is a document that unpacks past the limits (headers, footers and comments)")
         for name in names:
             root = fromstring(package.read(name))
             for paragraph in _paragraphs(root, name):

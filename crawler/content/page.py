@@ -53,7 +53,7 @@ class Page:
         if self._body.startswith(b"\x1f\x8b") and not formats.is_media(self.format):
             self._body, self.format = gzip.GzipFile(fileobj=BytesIO(self._body)).read(MAX_UNPACKED + 1), ""
             if len(self._body) > MAX_UNPACKED:
-                raise FetchError(f"unpacks to more than {MAX_UNPACKED // 2**20} MiB")
+                raise FetchError("too_large", f"unpacks to more than {MAX_UNPACKED // 2**20} MiB")
         self.format = formats.actual_format(response.location, self.format, self._body)
         self.is_xml = self.format.endswith(("/xml", "+xml")) and not formats.is_media(self.format)
         is_xhtml = self.is_xml and formats.is_xhtml(self.format, self._decoded)
@@ -221,11 +221,11 @@ class Page:
         if self.format == "application/pdf":
             return documents.extract_pdf(self._body)
         if self.format.endswith("json") and formats.root_name(self.markup) == "html":
-            raise FetchError("is a web page, but was sent as JSON")
+            raise FetchError("wrong_format", "is a web page, but was sent as JSON")
         if self.format.endswith("json"):
             return documents.extract_json(self.markup, *rules)
         if self.format.endswith(("rss+xml", "atom+xml")) and formats.root_name(self.markup) == "html":
-            raise FetchError("is a web page, but was sent as a feed")
+            raise FetchError("wrong_format", "is a web page, but was sent as a feed")
         if self.is_xml:
             return documents.extract_xml(self.markup, *rules)
         if self.format.startswith("text/") or self.format.endswith(("javascript", "yaml")):

@@ -7,21 +7,21 @@ from crawler.linkfilter.traps import Filters, FreshParameterError, FreshParamete
 from crawler.linkfilter.unsafe_links import ASKED, Kind, unsorted
 from crawler.records import CrawlPolicy, Previous, Status, Summary
 
-A_VIEW = Status("left_out", reason="another view of a page")
-IN_A_TRAP = Status("left_out", reason="one of URLs without end")
-ENDS_SESSION = Status("left_out", reason="it ends the session")
+A_VIEW = Status("left_out", "view", reason="another view of a page")
+IN_A_TRAP = Status("left_out", "trap", reason="one of URLs without end")
+ENDS_SESSION = Status("left_out", "ends_session", reason="it ends the session")
 
 
 class LinkFilter:
     def __init__(self, policy: CrawlPolicy, previous: Previous, summaries: Mapping[str, Summary]) -> None:
-        self._restraint = policy.restraint
-        self._wary = policy.wary
+        self._link_rules = policy.link_rules
+        self._detect_traps = policy.detect_traps
         self._previous = previous
         self._summaries = summaries
-        self._views = Views(summaries, policy.restraint.signed_in)
+        self._views = Views(summaries, policy.link_rules.signed_in)
         self._filters = Filters()
         self._series = Series()
-        self._fresh = FreshParameters(previous.pages if policy.wary else {})
+        self._fresh = FreshParameters(previous.pages if policy.detect_traps else {})
         self._sources: dict[str, str] = {}  # of the delayed URLs
         self.left_out: dict[str, Kind] = {}
         self.traps: list[Trap] = []
@@ -30,9 +30,9 @@ class LinkFilter:
         """By what the link says. Only `nofollow` can be outweighed: by another link, or by the page's past."""
         if self.left_out.get(url, "nofollow") != "nofollow":
             return True
-        found = self._restraint.objection(linked, marks, source)
+        found = self._link_rules.objection(linked, marks, source)
         kind = found.kind if found else "view" if self._sorts_known_page(url, marks) else None
-        if kind is None or (kind == "nofollow" and url in self._previous.vetted):
+        if kind is None or (kind == "nofollow" and url in self._previous.approved_urls):
             self.left_out.pop(url, None)
             return False
         self.left_out[url] = kind
@@ -41,12 +41,12 @@ class LinkFilter:
     def remembered(self, url: str, marks: Collection[str]) -> Status | None:
         """What the last crawl learnt by asking is not learnt that way again."""
         last = self._previous.statuses.get(url)
-        if last != ENDS_SESSION and (last != A_VIEW or not self._previous.current):
+        if last != ENDS_SESSION and (last != A_VIEW or not self._previous.same_query):
             return None
-        return None if self._restraint.wanted(url, url.partition("?")[0], marks) else last
+        return None if self._link_rules.wanted(url, url.partition("?")[0], marks) else last
 
     def delays(self, url: str, marks: Collection[str], source: str) -> bool:
-        if not self._wary or self._restraint.includes(url):
+        if not self._detect_traps or self._link_rules.includes(url):
             return False
         if ASKED in marks:
             return self._series.holds(url, source)
@@ -58,10 +58,10 @@ class LinkFilter:
     def judge(self, url: str, summary: Summary | None) -> Status | None:
         """Learn from what was found at a URL. Raises FreshParameterError."""
         self._series.saw(url, summary)
-        if summary is None or not self._wary:
+        if summary is None or not self._detect_traps:
             return None
         name = self._fresh.saw(url, summary) if "?" in url else None
-        if name and not self._restraint.includes(url):
+        if name and not self._link_rules.includes(url):
             raise FreshParameterError(name)
         return A_VIEW if self._views.is_view(url, summary) else None
 
@@ -82,11 +82,11 @@ class LinkFilter:
         self.left_out[url] = "trap" if status == IN_A_TRAP else "view" if status == A_VIEW else "acts"
 
     def _delays_after_filters(self, url: str, source: str) -> bool:
-        vetted = url in self._previous.vetted
-        if not vetted and self._views.holds(url, source, lambda base: self._restraint.wanted(url, base)):
+        approved = url in self._previous.approved_urls
+        if not approved and self._views.holds(url, source, lambda base: self._link_rules.wanted(url, base)):
             return True
         return self._series.holds(url, source)
 
     def _sorts_known_page(self, url: str, marks: Collection[str]) -> bool:
         listing = unsorted(url) if "?" in url else url
-        return listing != url and listing in self._summaries and not self._restraint.wanted(url, listing, marks)
+        return listing != url and listing in self._summaries and not self._link_rules.wanted(url, listing, marks)

@@ -82,12 +82,12 @@ class Filters:
 class _Run:
     trust: int
     asked: int = 0
-    gists: set[str] = field(default_factory=set)
+    dateless_hashes: set[str] = field(default_factory=set)
     waiting: list[str] = field(default_factory=list)
 
     @property
     def room(self) -> int:
-        return max(self.trust + len(self.gists) * 3 // 2 - self.asked, 0)
+        return max(self.trust + len(self.dateless_hashes) * 3 // 2 - self.asked, 0)
 
 
 class Series:
@@ -111,7 +111,7 @@ class Series:
     def saw(self, url: str, summary: Summary | None) -> None:
         if run := self._members.pop(url, None):
             # What is no page leads no further, so it costs nothing.
-            run.gists.add(summary.gist or summary.version if summary else url)
+            run.dateless_hashes.add(summary.dateless_hash or summary.version if summary else url)
 
     def release(self) -> Iterator[str]:
         for run in self._runs.values():
@@ -187,7 +187,7 @@ def _keys(url: str) -> Iterator[tuple[str, str]]:
 
 
 def _are_twins(name: str, one: Summary, other: Summary) -> bool:
-    if not one.gist or (one.gist, one.title) != (other.gist, other.title):
+    if not one.dateless_hash or (one.dateless_hash, one.title) != (other.dateless_hash, other.title):
         return False
     ours, theirs = ([_split(url, name) for url, _ in outline.unpack(page.outline)] for page in (one, other))
     values = [{value for _, value in links if value} for links in (ours, theirs)]

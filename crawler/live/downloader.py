@@ -17,7 +17,7 @@ from requests.structures import CaseInsensitiveDict
 from urllib3.exceptions import InsecureRequestWarning
 
 from crawler.content.formats import declared_format
-from crawler.errors import FetchError, HostUnreachableError
+from crawler.errors import ConnectionFailedError, FetchError, HostUnreachableError, OffLimitsError, TooLargeError
 from crawler.fetch import REDIRECTS, redirect_target
 from crawler.headers import kept_headers
 from crawler.live import robots
@@ -26,7 +26,7 @@ from crawler.live.credentials import USER_AGENT, Access
 from crawler.live.login import Login, Member
 from crawler.live.throttle import MAX_WAIT, SharedHost, Throttle, shared_robots
 from crawler.live.transport import Answer, Transport
-from crawler.records import DISALLOWED, Response
+from crawler.records import Response
 from crawler.scope import Scope
 from crawler.urls import host_of, origin_of, page_url, without_port
 
@@ -69,7 +69,7 @@ class RequestOptions(NamedTuple):
 
 
 class _PrivateError(FetchError):
-    pass
+    """A host that the watch does not name has a private address."""
 
 
 def resolve_host(name: str) -> list[str]:
@@ -132,13 +132,13 @@ class Downloader:
         self, method: str, url: str, headers: dict[str, str], data: bytes | None = None, any_format: bool = False
     ) -> Response:
         if not self.covers(url):
-            raise FetchError("out of scope")
+            raise OffLimitsError("out_of_scope", "out of scope")
         if self._limits.robots:
             rules = self._robots(url)
             if isinstance(rules, FetchError):
-                raise FetchError(str(rules))
+                raise FetchError(rules.kind, rules.cause)
             if not rules.allows(url):
-                raise FetchError(DISALLOWED.reason)
+                raise OffLimitsError("disallowed", "disallowed by robots.txt")
         sent_all = self.cookies.all_needed
         response = self._exchange(method, url, headers, data, self._limits.size, RequestOptions(any_format=any_format))
         if not sent_all and not response.ends_session and self.cookies.may_help(response.code):
@@ -146,7 +146,7 @@ class Downloader:
             response = self._exchange(method, url, headers, data, self._limits.size, way)
             self.cookies.tried(response.code)
         if len(response.body) > self._limits.size:
-            raise FetchError(f"larger than max_size ({self._limits.size:,} bytes)")
+            raise TooLargeError(self._limits.size)
         return response
 
     def may_load(self, page: str, url: str) -> bool:
@@ -209,7 +209,7 @@ class Downloader:
                     raise
                 break
             if response.code >= 500 or response.code == 429:
-                raise FetchError(f"host paused: robots.txt answers {response.code}")
+                raise FetchError("robots_unavailable", f"host paused: robots.txt answers {response.code}")
             if response.code not in REDIRECTS:
                 return response.body
             try:
@@ -261,7 +261,7 @@ class Downloader:
                     )
                 except HostUnreachableError as error:
                     # A server may close a kept connection just as it is used again.
-                    if attempt == 1 and str(error) == "connection failed":
+                    if attempt == 1 and isinstance(error, ConnectionFailedError):
                         continue
                     origin.pace.struggled(refused=True)
                     raise
@@ -284,12 +284,12 @@ class Downloader:
         try:
             return self._resolve(without_port(host_of(url)).strip("[]"))
         except (OSError, UnicodeError):
-            raise HostUnreachableError("no such host") from None
+            raise HostUnreachableError("no_such_host", "no such host") from None
 
     def _public_address(self, url: str) -> str:
         addresses = self._addresses(url)
         if not all(ipaddress.ip_address(address).is_global for address in addresses):
-            raise _PrivateError("has a private address, which only a host named in full may have")
+            raise _PrivateError("private_address", "has a private address, which only a host named in full may have")
         return addresses[0]
 
 
@@ -298,7 +298,7 @@ def _response(url: str, answer: Answer, body: bytes) -> Response:
     modified, etag = header("Last-Modified", ""), header("ETag", "")
     # Browsers read this header as UTF-8; http.client has read it as Latin-1.
     redirect = header("Location", "").encode("latin-1").decode(errors="replace")
-    settled = not modified or modified != header("Date")
-    response = Response(url, answer.status, body, header("Content-Type", ""), modified, etag, redirect, "", settled)
+    strong_date = not modified or modified != header("Date")
+    response = Response(url, answer.status, body, header("Content-Type", ""), modified, etag, redirect, "", strong_date)
     response.robots = header("X-Robots-Tag", "")
     return response

@@ -18,7 +18,7 @@ from crawler.content import error_pages
 from crawler.content.formats import declared_format, sniffed_format
 from crawler.content.page import Page, Rules
 from crawler.content.text import words
-from crawler.errors import CrawlError, FetchError
+from crawler.errors import CrawlError, FetchError, HttpError
 from crawler.fetch import MAX_REDIRECTS, REDIRECTS, redirect_target
 from crawler.live.cookies import Cookies
 from crawler.records import Response
@@ -150,7 +150,7 @@ class Member:
                 self._sign_in()
             except CrawlError as error:
                 self._in_vain = IN_VAIN
-                raise FetchError(str(error)) from None
+                raise FetchError("sign_in_failed", error.cause) from None
             response = ask()
             self._in_vain += self._turned_away(response)
             return response
@@ -206,31 +206,31 @@ class Member:
         # A closed site may send its form with 401 or 403.
         page = _page(replace(response, code=200)) if response.code in (200, 401, 403) else None
         if page is None:
-            raise FetchError("it is no web page" if response.code == 200 else f"HTTP {response.code}")
+            raise FetchError("wrong_format", "it is no web page") if response.code == 200 else HttpError(response.code)
         form = filled(page.markup, self._login.fields)
         action = redirect_target(page.base, form.action) if form.action else response.location
         if action.startswith("http:") and self._login.url.startswith("https:"):
-            raise FetchError("its form would send the password without encryption")
+            raise FetchError("sign_in_failed", "its form would send the password without encryption")
         body, kind = urlencode(form.fields).encode(), "application/x-www-form-urlencoded"
         if form.multipart:
             body, kind = encode_multipart_formdata(form.fields)
         headers = {"Content-Type": kind, "Origin": origin_of(response.location), "Referer": response.location}
         landed = self._follow("POST", action, headers, body)
         if landed.code >= 500 or landed.code == 429:  # neither says that the password is wrong
-            raise FetchError(f"HTTP {landed.code}")
+            raise HttpError(landed.code)
         return landed
 
     def _follow(self, method: str, url: str, headers: dict[str, str], body: bytes | None) -> Response:
         for _ in range(MAX_REDIRECTS):
             if host_of(url) != host_of(self._login.url) and not self._trusts(url):
-                raise FetchError(f"it leads to {host_of(url)}, which --host would have to name")
+                raise FetchError("out_of_scope", f"it leads to {host_of(url)}, which --host would have to name")
             response = self._send(method, url, headers, body)
             if response.code not in REDIRECTS:
                 return response
             url = redirect_target(url, response.redirect)
             if response.code not in (307, 308) or origin_of(url) != origin_of(response.location):
                 method, headers, body = "GET", {}, None
-        raise FetchError("redirect loop")
+        raise FetchError("redirect_loop", "redirect loop")
 
     def _save(self) -> None:
         self._login.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

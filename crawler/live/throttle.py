@@ -14,7 +14,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout, lock_descriptor, unlock_descriptor
 
 from crawler.content.fingerprint import modified_at
-from crawler.errors import FetchError
+from crawler.errors import CrawlEndedError, FetchError
 
 POLL = 0.005  # seconds, like the next four
 KEPT = 0.5  # for so long a crawl that is alone keeps a connection's lock, which spares a fifth of a request's cost
@@ -118,7 +118,7 @@ class SharedHost:
                         return file
                     self._met = time.monotonic()
             if time.monotonic() > deadline:
-                raise FetchError("host paused: other watches keep all of its connections")
+                raise FetchError("host_paused", "host paused: other watches keep all of its connections")
             self._give_back()
             self._pause(POLL)
 
@@ -150,7 +150,7 @@ class SharedHost:
 
     def _pause(self, seconds: float) -> None:
         if self._ended.wait(seconds):
-            raise FetchError("the crawl has ended")
+            raise CrawlEndedError
 
 
 def shared_robots(folder: Path, key: str, watch: str, fetch: Callable[[], bytes]) -> bytes:
@@ -199,7 +199,7 @@ class Throttle:
 
     def _check(self) -> None:
         if self._paused:
-            raise FetchError(self._paused)
+            raise FetchError("host_paused", self._paused)
 
     def answered(self) -> None:
         self._failures = 0

@@ -20,7 +20,7 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from crawler import compression
 from crawler.content import formats
-from crawler.errors import FetchError, HostUnreachableError
+from crawler.errors import CertificateError, ConnectionFailedError, CrawlEndedError, FetchError, HostUnreachableError
 from crawler.urls import origin_of
 
 Answer = urllib3.HTTPResponse
@@ -188,9 +188,9 @@ class Transport:
         _current.exchange = exchange = _Exchange(time.monotonic() + self._seconds, address)
         self._exchanges.add(exchange)
         if self._closed:
-            raise FetchError("the crawl has ended")
+            raise CrawlEndedError
         _watchdog.add(exchange)
-        late = HostUnreachableError(f"timed out after {self._seconds:g} s")
+        late = HostUnreachableError("timeout", f"timed out after {self._seconds:g} s")
         try:
             yield
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
@@ -227,15 +227,15 @@ def _named(error: BaseException) -> FetchError:
         cause = cause.__cause__ or cause.__context__
     for cause in causes:
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return FetchError(f"invalid TLS certificate: {cause.verify_message}")
+            return CertificateError(cause.verify_message)
     for kind, named in (
-        (requests.exceptions.ProxyError, HostUnreachableError("the proxy failed")),
-        (socket.gaierror, HostUnreachableError("no such host")),
-        (ConnectionRefusedError, HostUnreachableError("connection refused")),
-        (ssl.SSLError, HostUnreachableError("TLS failed")),
-        (requests.ConnectionError, HostUnreachableError("connection failed")),
+        (requests.exceptions.ProxyError, HostUnreachableError("proxy_failed", "the proxy failed")),
+        (socket.gaierror, HostUnreachableError("no_such_host", "no such host")),
+        (ConnectionRefusedError, HostUnreachableError("connection_refused", "connection refused")),
+        (ssl.SSLError, HostUnreachableError("tls_failed", "TLS failed")),
+        (requests.ConnectionError, ConnectionFailedError()),
         (urllib3.exceptions.ProtocolError, compression.CutOffError()),
     ):
         if any(isinstance(cause, kind) for cause in causes):
             return named
-    return FetchError(f"request failed: {type(error).__name__}")
+    return FetchError("request_failed", f"request failed: {type(error).__name__}")

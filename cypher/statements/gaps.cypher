@@ -8,7 +8,7 @@ MATCH (p)-[:HAS_STATUS]->(s:Status:Webdelta {watch: $watch}) USING INDEX SEEK s:
 WHERE CURRENT(s, $n)
   AND (s.state = 'unknown' OR ($live AND s.state = 'gone' AND p.first_seen IS NULL AND EXISTS { (snapshot)-[:STARTS_AT]->(p) }))
 WITH [
-  p.url, s.code, coalesce(s.reason, 'HTTP ' + toString(s.code)),
+  p.url, s.kind, s.code, coalesce(s.reason, 'HTTP ' + toString(s.code)),
   EXISTS { (snapshot)-[:STARTS_AT]->(p) } OR EXISTS { (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $n) },
   all(k IN $earlier WHERE EXISTS { (p)-[:HAS_STATUS]->(e {state: s.state}) WHERE CURRENT(e, k) })
 ] AS row ORDER BY row[0]

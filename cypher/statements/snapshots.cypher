@@ -67,9 +67,9 @@ CREATE (p)-[:HAS_STATUS]->(s:Status:Webdelta {watch: $watch, url: p.url, since: 
 SET s += row[1]
 
 //: awaited
-// A page that was awaited under another reason is not among the $blind, and so stays awaited.
+// A page that was awaited under another status is not among the $blind, and so stays awaited.
 MATCH (p)-[:HAS_STATUS]->(s:Status:Webdelta {watch: $watch, since: $n}) USING INDEX SEEK s:Status(watch, since)
-WHERE s.state = 'unknown' AND s.reason <> $over_budget AND $blind[p.url] IS NULL
+WHERE s.state = 'unknown' AND s.kind <> 'over_budget' AND $blind[p.url] IS NULL
   AND NOT EXISTS { (p)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $n) }
   AND EXISTS {
     (source)-[l:LINKS_TO]->(p) WHERE CURRENT(l, $n) AND $blind[source.url] IS NULL AND $baseline[source.url] IS NULL

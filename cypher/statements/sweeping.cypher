@@ -47,7 +47,7 @@ WITH [
     MATCH (x:Status {watch: w.name})
     USING INDEX SEEK x:Status(watch, since)
     WHERE x.since > 0 AND x.until IS NULL
-    RETURN [x.url, elementId(x), x.state, x.code, x.reason, x.redirects_to, x.since]
+    RETURN [x.url, elementId(x), x.state, x.kind, x.code, x.reason, x.redirects_to, x.since]
   }
 ] AS row
 //+ rows.bundled

@@ -14,7 +14,7 @@ RETURN [d IN documents[first..first + 200] | [(d)-[:HAS_VALIDATOR]->(v) |
 
 //: statuses
 MATCH (s:Status:Webdelta {watch: $watch}) USING INDEX SEEK s:Status(watch, since) WHERE CURRENT(s, $n)
-RETURN s.url AS url, elementId(s) AS id, s.state AS state, s.code AS code, s.reason AS reason,
+RETURN s.url AS url, elementId(s) AS id, s.state AS state, s.kind AS kind, s.code AS code, s.reason AS reason,
   s.redirects_to AS redirects_to, s.since AS since
 
 //: response

@@ -8,7 +8,7 @@ import pytest
 from pypdf import PdfWriter
 
 from crawler.parser_pool import _attempt
-from crawler.records import Response
+from crawler.records import Response, Status
 from cypher.parser import parse
 from tests.crawler.test_formats import pdf
 from tests.support.site import Reply, page
@@ -29,7 +29,7 @@ def response(body, type):
 
 def refusal(body, type):
     answer = _attempt(GUIDE.read, URL, response(body, type))
-    return answer if isinstance(answer, str) else ""
+    return answer.reason if isinstance(answer, Status) else ""
 
 
 def read(body, type):

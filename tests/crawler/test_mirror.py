@@ -22,7 +22,7 @@ def crawled(tmp_path):
         mirror = Mirror([root], f"{SITE}/", policy.urls, [SITE + path for path in known], 10**6)
         with crawl(mirror, policy, NoPrevious()) as walk:
             found = {
-                one.url: one.status.redirects_to or one.status.state if one.status else one.reading.summary.title
+                one.url: one.status.redirects_to or one.status.state if one.status else one.parsed.summary.title
                 for one in walk.visits()
             }
         return {url.removeprefix(SITE): what.removeprefix(SITE) for url, what in found.items() if url != f"{SITE}/"}

@@ -51,8 +51,8 @@ def test_saving_again_is_no_change_and_damage_is_named():
 
     whole = word("Fee is ten euros", ROWS)
     assert read(repacked(whole)).identity == read(whole).identity
-    assert "damaged document" in read(whole[: len(whole) // 2])
-    assert "past the limits" in read(repacked(whole, document=b"<a>" * 5_000_000))
+    assert "damaged document" in read(whole[: len(whole) // 2]).reason
+    assert "past the limits" in read(repacked(whole, document=b"<a>" * 5_000_000)).reason
 
 
 def with_stray_cell(ending, column, row):

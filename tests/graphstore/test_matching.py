@@ -76,7 +76,7 @@ def test_the_guided_crawl_gives_the_table_of_a_full_one(tracker, name, tmp_path,
 
     def following_everything(policy, query):
         guided(policy, query)
-        policy.moves = lambda states, holds: [("", 1, True)]
+        policy.transitions = lambda states, holds: [("", 1, True)]
 
     monkeypatch.setattr(QueryPolicy, "__init__", following_everything)
     take(tracker, f"{name}-full", tmp_path, web)

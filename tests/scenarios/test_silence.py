@@ -5,6 +5,7 @@ import json
 import pytest
 
 from crawler import parser_pool
+from crawler.records import Status
 from tests.support.site import Reply, page
 from webdelta.changes import build
 from webdelta.diff import contents
@@ -145,11 +146,12 @@ def test_edits_that_take_too_long_are_told_as_such_and_pass_a_filter(watch, site
     watch.start(notify=hook.destination, notify_where='page[inserted] CONTAINS "RECALLED"')
     site.pages["/"] = register("RECALLED")
     crawled = parser_pool.ParserPool.__init__
+    too_slow = Status("unknown", "unreadable", reason="could not be read in time")
 
     def without_time_for_edits(self, read, *seconds):
         crawled(self, read, *seconds)
         if getattr(read, "func", None) is contents.read_content:
-            monkeypatch.setattr(self, "read", lambda pages: ["could not be read in time"] * len(pages))
+            monkeypatch.setattr(self, "read", lambda pages: [too_slow] * len(pages))
 
     with monkeypatch.context() as busy:
         busy.setattr(parser_pool.ParserPool, "__init__", without_time_for_edits)

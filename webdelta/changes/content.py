@@ -53,7 +53,9 @@ def content_of(page: Page, values: Values | None = None) -> Content:
         checksum = crc32(body)
         extras = extras | {"bytes": [Line(f"No text, so compared by bytes: {len(body):,}, checksum {checksum:08x}")]}
     compared = page.compared_title, page.compared_lines, page.places
-    return Content(*compared, hrefs, values or {}, page.any_order, checksum, extras, page.response.look, True)
+    return Content(
+        *compared, hrefs, values or {}, page.any_order, checksum, extras, page.response.screenshot_hash, True
+    )
 
 
 @dataclass

@@ -89,5 +89,5 @@ class Contents:
             if isinstance(content, Content):
                 found[url] = content
             else:
-                self._unreadable[url] = f"the page {content}"
+                self._unreadable[url] = f"the page {content.reason}"
         return found

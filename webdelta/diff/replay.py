@@ -81,11 +81,11 @@ class Sides:
         if newer_is_unmerged:
             source.miss_as_fresher()
         source.readable = self._rendered_alike(snapshot)
-        source.left_out = left_out | {url for url in stored.left_out() if not policy.restraint.includes(url)}
+        source.left_out = left_out | {url for url in stored.left_out() if not policy.link_rules.includes(url)}
         readings: dict[str, ParsedPage] = {}
         nothing = NoPrevious(source.stored_urls if snapshot.reading >= RESTRAINED else ())
         with crawl(source, _Unbudgeted(policy.query), nothing) as walk:
-            readings = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
+            readings = {visit.url: visit.parsed for visit in walk.visits() if visit.parsed}
         ends = redirects(walk.statuses)
         links: dict[str, dict[str, tuple[str, ...]]] = {url: {} for url in readings}
         labels: dict[tuple[str, str], str] = {}
@@ -114,7 +114,7 @@ class _Unbudgeted(QueryPolicy):
     def __init__(self, query: Query) -> None:
         super().__init__(query)
         self.max_pages = 10**9
-        self.wary = False
+        self.detect_traps = False
 
 
 class _Replay:
@@ -165,7 +165,7 @@ class _Replay:
                 short = mirror.shortest(url)
                 twin = self.stored_urls.get(short)
                 if short != url and twin and short not in pages and self._same_body(stored, twin):
-                    self._merge(short, Status("redirected", 301, redirects_to=url), predates_merging)
+                    self._merge(short, Status.of_redirect(301, url), predates_merging)
 
     def miss_as_fresher(self) -> None:
         """For a past that was filled in before an import which took some spellings for gone. It misses them too."""
@@ -207,7 +207,7 @@ class _Replay:
         if status and status.state in ("gone", "redirected"):
             target = rebased(self._keys.masked_url(status.redirects_to), self._rebase)
             return Response(url, 301 if target else 404, redirect=target)
-        raise FetchError("not in the snapshot")
+        raise FetchError("not_archived", "not in the snapshot")
 
     def _moved(self, url: str) -> str:
         return self._canonical(rebased(self._keys.masked_url(url), self._rebase))

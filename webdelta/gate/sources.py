@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from crawler.archives.archive import Archive
-from crawler.errors import FetchError
+from crawler.errors import FetchError, HttpError
 from crawler.fetch import REDIRECTS, redirect_target
 from crawler.live.downloader import SharedHostState
 from crawler.records import Response, Source
@@ -96,9 +96,9 @@ class _Live:
         with crawl(self, policy, NoPrevious()) as walk:
             for done, _ in enumerate(walk.visits(), 1):
                 self._progress("Crawling", done, done + walk.waiting)
-        avoided = {*walk.gate.left_out, *(url for url, one in walk.statuses.items() if one.state == "left_out")}
+        avoided = {*walk.link_filter.left_out, *(url for url, one in walk.statuses.items() if one.state == "left_out")}
         build = Build(
-            self._source, bases, lambda url: policy.urls.page(url) in avoided or policy.restraint.forbids(url)
+            self._source, bases, lambda url: policy.urls.page(url) in avoided or policy.link_rules.forbids(url)
         )
         unchecked = {url: Answer(unknown=one.reason) for url, one in walk.statuses.items() if one.state == "unknown"}
         for url, answer in (unchecked | self._answers).items():
@@ -119,7 +119,7 @@ class _Live:
                     break
                 url = redirect_target(url, response.redirect)
             if response.code != 200:
-                raise FetchError(f"HTTP {response.code}")
+                raise HttpError(response.code)
         except FetchError as error:
             raise WebdeltaError(f"{url} could not be checked: {error}.") from None
         return url

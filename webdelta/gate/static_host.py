@@ -94,7 +94,7 @@ class Folder:
                 if rule.status != 200:
                     return Response(url, rule.status)
                 if not target.startswith(self._base):
-                    raise FetchError("is passed on to another server")
+                    raise FetchError("out_of_scope", "is passed on to another server")
                 return self._file(target)
         return own
 
@@ -131,9 +131,9 @@ class Folder:
                 with path.open("rb") as file:
                     body = file.read(self._max_size + 1)
             except OSError as error:
-                raise FetchError(f"its file cannot be read: {error.strerror}") from None
+                raise FetchError("file_unreadable", f"its file cannot be read: {error.strerror}") from None
         if format and len(body) > self._max_size:
-            raise FetchError(f"larger than {self._max_size:,} bytes")
+            raise FetchError("too_large", f"larger than {self._max_size:,} bytes")
         return Response(url, 200, body, format)
 
 

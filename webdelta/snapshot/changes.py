@@ -37,7 +37,7 @@ class Live:
 
 
 def is_file(response: Response) -> bool:
-    return response.etag.startswith('"') or bool(response.last_modified and response.settled)
+    return response.etag.startswith('"') or bool(response.last_modified and response.strong_date)
 
 
 def record(

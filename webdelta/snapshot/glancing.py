@@ -50,7 +50,7 @@ def glance(
     if not old.live or old.reading != PARSER_VERSION or not old.tuples or old.signed_out:
         return None
     previous.conditional = (old.number + 1) % policy.query.settings.refetch_every != 0
-    previous.vetted = previous.pages
+    previous.approved_urls = previous.pages
     try:
         with (
             closing(PageWriter(lease, old.number + 1, previous, dry=True)) as writer,

@@ -56,10 +56,10 @@ class Hints:
         self._formats: set[str] = set()
 
     def saw(self, visit: Visit) -> None:
-        if reading := visit.reading:
-            self._shell = self._shell or (visit.url if reading.shell else "")
-            self._matched.update(reading.matched)
-            self._formats.add(reading.format)
+        if parsed := visit.parsed:
+            self._shell = self._shell or (visit.url if parsed.shell else "")
+            self._matched.update(parsed.matched)
+            self._formats.add(parsed.format)
 
     def tell(self, walk: Crawl) -> None:
         self._of_links(walk)
@@ -76,7 +76,7 @@ class Hints:
         if hosts := [host for host, _ in walk.outside.most_common(3)]:
             cause = f"Left out {walk.outside.total()} link(s) to other hosts, such as {', '.join(hosts)}."
             log.info(Diagnostic(cause, self._set("take one in", "host", hosts[0])) if self._live else cause)
-        left_out = {url: kind for url, kind in walk.gate.left_out.items() if kind in _KINDS}
+        left_out = {url: kind for url, kind in walk.link_filter.left_out.items() if kind in _KINDS}
         if counts := Counter(left_out.values()):
             kinds = ", ".join(f"{counts[kind]} {text}" for kind, text in _KINDS.items() if counts[kind])
             # Never one that acts: the command is there to be pasted.
@@ -89,7 +89,7 @@ class Hints:
             log.warning(Diagnostic(cause, self._set("follow links outside the start's folder", "whole_site")))
 
     def _of_limits(self, walk: Crawl) -> None:
-        for trap in {trap.pattern: trap for trap in walk.gate.traps}.values():
+        for trap in {trap.pattern: trap for trap in walk.link_filter.traps}.values():
             exclude = self._set("leave it out altogether", "exclude", trap.pattern)
             include = self._set("crawl it all", "include", trap.pattern)
             log.warning(Diagnostic(f"Stopped at a trap: {trap.what}, such as {trap.urls[0]}.", exclude, include))

@@ -14,7 +14,7 @@ from crawler.live.downloader import SharedHostState
 from crawler.records import PARSER_VERSION, RESTRAINED, Response, Source
 from crawler.soft_errors import LAPSED
 from crawler.urls import host_of
-from crawler.walk import OVER_BUDGET, Crawl, crawl
+from crawler.walk import Crawl, crawl
 from cypher.parser import parse
 from cypher.values import Value, ValueResult
 from graphstore import cleanup, snapshots, values, watches
@@ -184,10 +184,10 @@ class SnapshotRun:
 
     def _crawl(self, source: Source, previous: SnapshotIndex, writer: PageWriter) -> Crawl:
         with crawl(source, self._policy, previous, self._progress.waiting) as walk:
-            self._follow(walk, writer, all_read=not previous.current)
+            self._follow(walk, writer, all_read=not previous.same_query)
             dropped = sorted(url for url in previous.pages if not walk.has(url))
             if self._last and dropped:
-                relevant = set(self._sides.of(self._last, left_out=walk.gate.left_out).relevant())
+                relevant = set(self._sides.of(self._last, left_out=walk.link_filter.left_out).relevant())
                 for visit in walk.ask_again(url for url in dropped if url in relevant):
                     self._lease.note_progress()
                     writer.add(visit)
@@ -212,8 +212,8 @@ class SnapshotRun:
         current = last is not None and last.revision == self._watch.revision and not self._sides.edited(last)
         conditional = current and not self._order.refetch and self._number % refetch_every != 0
         previous = SnapshotIndex(self._lease.db, self._lease.watch, self._watch.published, current, conditional)
-        previous.trusting = self._order.accept
-        previous.vetted = previous.pages if last and last.reading >= RESTRAINED else ()
+        previous.accept_all = self._order.accept
+        previous.approved_urls = previous.pages if last and last.reading >= RESTRAINED else ()
         return previous
 
     def _date(self, captured_at: datetime | None) -> datetime:
@@ -243,13 +243,13 @@ class SnapshotRun:
             seen |= not visit.status or visit.status.state == "gone"
             writer.add(visit)
             noticed.saw(visit)
-            if visit.reading and visit.response and not all_read and changes.is_file(visit.response):
+            if visit.parsed and visit.response and not all_read and changes.is_file(visit.response):
                 self._files.add(visit.url)
-            if visit.reading:
-                self._titles[visit.url] = visit.reading.summary.title
-            if visit.reading and visit.reading.values:
-                self._values[visit.url] = visit.reading.values
-                self._sells |= len(visit.reading.values) > len(self._policy.query.values)
+            if visit.parsed:
+                self._titles[visit.url] = visit.parsed.summary.title
+            if visit.parsed and visit.parsed.values:
+                self._values[visit.url] = visit.parsed.values
+                self._sells |= len(visit.parsed.values) > len(self._policy.query.values)
             self._progress("Crawling" if self._order.live else "Importing", done, done + walk.waiting)
         # An archive need not have caught the start again, for a change behind it to count.
         if not (self._order.past and seen and any(walk.has(url) for _, url in walk.starts)):
@@ -322,6 +322,6 @@ class SnapshotRun:
                 state["volatile"] = spots_as_json(spots)
             snapshot = changes.counted(snapshot, comparison, shared)
             if snapshot.unknown:
-                snapshots.mark_awaited(lease, comparison, OVER_BUDGET.reason)
+                snapshots.mark_awaited(lease, comparison)
         snapshots.publish(lease, snapshot, as_before, shared, state, alongside(snapshot, shared, policy), numbered)
         return snapshot

@@ -51,7 +51,7 @@ def live(
                 "This watch renders JavaScript, which needs `pip install playwright pillow` (the extra `javascript`)."
             ) from None
         steps = [step._replace(text=secrets.reveal(step.text)) for step in parse_steps(settings.steps)]
-        manner = Manner(policy.restraint.forbids, policy.is_start, steps, settings.pictured, policy.ignored_on)
+        manner = Manner(policy.link_rules.forbids, policy.is_start, steps, settings.pictured, policy.ignored_on)
         with closing(Renderer(web, limits, manner)) as rendered:
             yield rendered, None
 

@@ -36,20 +36,20 @@ def survey(query: Query, secrets: Secrets) -> Survey:
     policy = QueryPolicy(replace(query, settings=replace(query.settings, max_pages=1)))
     commons = SharedHostState(secrets.home / "hosts", "")
     with sources.live(policy, secrets, commons) as (source, _), crawl(source, policy, NoPrevious()) as walk:
-        readings: dict[str, ParsedPage] = {visit.url: visit.reading for visit in walk.visits() if visit.reading}
+        parsed_pages: dict[str, ParsedPage] = {visit.url: visit.parsed for visit in walk.visits() if visit.parsed}
         start = walk.starts[0][1]
-        if start not in readings:
+        if start not in parsed_pages:
             status = walk.statuses.get(start)
             cause = (status.reason or f"HTTP {status.code}") if status else f"it leads to {host_of(start)}"
             raise CrawlError(f"{start} could not be read: {cause}.")
-        reading = readings[start]
-        places: dict[str, str] = {anchor[0]: "host" for anchor in reading.anchors if not source.covers(anchor[0])}
-    places |= walk.gate.left_out
+        parsed = parsed_pages[start]
+        places: dict[str, str] = {anchor[0]: "host" for anchor in parsed.anchors if not source.covers(anchor[0])}
+    places |= walk.link_filter.left_out
     section = QueryPolicy(edited(moved(query, start), {}, ["whole_site"]))
     asked = [(url, "", "") for url, status in walk.statuses.items() if status == OVER_BUDGET]
     places |= {anchor[0]: "site" if failed else "section" for anchor, failed in section.fails(start, asked).items()}
     labels: dict[str, str] = {}
-    for url, label, _ in reading.anchors:
+    for url, label, _ in parsed.anchors:
         labels[url] = labels.get(url) or label
     links = [Linked(url, label, places[url]) for url, label in labels.items() if url in places and url[:4] == "http"]
-    return Survey(start, reading.summary.title, reading.shell, links)
+    return Survey(start, parsed.summary.title, parsed.shell, links)

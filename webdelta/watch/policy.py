@@ -50,7 +50,7 @@ class QueryPolicy:
         self._rules = Rules(*compared, tuple(map(unicode_form, settings.select_text)), settings.major, settings.minor)
         self._own_rules = {url: replace(self._rules, ignore=self._rules.ignore + own) for url, own in ignore.items()}
         self._automaton = Automaton(query)
-        self.moves = self._automaton.moves
+        self.transitions = self._automaton.transitions
         predicates = [attributes.spelled_canonically(predicate, self.urls) for predicate in query.predicates]
         self._of_pages = [p for p in predicates if p.variable not in query.links]
         self._of_links = [p for p in predicates if p.variable in query.links]
@@ -62,8 +62,8 @@ class QueryPolicy:
         # One that holds of any label picks none.
         self._by_anchor = [p for p in picking if p.attribute in ("label", "rel") and not p.holds(["Anything else"])]
         self.signed_in = signs_in(settings)
-        self.restraint = LinkRules(settings.exclude, settings.include, self.signed_in, self._asks)
-        self.wary = True
+        self.link_rules = LinkRules(settings.exclude, settings.include, self.signed_in, self._asks)
+        self.detect_traps = True
         self._link_holds = lru_cache(_CACHED)(self._test_link)
 
     def __reduce__(self) -> tuple[type["QueryPolicy"], tuple[Query]]:

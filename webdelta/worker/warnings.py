@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from crawler.records import DISALLOWED
-from crawler.soft_errors import BLOCKED, SENT_AWAY
-from crawler.walk import OVER_BUDGET
 from cypher.model import Query
 from graphstore import gaps
 from graphstore.database import Database
@@ -90,16 +87,16 @@ def review(
 
 def _counts(page: gaps.Unknown, live: bool) -> bool:
     """A link to what a site keeps from crawlers or from guests is no fault, nor one to what an archive never had."""
-    withheld = page.status.code in (401, 403) or page.status in (DISALLOWED, BLOCKED, SENT_AWAY)
-    return page.watched or page.status == OVER_BUDGET or (live and not withheld)
+    withheld = page.status.code in (401, 403) or page.status.kind in ("disallowed", "blocked", "sent_away")
+    return page.watched or page.status.kind == "over_budget" or (live and not withheld)
 
 
 def _of_unknown(pages: list[gaps.Unknown], told: set[str]) -> Iterator[Gap]:
-    unreached = sum(page.status == OVER_BUDGET for page in pages)
+    unreached = sum(page.status.kind == "over_budget" for page in pages)
     if unreached:
         text = f"The page budget leaves {counted(unreached, 'page')} unchecked. Raise it, or exclude some pages"
         yield Gap("budget", text, {WHOLE_WATCH: ""})
-    lasting = [page for page in pages if page.status != OVER_BUDGET and (page.lasting or page.url in told)]
+    lasting = [page for page in pages if page.status.kind != "over_budget" and (page.lasting or page.url in told)]
     if lasting:
         causes = {page.url: page.status.reason for page in lasting}
         yield Gap("unknown", "Not checked for some time, so changes go unseen", causes)

@@ -32,7 +32,7 @@ def newest(wayback, tmp_path):
                 visits = list(walk.visits())
             found.finish()
         told = {one.url: one.status.redirects_to or one.status.reason for one in visits if one.status}
-        told |= {one.url: one.reading.summary.title for one in visits if one.reading}
+        told |= {one.url: one.parsed.summary.title for one in visits if one.parsed}
         return {url.removeprefix(SITE): what.removeprefix(SITE) for url, what in told.items()}
 
     return run
