@@ -1,56 +1,46 @@
-"""What the parts of `Tracker` share."""
+"""A tracker's connection to its database."""
 
-from copy import copy
-from functools import cached_property
+import threading
 from pathlib import Path
-from typing import Self
 
-from graphstore import watches
 from graphstore.database import Database
-from graphstore.records import Snapshot, WatchInfo
-from webdelta.diff import references
-from webdelta.diff.references import Reference
-from webdelta.progress import Progress, no_progress
+from webdelta.progress import Progress
 from webdelta.storage.server import Server
 
 
 class Connection:
-    def __init__(self, home: str | Path | None = None, progress: Progress = no_progress) -> None:
-        self.server = Server(home, progress)
-        self._progress = progress
+    """A database that is opened when first needed, with the data folder and where to report progress."""
+
+    def __init__(self, server: Server, progress: Progress, db: Database | None = None) -> None:
+        self.server = server
+        self.progress = progress
+        self._db = db
         self._earlier: list[Database] = []
+        self._opening = threading.Lock()  # the app's threads share a tracker
 
-    def __enter__(self) -> Self:
-        return self
+    @property
+    def home(self) -> Path:
+        return self.server.home
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    @property
+    def db(self) -> Database:
+        with self._opening:
+            if self._db is None:
+                self._db = self.server.connect()
+            return self._db
+
+    def shared(self, progress: Progress) -> "Connection":
+        """Another connection on the same driver, which is closed by itself."""
+        db = self._db
+        return Connection(self.server, progress, db if db and db.share() else None)
+
+    def reconnect(self) -> None:
+        """Connect anew at the next use. The driver stays open until `close`, because deltas still read through it."""
+        db, self._db = self._db, None
+        if db:
+            self._earlier.append(db)
 
     def close(self) -> None:
-        self._connect_again()
+        self.reconnect()
         while self._earlier:
             self._earlier.pop().close()
-
-    def reporting_to(self, progress: Progress) -> Self:
-        """Another handle on the same driver, for work on another thread. Close it like any other."""
-        other = copy(self)
-        other._progress = progress
-        other._earlier = []
-        if (db := vars(other).get("_db")) and not db.share():
-            del vars(other)["_db"]
-        return other
-
-    def watch(self, name: str) -> WatchInfo:
-        return watches.find(self._db, name)
-
-    def _connect_again(self) -> None:
-        """At the next use. The driver stays open until `close`, because deltas still read through it."""
-        if "_db" in vars(self):
-            self._earlier.append(vars(self).pop("_db"))
-
-    def _snapshot(self, name: str, reference: Reference) -> Snapshot:
-        return references.one(self._db, self.watch(name), reference)
-
-    @cached_property
-    def _db(self) -> Database:
-        return self.server.connect()

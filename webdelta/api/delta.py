@@ -17,9 +17,12 @@ from webdelta.render.pictures.delta_view import DeltaView
 from webdelta.render.pictures.picture import Picture
 from webdelta.render.text.markdown import delta_markdown
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import UseOption
 
 
 class Delta:
+    """What changed from one snapshot to another. It reads the database as its parts are asked for."""
+
     def __init__(self, compared: Diff) -> None:
         self._compared = compared
         self._comparison = compared.comparison
@@ -61,7 +64,7 @@ class Delta:
 
     @property
     def edits(self) -> dict[str, list[Edit]]:
-        """By modified page."""
+        """All edits of each modified page."""
         return {page.url: page.edits for page in self._whole}
 
     @cached_property
@@ -137,7 +140,10 @@ class Delta:
     def cypher(self) -> str:
         """A statement that draws this delta in Neo4j Browser."""
         if self.old_watch != self.watch:
-            raise WebdeltaError("Neo4j Browser cannot draw the delta of two watches. Use --format html.")
+            raise WebdeltaError(
+                "Neo4j Browser cannot draw the delta of two watches, but the HTML report can.",
+                UseOption("write that", "format"),
+            )
         if self._compared.has_nodes:
             return browser.changes_of(self.watch, self.new.number)
         changed = [page.url for page in self._view.changed]

@@ -1,11 +1,12 @@
 """Load the published drug-site example."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from cypher.parser import parse
-from webdelta.api.snapshots import Snapshots
-from webdelta.api.watches import Watches
+from graphstore import scheduler
+from graphstore import watches as stored
+from webdelta.api import snapshots, watches
+from webdelta.api.connection import Connection
 from webdelta.watch import definition
 from webdelta_errors import WebdeltaError
 
@@ -13,18 +14,18 @@ DEMO = "drugs"
 _EXAMPLE = Path(__file__).parent.with_name("example")
 
 
-def load_demo(watches: Watches, snapshots: Snapshots, pause: Callable[[str], None]) -> str:
-    """Give the watch's name. A user's own watch of that name is never touched."""
+def load(connection: Connection) -> str:
+    """Load the example, and give its watch's name. A user's own watch of that name is never touched."""
     query = parse(definition.read_file(_EXAMPLE / "drugs.cq"))
     mirrors = sorted(path for path in _EXAMPLE.iterdir() if path.is_dir())
-    existing = {watch.name: watch for watch in watches.watches()}
+    existing = {watch.name: watch for watch in stored.all_watches(connection.db)}
     for name in (DEMO, f"{DEMO}-demo"):
-        watch = existing.get(name) or watches.add(name, query.text)
-        dates = [f"{snapshot.taken_at:%Y-%m-%d}" for snapshot in snapshots.log(name, pruned=True)[:2]]
+        watch = existing.get(name) or watches.add(connection, name, query.text, False, {}, trusted=True)
+        dates = [f"{snapshot.taken_at:%Y-%m-%d}" for snapshot in stored.snapshots(connection.db, name)[:2]]
         if watch.query == query.text and dates == [mirror.name for mirror in mirrors[: len(dates)]]:
             if len(dates) < len(mirrors):
-                pause(name)  # its site is not on the web
+                scheduler.pause(connection.db, name, True)  # its site is not on the web
             for mirror in mirrors[len(dates) :]:
-                snapshots.snapshot(name, mirror, at=mirror.name)
+                snapshots.take(connection, name, mirror, None, mirror.name, None, refetch=False, accept=False)
             return name
     raise WebdeltaError(f"The demo needs the name {DEMO} or {DEMO}-demo, and other watches have both.")

@@ -4,7 +4,8 @@ from cypher.errors import suggestion
 from cypher.filters import read_where
 from cypher.syntax import MAX_NESTING
 from cypher.tokens import Tokens
-from webdelta.api.questions import Questions
+from graphstore.database import Database
+from webdelta.api import queries
 from webdelta.diff.algebra import WebTable
 from webdelta.diff.diff import TABLES
 
@@ -12,17 +13,17 @@ _BINARY = ("join", "left_join", "right_join", "union", "intersect", "difference"
 OPERATORS = ("select", "project", *_BINARY, "rebase", *TABLES)
 
 
-def evaluate(tracker: Questions, text: str) -> WebTable:
+def evaluate(db: Database, text: str) -> WebTable:
     tokens = Tokens(text)
-    table = _table(tracker, tokens, 0)
+    table = _table(db, tokens, 0)
     if tokens.peek().kind != "end":
         raise tokens.expected("the end")
     return table
 
 
-def _table(tracker: Questions, tokens: Tokens, depth: int) -> WebTable:
+def _table(db: Database, tokens: Tokens, depth: int) -> WebTable:
     if not tokens.at("(", ahead=1):
-        return tracker.table(_name(tokens, "a watch or an operator"), _name(tokens) if tokens.accept("@") else None)
+        return queries.table(db, _name(tokens, "a watch or an operator"), _name(tokens) if tokens.accept("@") else None)
     word = tokens.take("an operator", "word")
     operator = word.value.lower().replace("-", "_")
     if operator not in OPERATORS:
@@ -33,12 +34,12 @@ def _table(tracker: Questions, tokens: Tokens, depth: int) -> WebTable:
     if operator in TABLES:
         watch = _name(tokens, "a watch")
         old, new = (_name(tokens) if tokens.accept(",") else None for _ in range(2))
-        table = tracker.diff(watch, old, new).table(operator)
+        table = queries.diff(db, watch, old, new, None, {}).table(operator)
     else:
-        table = _table(tracker, tokens, depth + 1)
+        table = _table(db, tokens, depth + 1)
         tokens.expect(",")
         if operator in _BINARY:
-            table = getattr(table, operator)(_table(tracker, tokens, depth + 1))
+            table = getattr(table, operator)(_table(db, tokens, depth + 1))
         elif operator == "select":
             table = table.select(read_where(tokens, table.variables, []))
         elif operator == "project":

@@ -68,7 +68,7 @@ def test_no_backup_is_deleted_while_snapshots_are_missing(watch, tracker, cypher
 def test_bad_flags_are_refused_before_anything_runs(cli, tmp_path):
     (file := tmp_path / "file").touch()
     refusals = {
-        ("--backup-keep", 3): "Name one with --backup",
+        ("--backup-keep", 3): "use --backup.",
         ("--backup", tmp_path, "--backup-keep", 0): "from 1 up",
         ("--backup", tmp_path, "--backup-every", "often"): "not a schedule",
         ("--backup", file): "cannot be made",

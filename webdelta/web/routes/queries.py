@@ -7,7 +7,7 @@ from cypher.addresses import check_url
 from cypher.errors import QueryError
 from cypher.parser import parse
 from graphstore.records import WatchInfo
-from webdelta.api.questions import Preview
+from webdelta.api.queries import Preview
 from webdelta.watch.definition import site_definition
 from webdelta.watch.secrets import Secrets
 from webdelta.web import allowed_settings

@@ -8,7 +8,7 @@ from cypher.parser import parse
 from cypher.rewrite import checked
 from cypher.settings import repeats
 from graphstore.records import WatchInfo
-from webdelta.api.operations import Sent
+from webdelta.api.notices import Sent
 from webdelta.watch.schedule import WatchStatus
 from webdelta.web import forms, secret_fields
 from webdelta.web.context import Here, RequestContext, beside_form

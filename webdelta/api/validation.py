@@ -7,9 +7,10 @@ from cypher.errors import QueryError, SettingError
 from cypher.filters import parse_where
 from cypher.model import Query
 from webdelta.watch.secrets import Secrets
+from webdelta_errors import combine
 
 
-def check_running(query: Query, secrets: Secrets) -> None:
+def validate(query: Query, secrets: Secrets) -> None:
     """Refuse now what would otherwise fail when nobody is looking."""
     settings = query.settings
     if settings.source and not Path(settings.source).expanduser().is_absolute():
@@ -21,7 +22,7 @@ def check_running(query: Query, secrets: Secrets) -> None:
     try:
         parse_where(settings.notify_where, query.variables, (*query.values, *query.offered))
     except QueryError as error:
-        raise SettingError(f"notify_where: {error}") from None
+        raise SettingError(combine("notify_where:", error)) from None
     for named in settings.notify:
         from webdelta.notices import destinations
 
