@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from types import FrameType
@@ -48,7 +49,7 @@ def _interrupt(_: int, frame: FrameType | None) -> None:
 def _leave(*_: object) -> None:
     """A second Ctrl-C ends it at once, which is as safe as a kill."""
     with suppress(OSError):
-        show_cursor = "\x1b[?25h" * os.isatty(2)
+        show_cursor = "\x1b[?25h" if os.isatty(2) else ""
         os.write(2, f"{show_cursor}\n{_INTERRUPTED}\n".encode())
     os._exit(2)
 
@@ -58,16 +59,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     options = parser().parse_args(arguments)
-    from webdelta.cli import commands  # after parsing, so that --help is quick
-
-    console = Console()
+    console = Console(dated=options.command in ("run", "up", "serve") and not getattr(options, "once", False))
     log = logging.getLogger("webdelta")
     log.setLevel(logging.INFO)
     log.addHandler(console)
     # The driver logs each retry, and the error that follows says it better.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
     try:
-        return commands.run(options, console)
+        return _run(options, console)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -84,3 +83,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         console.clear()
         log.removeHandler(console)
+
+
+def _run(options: Namespace, console: Console) -> int:
+    # Imported after parsing, so that --help is quick.
+    from pkgutil import resolve_name
+
+    from webdelta.api.tracker import Tracker
+    from webdelta.cli.output import Output
+
+    command = resolve_name(options.run)
+    out = Output(console, options.format, getattr(options, "output", None))
+    with Tracker(progress=console.progress) as tracker:
+        return command(tracker, options, out) or 0

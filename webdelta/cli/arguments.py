@@ -1,11 +1,19 @@
 """The commands and their flags."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import (
+    SUPPRESS,
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+    RawDescriptionHelpFormatter,
+    _ActionsContainer,
+)
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from cypher.settings import ALIASES, SETTINGS, repeats
+from webdelta.cli.help import SETTING_GROUPS, overview
 
 FAIL_KINDS = ("added", "removed", "modified", "gone", "broken", "unknown", "major")
 TRIAL_RULES = ("select", "ignore", "ignore_text")
@@ -19,6 +27,8 @@ _SNAPSHOT = "a number, a date or a tag"
 
 
 class _Parser(ArgumentParser):
+    """A parser that tells `snapshot --undo NAME` from `snapshot NAME --undo SNAPSHOT`."""
+
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         options, rest = super().parse_known_args(args, namespace)
         if hasattr(options, "undo") and options.name is None:
@@ -28,18 +38,23 @@ class _Parser(ArgumentParser):
         return options, rest
 
 
+def given(options: Namespace, *names: str) -> dict[str, Any]:
+    """Some of the parsed flags, as keyword arguments."""
+    return {name: getattr(options, name) for name in names}
+
+
 def parser() -> ArgumentParser:
-    root = _Parser(
-        prog="webdelta",
-        description="Watch a pattern of web pages and links, and see what changed.",
-        epilog="Start with `webdelta up`. Exit status: 0, 1 for a failed gate or --exit-code, 2 for an error.",
-    )
-    commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    root = _Parser(prog="webdelta", usage="webdelta COMMAND ...", formatter_class=RawDescriptionHelpFormatter)
+    commands = root.add_subparsers(prog="webdelta", dest="command", metavar="COMMAND", required=True, help=SUPPRESS)
+    summaries = {}
 
     def command(
-        name: str, help: str, watch: bool = True, formats: tuple[str, ...] = ("text", "json")
+        name: str, function: str, help: str, watch: bool = True, formats: tuple[str, ...] = ("text", "json")
     ) -> ArgumentParser:
-        sub = commands.add_parser(name, help=help, description=f"{help[0].upper()}{help[1:]}.", allow_abbrev=False)
+        """`function` is named and not imported, because its module loads the database driver."""
+        summaries[name] = help
+        sub = commands.add_parser(name, description=f"{help[0].upper()}{help[1:]}.", allow_abbrev=False)
+        sub.set_defaults(run=f"webdelta.cli.{function}")
         if watch:
             sub.add_argument("name", metavar="NAME", help="the watch")
         sub.add_argument("--format", choices=formats, default="text")
@@ -47,19 +62,23 @@ def parser() -> ArgumentParser:
             sub.add_argument("--output", type=Path, metavar="FILE", help="write it here")
         return sub
 
-    command("demo", "load the drug-site example and print its delta", watch=False)
+    command("demo", "queries:demo", "load the drug-site example and print its delta", watch=False)
 
-    add = command("add", "watch a site, or the pattern in a query file")
+    add = command("add", "watches:add", "watch a site, or the pattern in a query file")
     add.add_argument("target", metavar="URL|FILE", help="a URL, a query file, or a file of URLs")
     add.add_argument("--replace", action="store_true", help="give a watch this query and only these settings")
-    edit = command("edit", "change some of a watch's settings; one that can be repeated is added to")
+    edit = command("edit", "watches:edit", "change some of a watch's settings")
+    edit.epilog = "A setting that can be repeated is added to."
     edit.add_argument("--unset", action="append", default=[], metavar="SETTING", help="take this setting out first")
     edit.add_argument("--url", help="start here instead; the folder that the watch keeps to follows")
-    for name in SETTINGS:
-        _setting_flag(add, name)
-        _setting_flag(edit, name)
+    for sub, needed in ((add, "NAME URL|FILE"), (edit, "NAME")):
+        sub.usage = f"{sub.prog} {needed} [options]"
+        for title, names in SETTING_GROUPS.items():
+            group = sub.add_argument_group(title)
+            for name in names.split():
+                _setting_flag(group, name)
 
-    snapshot = command("snapshot", "crawl or import, and store what is there now", watch=False)
+    snapshot = command("snapshot", "watches:snapshot", "crawl or import, and store what is there now", watch=False)
     # In `snapshot --undo NAME`, the flag takes the name for its own value.
     snapshot.add_argument("name", metavar="NAME", help="the watch").required = False
     snapshot.add_argument(
@@ -81,28 +100,34 @@ def parser() -> ArgumentParser:
         "--undo", nargs="?", const=True, metavar="SNAPSHOT", help="take back the newest snapshot, if it is this one"
     )
 
-    table = command("table", "print a snapshot's web table", formats=_DRAWN)
+    table = command("table", "queries:table", "print a snapshot's web table", formats=_DRAWN)
     table.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help=f"{_SNAPSHOT} (the newest)")
     table.add_argument("--all", action="store_true", help="every match, not only the nearest tuples")
     _other_query(table)
 
-    join = command("join", "join two snapshots' web tables", formats=_LISTED)
+    join = command("join", "queries:join", "join two snapshots' web tables", formats=_LISTED)
     _two_snapshots(join)
     join.add_argument("--kind", choices=("inner", "left", "right"), default="inner")
 
-    diff = command("diff", "print the delta of two snapshots", formats=(*_DRAWN, "html", "cypher"))
+    diff = command("diff", "queries:diff", "print the delta of two snapshots", formats=(*_DRAWN, "html", "cypher"))
     _two_snapshots(diff)
     _delta_flags(diff)
     _other_query(diff)
 
-    compare = command("compare", "print the delta from one watch's site to another's", False, (*_DRAWN, "html"))
+    compare = command(
+        "compare", "queries:compare", "print the delta from one watch's site to another's", False, (*_DRAWN, "html")
+    )
     for side in ("old", "new"):
         compare.add_argument(side, metavar=side.upper(), help="a watch, or WATCH@SNAPSHOT")
     compare.add_argument("--map", dest="bases", nargs=2, metavar="URL", help="their base URLs (the starts' folders)")
     _delta_flags(compare)
 
     gate = command(
-        "gate", "fail on what a new build of a site has broken", False, ("text", "json", "markdown", "junit")
+        "gate",
+        "queries:gate",
+        "fail on what a new build of a site has broken",
+        False,
+        ("text", "json", "markdown", "junit"),
     )
     for side in ("old", "new"):
         gate.add_argument(side, metavar=side.upper(), help="a build folder, a web archive or a live address")
@@ -111,17 +136,21 @@ def parser() -> ArgumentParser:
     for name in GATE_SETTINGS:
         _setting_flag(gate, name, "live: ")
 
-    show = command("show", "print what changed inside one page", formats=("text", "json", "html"))
+    show = command("show", "queries:show", "print what changed inside one page", formats=("text", "json", "html"))
     show.add_argument("url", metavar="URL", help="the page's URL or path")
     _two_snapshots(show)
     show.add_argument("--at", metavar="DATE", help=f"print the page as it was then instead: {_SNAPSHOT}")
 
     explain = command(
-        "explain", "show a query's normal form, its crawl and its Cypher", False, ("text", "json", "cypher", *PICTURES)
+        "explain",
+        "queries:explain",
+        "show a query's normal form, its crawl and its Cypher",
+        False,
+        ("text", "json", "cypher", *PICTURES),
     )
     explain.add_argument("target", metavar="NAME|QUERY_FILE")
 
-    changes = command("changes", "list the changes over time, filtered", False, (*_LISTED, "atom"))
+    changes = command("changes", "queries:changes", "list the changes over time, filtered", False, (*_LISTED, "atom"))
     changes.add_argument("names", nargs="*", metavar="NAME", help="one watch or several (all)")
     changes.add_argument("--group", metavar="NAME", help="the watches of this group")
     _period(changes)
@@ -133,23 +162,27 @@ def parser() -> ArgumentParser:
     )
     changes.add_argument("--where", metavar="PREDICATES", help="such as 'd[title] CONTAINS \"recall\"' or 'price FELL'")
 
-    history = command("history", "follow one page through its versions and moves", formats=_LISTED)
+    history = command("history", "queries:history", "follow one page through its versions and moves", formats=_LISTED)
     history.add_argument("url", metavar="URL", help="the page's URL or path")
 
-    trends = command("trends", "show change rates, or how a value moved", False, (*_LISTED, "svg", "html"))
+    trends = command(
+        "trends", "queries:trends", "show change rates, or how a value moved", False, (*_LISTED, "svg", "html")
+    )
     trends.add_argument("names", nargs="+", metavar="NAME", help="one watch, or several to compare")
     trends.add_argument("--value", action="append", metavar="NAME", help="a VALUE of the query")
     trends.add_argument("--page", action="append", metavar="TEXT", help="with --value: pages with this in URL or title")
     _period(trends)
 
-    algebra = command("algebra", "combine web tables", False, _DRAWN)
+    algebra = command("algebra", "queries:algebra", "combine web tables", False, _DRAWN)
     algebra.add_argument("expression", metavar="EXPRESSION", help="such as 'difference(drugs@2, drugs@1)'")
 
-    cypher = command("cypher", "run a Cypher statement that only reads", False, _LISTED)
+    cypher = command("cypher", "queries:cypher", "run a Cypher statement that only reads", False, _LISTED)
     cypher.add_argument("statement", metavar="STATEMENT")
     cypher.add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="stop it after this long (30)")
 
-    export = command("export", "write a snapshot, a period or a change as a web archive, or as a page to print")
+    export = command(
+        "export", "queries:export", "write a snapshot, a period or a change as a web archive, or as a page to print"
+    )
     export.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help=f"{_SNAPSHOT} (the newest)")
     export.add_argument(
         "--output", dest="file", type=Path, required=True, help="ending in .warc, .warc.gz, .wacz or .html"
@@ -157,43 +190,52 @@ def parser() -> ArgumentParser:
     export.add_argument("--change", metavar="ID", help="both versions of this change")
     _period(export)
 
-    command("list", "list the watches; as YAML, for `apply`", False, (*_LISTED, "yaml"))
-    log = command("log", "list a watch's snapshots", formats=_LISTED)
+    command("list", "watches:list_watches", "list the watches; as YAML, for `apply`", False, (*_LISTED, "yaml"))
+    log = command("log", "queries:log", "list a watch's snapshots", formats=_LISTED)
     log.add_argument("--pruned", action="store_true", help="those that were pruned too")
-    command("remove", "delete a watch and its history")
-    db = command("db", "start, stop or describe the local Neo4j, or open its Browser", watch=False)
+    command("remove", "watches:remove", "delete a watch and its history")
+    db = command("db", "service:db", "start, stop or describe the local Neo4j, or open its Browser", watch=False)
     db.add_argument("action", choices=("start", "stop", "status", "open", "style"))
     db.add_argument("name", nargs="?", metavar="NAME", help="with `open`: the watch whose latest delta to draw")
 
-    up = command("up", "run the web app and the schedules, and open the browser", watch=False, formats=("text",))
-    serve = command("serve", "run only the web app", watch=False, formats=("text",))
-    serve.add_argument("--run", action="store_true", help="run the scheduler too")
+    up = command(
+        "up", "service:up", "run the web app and the schedules, and open the browser", watch=False, formats=("text",)
+    )
+    serve = command("serve", "service:serve", "run only the web app", watch=False, formats=("text",))
+    serve.add_argument("--run", dest="with_scheduler", action="store_true", help="run the scheduler too")
     for sub in (up, serve):
         sub.add_argument("--port", type=int, default=8470, metavar="N", help="(8470; 0 for any free one)")
         sub.add_argument("--bind", default="127.0.0.1", metavar="ADDRESS", help="any but loopback needs an account")
         _backup_flags(sub)
-    account = command("account", "make an editor's account for the web app, or set a new password", False, ("text",))
+    account = command(
+        "account",
+        "service:account",
+        "make an editor's account for the web app, or set a new password",
+        False,
+        ("text",),
+    )
     account.add_argument("person", metavar="NAME")
-    _running_commands(command)
-    _moving_commands(command)
+    _service_commands(command)
+    _import_commands(command)
+    root.description = overview(summaries)
     return root
 
 
-def _running_commands(command: Callable[..., ArgumentParser]) -> None:
-    run = command("run", "take each watch when it is due, and send its notices", False, ("text",))
+def _service_commands(command: Callable[..., ArgumentParser]) -> None:
+    run = command("run", "service:run", "take each watch when it is due, and send its notices", False, ("text",))
     run.add_argument("--once", action="store_true", help="do what is due now and exit, for cron")
     run.add_argument("--jobs", type=int, default=16, metavar="N", help="watches at a time (16)")
     _backup_flags(run)
-    command("pause", "keep the scheduler from taking a watch")
-    command("resume", "let the scheduler take a watch again")
-    command("test-notice", "send a notice to each of a watch's destinations")
-    prune = command("prune", "drop the pages of old snapshots; their changes and values stay")
+    command("pause", "watches:pause", "keep the scheduler from taking a watch")
+    command("resume", "watches:resume", "let the scheduler take a watch again")
+    command("test-notice", "service:test_notice", "send a notice to each of a watch's destinations")
+    prune = command("prune", "service:prune", "drop the pages of old snapshots; their changes and values stay")
     prune.add_argument("--keep", required=True, metavar="N|PERIOD", help="such as 30, or '90 days'")
-    backup = command("backup", "write the watches and their history into one file", False)
+    backup = command("backup", "service:backup", "write the watches and their history into one file", False)
     backup.add_argument("--with-secrets", action="store_true", help="add typed secrets and accounts, for a move")
-    restore = command("restore", "load a backup", False)
+    restore = command("restore", "service:restore", "load a backup", False)
     restore.add_argument("--replace", action="store_true", help="overwrite watches of the same name")
-    check = command("check", "verify the stored intervals, labels and bodies", False)
+    check = command("check", "service:check", "verify the stored intervals, labels and bodies", False)
     for sub in (backup, restore):
         sub.add_argument("file", type=Path, metavar="FILE")
     for sub in (backup, restore, check):
@@ -215,13 +257,22 @@ def _backup_flags(sub: ArgumentParser) -> None:
     sub.add_argument("--backup-keep", type=int, metavar="N", help="backups to keep (3; 7 in another folder)")
 
 
-def _moving_commands(command: Callable[..., ArgumentParser]) -> None:
-    bring = command("import", "add the watches of urlwatch or changedetection.io, a list, or bookmarks", False)
+def _import_commands(command: Callable[..., ArgumentParser]) -> None:
+    bring = command(
+        "import",
+        "watches:import_file",
+        "add the watches of urlwatch or changedetection.io, a list, or bookmarks",
+        False,
+    )
     for name in IMPORT_SETTINGS:
         _setting_flag(bring, name, "where the file is silent: ")
-    apply = command("apply", "make the watches as a YAML file has them; `list --format yaml` writes one", False)
+    apply = command(
+        "apply", "watches:apply", "make the watches as a YAML file has them; `list --format yaml` writes one", False
+    )
     apply.add_argument("--prune", action="store_true", help="remove those that it lacks, with their history")
-    backfill = command("backfill", "fill in a watch's past, from a web archive, git, or dated files")
+    backfill = command(
+        "backfill", "watches:backfill", "fill in a watch's past, from a web archive, git, or dated files"
+    )
     backfill.add_argument(
         "--from",
         dest="source",
@@ -267,7 +318,7 @@ def _period(sub: ArgumentParser) -> None:
     sub.add_argument("--until", metavar="DATE")
 
 
-def _setting_flag(sub: ArgumentParser, name: str, prefix: str = "") -> None:
+def _setting_flag(sub: _ActionsContainer, name: str, prefix: str = "") -> None:
     setting = SETTINGS[name]
     flag = "--" + next((alias for alias, meant in ALIASES.items() if meant == name), name).replace("_", "-")
     if setting.placeholder:

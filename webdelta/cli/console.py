@@ -17,11 +17,14 @@ if TYPE_CHECKING:
 
 
 class Console(logging.Handler):
-    def __init__(self) -> None:
+    """The terminal: it prints results, log records and a progress bar, and keeps them from mixing."""
+
+    def __init__(self, dated: bool) -> None:
+        """With `dated`, log lines start with the time."""
         super().__init__()
         self._bar: Progress | None = None
         self._task = ""
-        self.dated = False  # whether log lines start with the time
+        self._dated = dated
 
     def paint(self, output: Path | None = None) -> Paint:
         wanted = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
@@ -50,7 +53,7 @@ class Console(logging.Handler):
         print(message, file=sys.stderr)
 
     def emit(self, record: logging.LogRecord) -> None:
-        date = time.strftime("%Y-%m-%d %H:%M:%SZ ", time.gmtime()) if self.dated else ""
+        date = time.strftime("%Y-%m-%d %H:%M:%SZ ", time.gmtime()) if self._dated else ""
         self.tell(safe(date + ("Warning: " if record.levelno == logging.WARNING else "") + self.format(record)))
 
     def progress(self, task: str, done: int, total: int | None) -> None:
