@@ -4,16 +4,13 @@ import hashlib
 from dataclasses import dataclass
 from http import HTTPStatus
 
-from ada_url import join_url
-
 from crawler.content import error_pages, formats
 from crawler.errors import FetchError
 from crawler.parser_pool import ParserPool
 from crawler.records import CrawlPolicy, Known, ParsedPage, Previous, Response, Source, Status
-from crawler.urls import host_of, is_web
+from crawler.redirects import RedirectChain
+from crawler.urls import host_of
 
-MAX_REDIRECTS = 20
-REDIRECTS = (301, 302, 303, 307, 308)
 _PERMANENT = (301, 308)
 _EMPTY = Status("unknown", "empty_body", 200, "empty body")  # a change only if it stays so
 _TURNED_AWAY = Status("unknown", "archived_challenge", 200, "blocked: the archive caught a challenge in its place")
@@ -86,34 +83,33 @@ class Fetcher:
         return [result.instead(result.status) if result.status else result for result in results]
 
     def _follow(self, url: str, result: FetchResult) -> Response | None:
+        """None after a permanent redirect out of scope."""
+        # A second request is no loop: the first may have set a cookie.
+        chain = RedirectChain(url, max_visits=2)
         permanent, location = True, url
-        asked: list[str] = []
-        while True:
-            # A second request is no loop: the first may have set a cookie.
-            asked.append(url)
-            if asked.count(url) > 2 or len(asked) > MAX_REDIRECTS + 1:
-                raise FetchError("redirect_loop", "redirect loop")
-            response = self._source.get(url, self._validators(result.page, location))
-            result.ends_session |= response.ends_session
-            if response.code not in REDIRECTS:
-                response.ends_session = result.ends_session
-                elsewhere = response.location != url and self._urls.resolve(url, response.location)
-                response.location = elsewhere or location
-                return response
-            url = redirect_target(url, response.redirect)
-            location = self._urls.resolved(url)
+        while chain.advance(response := self._get(chain.url, location, result)):
+            location = self._urls.resolved(chain.url)
             target = self._urls.page(location)
             permanent &= response.code in _PERMANENT
             result.code = result.code or response.code
             result.destination = "" if target == result.asked else target
             result.page = target if permanent else result.page
-            if not self._source.covers(url):
+            if not self._source.covers(chain.url):
                 if permanent:
                     return None
-                raise FetchError("out_of_scope", f"redirects to {host_of(url)}, which is out of scope")
+                raise FetchError("out_of_scope", f"redirects to {host_of(chain.url)}, which is out of scope")
             # A manual's `logout` may redirect to `logout/`, and there is no label here to tell by.
-            if self._policy.link_rules.forbids(location) and not self._policy.link_rules.forbids(asked[0]):
+            if self._policy.link_rules.forbids(location) and not self._policy.link_rules.forbids(url):
                 raise FetchError("unsafe_redirect", "redirects to a link that acts, or that is excluded")
+        response.ends_session = result.ends_session
+        elsewhere = response.location != chain.url and self._urls.resolve(chain.url, response.location)
+        response.location = elsewhere or location
+        return response
+
+    def _get(self, url: str, location: str, result: FetchResult) -> Response:
+        response = self._source.get(url, self._validators(result.page, location))
+        result.ends_session |= response.ends_session
+        return response
 
     def _validators(self, page: str, location: str) -> Response | None:
         known = self._previous.pages.get(page) if self._previous.conditional else None
@@ -174,14 +170,3 @@ class Fetcher:
             and (last.last_modified == response.last_modified or not self._policy.dated)
             and known.digest == hashlib.sha256(response.body).hexdigest()
         )
-
-
-def redirect_target(url: str, location: str) -> str:
-    try:
-        target: str = join_url(url, location) if location else ""
-    except ValueError:
-        target = ""
-    if not is_web(target):
-        raise FetchError("bad_redirect", "redirects to something that is not a web address")
-    scheme, _, authority, rest = target.partition("#")[0].split("/", 3)
-    return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"

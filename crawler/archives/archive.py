@@ -14,9 +14,9 @@ from crawler import compression
 from crawler.archives.warc import SNAPSHOT_URI, Exchanges, Half, Record, read_with_requests
 from crawler.content.formats import declared_format, is_readable, one_type
 from crawler.errors import FetchError, TooLargeError
-from crawler.fetch import REDIRECTS
 from crawler.headers import kept_headers
 from crawler.records import Previous, Response
+from crawler.redirects import REDIRECTS
 from crawler.urls import Urls, host_of, is_web
 
 ABSENT = "not in the archive"

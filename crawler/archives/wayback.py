@@ -9,8 +9,8 @@ from crawler.archives.catalog import Catalog, bare
 from crawler.archives.cdx import Capture, ExcludedError
 from crawler.archives.wayback_replay import Replay, UnplayableError
 from crawler.errors import CrawlError, FetchError
-from crawler.fetch import REDIRECTS
 from crawler.records import CrawlPolicy, Previous, Response
+from crawler.redirects import REDIRECTS
 from crawler.urls import host_of, origin_of
 
 PAUSE = timedelta(hours=1)

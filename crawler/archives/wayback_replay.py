@@ -15,10 +15,10 @@ from crawler.archives.cdx import REFUSALS, Capture, ExcludedError, Index
 from crawler.archives.wayback_client import Client, FailedRequestError
 from crawler.content.fingerprint import modified_at
 from crawler.errors import FetchError, TooLargeError
-from crawler.fetch import REDIRECTS
 from crawler.headers import kept_headers
 from crawler.live.transport import Answer
 from crawler.records import Response
+from crawler.redirects import REDIRECTS
 
 MOST_COPIES = 8  # asked for in place of a capture that cannot be played
 MOST_FAILURES = 12  # of captures in a row, after which the archive is taken to be down

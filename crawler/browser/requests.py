@@ -11,9 +11,9 @@ from contextlib import suppress
 from playwright.async_api import Error, Request, Route
 
 from crawler.errors import FetchError, HttpError, OffLimitsError
-from crawler.fetch import MAX_REDIRECTS, REDIRECTS, redirect_target
 from crawler.live.downloader import Downloader
 from crawler.records import Response
+from crawler.redirects import RedirectChain, RedirectLoopError
 
 KEPT_FILES = 200
 KEPT_SIZE = 5 * 10**6
@@ -72,7 +72,7 @@ class Traffic:
                 raise HttpError(response.code)
         except FetchError as error:
             # Half a page would look like a change. What is ruled out is missing every time.
-            ruled_out = isinstance(error, OffLimitsError) and not leaves
+            ruled_out = isinstance(error, OffLimitsError | RedirectLoopError) and not leaves
             if not ruled_out and request.resource_type not in ("image", "font"):
                 self.failures.append(f"{request.url.partition('?')[0]}: {error}")
             return None
@@ -89,11 +89,9 @@ class Traffic:
     def _fetch(self, request: Request) -> Response:
         headers = {k: v for k, v in request.headers.items() if k.startswith(("content-type", "x-"))}
         response = self._web.request(request.method, request.url, headers, request.post_data_buffer, any_format=True)
-        for _ in range(MAX_REDIRECTS):
-            if response.code not in REDIRECTS:
-                break
-            target = redirect_target(response.location, response.redirect)
-            response = self._web.request("GET", target, {}, any_format=True)
+        chain = RedirectChain(response.location)
+        if chain.advance(response):
+            response = chain.follow(lambda url: self._web.request("GET", url, {}, any_format=True))
         is_file = request.resource_type in self._static and response.code == 200
         if is_file and len(self._files) < KEPT_FILES and len(response.body) < KEPT_SIZE:
             self._files[request.url] = response

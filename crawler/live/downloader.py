@@ -18,7 +18,6 @@ from urllib3.exceptions import InsecureRequestWarning
 
 from crawler.content.formats import declared_format
 from crawler.errors import ConnectionFailedError, FetchError, HostUnreachableError, OffLimitsError, TooLargeError
-from crawler.fetch import REDIRECTS, redirect_target
 from crawler.headers import kept_headers
 from crawler.live import robots
 from crawler.live.cookies import Cookies
@@ -27,6 +26,7 @@ from crawler.live.login import Login, Member
 from crawler.live.throttle import MAX_WAIT, SharedHost, Throttle, shared_robots
 from crawler.live.transport import Answer, Transport
 from crawler.records import Response
+from crawler.redirects import RedirectChain, RedirectError
 from crawler.scope import Scope
 from crawler.urls import host_of, origin_of, page_url, without_port
 
@@ -196,27 +196,25 @@ class Downloader:
 
     def _robots_body(self, first: str) -> bytes:
         """RFC 9309 has redirects followed across hosts, and takes a file that they do not lead to as absent."""
-        url = first
-        for _ in range(6):
-            try:
-                response = self._exchange(
-                    "GET", url, {}, None, robots.MAX_SIZE, RequestOptions(self._beside(url, first))
-                )
-            except (_PrivateError, HostUnreachableError) as error:
-                # Behind a proxy, no name can be looked up here, and so none can be checked.
-                unchecked = isinstance(error, _PrivateError) or self._origin(url).proxies
-                if self.covers(url) or not unchecked:
-                    raise
-                break
-            if response.code >= 500 or response.code == 429:
-                raise FetchError("robots_unavailable", f"host paused: robots.txt answers {response.code}")
-            if response.code not in REDIRECTS:
-                return response.body
-            try:
-                url = redirect_target(url, response.redirect)
-            except FetchError:
-                break
-        return b""
+
+        def get(url: str) -> Response:
+            options = RequestOptions(named=self._beside(url, first))
+            return self._exchange("GET", url, {}, None, robots.MAX_SIZE, options)
+
+        chain = RedirectChain(first, robots.MAX_REDIRECTS)
+        try:
+            response = chain.follow(get)
+        except RedirectError:
+            return b""
+        except (_PrivateError, HostUnreachableError) as error:
+            # Behind a proxy, no name can be looked up here, and so none can be checked.
+            unchecked = isinstance(error, _PrivateError) or self._origin(chain.url).proxies
+            if self.covers(chain.url) or not unchecked:
+                raise
+            return b""
+        if response.code >= 500 or response.code == 429:
+            raise FetchError("robots_unavailable", f"host paused: robots.txt answers {response.code}")
+        return response.body
 
     def _beside(self, url: str, named: str) -> bool:
         """Whether `url` is on the same machine as a host that the watch names, and so is no more private."""

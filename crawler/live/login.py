@@ -19,9 +19,9 @@ from crawler.content.formats import declared_format, sniffed_format
 from crawler.content.page import Page, Rules
 from crawler.content.text import words
 from crawler.errors import CrawlError, FetchError, HttpError
-from crawler.fetch import MAX_REDIRECTS, REDIRECTS, redirect_target
 from crawler.live.cookies import Cookies
 from crawler.records import Response
+from crawler.redirects import REDIRECTS, RedirectChain, redirect_target
 from crawler.urls import Urls, host_of, origin_of, path_of
 
 _PASSWORD = 'input[type="password" i]'
@@ -221,16 +221,16 @@ class Member:
         return landed
 
     def _follow(self, method: str, url: str, headers: dict[str, str], body: bytes | None) -> Response:
-        for _ in range(MAX_REDIRECTS):
-            if host_of(url) != host_of(self._login.url) and not self._trusts(url):
-                raise FetchError("out_of_scope", f"it leads to {host_of(url)}, which --host would have to name")
-            response = self._send(method, url, headers, body)
-            if response.code not in REDIRECTS:
-                return response
-            url = redirect_target(url, response.redirect)
-            if response.code not in (307, 308) or origin_of(url) != origin_of(response.location):
+        chain = RedirectChain(url)
+        while chain.advance(response := self._send_if_trusted(method, chain.url, headers, body)):
+            if response.code not in (307, 308) or origin_of(chain.url) != origin_of(response.location):
                 method, headers, body = "GET", {}, None
-        raise FetchError("redirect_loop", "redirect loop")
+        return response
+
+    def _send_if_trusted(self, method: str, url: str, headers: dict[str, str], body: bytes | None) -> Response:
+        if host_of(url) != host_of(self._login.url) and not self._trusts(url):
+            raise FetchError("out_of_scope", f"it leads to {host_of(url)}, which --host would have to name")
+        return self._send(method, url, headers, body)
 
     def _save(self) -> None:
         self._login.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

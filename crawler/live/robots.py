@@ -5,6 +5,7 @@ import re
 from protego import Protego
 
 MAX_SIZE = 500 * 1024
+MAX_REDIRECTS = 5
 
 
 class Robots:

@@ -143,7 +143,7 @@ def test_a_trap_stops_at_the_budget_and_what_is_not_reached_is_not_removed(site,
 def test_a_bug_on_a_fetching_thread_ends_the_crawl_and_stores_nothing(site, watch, monkeypatch):
     site.pages["/"] = page("Start")
     watch.start()
-    monkeypatch.setattr("crawler.live.downloader.LiveWeb.get", lambda *_: 1 / 0)
+    monkeypatch.setattr("crawler.live.downloader.Downloader.get", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         watch.run()
     assert len(watch.tracker.log(watch.name)) == 1

@@ -9,8 +9,8 @@ from typing import Protocol
 from urllib.parse import unquote
 
 from crawler.errors import FetchError
-from crawler.fetch import MAX_REDIRECTS, REDIRECTS
 from crawler.records import Response
+from crawler.redirects import MAX_REDIRECTS, REDIRECTS
 from crawler.urls import Urls, is_web, page_url
 from webdelta.gate.contents import Contents, contents_of
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from crawler.archives.archive import Archive
 from crawler.errors import FetchError, HttpError
-from crawler.fetch import REDIRECTS, redirect_target
 from crawler.live.downloader import SharedHostState
 from crawler.records import Response, Source
+from crawler.redirects import RedirectChain
 from crawler.urls import Urls, is_web, origin_of
 from crawler.walk import NoPrevious, crawl
 from cypher.settings import DEFAULTS
@@ -113,16 +113,14 @@ class _Live:
         return QueryPolicy(site_definition([address], dict(self._settings), self._secrets))
 
     def _landed(self, url: str) -> str:
+        chain = RedirectChain(url)
         try:
-            for _ in range(5):
-                if (response := self._source.get(url, None)).code not in REDIRECTS:
-                    break
-                url = redirect_target(url, response.redirect)
+            response = chain.follow(lambda url: self._source.get(url, None))
             if response.code != 200:
                 raise HttpError(response.code)
         except FetchError as error:
-            raise WebdeltaError(f"{url} could not be checked: {error}.") from None
-        return url
+            raise WebdeltaError(f"{chain.url} could not be checked: {error}.") from None
+        return chain.url
 
 
 @contextmanager

@@ -14,8 +14,8 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.content.formats import format_by_name
 from crawler.errors import FetchError
-from crawler.fetch import REDIRECTS
 from crawler.records import Response
+from crawler.redirects import REDIRECTS
 from crawler.urls import host_of, is_web, page_url, path_of
 from webdelta.gate.contents import CSS, HTML, contents_of
 from webdelta_errors import WebdeltaError
