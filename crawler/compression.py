@@ -29,7 +29,10 @@ def packed_limit(limit: int) -> int:
 
 
 def decoded(body: bytes, content_encoding: str, limit: int) -> bytes:
-    """Stops just past `limit` bytes, so that the caller can tell. Like a browser, it passes over unknown codings."""
+    """The body without its content codings. Like a browser, this passes over unknown ones.
+
+    It stops just past `limit` bytes, so that the caller can tell.
+    """
     names = [name.strip().removeprefix("x-") for name in content_encoding.lower().split(",")]
     codings = [name for name in names if name in ("gzip", "deflate", "br", "zstd")]
     if len(codings) > _MOST_CODINGS:
@@ -47,10 +50,10 @@ def decoded(body: bytes, content_encoding: str, limit: int) -> bytes:
 
 
 def unchunked(body: bytes) -> bytes:
-    """Many archivers take the chunks apart and keep the header, so a body without any is given as it is."""
+    """The body without its chunks. Many archivers remove them and keep the header, so there may be none."""
     chunks: list[bytes] = []
-    place = 0
-    while line := _CHUNK_SIZE.match(body, place):
+    offset = 0
+    while line := _CHUNK_SIZE.match(body, offset):
         end = line.end() + int(line[1], 16)
         if end == line.end():
             return b"".join(chunks)
@@ -59,7 +62,7 @@ def unchunked(body: bytes) -> bytes:
         if not body.startswith(b"\r\n", end):
             break
         chunks.append(body[line.end() : end])
-        place = end + 2
+        offset = end + 2
     if chunks:
         raise CutOffError
     return body
@@ -73,18 +76,18 @@ def _unpack(body: bytes, coding: str, limit: int) -> tuple[bytes, bool]:
     # Fed in pieces that cannot grow to more than 8 MiB.
     step = 256 if coding == "zstd" else 8192
     zstd = zstandard.ZstdDecompressor() if coding == "zstd" else None
-    unpacked, place = bytearray(), 0
+    unpacked, offset = bytearray(), 0
     while True:
         member: Any = zstd.decompressobj() if zstd else zlib.decompressobj(_window(body, coding))
         while not member.eof:
-            if place == len(body) or len(unpacked) > limit:
+            if offset == len(body) or len(unpacked) > limit:
                 return bytes(unpacked), False
-            piece = body[place : place + step]
+            piece = body[offset : offset + step]
             unpacked += member.decompress(piece)
-            place += len(piece)
-        place -= len(member.unused_data)
+            offset += len(piece)
+        offset -= len(member.unused_data)
         # Another member may follow. Browsers pass over anything else after gzip's end.
-        if place == len(body) or not (zstd or (coding == "gzip" and body[place] == 0x1F)):
+        if offset == len(body) or not (zstd or (coding == "gzip" and body[offset] == 0x1F)):
             return bytes(unpacked), True
 
 

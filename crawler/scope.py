@@ -7,6 +7,8 @@ from crawler.urls import host_of, is_web, origin_of, without_port
 
 
 class Scope:
+    """The hosts of a watch's start URLs, and those that it names besides."""
+
     def __init__(self, starts: Iterable[str], hosts: Iterable[str]) -> None:
         """`starts` are resolved URLs. A name in `hosts` covers every port unless it gives one."""
         starts, hosts = list(starts), list(hosts)

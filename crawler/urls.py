@@ -133,7 +133,7 @@ def page_url(url: str) -> str:
 
 
 def rebased(url: str, rebase: tuple[str, str] | None) -> str:
-    """Both bases end in a slash."""
+    """The URL moved from under the first base to under the second. Both end in a slash."""
     return rebase[1] + url[len(rebase[0]) :] if rebase and f"{url}/".startswith(rebase[0]) else url
 
 

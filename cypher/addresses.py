@@ -3,6 +3,7 @@
 import re
 
 from cypher.errors import SettingError
+from webdelta_errors.remedies import RunCommand
 
 
 def has_scheme(url: str) -> bool:
@@ -19,7 +20,9 @@ def check_url(value: str) -> str:
     except ValueError:
         raise SettingError(f'"{value[:200]}" is not a URL.') from None
     if url.protocol not in ("http:", "https:") or re.match(r"/[^/]|\.|\\", value):
-        raise SettingError("Only http and https URLs are read. For files, use `snapshot --from FOLDER`.")
+        raise SettingError(
+            "Only http and https URLs are read.", RunCommand("read files", ("snapshot", "NAME", "--from", "FOLDER"))
+        )
     if url.username or url.password:
         raise SettingError("A password does not belong in a URL. Use the setting basic_auth.")
     return value.removeprefix("//")

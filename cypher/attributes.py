@@ -25,6 +25,8 @@ TAGS = frozenset(_TAGS.split())
 
 @dataclass(frozen=True)
 class WrittenPredicate:
+    """A predicate as its tokens, before it is checked."""
+
     label: Token | None
     qualifier: Token | None
     variable: Token
@@ -59,7 +61,7 @@ def check_predicate(tokens: Tokens, written: WrittenPredicate, label: str, is_li
         try:
             values.append(_value(attribute, operator, value.value))
         except SettingError as error:
-            raise tokens.error(str(error), value) from None
+            raise tokens.error(error.cause, value, *error.remedies) from None
     variable = written.variable.value
     return Predicate(label, variable, attribute, selector, operator, tuple(values), written.negated, numeric)
 
@@ -78,7 +80,7 @@ def page_attribute(tokens: Tokens, token: Token) -> tuple[str, str]:
         try:
             return "elements", checked_selector(token.value)
         except SettingError as error:
-            raise tokens.error(str(error), token) from None
+            raise tokens.error(error.cause, token, *error.remedies) from None
     name = token.value.lower()
     if name in (*METADATA, "text"):
         return name, ""

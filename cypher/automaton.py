@@ -10,6 +10,8 @@ from cypher.model import Alternative, Query
 
 
 class Automaton:
+    """Tells a crawl, from how it reached a page, which of the page's links can still lead to a match."""
+
     def __init__(self, query: Query) -> None:
         self._query = query
         self._states = [
@@ -28,15 +30,15 @@ class Automaton:
     def transitions(self, states: int, holds: Collection[str]) -> list[tuple[str, int, bool]]:
         """How to leave a page that was reached in `states` and satisfies the predicates `holds`.
 
-        Each move is a link variable (or ""), the states at the far end, and whether a link from the
+        Each transition is a link variable (or ""), the states at the far end, and whether a link from the
         page to itself counts. It does only where it can make up a lower bound.
         """
         key = (states, frozenset(holds))
         if key not in self._known:
-            self._known[key] = self._moves(*key)
+            self._known[key] = self._transitions(*key)
         return self._known[key]
 
-    def _moves(self, states: int, holds: frozenset[str]) -> list[tuple[str, int, bool]]:
+    def _transitions(self, states: int, holds: frozenset[str]) -> list[tuple[str, int, bool]]:
         for option in self._query.alternatives:
             for name in option.starts:
                 if states & self._start[name]:

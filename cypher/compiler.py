@@ -14,6 +14,8 @@ from cypher.model import Alternative, Connectivity, Query
 
 @dataclass(frozen=True)
 class Compiled:
+    """A Cypher statement and its parameters."""
+
     text: str
     parameters: dict[str, object]
 

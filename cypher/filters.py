@@ -18,7 +18,7 @@ AMOUNTS = ("changed.words", "changed.percent")
 
 @dataclass(frozen=True)
 class Movement:
-    """A test of a value's old and new number, as the statement `history.changes` takes it."""
+    """A test of how a value has changed, from its old to its new number."""
 
     name: str
     test: str  # fell, rose, below, above or changed
@@ -30,6 +30,8 @@ class Movement:
 
 @dataclass
 class Where:
+    """A parsed filter on changes, with its conditions sorted by what they test."""
+
     pages: list[Predicate] = field(default_factory=list)
     edits: list[Predicate] = field(default_factory=list)  # their attribute is one of TEXTS or AMOUNTS
     weights: list[Predicate] = field(default_factory=list)  # their attribute is one of WEIGHTS

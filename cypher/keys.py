@@ -26,8 +26,8 @@ _CURSOR = re.compile(r"page|next|continuation|cursor|sort")
 _ORDINARY = re.compile(r".{1,5}|(?=.{1,15}$)[a-z]+(?:[-_.][a-z]+)*|\d{1,9}|[A-Z]+-\d+")
 
 
-class Place(NamedTuple):
-    """Where a key stands in an address."""
+class AddressKey(NamedTuple):
+    """A key in an address, and where it stands."""
 
     start: int
     lead: str  # what comes just before it: its parameter's name with the =, or a slash
@@ -35,22 +35,22 @@ class Place(NamedTuple):
     is_reference: bool
 
 
-def places(address: str) -> list[Place]:
-    """Of all keys, in order. What could be a site's own word, as in ?tag=env:prod, is no reference."""
+def keys_in(address: str) -> list[AddressKey]:
+    """The keys in an address, in order. What could be a site's own word, as in ?tag=env:prod, is no reference."""
     address = address.partition("#")[0]
     path = address.partition("?")[0]
-    found = [Place(one.start(), "/", one[0], True) for one in _SEGMENT.finditer(path) if _is_surely_named(one[0])]
+    found = [AddressKey(one.start(), "/", one[0], True) for one in _SEGMENT.finditer(path) if _is_surely_named(one[0])]
     for pair in _PAIR.finditer(address, len(path)):
         name, value = pair.groups()
         if _is_surely_named(value) or _holds_key(name, value):
-            found.append(Place(pair.start(2), f"{name}=", value, bool(SECRET.fullmatch(value))))
+            found.append(AddressKey(pair.start(2), f"{name}=", value, bool(SECRET.fullmatch(value))))
     return found
 
 
-def respelled(address: str, spelling: Callable[[Place], str]) -> str:
-    """With another text in the place of each key."""
-    for place in reversed(places(address)):
-        address = address[: place.start] + spelling(place) + address[place.start + len(place.text) :]
+def respelled(address: str, spelling: Callable[[AddressKey], str]) -> str:
+    """The address with another text in the place of each key."""
+    for key in reversed(keys_in(address)):
+        address = address[: key.start] + spelling(key) + address[key.start + len(key.text) :]
     return address
 
 

@@ -48,6 +48,8 @@ class Alternative:
 
 @dataclass(frozen=True)
 class Query:
+    """A checked query: its predicates, its pattern in normal form, its settings and its values."""
+
     text: str
     predicates: tuple[Predicate, ...]
     alternatives: tuple[Alternative, ...]

@@ -89,7 +89,7 @@ def _settings(tokens: Tokens, written: Statements) -> Settings:
             try:
                 value = SETTINGS[name].read(token.value)
             except SettingError as error:
-                raise tokens.error(str(error), token) from None
+                raise tokens.error(error.cause, token, *error.remedies) from None
             if repeats(name):
                 values[name] = tuple(dict.fromkeys([*values.get(name, ()), *setting_parts(name, value)]))
             elif values.setdefault(name, value) != value:

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from cypher.regex import regex as regex
+from cypher.regex import regex
 from cypher.tokens import quote
 from cypher.values import exact_number
 
@@ -40,6 +40,8 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 @dataclass(frozen=True)
 class Predicate:
+    """One test of an attribute of a page or a link."""
+
     label: str
     variable: str
     attribute: str  # one of METADATA or LINK_ATTRIBUTES, `title`, `text`, or `elements` of `selector`
@@ -84,7 +86,8 @@ class Predicate:
         values = ", ".join(self.values if self.numeric else map(quote, self.values))
         attribute = quote(self.selector) if self.selector else self.attribute
         operand = f"({values})" if self.operator == "IN" else values
-        return f"{self.variable}[{attribute}] {'NOT ' * self.negated}{self.operator} {operand}".rstrip()
+        test = f"NOT {self.operator}" if self.negated else self.operator
+        return f"{self.variable}[{attribute}] {test} {operand}".rstrip()
 
 
 def _fold(text: str) -> str:

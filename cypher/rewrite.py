@@ -1,4 +1,4 @@
-"""Change the settings in a query's text, leaving the rest as its author wrote it."""
+"""Change the settings, values or start in a query's text, leaving the rest as its author wrote it."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -15,12 +15,86 @@ from cypher.settings import DEFAULTS, SETTINGS, Settings, repeats, setting_line
 from cypher.shorthand import IN_FOLDER, PATTERN_SETTINGS, WHOLE_SITE, site_pattern
 from cypher.syntax import WrittenSetting, read_statements
 from cypher.tokens import Token, Tokens, quote
+from webdelta_errors.remedies import RunCommand
 
 Span = tuple[int, int]
 
 
+def edited(query: Query, settings: Mapping[str, Sequence[object]], unset: Collection[str]) -> Query:
+    """The query with settings given and unset. One that is both has just the given values."""
+    site = site_settings(query)
+    of_pattern = [name for name in PATTERN_SETTINGS if name in settings or name in unset]
+    if of_pattern and not site and _has_pattern(query):
+        raise SettingError(
+            f"{of_pattern[0]} is for the pattern of a watch that was made from a URL. This one was written by hand. "
+            "Change its bounds or link predicates in the query.",
+            RunCommand("replace the query", ("add", "NAME", "FILE", "--replace")),
+        )
+    text = query.text
+    for name in unset:
+        if repeats(name) or name not in settings:
+            text = without_setting(text, name, settings.get(name, ()))
+    if not site:
+        return parse(with_settings(text, settings))
+    changed = parse(with_settings(text, {n: values for n, values in settings.items() if n not in PATTERN_SETTINGS}))
+    (start,) = query.starts.values()
+    if "depth" in unset:
+        site = replace(site, depth=0 if len(start.values) > 1 else None)
+    if "whole_site" in unset:
+        site = replace(site, whole_site=False)
+    for name in of_pattern:
+        if name in settings:
+            alone = with_settings(f"a[url] EQUALS {quote(start.values[0])}", {name: settings[name]})
+            site = replace(site, **{name: getattr(parse(alone).settings, name)})
+    if not of_pattern and changed.settings.host == query.settings.host:
+        return changed
+    return _with_pattern(changed, site_pattern(start.variable, start.values, replace(site, host=changed.settings.host)))
+
+
+def moved(query: Query, url: str) -> Query:
+    """The query with another start URL."""
+    starts = [start for start in query.starts.values() for _ in start.values]
+    if len(starts) > 1:
+        raise SettingError("This watch has several start pages. Change them in its query.")
+    written = next(p for p in read_statements(Tokens(query.text)).predicates if p.variable.value == starts[0].variable)
+    text = query.text[: written.values[0].start] + quote(check_url(url)) + query.text[written.values[-1].end :]
+    changed, site = parse(text), site_settings(query)
+    if not site:
+        return changed
+    pattern = site_pattern(starts[0].variable, [check_url(url)], replace(site, host=changed.settings.host))
+    return _with_pattern(changed, pattern)
+
+
+def following(old: Query, new: Query) -> Query:
+    """The new query. If only its start has changed, the filter that kept to the old folder keeps to the new one."""
+    site = site_settings(old)
+    if not site or site_settings(new) or new.alternatives != old.alternatives:
+        return new
+    if [*map(str, _of_links(old))] != [*map(str, _of_links(new))] or len(new.starts) != 1:
+        return new
+    (start,) = new.starts.values()
+    return _with_pattern(new, site_pattern(start.variable, start.values, replace(site, host=new.settings.host)))
+
+
+def site_settings(query: Query) -> Settings | None:
+    """The depth and whole_site that give this query's pattern, if `add NAME URL` could have written it."""
+    edges = [edge for option in query.alternatives for edge in option.connectivities]
+    if len(edges) != 1 or not _has_pattern(query):
+        return None
+    (edge,), (start,) = edges, query.starts.values()
+    present = [*map(str, query.about(edge.link)), str(edge)]
+    hosts = query.settings.host
+    # Hosts may have been added to the text after its pattern was written.
+    options = [replace(DEFAULTS, depth=edge.most, host=hosts[:count]) for count in range(len(hosts) + 1)]
+    whole = replace(DEFAULTS, depth=edge.most, whole_site=True)
+    for option in [whole, *options] if WHOLE_SITE in query.text else [*options, whole]:
+        if _statements(site_pattern(start.variable, start.values, option)) == present:
+            return option
+    return None
+
+
 def with_settings(text: str, settings: Mapping[str, Sequence[object]]) -> str:
-    """A setting that repeats gains the values that it lacks; any other takes the new one."""
+    """The text with these settings. One that repeats gains the values that it lacks; any other takes the new one."""
     text = clean(text)
     for name, values in settings.items():
         for given in values:
@@ -35,19 +109,21 @@ def without_setting(text: str, name: str, but: Sequence[object] = ()) -> str:
     return _keeping(text, name, kept.__contains__)
 
 
-def with_value(text: str, name: str, reading: str | None) -> str:
-    """`reading` is what follows `VALUE name =`. None takes the value out."""
+def with_value(text: str, name: str, expression: str | None) -> str:
+    """The text with `VALUE name = expression`. None takes the value out."""
     for old in read_statements(Tokens(text)).values:
         if old.name.value == name:
             tokens = _all_tokens(Tokens(text))
             last = next(i for i, token in enumerate(tokens) if token.start >= old.attribute.end and token.value == "]")
-            span = tokens[tokens.index(old.name) - 1].start, tokens[last + 2 * bool(old.decimal)].end
+            if old.decimal:
+                last += 2  # the word DECIMAL and its mark
+            span = tokens[tokens.index(old.name) - 1].start, tokens[last].end
             text = without_statement(text, span, None)
-    return text if reading is None else f"{text.rstrip()}\nVALUE {name} = {reading}\n"
+    return text if expression is None else f"{text.rstrip()}\nVALUE {name} = {expression}\n"
 
 
 def without_statement(text: str, span: Span, label: Token | None) -> str:
-    """Its comments stay. The words that join it to its neighbours go, and so does its label's declaration."""
+    """The text without one statement, the words that join it on, and its label's declaration. Comments stay."""
     tokens = Tokens(text)
     every = _all_tokens(tokens)
     inside = [index for index, token in enumerate(every) if span[0] <= token.start < span[1]]
@@ -67,6 +143,7 @@ def without_statement(text: str, span: Span, label: Token | None) -> str:
 
 
 def checked(name: str, value: object) -> object:
+    """A value as its setting reads it. Raises SettingError."""
     if name in ("title", "group"):  # a copied title often has no-break spaces
         value = re.sub(r"[^\S\n\r\t]", " ", str(value))
     try:
@@ -75,7 +152,7 @@ def checked(name: str, value: object) -> object:
             raise SettingError("The value holds a line break or another control character.")
         return SETTINGS[name].read(str(value))
     except SettingError as error:
-        raise SettingError(f"{name}: {error}") from None
+        raise SettingError(f"{name}: {error.cause}", *error.remedies) from None
 
 
 def _all_tokens(tokens: Tokens) -> list[Token]:
@@ -126,7 +203,7 @@ def _keeping(text: str, name: str, wanted: Callable[[str], bool]) -> str:
 
 
 def _cut(text: str, start: int, end: int) -> str:
-    """With the spaces after it, and with its line if nothing else stands there."""
+    """Cut a span out, with the spaces after it, and with its line if nothing else stands there."""
     before, after = text[:start], text[end:].lstrip(" \t")
     if after[:1] not in ("", "\n"):
         return before + after
@@ -134,80 +211,8 @@ def _cut(text: str, start: int, end: int) -> str:
     return before + (after[1:] if before[-1:] in ("", "\n") else after)
 
 
-def edited(query: Query, settings: Mapping[str, Sequence[object]], unset: Collection[str]) -> Query:
-    """A setting that is both unset and given has just the given values."""
-    site = site_settings(query)
-    of_pattern = [name for name in PATTERN_SETTINGS if name in settings or name in unset]
-    if of_pattern and not site and _has_pattern(query):
-        raise SettingError(
-            f"{of_pattern[0]} is for the pattern that `add NAME URL` writes, and this one was written by hand. "
-            "Change its bounds or link predicates in the query, and give that to `add --replace`."
-        )
-    text = query.text
-    for name in unset:
-        if repeats(name) or name not in settings:
-            text = without_setting(text, name, settings.get(name, ()))
-    if not site:
-        return parse(with_settings(text, settings))
-    changed = parse(with_settings(text, {n: values for n, values in settings.items() if n not in PATTERN_SETTINGS}))
-    (start,) = query.starts.values()
-    if "depth" in unset:
-        site = replace(site, depth=0 if len(start.values) > 1 else None)
-    if "whole_site" in unset:
-        site = replace(site, whole_site=False)
-    for name in of_pattern:
-        if name in settings:
-            alone = with_settings(f"a[url] EQUALS {quote(start.values[0])}", {name: settings[name]})
-            site = replace(site, **{name: getattr(parse(alone).settings, name)})
-    if not of_pattern and changed.settings.host == query.settings.host:
-        return changed
-    return _with_pattern(changed, site_pattern(start.variable, start.values, replace(site, host=changed.settings.host)))
-
-
-def moved(query: Query, url: str) -> Query:
-    """Start at another URL."""
-    starts = [start for start in query.starts.values() for _ in start.values]
-    if len(starts) > 1:
-        raise SettingError("This watch has several start pages. Change them in its query.")
-    written = next(p for p in read_statements(Tokens(query.text)).predicates if p.variable.value == starts[0].variable)
-    text = query.text[: written.values[0].start] + quote(check_url(url)) + query.text[written.values[-1].end :]
-    changed, site = parse(text), site_settings(query)
-    if not site:
-        return changed
-    pattern = site_pattern(starts[0].variable, [check_url(url)], replace(site, host=changed.settings.host))
-    return _with_pattern(changed, pattern)
-
-
-def following(old: Query, new: Query) -> Query:
-    """If only the start has changed, the filter that kept to the old one's folder keeps to the new one's."""
-    site = site_settings(old)
-    if not site or site_settings(new) or new.alternatives != old.alternatives:
-        return new
-    if [*map(str, _of_links(old))] != [*map(str, _of_links(new))] or len(new.starts) != 1:
-        return new
-    (start,) = new.starts.values()
-    return _with_pattern(new, site_pattern(start.variable, start.values, replace(site, host=new.settings.host)))
-
-
 def _of_links(query: Query) -> list[Predicate]:
     return [predicate for link in query.links for predicate in query.about(link)]
-
-
-def site_settings(query: Query) -> Settings | None:
-    """The depth and whole_site that give this query's pattern, if `add NAME URL` could have written it."""
-    edges = [edge for option in query.alternatives for edge in option.connectivities]
-    if len(edges) != 1 or not _has_pattern(query):
-        return None
-    (edge,), (start,) = edges, query.starts.values()
-    present = [*map(str, query.about(edge.link)), str(edge)]
-    hosts = query.settings.host
-    # Hosts may have been added to the text after its pattern was written.
-    options = [replace(DEFAULTS, depth=edge.most, host=hosts[:count]) for count in range(len(hosts) + 1)]
-    whole = replace(DEFAULTS, depth=edge.most, whole_site=True)
-    for option in [whole, *options] if WHOLE_SITE in query.text else [*options, whole]:
-        if _statements(site_pattern(start.variable, start.values, option)) == present:
-            return option
-    return None
 
 
 def _has_pattern(query: Query) -> bool:

@@ -20,9 +20,21 @@ _HOURS = re.compile(
 _NOON = timedelta(hours=12)
 _NAMED = {"(?:working|business|office) hours": "mon-fri 9-17", "weekdays?": "mon-fri", "weekends?": "sat-sun"}
 
+_DAY = 86400
+_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": _DAY, "week": 7 * _DAY}
+_UNITS |= {"month": 30 * _DAY, "year": 365 * _DAY}
+_SHORT = {"s": "second", "sec": "second", "min": "minute", "h": "hour", "d": "day", "w": "week"}
+_SHORT |= {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
+_MACROS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0"}
+_MACROS |= {"@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
+
+LONGEST = timedelta(days=3650)
+
 
 @dataclass(frozen=True)
 class Hours:
+    """The days and times of day to which a schedule keeps."""
+
     days: frozenset[int]  # on which they begin
     start: time
     length: timedelta
@@ -35,56 +47,12 @@ class Hours:
         return max(moment, datetime.fromtimestamp(start.timestamp(), UTC))
 
 
-def parse_hours(text: str) -> Hours | None:
-    text = text.lower()
-    for name, meant in _NAMED.items():
-        text = re.sub(name, meant, text)
-    found = _HOURS.fullmatch(text)
-    if not found or not any(found.groups()):
-        return None
-    first, last = _span(found[2], found[3]) if found[2] else (timedelta(), timedelta())
-    days = set[int]()
-    for span in (found["days"] or found["later"] or "mon-sun").split(","):
-        ends = [[day[:3] for day in WEEKDAYS].index(name[:3]) for name in re.findall(_WEEKDAY, span)]
-        days |= {(ends[0] + n) % 7 for n in range((ends[-1] - ends[0]) % 7 + 1)}
-    day = timedelta(days=1)
-    return Hours(frozenset(days), (datetime.min + first).time(), (last - first) % day or day)
-
-
-def _span(start: str, end: str) -> tuple[timedelta, timedelta]:
-    """`9-5` is a working day, as it is on a clock with twelve hours. `22-6` and `09:00-05:00` run through the night."""
-    first, last = _since_midnight(start), _since_midnight(end)
-    if end.endswith("pm") and not start.endswith("m") and first + _NOON < last:
-        return first + _NOON, last  # as in `1-5pm`
-    twelve_hours = not start.endswith("pm") and not end.endswith("m") and not end.startswith("0")
-    if twelve_hours and last <= first < _NOON + timedelta(hours=1):
-        return first, last + _NOON
-    return first, last
-
-
-def _since_midnight(written: str) -> timedelta:
-    hours, _, minutes = written.rstrip(" apm").partition(":")
-    moment = timedelta(hours=int(hours), minutes=int(minutes or 0))
-    if written.endswith("m") and int(hours) <= 12:
-        return moment % _NOON + (_NOON if written.endswith("pm") else timedelta())
-    return moment
-
-
-_DAY = 86400
-_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": _DAY, "week": 7 * _DAY}
-_UNITS |= {"month": 30 * _DAY, "year": 365 * _DAY}
-_SHORT = {"s": "second", "sec": "second", "min": "minute", "h": "hour", "d": "day", "w": "week"}
-_SHORT |= {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
-_MACROS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0"}
-_MACROS |= {"@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
-
-
-LONGEST = timedelta(days=3650)
-
-
 @dataclass(frozen=True)
 class Schedule:
-    """A time of day with no zone is the machine's local time."""
+    """When a watch runs: after a period, at a time of day, or by a cron line.
+
+    A time of day with no zone is the machine's local time.
+    """
 
     period: timedelta
     at: time | None = None
@@ -144,6 +112,41 @@ def parse_schedule(text: str) -> Schedule:
     if day in WEEKDAYS:
         return Schedule(timedelta(weeks=1), at, WEEKDAYS.index(day), zone)
     return Schedule(timedelta(days=1), at, None, zone)
+
+
+def parse_hours(text: str) -> Hours | None:
+    text = text.lower()
+    for name, meant in _NAMED.items():
+        text = re.sub(name, meant, text)
+    found = _HOURS.fullmatch(text)
+    if not found or not any(found.groups()):
+        return None
+    first, last = _span(found[2], found[3]) if found[2] else (timedelta(), timedelta())
+    days = set[int]()
+    for span in (found["days"] or found["later"] or "mon-sun").split(","):
+        ends = [[day[:3] for day in WEEKDAYS].index(name[:3]) for name in re.findall(_WEEKDAY, span)]
+        days |= {(ends[0] + n) % 7 for n in range((ends[-1] - ends[0]) % 7 + 1)}
+    day = timedelta(days=1)
+    return Hours(frozenset(days), (datetime.min + first).time(), (last - first) % day or day)
+
+
+def _span(start: str, end: str) -> tuple[timedelta, timedelta]:
+    """`9-5` is a working day, as it is on a clock with twelve hours. `22-6` and `09:00-05:00` run through the night."""
+    first, last = _since_midnight(start), _since_midnight(end)
+    if end.endswith("pm") and not start.endswith("m") and first + _NOON < last:
+        return first + _NOON, last  # as in `1-5pm`
+    twelve_hours = not start.endswith("pm") and not end.endswith("m") and not end.startswith("0")
+    if twelve_hours and last <= first < _NOON + timedelta(hours=1):
+        return first, last + _NOON
+    return first, last
+
+
+def _since_midnight(written: str) -> timedelta:
+    hours, _, minutes = written.rstrip(" apm").partition(":")
+    moment = timedelta(hours=int(hours), minutes=int(minutes or 0))
+    if written.endswith("m") and int(hours) <= 12:
+        return moment % _NOON + (_NOON if written.endswith("pm") else timedelta())
+    return moment
 
 
 def _of_hours(text: str, zone: str) -> Schedule | None:

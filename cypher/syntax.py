@@ -23,6 +23,8 @@ _OPERATORS |= {
 
 @dataclass(frozen=True)
 class WrittenConnectivity:
+    """A connectivity, with the tokens that it was read from."""
+
     connectivity: Connectivity
     source: Token
     link: Token
@@ -31,6 +33,8 @@ class WrittenConnectivity:
 
 @dataclass(frozen=True)
 class Junction:
+    """Formulas joined by AND or by OR."""
+
     operator: str
     parts: list["Formula"]
 
@@ -40,6 +44,8 @@ Formula = WrittenConnectivity | Junction | Token  # a token is the label of anot
 
 @dataclass(frozen=True)
 class WrittenSetting:
+    """A setting as its tokens, before its values are checked."""
+
     label: Token | None
     name: Token
     values: list[Token]
@@ -49,6 +55,8 @@ class WrittenSetting:
 
 @dataclass(frozen=True)
 class WrittenValue:
+    """A VALUE statement as its tokens."""
+
     name: Token
     kind: str
     variable: Token
@@ -58,6 +66,8 @@ class WrittenValue:
 
 @dataclass
 class Statements:
+    """All the statements of a query, by kind."""
+
     declarations: dict[str, list[Token]] = field(default_factory=dict)
     predicates: list[WrittenPredicate] = field(default_factory=list)
     settings: list[WrittenSetting] = field(default_factory=list)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from cypher.errors import QueryError
+from webdelta_errors.remedies import Remedy
 
 MAX_QUERY_LENGTH = 1_000_000
 
@@ -22,6 +23,8 @@ _DASHES = str.maketrans("–—−", "---")
 
 
 class Token(NamedTuple):
+    """One word, number, string or symbol of a query, and where it stands."""
+
     kind: str  # string, number, word, symbol or end
     value: str
     start: int
@@ -53,7 +56,8 @@ class Tokens:
 
     def accept(self, *values: str) -> bool:
         found = self.at(*values)
-        self._next += len(values) * found
+        if found:
+            self._next += len(values)
         return found
 
     def expect(self, value: str) -> None:
@@ -72,8 +76,8 @@ class Tokens:
             return QueryError(f"Expected {what} after this.", self.text, self.last.end)
         return self.error(f"Expected {what}, not {self.text[token.start : token.end][:40]}.{hint}", token)
 
-    def error(self, problem: str, token: Token) -> QueryError:
-        return QueryError(problem, self.text, token.start)
+    def error(self, problem: str, token: Token, *remedies: Remedy) -> QueryError:
+        return QueryError(problem, self.text, token.start, *remedies)
 
 
 def _split(text: str) -> list[Token]:

@@ -132,7 +132,7 @@ def address(value: str) -> str:
 
 
 def pattern(value: str) -> str:
-    from cypher.predicates import regex
+    from cypher.regex import regex
 
     regex(value)
     return value

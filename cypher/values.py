@@ -20,12 +20,16 @@ _MINUS = re.compile(r"(?:^|[\s(:$£€¥₹])[-−][$£€¥₹]?$")
 
 
 class ValueResult(NamedTuple):
+    """What a VALUE read on one page, or why it read nothing."""
+
     value: float | str | None
     reason: str | None = None  # why there is no value
 
 
 @dataclass(frozen=True)
 class Value:
+    """The definition of a named number or text that is read from pages."""
+
     name: str
     kind: str  # NUMBER or TEXT
     variable: str

@@ -3,6 +3,7 @@
 import re
 import tempfile
 import threading
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -11,7 +12,7 @@ from pathlib import Path
 import zstandard
 
 from crawler import compression
-from crawler.archives.warc import SNAPSHOT_URI, Exchanges, Half, Record, read_with_requests
+from crawler.archives.warc import SNAPSHOT_URI, Exchanges, Message, Record, read_with_requests
 from crawler.content.formats import declared_format, is_readable, one_type
 from crawler.errors import FetchError, TooLargeError
 from crawler.headers import kept_headers
@@ -19,15 +20,13 @@ from crawler.records import Previous, Response
 from crawler.redirects import REDIRECTS
 from crawler.urls import Urls, host_of, is_web
 
-ABSENT = "not in the archive"
-
-_TEXT_START = re.compile(rb"(?:\xef\xbb\xbf)?[\s -~]{6}")
+_TEXT_START = re.compile(rb"[\s -~]{6}")
 
 
 @dataclass(slots=True)
 class _Capture:
     url: str
-    half: Half
+    message: Message
     date: datetime
     response: Response  # without its body
     span: tuple[int, int] | None = None  # of the body in the spool; a revisit has none
@@ -36,7 +35,10 @@ class _Capture:
 
 
 class Archive:
-    """Reads the files once, up front, and spools the bodies: a damaged file must make no snapshot."""
+    """The captures in WARC, ARC or WACZ files, as a source of pages.
+
+    The files are read once, up front, and their bodies spooled, because a damaged file must make no snapshot.
+    """
 
     workers = 2
 
@@ -87,14 +89,14 @@ class Archive:
         return is_web(url) and host_of(url) in self._hosts
 
     def formats(self) -> Iterator[tuple[str, str]]:
-        """Of every URL that it holds."""
+        """The URL and format of every page that it holds."""
         return ((url, declared_format(url, one.response.content_type)) for url, one in self._last.items())
 
     def get(self, url: str, validators: Response | None) -> Response:
         page = self._urls.canonical(url)
         capture = self._last.get(page)
         if capture is None:
-            raise FetchError("not_archived", ABSENT)
+            raise FetchError("not_archived", "not in the archive")
         response = replace(capture.response, secondhand=self._secondhand)
         if capture.span is None and response.code in (200, 304):
             original = self._originals.get(response.payload or capture.refers_to or page)
@@ -127,9 +129,9 @@ class Archive:
             url = self._urls.canonical(record.url)
             if not is_web(url) or url.count("/") < 3:
                 continue
-            half = exchanges.add(url, record)
-            if not half.is_request:
-                captures.append(self._capture(url, record, half))
+            message = exchanges.add(url, record)
+            if not message.is_request:
+                captures.append(self._capture(url, record, message))
                 progress(count)
                 count += 1
         # Only now is it known what each capture answers: its request may come later.
@@ -140,15 +142,15 @@ class Archive:
 
     def _index(self, capture: _Capture) -> None:
         # A revisit may stand for a body that was first seen in answer to a POST.
-        if capture.span and capture.response.payload and capture.half.method != "HEAD":
+        if capture.span and capture.response.payload and capture.message.method != "HEAD":
             self._originals[capture.response.payload] = capture
-        if capture.half.is_get:
+        if capture.message.is_get:
             _keep_later(self._last, capture.url, capture)
             if capture.span:
                 _keep_later(self._originals, capture.url, capture)
 
-    def _capture(self, url: str, record: Record, half: Half) -> _Capture | None:
-        capture = _Capture(url, half, record.date, _response(url, record))
+    def _capture(self, url: str, record: Record, message: Message) -> _Capture | None:
+        capture = _Capture(url, message, record.date, _response(url, record))
         response = capture.response
         target = response.code in REDIRECTS and self._urls.resolve(url, response.redirect)
         if response.code == 206 or (target and self._urls.canonical(target) == url):
@@ -194,7 +196,7 @@ def _response(url: str, record: Record) -> Response:
 
 
 def _header(record: Record, name: str) -> str:
-    """All of its lines."""
+    """The values of all the header's lines, joined."""
     return ", ".join(value for key, value in record.http.headers if key.lower() == name) if record.http else ""
 
 
@@ -220,7 +222,7 @@ def _unpacked(body: bytes, coding: str, max_size: int) -> bytes:
         return compression.decoded(body, coding, max_size)
     except compression.CutOffError:
         # Brotli and deflate have no signature: text can pass for the start of either, and their start for text.
-        if not (is_readable(body) and _TEXT_START.match(body)):
+        if not (is_readable(body) and _TEXT_START.match(body.removeprefix(BOM_UTF8))):
             raise
     except FetchError:
         if not is_readable(body):

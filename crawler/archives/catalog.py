@@ -10,6 +10,7 @@ from crawler.content.formats import declared_format
 from crawler.errors import CrawlError
 from crawler.records import CrawlPolicy
 from crawler.urls import page_url
+from webdelta_errors.remedies import UseOption
 
 MOST_LISTED = 200_000  # captures under one folder. Beyond that, each page is looked up when the crawl comes to it
 
@@ -57,7 +58,7 @@ class Catalog:
         )
 
     def of(self, url: str) -> set[Capture]:
-        """Of the page at a resolved URL. Raises ExcludedError."""
+        """The captures of the page at a resolved URL. Raises ExcludedError."""
         page = bare(self._policy.urls.page(url))
         key = _key(page)
         if not self._is_listed(page):
@@ -69,11 +70,11 @@ class Catalog:
         return self._by_key[key][page]
 
     def filed_with(self, page: str) -> list[Capture]:
-        """Those of a page that has been asked for, and of the addresses that the archive does not tell from it."""
+        """The captures of a page that was looked up, and of the addresses that the archive files with it."""
         return [one for captures in self._by_key[_key(bare(page))].values() for one in captures]
 
     def copies(self, capture: Capture) -> set[Capture]:
-        """The others with the same body."""
+        """The other captures with the same body."""
         return self._by_digest[capture.digest] - {capture} if capture.digest else set()
 
     def _is_listed(self, page: str) -> bool:
@@ -89,7 +90,11 @@ class Catalog:
         except ExcludedError:
             self.excluded.add(_key(page))
         except TooManyError:
-            raise CrawlError(f"The archive has too many captures of {page}. Give --since or --until.") from None
+            raise CrawlError(
+                f"The archive has too many captures of {page}.",
+                UseOption("start later", "since"),
+                UseOption("end earlier", "until"),
+            ) from None
 
     def _add(self, captures: Iterable[Capture]) -> None:
         for capture in captures:
@@ -104,7 +109,7 @@ class Catalog:
 
 
 def bare(url: str) -> str:
-    """Without the scheme and `www.`, in which the addresses of one page differ over the years."""
+    """The URL without its scheme and `www.`, in which the addresses of one page differ over the years."""
     return url.partition("//")[2].removeprefix("www.")
 
 

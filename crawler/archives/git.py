@@ -42,7 +42,7 @@ class Repository:
         self._can_fetch = True  # until a fetch has failed
 
     def commits(self, branch: str, only_tags: bool) -> list[Commit]:
-        """Oldest first. A commit never counts as older than its parent."""
+        """The commits, oldest first. A commit never counts as older than its parent."""
         which = (
             ["--no-walk", "--tags"] if only_tags else ["--first-parent", "--end-of-options", branch, "--", self._inner]
         )

@@ -19,26 +19,6 @@ from crawler.urls import Urls, host_of, is_web, page_url, path_of
 
 _OPTIONAL_END = re.compile(r"(?:(?<=/)index)?(?:\.html?)?$")
 
-
-def shortest(address: str) -> str:
-    """Equal for all the spellings of one file's address."""
-    path, mark, query = address.partition("?")
-    return _OPTIONAL_END.sub("", path, count=1) + mark + query
-
-
-def may_share_a_file(address: str, other: str) -> bool:
-    """Whether a static host could answer both from one file, whatever their queries."""
-    return len({shortest(one.partition("?")[0]).rstrip("/") for one in (address, other)}) == 1
-
-
-def file_names(path: str) -> list[str]:
-    """Those that may answer for a path, the likeliest first. `d/index.html` goes by the name `d/`."""
-    if path.endswith("/"):
-        return [path, f"{path}index.htm"]
-    names = [path, f"{path}.html", f"{path}.htm"]
-    return [*names, path.removesuffix("index")] if path.endswith("/index") else names
-
-
 _HREF = re.compile(rb"""(?i)(\s(?:href|src)\s*=\s*["'])([^"'#]+)""")
 _ANY_HREF = re.compile(rb"""(?i)\s(?:href|src)\s*=\s*(?:"([^"#]+)|'([^'#]+)|([^\s"'#>]+))""")
 # --adjust-extension adds .html to these.
@@ -182,6 +162,25 @@ class Mirror:
             self._html[key] = file
         if original and not isinstance(original, Unfollowed):
             self._originals[key] = original
+
+
+def shortest(address: str) -> str:
+    """The address without `index` and `.html`, which is equal for all spellings of one file's address."""
+    path, mark, query = address.partition("?")
+    return _OPTIONAL_END.sub("", path, count=1) + mark + query
+
+
+def may_share_a_file(address: str, other: str) -> bool:
+    """Whether a static host could answer both from one file, whatever their queries."""
+    return len({shortest(one.partition("?")[0]).rstrip("/") for one in (address, other)}) == 1
+
+
+def file_names(path: str) -> list[str]:
+    """The files that may answer for a path, the likeliest first. `d/index.html` goes by the name `d/`."""
+    if path.endswith("/"):
+        return [path, f"{path}index.htm"]
+    names = [path, f"{path}.html", f"{path}.htm"]
+    return [*names, path.removesuffix("index")] if path.endswith("/index") else names
 
 
 def _key(url: str) -> str:

@@ -1,4 +1,4 @@
-"""Stream the records of WARC, ARC and WACZ files, and refuse a damaged one.
+"""Stream the records of WARC, ARC and WACZ files, pair requests with their answers, and refuse a damaged file.
 
 Left to itself, warcio prints a line about damage and goes on with empty bytes.
 """
@@ -29,6 +29,8 @@ _CAPTURES = ("response", "revisit", "resource")
 
 @dataclass(slots=True)
 class Record:
+    """One request, response, revisit or resource record of an archive file."""
+
     kind: str
     url: str
     date: datetime
@@ -192,7 +194,7 @@ class _Unpacked:
 
 
 @dataclass(slots=True, eq=False)
-class Half:
+class Message:
     """A request, or its answer. Only a request has a method, until `Exchanges.pair` is called."""
 
     is_request: bool
@@ -204,49 +206,52 @@ class Half:
 
     @property
     def is_get(self) -> bool:
-        """Most answers with no request record are."""
+        """An answer with no request record is taken for one to a GET."""
         return self.method in ("GET", "")
 
 
 class Exchanges:
-    """A request may stand before its answer or after it, and either may name the other, or neither."""
+    """Pairs the requests in an archive with their answers, to learn the method of each.
+
+    A request may stand before its answer or after it, and either may name the other, or neither.
+    """
 
     def __init__(self) -> None:
-        self._by_url: dict[str, list[Half]] = defaultdict(list)
+        self._by_url: dict[str, list[Message]] = defaultdict(list)
 
-    def add(self, url: str, record: Record) -> Half:
+    def add(self, url: str, record: Record) -> Message:
         is_request = record.kind == "request"
         # warcio calls the first word of a request line its protocol.
         method = record.http.protocol.upper() if is_request and record.http else ""
         concurrent = [value for name, value in record.warc.headers if name.lower() == "warc-concurrent-to"]
-        half = Half(is_request, method, record.date, record.warc.get_header("WARC-Record-ID", ""), concurrent)
-        self._by_url[url].append(half)
-        return half
+        message = Message(is_request, method, record.date, record.warc.get_header("WARC-Record-ID", ""), concurrent)
+        self._by_url[url].append(message)
+        return message
 
     def pair(self) -> None:
-        for halves in self._by_url.values():
-            named = {half.name: half for half in halves}
-            for half in halves:
-                for other in filter(None, map(named.get, half.concurrent)):
-                    _join(half, other)
+        for messages in self._by_url.values():
+            named = {message.name: message for message in messages}
+            for message in messages:
+                for other in filter(None, map(named.get, message.concurrent)):
+                    _join(message, other)
             by_date = defaultdict(list)
-            for half in halves:
-                by_date[half.date].append(half)
-            for group in (*by_date.values(), halves):
-                _join_by_place([half for half in group if not half.is_paired])
+            for message in messages:
+                by_date[message.date].append(message)
+            for group in (*by_date.values(), messages):
+                _join_by_order([message for message in group if not message.is_paired])
 
 
-def _join_by_place(halves: list[Half]) -> None:
-    requests = [half for half in halves if half.is_request]
-    answers = [half for half in halves if not half.is_request]
+def _join_by_order(messages: list[Message]) -> None:
+    requests = [message for message in messages if message.is_request]
+    answers = [message for message in messages if not message.is_request]
     # Where some are missing, only neighbours can be trusted to belong together.
-    pairs = zip(requests, answers, strict=True) if len(requests) == len(answers) else pairwise(halves)
+    pairs = zip(requests, answers, strict=True) if len(requests) == len(answers) else pairwise(messages)
     for one, other in pairs:
         if not one.is_paired:
             _join(one, other)
 
 
-def _join(one: Half, other: Half) -> None:
+def _join(one: Message, other: Message) -> None:
     if one.is_request != other.is_request:
         one.method = other.method = one.method if one.is_request else other.method
         one.is_paired = other.is_paired = True

@@ -13,34 +13,10 @@ from crawler.records import CrawlPolicy, Previous, Response
 from crawler.redirects import REDIRECTS
 from crawler.urls import host_of, origin_of
 
-PAUSE = timedelta(hours=1)
+CRAWL_GAP = timedelta(hours=1)  # a longer pause between two captures parts two of the archive's crawls
 
-
-def visit_ends(captures: Iterable[tuple[datetime, str, str]]) -> list[datetime]:
-    """From each capture's time, URL and digest. A visit ends at a pause, or before a page is caught changed."""
-    ordered = sorted(captures, key=lambda capture: capture[0])
-    times = [capture[0] for capture in ordered]
-    ends: list[datetime] = []
-    first, place, seen = 0, 0, dict[str, int]()
-    while place < len(ordered):
-        _, url, digest = ordered[place]
-        earlier = seen.setdefault(url, place)
-        cut = place if place > first and times[place] - times[place - 1] > PAUSE else 0
-        if not cut and ordered[earlier][2] != digest and times[earlier] < times[place]:
-            # At the longest break between the two, and of equal ones where the crawl seems to begin again.
-            breaks = range(earlier + 1, place + 1)
-            cut = max(breaks, key=lambda at: (times[at] - times[at - 1], ordered[at][1] == ordered[first][1], at))
-        if cut:
-            ends.append(times[cut - 1])
-            first, place, seen = cut, cut, {}
-        else:
-            place += 1
-    return ends + times[-1:]
-
-
-NO_CAPTURE = "no capture in this period"
-TRIES = 3  # versions of one page in one period
-_TELLING = (0, 200, 203, 404, 410, *REDIRECTS)
+MAX_VERSIONS_TRIED = 3  # of one page in one period
+_USABLE_CODES = (0, 200, 203, 404, 410, *REDIRECTS)
 
 
 class Collection:
@@ -58,7 +34,7 @@ class Collection:
         self.unplayable: set[Capture] = set()  # that were needed
 
     def survey(self, starts: Sequence[str], folders: Iterable[str], known: Iterable[str]) -> list[datetime]:
-        """List what the crawl is likely to need, and give the end of each visit. `known` are the watch's own starts."""
+        """List what the crawl is likely to need, and give the archive's crawl dates. `known` are the watch's starts."""
         for folder in sorted(set(folders), key=bare):
             self._catalog.list_folder(folder)
         pages: list[Capture] = []
@@ -72,10 +48,10 @@ class Collection:
         if not found and self._catalog.excluded:
             raise CrawlError(f"{min(self._catalog.excluded)} is excluded from the archive, so its past is unknown.")
         self._times = [one.time for one in found]
-        return visit_ends((one.time, one.url, one.digest) for one in found)
+        return crawl_ends((one.time, one.url, one.digest) for one in found)
 
     def expected(self, dates: Sequence[datetime]) -> int:
-        """The requests for captures, if the crawl reaches every page that is listed."""
+        """How many captures will be requested, if the crawl reaches every page that is listed."""
         wanted: dict[object, Capture] = {}
         for captures in self._catalog:
             for after, until in zip((None, *dates), dates, strict=False):
@@ -87,7 +63,7 @@ class Collection:
     def during(self, after: datetime | None, until: datetime, previous: Previous) -> "Collection":
         # Pages that are looked up later had no say in the dates, and may have been captured just after the start.
         following = self._times[bisect_right(self._times, until) :][:1]
-        self._until = min([until + PAUSE, *(time - timedelta(seconds=1) for time in following)])
+        self._until = min([until + CRAWL_GAP, *(time - timedelta(seconds=1) for time in following)])
         self._after, self._previous = after, previous
         return self
 
@@ -106,8 +82,8 @@ class Collection:
         captures = _best(every, self._after, self._until)
         if not captures and page not in previous.pages and page not in previous.statuses:
             captures = _best(every, None, self._until)  # nothing newer is known of it
-        failure = FetchError("not_archived", NO_CAPTURE)
-        for capture in _one_of_each_version(captures)[:TRIES]:
+        failure = FetchError("not_archived", "no capture in this period")
+        for capture in _one_of_each_version(captures)[:MAX_VERSIONS_TRIED]:
             try:
                 response = self._played(capture, page)
             except UnplayableError as error:
@@ -147,12 +123,37 @@ class Collection:
         return bare(self._policy.urls.canonical(capture.url))
 
 
+def crawl_ends(captures: Iterable[tuple[datetime, str, str]]) -> list[datetime]:
+    """When each of the archive's crawls ended, from each capture's time, URL and digest.
+
+    A crawl ends at a pause, or before a page is captured changed.
+    """
+    ordered = sorted(captures, key=lambda capture: capture[0])
+    times = [capture[0] for capture in ordered]
+    ends: list[datetime] = []
+    first, index, seen = 0, 0, dict[str, int]()
+    while index < len(ordered):
+        _, url, digest = ordered[index]
+        earlier = seen.setdefault(url, index)
+        cut = index if index > first and times[index] - times[index - 1] > CRAWL_GAP else 0
+        if not cut and ordered[earlier][2] != digest and times[earlier] < times[index]:
+            # At the longest break between the two, and of equal ones where the crawl seems to begin again.
+            breaks = range(earlier + 1, index + 1)
+            cut = max(breaks, key=lambda at: (times[at] - times[at - 1], ordered[at][1] == ordered[first][1], at))
+        if cut:
+            ends.append(times[cut - 1])
+            first, index, seen = cut, cut, {}
+        else:
+            index += 1
+    return ends + times[-1:]
+
+
 def _best(captures: Iterable[Capture], after: datetime | None, until: datetime) -> list[Capture]:
     """The newest first, but errors last. A redirect often just leads to a capture of the page from that day."""
 
     def worth(one: Capture) -> tuple[bool, datetime, Capture]:
         lag = timedelta(days=1) if one.status in REDIRECTS else timedelta()
-        return one.status in _TELLING, one.time - lag, one
+        return one.status in _USABLE_CODES, one.time - lag, one
 
     within = (one for one in captures if one.time <= until and (after is None or after < one.time))
     return sorted(within, key=worth, reverse=True)

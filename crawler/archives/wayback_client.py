@@ -2,15 +2,14 @@
 
 import logging
 import time
-from datetime import UTC, datetime
 
 import requests
 
 from crawler.compression import CutOffError
-from crawler.content.fingerprint import modified_at
 from crawler.errors import CertificateError, HostUnreachableError
+from crawler.headers import retry_after
 from crawler.live.credentials import Access
-from crawler.live.transport import Answer, Transport
+from crawler.live.transport import RawResponse, Transport
 from crawler.urls import host_of
 from webdelta_errors import WebdeltaError
 
@@ -48,8 +47,8 @@ class Client:
         self._not_before = 0.0
         self._last_limited: float | None = None  # when the last request with a limit of its own was sent
 
-    def get(self, url: str, max_size: int, interval: float = 0, repeat_504: bool = True) -> tuple[Answer, bytes]:
-        """An error that the site once gave comes with its date. Any other is the archive's own.
+    def get(self, url: str, max_size: int, interval: float = 0, repeat_504: bool = True) -> tuple[RawResponse, bytes]:
+        """The answer and its body. An error that the site once gave comes with its date; any other is the archive's.
 
         Requests that give an `interval` share a rate limit, and are at least that many seconds apart.
         """
@@ -64,7 +63,7 @@ class Client:
                 raise ArchiveError(url, f"has an {error}") from None
             if "Memento-Datetime" in answer.headers or (answer.status != 429 and answer.status < 500):
                 return answer, body
-            cause, asked = f"answers HTTP {answer.status}", _seconds(answer.headers.get("Retry-After", ""))
+            cause, asked = f"answers HTTP {answer.status}", retry_after(answer.headers.get("Retry-After", ""))
             if answer.status == 429 or asked is not None:
                 self._slow_down(url, cause, next(throttled, None), asked)
             else:
@@ -86,7 +85,7 @@ class Client:
         log.info("The archive asks to slow down. Waiting for %.0f s.", wait)
         self._not_before = time.monotonic() + max(wait, self._delay)
 
-    def _send(self, url: str, max_size: int, interval: float) -> tuple[Answer, bytes]:
+    def _send(self, url: str, max_size: int, interval: float) -> tuple[RawResponse, bytes]:
         request = requests.PreparedRequest()
         request.method, request.url = "GET", url
         request.prepare_headers(self._access.headers_for(url, ()))
@@ -97,10 +96,3 @@ class Client:
         if interval:
             self._last_limited = time.monotonic()
         return self._transport.send(request, self._access.proxies_for(url), None, lambda _: max_size)
-
-
-def _seconds(retry_after: str) -> float | None:
-    if retry_after.strip().isdecimal():
-        return float(retry_after)
-    moment = modified_at(retry_after)
-    return max((moment - datetime.now(UTC)).total_seconds(), 0) if moment else None

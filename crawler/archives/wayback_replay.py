@@ -16,7 +16,7 @@ from crawler.archives.wayback_client import Client, FailedRequestError
 from crawler.content.fingerprint import modified_at
 from crawler.errors import FetchError, TooLargeError
 from crawler.headers import kept_headers
-from crawler.live.transport import Answer
+from crawler.live.transport import RawResponse
 from crawler.records import Response
 from crawler.redirects import REDIRECTS
 
@@ -75,7 +75,7 @@ class Replay:
         return response
 
     def do_without(self, capture: Capture) -> None:
-        """Note that its failure is no reason for another run."""
+        """Note that the capture is not needed, so that its failure calls for no other run."""
         self._failed_once.pop(_version(capture), None)
 
     def check_complete(self) -> None:
@@ -127,7 +127,7 @@ class Replay:
         row = [_name(capture), digest, facts, zstandard.compress(body)]
         self._kept.execute("REPLACE INTO capture VALUES (?, ?, ?, ?)", row)
 
-    def _check_is_the_one(self, capture: Capture, answer: Answer, body: bytes) -> None:
+    def _check_is_the_one(self, capture: Capture, answer: RawResponse, body: bytes) -> None:
         """In place of a capture that it will not give, an archive sends the nearest in time, or a page of its own."""
         date = modified_at(answer.headers.get("Memento-Datetime", ""))
         self._sends_dates |= date is not None
@@ -157,7 +157,7 @@ def _version(capture: Capture) -> str:
     return capture.digest if capture.digest and capture.status not in REDIRECTS else _name(capture)
 
 
-def _original_headers(answer: Answer) -> list[tuple[str, str]]:
+def _original_headers(answer: RawResponse) -> list[tuple[str, str]]:
     headers = list(answer.headers.items())
     renamed = [(name[len(_ORIGINAL) :], value) for name, value in headers if name.lower().startswith(_ORIGINAL)]
     if renamed:

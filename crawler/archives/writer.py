@@ -1,4 +1,4 @@
-"""Write responses as a WARC file."""
+"""Write responses as a WARC file, or as a WACZ package with its index."""
 
 import hashlib
 import json
@@ -23,8 +23,10 @@ from crawler.records import Response
 # A body is kept as it was decoded, so these would no longer be true of it.
 _OF_THE_WIRE = ("content-length", "content-encoding", "transfer-encoding")
 
+_WARC = "data.warc.gz"
 
-class Written(NamedTuple):
+
+class WrittenRecord(NamedTuple):
     """A record, and where it stands in the file."""
 
     response: Response
@@ -34,7 +36,7 @@ class Written(NamedTuple):
     length: int
 
 
-def write_warc(file: IO[bytes], responses: Iterable[Response], date: datetime, packed: bool) -> Iterator[Written]:
+def write_warc(file: IO[bytes], responses: Iterable[Response], date: datetime, packed: bool) -> Iterator[WrittenRecord]:
     """`date` is for those that have no time of their own. If all are older, a last record gives it to the file."""
     writer = WARCWriter(buffer := BytesIO(), gzip=packed, warc_version="1.1")
 
@@ -51,33 +53,12 @@ def write_warc(file: IO[bytes], responses: Iterable[Response], date: datetime, p
         when = datetime.fromtimestamp(int(response.fetched_at), UTC) if response.fetched_at else date
         http = StatusAndHeaders(f"{response.code} {HTTPStatus(response.code).phrase}", _headers(response), "HTTP/1.1")
         digest, length = write(response.location, "response", response.body, when, http_headers=http)
-        yield Written(response, when, digest, offset, length)
+        yield WrittenRecord(response, when, digest, offset, length)
         newest, offset = max(newest, when), offset + length
     if offset and newest < date.replace(microsecond=0):
         # A revisit record would claim that a page had the same bytes then, which is not known.
         note = f"These are the versions that webdelta held on {date:%Y-%m-%d %H:%M:%S} UTC.\n"
         write(SNAPSHOT_URI, "resource", note.encode(), date, warc_content_type="text/plain")
-
-
-def _headers(response: Response) -> list[tuple[str, str]]:
-    """As they were sent. Where one differs from what describes the kept body, it stays under another name."""
-    needed = {
-        "Content-Type": response.content_type,
-        "Content-Length": str(len(response.body)),
-        "Last-Modified": response.last_modified,
-        "X-Robots-Tag": response.robots,
-        "Location": response.redirect,
-    }
-    needed = {name: " ".join(value.split()) for name, value in needed.items() if value}
-    headers = []
-    for name, value in header_pairs(response.headers):
-        kept = needed.get(name.title())
-        if kept != value:
-            headers.append((f"X-Archive-Orig-{name}" if kept or name.lower() in _OF_THE_WIRE else name, value))
-    return [*needed.items(), *headers]
-
-
-_WARC = "data.warc.gz"
 
 
 def write_wacz(
@@ -115,14 +96,34 @@ def sort_key(url: str) -> str:
     host = ",".join(reversed(re.sub(r"^www\d*\.", "", parts.hostname or "").split(".")))
     path = re.sub("//+", "/", _escaped(parts.path))
     query = "&".join(sorted(_escaped(parts.query).split("&"), key=lambda pair: pair.split("=", 1)))
-    return f"{host}{f':{parts.port}' * bool(parts.port)}){path.rstrip('/') or '/'}{f'?{query}' * bool(query)}"
+    port = f":{parts.port}" if parts.port else ""
+    key = f"{host}{port}){path.rstrip('/') or '/'}"
+    return f"{key}?{query}" if query else key
+
+
+def _headers(response: Response) -> list[tuple[str, str]]:
+    """The headers as they were sent. One that is not true of the kept body stays under another name."""
+    needed = {
+        "Content-Type": response.content_type,
+        "Content-Length": str(len(response.body)),
+        "Last-Modified": response.last_modified,
+        "X-Robots-Tag": response.robots,
+        "Location": response.redirect,
+    }
+    needed = {name: " ".join(value.split()) for name, value in needed.items() if value}
+    headers = []
+    for name, value in header_pairs(response.headers):
+        kept = needed.get(name.title())
+        if kept != value:
+            headers.append((f"X-Archive-Orig-{name}" if kept or name.lower() in _OF_THE_WIRE else name, value))
+    return [*needed.items(), *headers]
 
 
 def _escaped(text: str) -> str:
     return quote(unquote_to_bytes(text), safe="!\"$&'()*+,/:;<=>?@[\\]^`{|}~").lower()
 
 
-def _index_line(one: Written) -> str:
+def _index_line(one: WrittenRecord) -> str:
     url, mime = one.response.location, one.response.content_type.partition(";")[0].strip()
     facts = {"url": url, "mime": mime, "status": one.response.code}
     facts |= {"digest": one.digest, "length": one.length, "offset": one.offset, "filename": _WARC}

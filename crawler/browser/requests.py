@@ -1,7 +1,7 @@
 """The requests of one page in Chromium.
 
 Chromium has no network of its own here. Each request that it makes is answered through the live
-source, so scope, robots.txt, pace, credentials and limits hold for those too.
+source, so scope, robots.txt, throttle, credentials and limits hold for those too.
 """
 
 import asyncio
@@ -19,21 +19,28 @@ KEPT_FILES = 200
 KEPT_SIZE = 5 * 10**6
 
 _DATA = ("xhr", "fetch")
-_LOOKS = ("stylesheet", "image", "font")
+_VISUAL = ("stylesheet", "image", "font")
 
 
-class Traffic:
+class PageRequests:
+    """Answers the requests that one page makes while it is rendered, and notes those that fail."""
+
     def __init__(
-        self, web: Downloader, page: Response, forbids: Callable[[str], bool], looks: bool, files: dict[str, Response]
+        self,
+        downloader: Downloader,
+        page: Response,
+        forbids: Callable[[str], bool],
+        for_screenshot: bool,
+        files: dict[str, Response],
     ) -> None:
-        """With `looks`, style sheets, images and fonts are loaded too. `files` are those that pages share."""
+        """For a screenshot, style sheets, images and fonts are loaded too. `files` are those that pages share."""
         self.page = page
         self.may_leave = False  # for the page that a step leads to
         self.asked = 0
         self.failures: list[str] = []
-        self._web = web
+        self._downloader = downloader
         self._forbids = forbids
-        self._static = ("script", *(_LOOKS if looks else ()))
+        self._static = ("script", *(_VISUAL if for_screenshot else ()))
         self._files = files
         self._waiting = 0
 
@@ -63,7 +70,8 @@ class Traffic:
         elif request.resource_type not in (*_DATA, *self._static):
             return None
         if not self._may_load(request):
-            self.failures += [f"a step leads to {request.url.partition('?')[0]}, which is left out"] * leaves
+            if leaves:
+                self.failures.append(f"a step leads to {request.url.partition('?')[0]}, which is left out")
             return None
         self.asked += 1
         try:
@@ -84,14 +92,16 @@ class Traffic:
         """A script called `edit.js` does nothing by being fetched."""
         acts = request.method in ("PUT", "PATCH", "DELETE") or self._forbids(request.url)
         is_inert = request.resource_type in ("script", "stylesheet", "font")
-        return self._web.may_load(self.page.location, request.url) and (is_inert or not acts)
+        return self._downloader.may_load(self.page.location, request.url) and (is_inert or not acts)
 
     def _fetch(self, request: Request) -> Response:
         headers = {k: v for k, v in request.headers.items() if k.startswith(("content-type", "x-"))}
-        response = self._web.request(request.method, request.url, headers, request.post_data_buffer, any_format=True)
+        response = self._downloader.request(
+            request.method, request.url, headers, request.post_data_buffer, any_format=True
+        )
         chain = RedirectChain(response.location)
         if chain.advance(response):
-            response = chain.follow(lambda url: self._web.request("GET", url, {}, any_format=True))
+            response = chain.follow(lambda url: self._downloader.request("GET", url, {}, any_format=True))
         is_file = request.resource_type in self._static and response.code == 200
         if is_file and len(self._files) < KEPT_FILES and len(response.body) < KEPT_SIZE:
             self._files[request.url] = response

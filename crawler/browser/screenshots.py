@@ -14,9 +14,9 @@ def opened(png: bytes) -> Image.Image:
 
 
 def differing(old: Image.Image, new: Image.Image) -> Image.Image:
-    """White where they differ, over the area that both have."""
+    """A mask that is white where the images differ, over the area that both have."""
     red, green, blue = ImageChops.difference(old, new).split()
-    return ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda level: 255 * (level > _NOISE))
+    return ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda level: 255 if level > _NOISE else 0)
 
 
 def percent_changed(old_png: bytes, new_png: bytes) -> float:

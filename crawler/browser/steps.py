@@ -5,9 +5,9 @@ from playwright.async_api import Error, Locator, Page
 from crawler.content.selectors import is_xpath
 from crawler.errors import FetchError
 
-PATIENCE = 5  # seconds for an element to appear on a start page
+ELEMENT_TIMEOUT = 5  # seconds for an element to appear on a start page
 
-Step = tuple[str, str, str]  # a verb, a selector, and a text or seconds
+BrowserStep = tuple[str, str, str]  # a verb, a selector, and a text or seconds
 
 # A screen at a time, or what loads when it comes into view would be passed over.
 _SCROLL = """async () => {
@@ -30,12 +30,12 @@ def located(page: Page, selector: str) -> Locator:
 
 
 async def scroll(page: Page) -> int:
-    """To the end, and give the height that the page had. 0 if it fits the window."""
+    """Scroll to the end, and give the height that the page had. 0 if it fits the window."""
     return int(await page.evaluate(_SCROLL))
 
 
-async def perform(page: Page, number: int, step: Step, is_start: bool, seconds: float) -> bool:
-    """Say whether it was done. Only a start page must have the elements that the steps name."""
+async def perform(page: Page, number: int, step: BrowserStep, is_start: bool, seconds: float) -> bool:
+    """Carry out a step, and say whether it was done. Only a start page must have the elements that steps name."""
     verb, selector, text = step
     if not selector:
         await (scroll(page) if verb == "scroll" else page.wait_for_timeout(float(text) * 1000))
@@ -43,7 +43,7 @@ async def perform(page: Page, number: int, step: Step, is_start: bool, seconds: 
     element = located(page, selector).filter(visible=True).first
     if not is_start and (verb != "wait" or number == 1) and not await element.count():
         return False
-    timeout = (seconds if verb == "wait" else min(seconds, PATIENCE)) * 1000
+    timeout = (seconds if verb == "wait" else min(seconds, ELEMENT_TIMEOUT)) * 1000
     try:
         if verb == "click":
             await element.click(timeout=timeout)

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from crawler.linkfilter.duplicates import Views
-from crawler.linkfilter.traps import Filters, FreshParameterError, FreshParameters, Series, Trap
+from crawler.linkfilter.duplicates import DuplicateViews
+from crawler.linkfilter.traps import FilterCombinations, FreshParameterError, FreshParameters, NumberedSeries, Trap
 from crawler.linkfilter.unsafe_links import ASKED, Kind, unsorted
 from crawler.records import CrawlPolicy, Previous, Status, Summary
 
@@ -13,21 +13,26 @@ ENDS_SESSION = Status("left_out", "ends_session", reason="it ends the session")
 
 
 class LinkFilter:
+    """Keeps a crawl away from links that act, other views of its pages, and URLs without end."""
+
     def __init__(self, policy: CrawlPolicy, previous: Previous, summaries: Mapping[str, Summary]) -> None:
         self._link_rules = policy.link_rules
         self._detect_traps = policy.detect_traps
         self._previous = previous
         self._summaries = summaries
-        self._views = Views(summaries, policy.link_rules.signed_in)
-        self._filters = Filters()
-        self._series = Series()
+        self._views = DuplicateViews(summaries, policy.link_rules.signed_in)
+        self._filters = FilterCombinations()
+        self._series = NumberedSeries()
         self._fresh = FreshParameters(previous.pages if policy.detect_traps else {})
         self._sources: dict[str, str] = {}  # of the delayed URLs
         self.left_out: dict[str, Kind] = {}
         self.traps: list[Trap] = []
 
     def refuses(self, url: str, linked: str, marks: Collection[str], source: str) -> bool:
-        """By what the link says. Only `nofollow` can be outweighed: by another link, or by the page's past."""
+        """Whether the link itself shows that it must be left out.
+
+        Only `nofollow` can be outweighed: by another link to the page, or by the page having been watched.
+        """
         if self.left_out.get(url, "nofollow") != "nofollow":
             return True
         found = self._link_rules.objection(linked, marks, source)
@@ -39,13 +44,14 @@ class LinkFilter:
         return True
 
     def remembered(self, url: str, marks: Collection[str]) -> Status | None:
-        """What the last crawl learnt by asking is not learnt that way again."""
+        """The status of a URL that the last crawl requested and then left out, so that it is not requested again."""
         last = self._previous.statuses.get(url)
         if last != ENDS_SESSION and (last != A_VIEW or not self._previous.same_query):
             return None
         return None if self._link_rules.wanted(url, url.partition("?")[0], marks) else last
 
     def delays(self, url: str, marks: Collection[str], source: str) -> bool:
+        """Whether the URL must wait until the rest of the site is crawled."""
         if not self._detect_traps or self._link_rules.includes(url):
             return False
         if ASKED in marks:
@@ -66,13 +72,13 @@ class LinkFilter:
         return A_VIEW if self._views.is_view(url, summary) else None
 
     def release(self) -> list[str]:
-        """Once nothing else is left to do: the delayed URLs that are now worth asking for."""
+        """The delayed URLs that are now worth requesting. Call it once nothing else is left to do."""
         released = [url for url in self._filters.release() if not self._delays_after_filters(url, self._sources[url])]
         released += [url for url in self._views.release() if not self._series.holds(url, self._sources[url])]
         return [*released, *self._series.release()]
 
     def remaining(self) -> Iterator[tuple[str, Status]]:
-        """Those that never will be."""
+        """The delayed URLs that are never requested, each with its status."""
         yield from ((url, A_VIEW) for url in self._views.remaining())
         for trap in (*self._filters.remaining(), *self._series.remaining()):
             self.traps.append(trap)

@@ -1,7 +1,7 @@
-"""URLs without end: filters that combine freely, and calendars.
+"""URLs without end: filters that combine freely, calendars, and parameters with a fresh value on every link.
 
-Each class holds back the URLs that may be of its kind until the rest of the site is crawled, and then
-lets through as many as the site has given reason to.
+URLs that may be filters or a calendar wait until the rest of the site is crawled. Then as many are
+requested as the site has given reason to.
 """
 
 import re
@@ -16,25 +16,41 @@ from crawler.linkfilter.unsafe_links import is_paging
 from crawler.records import Known, Summary
 from crawler.urls import origin_of, pairs_of, with_pairs
 
-FILTERS = 4  # that one page must offer
-COMBINATIONS = 100
-# The pages of a series that are asked for on trust. Each that says something new earns one and a half more.
-TRUST = 64
-TRUST_IF_DATED = 24
+MIN_FILTERS = 4  # that one page must offer
+MAX_COMBINATIONS = 100
+# The pages of a series that are requested whatever they say. Each that says something new earns one and a half more.
+FREE_PAGES = 64
+FREE_PAGES_IF_DATED = 24
 
 _NUMBER = re.compile(r"(?:(?<![^\W_])-)?(?<!%)(?<!%[\dA-F])\d+")
 _DATED = re.compile(r"(?<!\d)(?:(?:19|2[01])\d\d(?:[01]\d(?:[0-3]\d)?)?|1\d{9})(?!\d)")
 _LIST = re.compile(r"(?i),|%2C|%7C|\|")
 
+MIN_TWINS = 3  # pairs of pages that must differ in nothing else
+
+_TOKEN = re.compile(r"(?![\d-]{6,10}\Z(?<=-\d\d))(?!(?:19|2[01])\d\d[01]\d(?:[0-3]\d)?\Z)[\w%.~+/=-]{5,}")
+
+
+class FreshParameterError(CrawlError):
+    """A parameter has a fresh value on every link. The crawl should start again, and ignore it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"Every link has a fresh value for {name}.")
+        self.name = name
+
 
 @dataclass(frozen=True)
 class Trap:
+    """A family of URLs at which a crawl stopped."""
+
     what: str
     pattern: str  # for `exclude`
     urls: list[str]
 
 
-class Filters:
+class FilterCombinations:
+    """Limits the URLs that combine the filters of one listing."""
+
     def __init__(self) -> None:
         self._offered: dict[str, set[str]] = defaultdict(set)  # by page, the keys that its links set
         self._keys: dict[str, set[str]] = defaultdict(set)  # by path
@@ -55,14 +71,14 @@ class Filters:
 
     def release(self) -> Iterator[str]:
         for path, urls in list(self._waiting.items()):
-            if self._asked[path] + len(urls) <= COMBINATIONS:
+            if self._asked[path] + len(urls) <= MAX_COMBINATIONS:
                 self._asked[path] += len(urls)
                 yield from self._waiting.pop(path)
 
     def remaining(self) -> Iterator[Trap]:
         for path in list(self._waiting):
             urls = self._waiting.pop(path)
-            self._asked[path] = COMBINATIONS
+            self._asked[path] = MAX_COMBINATIONS
             between = "&" if "&" in urls[0] else ","
             yield Trap("filters that combine freely", f"{path}?*{between}*", urls)
 
@@ -72,7 +88,7 @@ class Filters:
             return
         ((key, _),) = added
         self._offered[source].add(key)
-        if len(self._offered[source]) >= FILTERS:
+        if len(self._offered[source]) >= MIN_FILTERS:
             self._keys[path] |= self._offered[source]
         elif before < choices and any(key == other for other, _ in before):  # as in `tag=a&tag=b`
             self._keys[path].add(key)
@@ -80,18 +96,18 @@ class Filters:
 
 @dataclass
 class _Run:
-    trust: int
+    free_pages: int
     asked: int = 0
     dateless_hashes: set[str] = field(default_factory=set)
     waiting: list[str] = field(default_factory=list)
 
     @property
     def room(self) -> int:
-        return max(self.trust + len(self.dateless_hashes) * 3 // 2 - self.asked, 0)
+        return max(self.free_pages + len(self.dateless_hashes) * 3 // 2 - self.asked, 0)
 
 
-class Series:
-    """URLs that differ only in numbers, and that such URLs link to. An archive says something new on every page."""
+class NumberedSeries:
+    """Limits the URLs that differ only in numbers and link to each other, unless their pages say new things."""
 
     def __init__(self) -> None:
         self._runs: dict[str, _Run] = {}
@@ -101,7 +117,7 @@ class Series:
         if pattern_of(source) == source or (pattern := pattern_of(url)) == url:
             return False
         dated = _DATED.search(url, len(origin_of(url)))
-        run = self._members[url] = self._runs.setdefault(pattern, _Run(TRUST_IF_DATED if dated else TRUST))
+        run = self._members[url] = self._runs.setdefault(pattern, _Run(FREE_PAGES_IF_DATED if dated else FREE_PAGES))
         if run.waiting or not run.room:
             run.waiting.append(url)
             return True
@@ -129,6 +145,25 @@ class Series:
                 yield Trap("a calendar or counter whose pages say nothing new", pattern, urls)
 
 
+class FreshParameters:
+    """Finds a parameter, such as a session id, whose value differs between copies of the same page."""
+
+    def __init__(self, known: Mapping[str, Known]) -> None:
+        # A value that lasts for one visit shows only against the last snapshot.
+        self._first = {key: (url, page.summary) for url, page in known.items() for key in _keys(url)}
+        self._twins = Counter[str]()
+
+    def saw(self, url: str, summary: Summary) -> str | None:
+        """Learn from a page. Give the name of a fresh parameter once there is no doubt."""
+        for name, rest in _keys(url):
+            first, other = self._first.setdefault((name, rest), (url, summary))
+            if first != url and _are_twins(name, summary, other):
+                self._twins[name] += 1
+                if self._twins[name] >= MIN_TWINS:
+                    return name
+        return None
+
+
 @lru_cache(1000)
 def pattern_of(url: str) -> str:
     """The URL with a star for each number."""
@@ -146,36 +181,6 @@ def commonest_pattern(urls: list[str]) -> str:
 def _choices(url: str) -> set[tuple[str, str]]:
     split = (pair.partition("=") for pair in pairs_of(url) if not is_paging(pair))
     return {(key, value) for key, _, values in split for value in _LIST.split(values)}
-
-
-TWINS = 3  # pairs of pages that must differ in nothing else
-
-_TOKEN = re.compile(r"(?![\d-]{6,10}\Z(?<=-\d\d))(?!(?:19|2[01])\d\d[01]\d(?:[0-3]\d)?\Z)[\w%.~+/=-]{5,}")
-
-
-class FreshParameterError(CrawlError):
-    """The crawl should start again, and ignore this parameter."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(f"Every link has a fresh value for {name}.")
-        self.name = name
-
-
-class FreshParameters:
-    def __init__(self, known: Mapping[str, Known]) -> None:
-        # A value that lasts for one visit shows only against the last snapshot.
-        self._first = {key: (url, page.summary) for url, page in known.items() for key in _keys(url)}
-        self._twins = Counter[str]()
-
-    def saw(self, url: str, summary: Summary) -> str | None:
-        """Give the parameter's name once there is no doubt."""
-        for name, rest in _keys(url):
-            first, other = self._first.setdefault((name, rest), (url, summary))
-            if first != url and _are_twins(name, summary, other):
-                self._twins[name] += 1
-                if self._twins[name] >= TWINS:
-                    return name
-        return None
 
 
 def _keys(url: str) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """What a link gives away before it is followed: that it acts, or that it is only another view of a page.
 
-A word alone decides little, because manuals have pages called `logout`, `delete` and `print`. So its
-place counts: in a parameter, beside an id, as the whole label, or under `/docs/`.
+A word alone decides little, because manuals have pages called `logout`, `delete` and `print`. So where
+it stands counts: in a parameter, beside an id, as the whole label, or under `/docs/`.
 """
 
 import re
@@ -36,6 +36,8 @@ _PLAIN_VIEWS = words.VIEWS - {"history", "info"}
 
 @dataclass(frozen=True, slots=True)
 class Objection:
+    """Why a link should not be followed."""
+
     kind: Kind
     without: str  # the URL less the part that gave it away
 
@@ -52,7 +54,10 @@ def marks_of(target: str, label: str, rel: str) -> list[str]:
 
 
 class LinkRules:
-    """One watch's rules. `asks` says whether its query names a URL for what sets it apart from another."""
+    """Judges a link by its URL and label, under one watch's `exclude` and `include` patterns.
+
+    `asks` says whether the watch's query names a URL for what sets it apart from another.
+    """
 
     def __init__(
         self, exclude: Iterable[str], include: Iterable[str], signed_in: bool, asks: Callable[[str, str], bool]
@@ -77,7 +82,7 @@ class LinkRules:
         return ASKED in marks or self.includes(url) or self._asks(url, without)
 
     def forbids(self, url: str) -> bool:
-        """For a redirect or a script's request, of which only the address is known."""
+        """Whether a redirect or a script's request must not go there. Only its address is known."""
         found = self.objection(url)
         return found is not None and found.kind != "view"
 
@@ -86,12 +91,12 @@ class LinkRules:
         if acting := [pair for pair in pairs if _pair_acts(pair, marks)]:
             return Objection("acts", with_pairs(url, [pair for pair in pairs if pair not in acting]))
         steps = unquote(path_of(url)).strip("/").split("/")
-        place = _acting_step(steps, marks, bool(pairs))
+        index = _acting_step(steps, marks, bool(pairs))
         labelled = SIGNS_OUT in marks or ACTS in marks
-        if (place is None and not labelled) or self._tells_of_it(url, steps, marks):
+        if (index is None and not labelled) or self._tells_of_it(url, steps, marks):
             return None
-        others = ["-" if index == place else step for index, step in enumerate(steps)]
-        return Objection("acts", url if place is None else f"{origin_of(url)}/{'/'.join(others)}")
+        others = ["-" if at == index else step for at, step in enumerate(steps)]
+        return Objection("acts", url if index is None else f"{origin_of(url)}/{'/'.join(others)}")
 
     def _tells_of_it(self, url: str, steps: list[str], marks: Collection[str]) -> bool:
         """Whether this is a page about the action. With a session to lose, that takes more."""
@@ -201,7 +206,7 @@ def _pair_views(pair: str) -> bool:
 
 
 def _names_article(url: str) -> bool:
-    """As `doku.php?id=delete` does."""
+    """Whether the query only names an article about an action, as `doku.php?id=delete` does."""
     pairs = pairs_of(url)
     return len(pairs) == 1 and _read(pairs[0])[0] in words.NAMING_KEYS and _read(pairs[0])[1] in _VERBS
 
@@ -235,9 +240,9 @@ def _fits(text: str, pieces: list[str]) -> bool:
     if len(pieces) == 1:
         return text == pieces[0]
     first, *middle, last = pieces
-    place = len(first)
+    index = len(first)
     for piece in middle:
-        if (found := text.find(piece, place)) < 0:
+        if (found := text.find(piece, index)) < 0:
             return False
-        place = found + len(piece)
-    return text.startswith(first) and text.endswith(last) and len(text) - len(last) >= place
+        index = found + len(piece)
+    return text.startswith(first) and text.endswith(last) and len(text) - len(last) >= index

@@ -13,7 +13,7 @@ from typing import Any
 import requests
 from requests.cookies import create_cookie, extract_cookies_to_jar, get_cookie_header
 
-from crawler.live.transport import Answer
+from crawler.live.transport import RawResponse
 
 TRIES = 3  # with what is kept aside, after which a site is taken not to need it
 
@@ -23,6 +23,8 @@ _REFUSALS = (302, 303, 307, 400, 401, 403)
 
 
 class Cookies:
+    """The cookies that a crawl sends, and those that pages have set and that it keeps aside."""
+
     def __init__(self, jar: CookieJar) -> None:
         self.all_needed = False
         self._jar = jar
@@ -63,7 +65,7 @@ class Cookies:
         self.all_needed |= status < 300
         self._in_vain += status >= 300
 
-    def take_from(self, answer: Answer, request: requests.PreparedRequest, is_start: bool) -> bool:
+    def take_from(self, answer: RawResponse, request: requests.PreparedRequest, is_start: bool) -> bool:
         """Say whether the answer ends the session. A start page that does so only reports what has happened."""
         if "Set-Cookie" not in answer.headers:
             return False

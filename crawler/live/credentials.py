@@ -21,6 +21,8 @@ USER_AGENT = "webdelta/0.1"
 
 @dataclass(frozen=True)
 class Access:
+    """The headers, credentials, proxy and certificates with which a watch makes its requests."""
+
     user_agent: str = ""
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     basic_auth: str = field(default="", repr=False)
@@ -59,7 +61,7 @@ class Access:
         return self.ca_file
 
     def cookie_jar(self) -> CookieJar:
-        """MozillaCookieJar is not used: it insists on a first line that browsers' exporters vary."""
+        """The cookies in the watch's file. MozillaCookieJar insists on a first line that browsers' exporters vary."""
         jar = CookieJar()
         if not self.cookies:
             return jar

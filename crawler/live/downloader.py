@@ -1,4 +1,4 @@
-"""Fetch pages from the live web, within scope, robots.txt and each host's pace."""
+"""Fetch pages from the live web, within scope, robots.txt and each host's throttle."""
 
 import ipaddress
 import socket
@@ -22,9 +22,9 @@ from crawler.headers import kept_headers
 from crawler.live import robots
 from crawler.live.cookies import Cookies
 from crawler.live.credentials import USER_AGENT, Access
-from crawler.live.login import Login, Member
+from crawler.live.login import Login, LoginSession
 from crawler.live.throttle import MAX_WAIT, SharedHost, Throttle, shared_robots
-from crawler.live.transport import Answer, Transport
+from crawler.live.transport import RawResponse, Transport
 from crawler.records import Response
 from crawler.redirects import RedirectChain, RedirectError
 from crawler.scope import Scope
@@ -37,6 +37,8 @@ _SKIMMED = 2**16  # of a body that is not kept; reading it lets the connection b
 
 @dataclass(frozen=True)
 class Limits:
+    """How hard a crawl may press a host, and how long and large an answer may be."""
+
     connections: int = 4
     delay: float = 0
     seconds: float = 30
@@ -46,7 +48,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class SharedHostState:
-    """Where crawls share each host's limits. With `watch`, they share robots.txt too."""
+    """The folder in which crawls share each host's limits. With `watch`, they share robots.txt too."""
 
     folder: Path
     watch: str = ""
@@ -56,13 +58,15 @@ class SharedHostState:
 class _Origin:
     headers: dict[str, str]
     proxies: dict[str, str]
-    pace: Throttle
+    throttle: Throttle
     lock: threading.Lock = field(default_factory=threading.Lock)
     rules: robots.Robots | FetchError | None = None
 
 
 class RequestOptions(NamedTuple):
-    named: bool = False  # so that it may have a private address
+    """How one request differs from that for an ordinary page."""
+
+    named: bool = False  # whether its host counts as named by the watch, and so may have a private address
     all_cookies: bool = False
     any_format: bool = False
     errors: bool = False  # whether their bodies are wanted
@@ -77,6 +81,8 @@ def resolve_host(name: str) -> list[str]:
 
 
 class Downloader:
+    """The live web as a source of pages."""
+
     def __init__(
         self,
         starts: list[str],
@@ -85,7 +91,7 @@ class Downloader:
         access: Access,
         wants: Callable[[str, str], bool],
         resolve: Callable[[str], list[str]] = resolve_host,
-        commons: SharedHostState | None = None,
+        shared: SharedHostState | None = None,
     ) -> None:
         self.workers = min(64, limits.connections * min(8, len({host_of(url) for url in starts})))
         self.covers = scope.covers
@@ -96,13 +102,13 @@ class Downloader:
         self._sent = CaseInsensitiveDict(access.headers)
         self._wants = wants
         self._resolve = resolve
-        self._commons = commons or SharedHostState(user_cache_path("webdelta") / "hosts")
+        self._shared = shared or SharedHostState(user_cache_path("webdelta") / "hosts")
         self.cookies = Cookies(access.cookie_jar())
         self._transport = Transport(limits.connections, limits.seconds, access.verify())
         self._ended = threading.Event()
-        self._member: Member | None = None
+        self._session: LoginSession | None = None
         self._origins: dict[str, _Origin] = {}
-        self._paces: dict[str, Throttle] = {}
+        self._throttles: dict[str, Throttle] = {}
         if access.insecure:
             warnings.simplefilter("ignore", InsecureRequestWarning)
 
@@ -111,22 +117,22 @@ class Downloader:
         return "http" if isinstance(self._robots(f"https://{address}"), HostUnreachableError) else "https"
 
     def sign_in(self, login: Login) -> None:
-        """Raises CrawlError. The user has asked for this, so robots.txt has no say."""
+        """Sign in, whatever robots.txt says, since the user has asked for it. Raises CrawlError."""
 
         def send(method: str, url: str, headers: dict[str, str], data: bytes | None) -> Response:
-            way = RequestOptions(named=True, all_cookies=True, any_format=True, errors=True)
-            return self._exchange(method, url, headers, data, self._limits.size, way)
+            options = RequestOptions(named=True, all_cookies=True, any_format=True, errors=True)
+            return self._exchange(method, url, headers, data, self._limits.size, options)
 
-        member = Member(login, send, self.cookies, self._scope.names)
-        member.begin()
-        self._member = member
+        session = LoginSession(login, send, self.cookies, self._scope.names)
+        session.begin()
+        self._session = session
 
     def get(self, url: str, validators: Response | None) -> Response:
         headers = {}
         if validators:
             headers = {"If-None-Match": validators.etag, "If-Modified-Since": validators.last_modified}
         ask = partial(self.request, "GET", url, {name: value for name, value in headers.items() if value})
-        return self._member.answer(ask) if self._member else ask()
+        return self._session.answer(ask) if self._session else ask()
 
     def request(
         self, method: str, url: str, headers: dict[str, str], data: bytes | None = None, any_format: bool = False
@@ -142,8 +148,8 @@ class Downloader:
         sent_all = self.cookies.all_needed
         response = self._exchange(method, url, headers, data, self._limits.size, RequestOptions(any_format=any_format))
         if not sent_all and not response.ends_session and self.cookies.may_help(response.code):
-            way = RequestOptions(all_cookies=True, any_format=any_format)
-            response = self._exchange(method, url, headers, data, self._limits.size, way)
+            options = RequestOptions(all_cookies=True, any_format=any_format)
+            response = self._exchange(method, url, headers, data, self._limits.size, options)
             self.cookies.tried(response.code)
         if len(response.body) > self._limits.size:
             raise TooLargeError(self._limits.size)
@@ -155,20 +161,22 @@ class Downloader:
 
     def close(self) -> None:
         self._ended.set()
-        if self._member:
-            self._member.end()
+        if self._session:
+            self._session.end()
         self._transport.close()
-        for pace in list(self._paces.values()):
-            pace.host.close()
+        for throttle in list(self._throttles.values()):
+            throttle.host.close()
 
     def headers_for(self, url: str) -> dict[str, str]:
         return self._origin(url).headers
 
     def _origin(self, url: str) -> _Origin:
         if (name := origin_of(url)) not in self._origins:
-            host = SharedHost(self._commons.folder, host_of(url), self._limits.connections, self._ended)
-            pace = self._paces.setdefault(host_of(url), Throttle(self._limits.connections, self._limits.delay, host))
-            origin = _Origin(self._access.headers_for(url, self._starts), self._access.proxies_for(url), pace)
+            host = SharedHost(self._shared.folder, host_of(url), self._limits.connections, self._ended)
+            throttle = self._throttles.setdefault(
+                host_of(url), Throttle(self._limits.connections, self._limits.delay, host)
+            )
+            origin = _Origin(self._access.headers_for(url, self._starts), self._access.proxies_for(url), throttle)
             self._origins.setdefault(name, origin)
         return self._origins[name]
 
@@ -179,7 +187,7 @@ class Downloader:
                 try:
                     origin.rules = robots.Robots(self._robots_copy(url), self._access.user_agent or USER_AGENT)
                     if self._limits.robots:
-                        origin.pace.delay = max(origin.pace.delay, min(origin.rules.delay, MAX_WAIT))
+                        origin.throttle.delay = max(origin.throttle.delay, min(origin.rules.delay, MAX_WAIT))
                 except FetchError as error:
                     origin.rules = error
             return origin.rules
@@ -188,14 +196,14 @@ class Downloader:
         def fetch() -> bytes:
             return self._robots_body(f"{origin_of(url)}/robots.txt")
 
-        if not self._commons.watch:
+        if not self._shared.watch:
             return fetch()
         # A server may answer each client in its own way.
         client = f"{origin_of(url)} {self._access.user_agent} {self._access.proxy}"
-        return shared_robots(self._commons.folder, client, self._commons.watch, fetch)
+        return shared_robots(self._shared.folder, client, self._shared.watch, fetch)
 
     def _robots_body(self, first: str) -> bytes:
-        """RFC 9309 has redirects followed across hosts, and takes a file that they do not lead to as absent."""
+        """The file's content. RFC 9309 follows redirects across hosts, and takes one that leads nowhere for no file."""
 
         def get(url: str) -> Response:
             options = RequestOptions(named=self._beside(url, first))
@@ -226,10 +234,10 @@ class Downloader:
             return False
 
     def _exchange(
-        self, method: str, url: str, headers: dict[str, str], data: bytes | None, size: int, way: RequestOptions
+        self, method: str, url: str, headers: dict[str, str], data: bytes | None, size: int, options: RequestOptions
     ) -> Response:
         origin = self._origin(url)
-        address = None if way.named or self._scope.names(url) else self._public_address(url)
+        address = None if options.named or self._scope.names(url) else self._public_address(url)
         request = requests.PreparedRequest()
         keys = self._access.keys
         request.method, request.url = method, keys.revealed(url, url)
@@ -240,14 +248,14 @@ class Downloader:
             data = keys.revealed(url, data.decode("latin-1")).encode("latin-1")
         request.prepare_body(data, None)
 
-        def is_page(answer: Answer) -> bool:
+        def is_page(answer: RawResponse) -> bool:
             format = declared_format(url, answer.headers.get("Content-Type", ""))
-            return (way.errors or 200 <= answer.status < 300) and (way.any_format or self._wants(url, format))
+            return (options.errors or 200 <= answer.status < 300) and (options.any_format or self._wants(url, format))
 
         for attempt in range(1, ATTEMPTS + 1):
-            with origin.pace.turn():
-                self.cookies.add_to(request, way.all_cookies)
-                if origin.pace.host.crowded:
+            with origin.throttle.slot():
+                self.cookies.add_to(request, options.all_cookies)
+                if origin.throttle.host.crowded:
                     # A connection that lies idle counts against the host's limit too.
                     request.headers["Connection"] = "close"
                 try:
@@ -261,17 +269,17 @@ class Downloader:
                     # A server may close a kept connection just as it is used again.
                     if attempt == 1 and isinstance(error, ConnectionFailedError):
                         continue
-                    origin.pace.struggled(refused=True)
+                    origin.throttle.struggled(refused=True)
                     raise
                 ends_session = self.cookies.take_from(answer, request, page_url(url) in self._starts)
                 if answer.status not in (429, 502, 503, 504):
-                    origin.pace.answered()
+                    origin.throttle.answered()
                     break
-                origin.pace.struggled(refused=answer.status == 429)
-                if not origin.pace.honour(answer.headers.get("Retry-After", "")):
+                origin.throttle.struggled(refused=answer.status == 429)
+                if not origin.throttle.hold_as_asked(answer.headers.get("Retry-After", "")):
                     break
-        if len(self._paces) > _OPEN_HOSTS:
-            origin.pace.host.close()
+        if len(self._throttles) > _OPEN_HOSTS:
+            origin.throttle.host.close()
         response = _response(url, answer, body if is_page(answer) else b"")
         response.ends_session, response.fetched_at = ends_session, time.time()
         if response.body:
@@ -291,7 +299,7 @@ class Downloader:
         return addresses[0]
 
 
-def _response(url: str, answer: Answer, body: bytes) -> Response:
+def _response(url: str, answer: RawResponse, body: bytes) -> Response:
     header = answer.headers.get
     modified, etag = header("Last-Modified", ""), header("ETag", "")
     # Browsers read this header as UTF-8; http.client has read it as Latin-1.

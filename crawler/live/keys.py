@@ -12,8 +12,8 @@ from urllib.parse import quote, unquote
 from crawler.records import Response, Source
 from crawler.urls import Urls, origin_of
 
-DISTINCTIVE = 12  # characters, from which a key is recognised without its parameter's name
-MANY = 50  # keys of one origin, above which a response is searched only for those of its request
+DISTINCTIVE_LENGTH = 12  # characters, from which a key is recognised without its parameter's name
+MAX_KEYS_SEARCHED = 50  # keys of one origin, above which a response is searched only for those of its request
 
 _TEXT = re.compile(r"(?i)^$|^text/|[/+-](?:json|ndjson|xml|javascript|yaml)\b")
 
@@ -44,12 +44,15 @@ class Key:
         plain = unquote(self.value)
         forms = {self.value, plain, quote(plain, safe=""), quote(self.value, safe=""), plain.replace("/", "\\/")}
         spellings = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
-        lead = "" if len(plain) >= DISTINCTIVE else f"(?<={re.escape(self.lead)})"
+        lead = "" if len(plain) >= DISTINCTIVE_LENGTH else f"(?<={re.escape(self.lead)})"
         return re.compile(rf"{lead}(?:{spellings})(?![\w-])".encode())
 
 
 class Keys:
-    """A key goes only to the origin of its address, and to one that a redirect from there has passed it on to."""
+    """A watch's keys, by the origins that may see them.
+
+    A key goes only to the origin of its address, and to one that a redirect from there has passed it on to.
+    """
 
     def __init__(self, keys: Iterable[Key] = ()) -> None:
         self._by_origin: dict[str, list[Key]] = {}
@@ -86,7 +89,7 @@ class Keys:
 
     def _of(self, url: str) -> list[Key]:
         keys = self._by_origin.get(origin_of(url), [])
-        return keys if len(keys) <= MANY else [key for key in keys if key.reference in url]
+        return keys if len(keys) <= MAX_KEYS_SEARCHED else [key for key in keys if key.reference in url]
 
 
 class KeyedSource:

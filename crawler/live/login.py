@@ -23,77 +23,25 @@ from crawler.live.cookies import Cookies
 from crawler.records import Response
 from crawler.redirects import REDIRECTS, RedirectChain, redirect_target
 from crawler.urls import Urls, host_of, origin_of, path_of
+from webdelta_errors.remedies import RunCommand, SetSetting
 
 _PASSWORD = 'input[type="password" i]'
 _USER = 'input[name]:is(:not([type]), [type="text" i], [type="email" i], [type="tel" i])'
 
-
-class Filled(NamedTuple):
-    action: str  # as written
-    fields: list[tuple[str, str]]
-    multipart: bool
-
-
-def filled(markup: str, given: Mapping[str, str]) -> Filled:
-    """The form that has all the given fields. Its hidden ones, such as a token against forgery, go along."""
-    forms = LexborHTMLParser(markup).css("form")
-    fitting = [form for form in forms if _by_name(form, given).keys() <= {*_names(form.css("[name]"))}]
-    if not fitting:
-        asking = next((form for form in forms if form.css_first(_PASSWORD)), None)
-        if asking is None:
-            raise CrawlError("it has no sign-in form. If a script makes the form, use --steps, or give --cookies")
-        names = ", ".join(_names(asking.css('input[name]:not([type="hidden" i], [type="submit" i])')))
-        raise CrawlError(f"its form has the fields {names[:200]}, and not {', '.join(given)}")
-    # A form to register or to set a password has more to ask.
-    form = min(fitting, key=lambda form: (len(form.css(_PASSWORD)) != 1, len(form.css('input:not([type="hidden" i])'))))
-    given = _by_name(form, given)
-    fields = [field for node in form.css("[name]:not([disabled])") if (field := _default(node))]
-    button = form.css_first('input[type="submit" i], button:not([type="button" i], [type="reset" i])')
-    if button and (name := button.attributes.get("name")):
-        fields.append((name, button.attributes.get("value") or ""))
-    fields = [*(field for field in fields if field[0] not in given), *given.items()]
-    attributes = form.attributes
-    return Filled(attributes.get("action") or "", fields, "multipart" in (attributes.get("enctype") or "").lower())
-
-
-def _by_name(form: LexborNode, given: Mapping[str, str]) -> dict[str, str]:
-    """`user` and `password` stand for whatever a form with a password calls those."""
-    own = _names(form.css("[name]"))
-    found = {name: form.css_first(selector) for name, selector in (("user", _USER), ("password", f"{_PASSWORD}[name]"))}
-    meant = {name: node.attributes["name"] for name, node in found.items() if node and name not in own}
-    return {meant.get(name) or name: value for name, value in given.items()} if found["password"] else dict(given)
-
-
-def _names(nodes: list[LexborNode]) -> list[str]:
-    return list(dict.fromkeys(node.attributes["name"] or "" for node in nodes))
-
-
-def _default(node: LexborNode) -> tuple[str, str] | None:
-    attributes = node.attributes
-    name, kind = attributes["name"] or "", (attributes.get("type") or "").lower()
-    if node.tag == "select":
-        option = node.css_first("option[selected]") or node.css_first("option")
-        return (name, option.attributes.get("value", option.text()) or "") if option else None
-    if node.tag == "textarea":
-        return name, node.text()
-    if node.tag != "input" or kind in ("submit", "button", "reset", "image", "file"):
-        return None
-    if kind in ("checkbox", "radio"):
-        return (name, attributes.get("value") or "on") if "checked" in attributes else None
-    return name, attributes.get("value") or ""
-
-
-ATTEMPTS = 2  # that are refused, after which there is no other
-SECOND_ATTEMPT = 3600  # seconds after the first
-IN_VAIN = 2  # sign-ins that open no page, after which a crawl makes no more
+MAX_REFUSALS = 2  # after which signing in is not tried again
+RETRY_DELAY = 3600  # seconds after the first refusal
+MAX_USELESS_SIGN_INS = 2  # in one crawl, that open no page
 
 _URLS = Urls()
+_TRY_AGAIN = RunCommand("try it again now", ("snapshot", "NAME", "--refetch"))
 
 Send = Callable[[str, str, dict[str, str], bytes | None], Response]
 
 
 @dataclass(frozen=True)
 class Login:
+    """Where and how a watch signs in."""
+
     url: str
     fields: Mapping[str, str] = field(repr=False)
     check: str
@@ -111,7 +59,9 @@ class _Kept:
     cause: str = ""
 
 
-class Member:
+class LoginSession:
+    """Keeps a crawl signed in, and carries its session over to the next crawl."""
+
     def __init__(self, login: Login, send: Send, cookies: Cookies, trusts: Callable[[str], bool]) -> None:
         """`trusts` says which other hosts than the form's own may be asked on the way."""
         self.sessions = 0  # that this crawl has begun
@@ -144,12 +94,12 @@ class Member:
         with self._lock:
             if session != self.sessions:
                 return ask()
-            if self._in_vain >= IN_VAIN or self._is_alive():
+            if self._in_vain >= MAX_USELESS_SIGN_INS or self._is_alive():
                 return response
             try:
                 self._sign_in()
             except CrawlError as error:
-                self._in_vain = IN_VAIN
+                self._in_vain = MAX_USELESS_SIGN_INS
                 raise FetchError("sign_in_failed", error.cause) from None
             response = ask()
             self._in_vain += self._turned_away(response)
@@ -179,13 +129,13 @@ class Member:
 
     def _sign_in(self) -> None:
         kept, url = self._kept, self._login.url
-        if kept.refusals >= ATTEMPTS or (kept.refusals and 0 <= time.time() - kept.refused_at < SECOND_ATTEMPT):
-            raise CrawlError(kept.cause)
+        if kept.refusals >= MAX_REFUSALS or (kept.refusals and 0 <= time.time() - kept.refused_at < RETRY_DELAY):
+            raise CrawlError(kept.cause, _TRY_AGAIN)
         self._cookies.adopt([])
         try:
             landed = self._submit(self._follow("GET", url, {}, None))
         except (FetchError, CrawlError) as error:
-            raise CrawlError(f"Could not sign in at {url}: {error}.") from None
+            raise CrawlError(f"Could not sign in at {url}: {error.cause}.", *error.remedies) from None
         page, check = _page(landed), self._login.check
         denied = page is not None and (page.extract.has_password or error_pages.session(page) == "denied")
         if not (page and self._shows_member(page)) and (check or denied or landed.code >= 400):
@@ -193,11 +143,10 @@ class Member:
             kept.refusals, kept.refused_at = kept.refusals + 1, time.time()
             kept.cause = (
                 f"Signing in at {url} failed: {why if landed.code < 400 else f'HTTP {landed.code}'}. So that the "
-                "account is not locked, it is tried only once more, after an hour. Correct the login, or try "
-                "it again with `snapshot --refetch`."
+                "account is not locked, it is tried only once more, after an hour. Correct the login."
             )
             self._save()
-            raise CrawlError(kept.cause)
+            raise CrawlError(kept.cause, _TRY_AGAIN)
         kept.refusals = 0
         self._cookies.adopt(self._cookies.listed())
         self.sessions += 1
@@ -229,13 +178,77 @@ class Member:
 
     def _send_if_trusted(self, method: str, url: str, headers: dict[str, str], body: bytes | None) -> Response:
         if host_of(url) != host_of(self._login.url) and not self._trusts(url):
-            raise FetchError("out_of_scope", f"it leads to {host_of(url)}, which --host would have to name")
+            raise CrawlError(
+                f"it leads to {host_of(url)}, which the watch does not name",
+                SetSetting("trust that host", "host", host_of(url)),
+            )
         return self._send(method, url, headers, body)
 
     def _save(self) -> None:
         self._login.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(self._login.file, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             json.dump(asdict(self._kept), file)
+
+
+class FilledForm(NamedTuple):
+    """A sign-in form that is ready to be sent."""
+
+    action: str  # as written
+    fields: list[tuple[str, str]]
+    multipart: bool
+
+
+def filled(markup: str, given: Mapping[str, str]) -> FilledForm:
+    """The form that has all the given fields. Its hidden ones, such as a token against forgery, go along."""
+    forms = LexborHTMLParser(markup).css("form")
+    fitting = [form for form in forms if _by_name(form, given).keys() <= {*_names(form.css("[name]"))}]
+    if not fitting:
+        asking = next((form for form in forms if form.css_first(_PASSWORD)), None)
+        if asking is None:
+            raise CrawlError(
+                "it has no sign-in form",
+                SetSetting("fill in a form that a script makes", "steps", "STEPS"),
+                SetSetting("use a browser's session", "cookies", "FILE"),
+            )
+        names = ", ".join(_names(asking.css('input[name]:not([type="hidden" i], [type="submit" i])')))
+        raise CrawlError(f"its form has the fields {names[:200]}, and not {', '.join(given)}")
+    # A form to register or to set a password has more to ask.
+    form = min(fitting, key=lambda form: (len(form.css(_PASSWORD)) != 1, len(form.css('input:not([type="hidden" i])'))))
+    given = _by_name(form, given)
+    fields = [field for node in form.css("[name]:not([disabled])") if (field := _default(node))]
+    button = form.css_first('input[type="submit" i], button:not([type="button" i], [type="reset" i])')
+    if button and (name := button.attributes.get("name")):
+        fields.append((name, button.attributes.get("value") or ""))
+    fields = [*(field for field in fields if field[0] not in given), *given.items()]
+    attributes = form.attributes
+    return FilledForm(attributes.get("action") or "", fields, "multipart" in (attributes.get("enctype") or "").lower())
+
+
+def _by_name(form: LexborNode, given: Mapping[str, str]) -> dict[str, str]:
+    """`user` and `password` stand for whatever a form with a password calls those."""
+    own = _names(form.css("[name]"))
+    found = {name: form.css_first(selector) for name, selector in (("user", _USER), ("password", f"{_PASSWORD}[name]"))}
+    meant = {name: node.attributes["name"] for name, node in found.items() if node and name not in own}
+    return {meant.get(name) or name: value for name, value in given.items()} if found["password"] else dict(given)
+
+
+def _names(nodes: list[LexborNode]) -> list[str]:
+    return list(dict.fromkeys(node.attributes["name"] or "" for node in nodes))
+
+
+def _default(node: LexborNode) -> tuple[str, str] | None:
+    attributes = node.attributes
+    name, kind = attributes["name"] or "", (attributes.get("type") or "").lower()
+    if node.tag == "select":
+        option = node.css_first("option[selected]") or node.css_first("option")
+        return (name, option.attributes.get("value", option.text()) or "") if option else None
+    if node.tag == "textarea":
+        return name, node.text()
+    if node.tag != "input" or kind in ("submit", "button", "reset", "image", "file"):
+        return None
+    if kind in ("checkbox", "radio"):
+        return (name, attributes.get("value") or "on") if "checked" in attributes else None
+    return name, attributes.get("value") or ""
 
 
 def _page(response: Response) -> Page | None:

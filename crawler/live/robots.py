@@ -9,6 +9,8 @@ MAX_REDIRECTS = 5
 
 
 class Robots:
+    """The rules of one robots.txt for one user agent."""
+
     def __init__(self, body: bytes, user_agent: str) -> None:
         self._rules = Protego.parse(body[:MAX_SIZE].decode("utf-8-sig", "ignore"))
         self._agent = re.split(r"[^A-Za-z_-]", user_agent)[0]

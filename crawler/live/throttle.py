@@ -8,25 +8,32 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout, lock_descriptor, unlock_descriptor
 
-from crawler.content.fingerprint import modified_at
 from crawler.errors import CrawlEndedError, FetchError
+from crawler.headers import retry_after
 
-POLL = 0.005  # seconds, like the next four
-KEPT = 0.5  # for so long a crawl that is alone keeps a connection's lock, which spares a fifth of a request's cost
-PATIENCE = 600  # with other crawls that keep every connection, as a suspended process would
-COMPANY = 2  # for so long after another crawl's request, a connection is not kept open
-FRESH = 60  # for so long one watch's robots.txt serves the others
-FEW = 3  # requests, for which keeping a lock is not worth its timer
+# In seconds.
+POLL = 0.005
+KEEP_LOCK_FOR = 0.5  # a crawl that is alone keeps a connection's lock, which spares a fifth of a request's cost
+HOST_LOCK_TIMEOUT = 600  # while other crawls keep every connection, as a suspended process would
+CROWDED_FOR = 2  # after another crawl's request, connections are not kept open
+ROBOTS_MAX_AGE = 60  # of one watch's robots.txt that serves the others
+
+MIN_REQUESTS_TO_KEEP = 3  # before that, keeping a lock is not worth its timer
 
 _STATE = struct.Struct("ddq")  # when the last request began, the pause that it asked for, and whose it was
 
+MAX_WAIT = 60  # seconds of Retry-After or Crawl-delay that a crawl sits out
+MAX_BACKOFF = 1.0
+GIVE_UP_AFTER = 20  # requests in a row that got no answer, or a 429
+
 
 class SharedHost:
+    """One host's connections and pauses, shared through lock files by all crawls on this machine."""
+
     def __init__(self, folder: Path, host: str, connections: int, ended: threading.Event) -> None:
         self._stem = _stem(folder, host)
         self._connections = connections
@@ -39,30 +46,30 @@ class SharedHost:
         self._timer: threading.Timer | None = None
         self._met = -float("inf")
         self._begun = False
-        self._turns = 0
+        self._requests = 0
         self._hold_until = 0.0
 
     @property
     def crowded(self) -> bool:
-        return time.monotonic() - self._met < COMPANY
+        return time.monotonic() - self._met < CROWDED_FOR
 
     @contextmanager
-    def turn(self, delay: float) -> Iterator[None]:
-        """Whoever is first in line gets the next connection, so a busy crawl cannot starve the others."""
+    def slot(self, delay: float) -> Iterator[None]:
+        """Wait for a connection. The first in line gets the next, so a busy crawl cannot starve the others."""
         slot = self._an_idle_one() if not delay and time.time() >= self._hold_until else None
         try:
             slot = self._wait_in_line(delay) if slot is None else slot
             yield
         finally:
-            self._turns += 1
-            self._leave(slot, keep=not delay and not self.crowded and self._turns > FEW)
+            self._requests += 1
+            self._leave(slot, keep=not delay and not self.crowded and self._requests > MIN_REQUESTS_TO_KEEP)
 
     def hold(self, seconds: float) -> None:
         """The host asks for a pause. The others learn of it while this crawl waits first in line."""
         self._hold_until = max(self._hold_until, time.time() + seconds)
 
     def close(self) -> None:
-        """Give back the open files, unless a request still uses them. A later turn opens them again."""
+        """Give back the open files, unless a request still uses them. A later request opens them again."""
         self._give_back()
         if self._in_line.acquire(blocking=False):  # or else whoever is in line closes them on leaving
             while self._files and not self._taken:
@@ -78,7 +85,7 @@ class SharedHost:
 
     def _wait_in_line(self, delay: float) -> int:
         with self._in_line:
-            deadline = time.monotonic() + PATIENCE
+            deadline = time.monotonic() + HOST_LOCK_TIMEOUT
             line = self._first_free(["line"], deadline)
             try:
                 slot = self._first_free(map(str, range(self._connections)), deadline)
@@ -92,10 +99,10 @@ class SharedHost:
                 self._release(line)
 
     def _leave(self, slot: int | None, keep: bool) -> None:
-        if slot is not None and keep and time.monotonic() - self._taken[slot] < KEPT:
+        if slot is not None and keep and time.monotonic() - self._taken[slot] < KEEP_LOCK_FOR:
             self._idle.append(slot)
             if self._timer is None:
-                self._timer = timer = threading.Timer(KEPT, self._give_back)
+                self._timer = timer = threading.Timer(KEEP_LOCK_FOR, self._give_back)
                 timer.daemon = True
                 timer.start()
         elif slot is not None:
@@ -153,33 +160,9 @@ class SharedHost:
             raise CrawlEndedError
 
 
-def shared_robots(folder: Path, key: str, watch: str, fetch: Callable[[], bytes]) -> bytes:
-    """A copy serves each watch once, so no watch takes two snapshots by the same one."""
-    stem = _stem(folder, key)
-    copy = Path(f"{stem}.robots")
-    with suppress(Timeout), FileLock(f"{stem}.fetching", timeout=FRESH):
-        with suppress(OSError, ValueError):
-            fetched_at, served, text = json.loads(copy.read_bytes())
-            if 0 <= time.time() - fetched_at < FRESH and watch not in served:
-                copy.write_text(json.dumps([fetched_at, [*served, watch], text]), "ascii")
-                return str(text).encode("latin-1")
-        body = fetch()
-        copy.write_text(json.dumps([time.time(), [watch], body.decode("latin-1")]), "ascii")
-        return body
-    return fetch()
-
-
-def _stem(folder: Path, key: str) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / hashlib.sha256(key.encode()).hexdigest()[:24]
-
-
-MAX_WAIT = 60  # seconds of Retry-After or Crawl-delay that a crawl sits out
-MAX_BACKOFF = 1.0
-GIVE_UP_AFTER = 20  # requests in a row that got no answer, or a 429
-
-
 class Throttle:
+    """Limits one crawl's requests to one host, and backs off when the host struggles."""
+
     def __init__(self, connections: int, delay: float, host: SharedHost) -> None:
         self.delay = delay
         self.host = host
@@ -190,10 +173,10 @@ class Throttle:
         self._paused = ""
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def slot(self) -> Iterator[None]:
         with self._slots:
             self._check()
-            with self.host.turn(max(self.delay, self._backoff)):
+            with self.host.slot(max(self.delay, self._backoff)):
                 self._check()
                 yield
 
@@ -212,13 +195,10 @@ class Throttle:
             if self._failures >= GIVE_UP_AFTER:
                 self._paused = f"host paused: {GIVE_UP_AFTER} requests in a row failed"
 
-    def honour(self, retry_after: str) -> bool:
-        """Hold every request for as long as the host asks. Say whether it is worth asking again."""
-        if retry_after.strip().isdecimal():
-            seconds = float(retry_after)
-        elif moment := modified_at(retry_after):
-            seconds = (moment - datetime.now(UTC)).total_seconds()
-        else:
+    def hold_as_asked(self, header: str) -> bool:
+        """Hold every request for as long as a Retry-After header asks. Say whether it is worth asking again."""
+        seconds = retry_after(header)
+        if seconds is None:
             return False
         with self._lock:
             if seconds > MAX_WAIT:
@@ -226,3 +206,27 @@ class Throttle:
             else:
                 self.host.hold(seconds)
         return seconds <= MAX_WAIT
+
+
+def shared_robots(folder: Path, key: str, watch: str, fetch: Callable[[], bytes]) -> bytes:
+    """A robots.txt that another watch has just fetched, or else what `fetch` gives.
+
+    A copy serves each watch once, so no watch takes two snapshots by the same one.
+    """
+    stem = _stem(folder, key)
+    copy = Path(f"{stem}.robots")
+    with suppress(Timeout), FileLock(f"{stem}.fetching", timeout=ROBOTS_MAX_AGE):
+        with suppress(OSError, ValueError):
+            fetched_at, served, text = json.loads(copy.read_bytes())
+            if 0 <= time.time() - fetched_at < ROBOTS_MAX_AGE and watch not in served:
+                copy.write_text(json.dumps([fetched_at, [*served, watch], text]), "ascii")
+                return str(text).encode("latin-1")
+        body = fetch()
+        copy.write_text(json.dumps([time.time(), [watch], body.decode("latin-1")]), "ascii")
+        return body
+    return fetch()
+
+
+def _stem(folder: Path, key: str) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / hashlib.sha256(key.encode()).hexdigest()[:24]

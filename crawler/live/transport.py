@@ -23,7 +23,7 @@ from crawler.content import formats
 from crawler.errors import CertificateError, ConnectionFailedError, CrawlEndedError, FetchError, HostUnreachableError
 from crawler.urls import origin_of
 
-Answer = urllib3.HTTPResponse
+RawResponse = urllib3.HTTPResponse
 
 
 @dataclass(eq=False)
@@ -148,7 +148,10 @@ class _Adapter(HTTPAdapter):
 
 
 class Transport:
-    """Uses the adapter alone: a session reads the environment, and whole redirect bodies, every time."""
+    """A pool of connections on which requests are sent.
+
+    It uses the adapter of `requests` alone: a session reads the environment, and whole redirect bodies, every time.
+    """
 
     def __init__(self, connections: int, seconds: float, verify: bool | str) -> None:
         self._adapter = _Adapter(pool_connections=64, pool_maxsize=connections)
@@ -162,12 +165,12 @@ class Transport:
         request: requests.PreparedRequest,
         proxies: dict[str, str],
         address: str | None,
-        limit: Callable[[Answer], int],
-    ) -> tuple[Answer, bytes]:
+        limit: Callable[[RawResponse], int],
+    ) -> tuple[RawResponse, bytes]:
         """Read just past `limit` bytes of the decoded body at most, so that the caller can tell."""
         with self._deadline(address):
             _current.exchange.last = request.headers.get("Connection") == "close"
-            answer = cast(Answer, self._adapter.send(request, True, self._seconds, self._verify, None, proxies))
+            answer = cast(RawResponse, self._adapter.send(request, True, self._seconds, self._verify, None, proxies))
             try:
                 if "Content-Type" in answer.headers:
                     answer.headers["Content-Type"] = formats.one_type(answer.headers["Content-Type"])
@@ -203,7 +206,7 @@ class Transport:
             raise late
 
 
-def _body(answer: Answer, limit: int) -> bytes:
+def _body(answer: RawResponse, limit: int) -> bytes:
     coding = answer.headers.get("Content-Encoding", "")
     most = compression.packed_limit(limit) if coding else limit
     chunks, size = [], 0
@@ -219,7 +222,7 @@ def _body(answer: Answer, limit: int) -> bytes:
 
 
 def _named(error: BaseException) -> FetchError:
-    """Name the cause in words that stay the same from run to run."""
+    """The FetchError for what a library has raised, in words that stay the same from run to run."""
     causes = []
     cause: BaseException | None = error
     while cause:

@@ -17,7 +17,7 @@ from crawler.archives.cdx import WAYBACK, WAYBACK_INDEX_INTERVAL, Index
 from crawler.archives.files import Tree
 from crawler.archives.mirror import Mirror
 from crawler.archives.warc import read_records
-from crawler.archives.wayback import Collection, visit_ends
+from crawler.archives.wayback import Collection, crawl_ends
 from crawler.archives.wayback_client import Client
 from crawler.archives.wayback_replay import Replay
 from crawler.errors import CrawlError
@@ -193,7 +193,7 @@ def _of_files(paths: Sequence[Path], wish: BackfillRequest, pages: Sequence[str]
         else:
             records = (record for path in arrival.parts for record in read_records(path, 0) if is_web(record.url))
             captures = ((one.date, one.url, one.warc.get_header("WARC-Payload-Digest", "")) for one in records)
-            moments += (Moment(date, partial(during, arrival, date)) for date in visit_ends(captures))
+            moments += (Moment(date, partial(during, arrival, date)) for date in crawl_ends(captures))
     return Origin(sorted(moments, key=lambda moment: moment.date), chosen=True)
 
 

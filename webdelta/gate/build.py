@@ -9,7 +9,7 @@ from typing import Protocol
 from urllib.parse import unquote
 
 from crawler.errors import FetchError
-from crawler.records import Response
+from crawler.records import Response, Status
 from crawler.redirects import MAX_REDIRECTS, REDIRECTS
 from crawler.urls import Urls, is_web, page_url
 from webdelta.gate.contents import Contents, contents_of
@@ -23,11 +23,11 @@ class Server(Protocol):
 
 
 @dataclass(frozen=True)
-class Answer:
+class BuildResponse:
     contents: Contents | None = None
     redirect: str = ""
     dead: str = ""  # why there is nothing
-    unknown: str = ""  # why that could not be told
+    unknown: Status | None = None  # why that could not be told
 
 
 @dataclass(frozen=True)
@@ -35,25 +35,33 @@ class Landing:
     """Where an address leads, after its redirects."""
 
     address: str
-    answer: Answer
+    answer: BuildResponse
     redirected: bool = False
     fragment: str = ""  # that a redirect names
 
 
-def answer_of(response: Response) -> Answer:
+def answer_of(response: Response) -> BuildResponse:
     if response.code in REDIRECTS:
-        return Answer(redirect=response.redirect) if response.redirect else Answer(dead="a redirect with no target")
+        return (
+            BuildResponse(redirect=response.redirect)
+            if response.redirect
+            else BuildResponse(dead="a redirect with no target")
+        )
     if response.code in (200, 203):
-        return Answer(contents_of(response))
+        return BuildResponse(contents_of(response))
     reason = "not found" if response.code == 404 else f"HTTP {response.code}"
-    return Answer(dead=reason) if response.code in _DEAD else Answer(unknown=reason)
+    return (
+        BuildResponse(dead=reason)
+        if response.code in _DEAD
+        else BuildResponse(unknown=Status("unknown", "http_error", response.code, reason))
+    )
 
 
 class Build:
     def __init__(self, server: Server, bases: Sequence[str], skips: Callable[[str], bool] = lambda url: False) -> None:
         """It stands at the first of `bases`, and the others mean it too. What it `skips` is never asked for."""
         self.base = bases[0]
-        self.answers: dict[str, Answer] = {}
+        self.answers: dict[str, BuildResponse] = {}
         self.addresses: list[str] = []  # all that it is known to answer
         self._server = server
         self._bases = sorted(bases, key=len, reverse=True)
@@ -105,7 +113,7 @@ class Build:
         address, fragment = first, ""
         for hops in range(MAX_REDIRECTS + 1):
             if not address.startswith("/"):
-                return Landing(address, Answer(), bool(hops))
+                return Landing(address, BuildResponse(), bool(hops))
             answer = self._answer(address)
             contents = answer.contents
             href = answer.redirect or (contents.forwards_to if contents else "")
@@ -113,15 +121,15 @@ class Build:
             if not href or (contents and onward in ("", address)):
                 return Landing(address, answer, bool(hops), fragment)
             address, fragment = onward, href.partition("#")[2] or fragment
-        return Landing(first, Answer(dead="a redirect loop"), redirected=True)
+        return Landing(first, BuildResponse(dead="a redirect loop"), redirected=True)
 
-    def _answer(self, address: str) -> Answer:
+    def _answer(self, address: str) -> BuildResponse:
         if address not in self.answers:
             url = self.url(address)
             try:
-                self.answers[address] = Answer() if self._skips(url) else answer_of(self._server.get(url, None))
+                self.answers[address] = BuildResponse() if self._skips(url) else answer_of(self._server.get(url, None))
             except FetchError as error:
-                self.answers[address] = Answer(unknown=str(error))
+                self.answers[address] = BuildResponse(unknown=Status.of_error(error))
         return self.answers[address]
 
 

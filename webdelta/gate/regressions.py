@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crawler.archives.archive import ABSENT
 from webdelta.gate.build import Build, Landing, has_anchor
 from webdelta.gate.contents import CSS, Contents
 from webdelta.progress import Progress
@@ -124,9 +123,9 @@ class Regressions:
         """An archive holds only what was asked for, so that it lacks something tells only beside the old build."""
         answer = landing.answer
         if build is self._new and answer.unknown:
-            if answer.unknown == ABSENT and self._old.follow(landing.address).answer.contents:
-                return ABSENT
-            self.unknown[self._shown(landing.address)] = answer.unknown
+            if answer.unknown.kind == "not_archived" and self._old.follow(landing.address).answer.contents:
+                return answer.unknown.reason
+            self.unknown[self._shown(landing.address)] = answer.unknown.reason
         return answer.dead
 
     def _shown(self, address: str) -> str:

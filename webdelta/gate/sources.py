@@ -15,7 +15,7 @@ from crawler.urls import Urls, is_web, origin_of
 from crawler.walk import NoPrevious, crawl
 from cypher.settings import DEFAULTS
 from cypher.validators import MAX_HOPS
-from webdelta.gate.build import Answer, Build, answer_of
+from webdelta.gate.build import Build, BuildResponse, answer_of
 from webdelta.gate.contents import CSS, HTML
 from webdelta.gate.static_host import Folder, named_base
 from webdelta.progress import Progress
@@ -74,7 +74,7 @@ class _Live:
         self._progress = progress
         self._secrets = Secrets(home)
         self._settings = written_settings({"depth": MAX_HOPS, **settings}, self._secrets)
-        self._answers: dict[str, Answer] = {}
+        self._answers: dict[str, BuildResponse] = {}
         policy = self._policy(address)
         self._source: Source = stack.enter_context(
             sources.live(policy, self._secrets, SharedHostState(home / "hosts"))
@@ -100,7 +100,7 @@ class _Live:
         build = Build(
             self._source, bases, lambda url: policy.urls.page(url) in avoided or policy.link_rules.forbids(url)
         )
-        unchecked = {url: Answer(unknown=one.reason) for url, one in walk.statuses.items() if one.state == "unknown"}
+        unchecked = {url: BuildResponse(unknown=one) for url, one in walk.statuses.items() if one.state == "unknown"}
         for url, answer in (unchecked | self._answers).items():
             address = build.address(self.base, url)
             # `/d/index.html` may redirect to `/d/`, which is the same address.

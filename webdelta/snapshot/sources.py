@@ -38,21 +38,21 @@ def live(
         settings.connections, settings.delay, settings.timeout, settings.max_size, not settings.ignore_robots
     )
     access = _access(settings, secrets, keys_of(policy.query, secrets))
-    with closing(Downloader(policy.start_urls, policy.scope, limits, access, policy.wants, commons=commons)) as web:
+    with closing(Downloader(policy.start_urls, policy.scope, limits, access, policy.wants, shared=commons)) as web:
         if settings.login:
             web.sign_in(_login(policy, web, secrets, afresh))
         if not settings.rendered:
             yield web, None
             return
         try:
-            from crawler.browser.renderer import Manner, Renderer
+            from crawler.browser.renderer import Renderer, RenderOptions
         except ImportError:
             raise CrawlError(
                 "This watch renders JavaScript, which needs `pip install playwright pillow` (the extra `javascript`)."
             ) from None
         steps = [step._replace(text=secrets.reveal(step.text)) for step in parse_steps(settings.steps)]
-        manner = Manner(policy.link_rules.forbids, policy.is_start, steps, settings.pictured, policy.ignored_on)
-        with closing(Renderer(web, limits, manner)) as rendered:
+        options = RenderOptions(policy.link_rules.forbids, policy.is_start, steps, settings.pictured, policy.ignored_on)
+        with closing(Renderer(web, limits, options)) as rendered:
             yield rendered, None
 
 

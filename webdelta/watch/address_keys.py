@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from crawler.live.keys import Key, Keys
 from crawler.urls import Urls, origin_of
 from cypher.errors import SettingError
-from cypher.keys import MASK, Place, masked, places, respelled
+from cypher.keys import MASK, AddressKey, keys_in, masked, respelled
 from cypher.model import Query
 from cypher.parser import parse
 from cypher.validators import NOT_HERE
@@ -27,7 +27,7 @@ def addresses_of(query: Query) -> list[str]:
 
 
 def references_of(query: Query) -> list[str]:
-    return [place.text for address in addresses_of(query) for place in places(address) if place.is_reference]
+    return [key.text for address in addresses_of(query) for key in keys_in(address) if key.is_reference]
 
 
 def with_secret_keys(query: Query, secrets: Secrets) -> Query:
@@ -47,7 +47,7 @@ def with_secret_keys(query: Query, secrets: Secrets) -> Query:
 
 def as_text(address: str) -> str:
     """For an address from a stranger, which may not name a secret of this machine."""
-    return respelled(address, lambda place: quote(place.text) if place.is_reference else place.text)
+    return respelled(address, lambda key: quote(key.text) if key.is_reference else key.text)
 
 
 def without_plain_keys(text: str, query: str) -> str:
@@ -61,10 +61,10 @@ def without_plain_keys(text: str, query: str) -> str:
 def keys_of(query: Query, secrets: Secrets) -> Keys:
     """Raises if one of them cannot be had."""
     keys = []
-    for origin, place in _named(query):
+    for origin, key in _named(query):
         # One that was typed is as its address had it, and a variable holds the key itself.
-        kept = "" if place.text.startswith("env:") else "%/:?@!$()*+,;=[]"
-        keys.append(Key(origin, place.lead, place.text, quote(secrets.reveal(place.text), safe=kept)))
+        kept = "" if key.text.startswith("env:") else "%/:?@!$()*+,;=[]"
+        keys.append(Key(origin, key.lead, key.text, quote(secrets.reveal(key.text), safe=kept)))
     return Keys(keys)
 
 
@@ -74,16 +74,16 @@ def replaced_keys(old: Query, new: Query) -> Keys:
     return Keys(
         Key(origin, now.lead, now.text, before.text)
         for address in set(new.addresses) - set(old.addresses)
-        for before, now in zip(places(dropped.get(masked(address), "")), places(address), strict=False)
+        for before, now in zip(keys_in(dropped.get(masked(address), "")), keys_in(address), strict=False)
         for origin in _origins(address)
     )
 
 
 def check_not_named(old: Query | None, new: Query, secrets: Secrets) -> None:
     """For a stranger's request. To have a secret of this machine sent somewhere new would be to read it."""
-    named = {(origin, place.text) for origin, place in _named(new) if place.text not in secrets.given}
+    named = {(origin, key.text) for origin, key in _named(new) if key.text not in secrets.given}
     if old and new.settings.proxy in ("", old.settings.proxy) and new.settings.insecure <= old.settings.insecure:
-        named -= {(origin, place.text) for origin, place in _named(old)}
+        named -= {(origin, key.text) for origin, key in _named(old)}
     if named:
         raise SettingError(
             "This would send a variable or a stored secret of the server somewhere new. "
@@ -91,9 +91,9 @@ def check_not_named(old: Query | None, new: Query, secrets: Secrets) -> None:
         )
 
 
-def _named(query: Query) -> Iterator[tuple[str, Place]]:
+def _named(query: Query) -> Iterator[tuple[str, AddressKey]]:
     for address in addresses_of(query):
-        yield from ((origin, place) for place in places(address) if place.is_reference for origin in _origins(address))
+        yield from ((origin, key) for key in keys_in(address) if key.is_reference for origin in _origins(address))
 
 
 def _origins(address: str) -> list[str]:
@@ -103,5 +103,5 @@ def _origins(address: str) -> list[str]:
 
 @lru_cache(1000)
 def _plain_keys(query: str) -> frozenset[tuple[str, str]]:
-    found = (place for address in addresses_of(parse(query)) for place in places(address))
-    return frozenset((place.lead, place.text) for place in found if not place.is_reference)
+    found = (key for address in addresses_of(parse(query)) for key in keys_in(address))
+    return frozenset((key.lead, key.text) for key in found if not key.is_reference)

@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from crawler.archives.wayback import visit_ends
+from crawler.archives.wayback import crawl_ends
 from crawler.archives.writer import write_warc
 from crawler.records import Response
 from tests.support.site import Reply, page, redirect, write_mirror
@@ -241,4 +241,4 @@ def test_crawls_that_follow_each_other_closely_are_told_apart():
         return datetime.fromtimestamp(second, UTC)
 
     crawls = [(0, "/", "a"), (1, "/x", "b"), (2, "/y", "c"), (3, "/", "a"), (4, "/x", "b"), (5, "/y", "new")]
-    assert visit_ends((at(second), *rest) for second, *rest in [*crawls, (9000, "/x", "b")]) == [at(2), at(5), at(9000)]
+    assert crawl_ends((at(second), *rest) for second, *rest in [*crawls, (9000, "/x", "b")]) == [at(2), at(5), at(9000)]

@@ -41,7 +41,9 @@ def test_edit_keeps_what_replace_drops(cli, tracker, name, hook):
 
     status, out, err = cli("add", name, "site.test/docs/", "--ignore", "nav", "--replace")
     assert status == 0
-    assert f'max_pages "7", ignore "footer", notify. To change some and keep the rest, run `webdelta edit {name}`' in err
+    assert (
+        f'max_pages "7", ignore "footer", notify. To change some and keep the rest, run `webdelta edit {name}`' in err
+    )
     assert "Hunter2" not in out + err
 
 
