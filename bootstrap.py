@@ -20,7 +20,7 @@ PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
 
 
 def install(*extras: str) -> None:
-    """Once for each state of pyproject.toml."""
+    """Install the project, unless that was done since pyproject.toml last changed."""
     project = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()[:16]
     stamp = VENV / "-".join(["installed", project, *extras])
     if stamp.exists():
@@ -44,7 +44,10 @@ def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 (this file runs before anything has checked)
         sys.exit("webdelta needs Python 3.11 or later.")
     testing = arguments[:1] == ["test"]
-    install(*["dev"] * testing)
+    if testing:
+        install("dev")
+    else:
+        install()
     if not succeeds("from graphstore.server.java import find_java; find_java()"):
         install("java")
     if not testing:

@@ -6,7 +6,11 @@ from pathlib import Path
 
 import yaml
 
-NEO4J = yaml.safe_load((Path(__file__).parents[1] / "docker-compose.yml").read_text("utf-8"))["services"]["neo4j"]
+from graphstore.server.config import neo4j_conf
+from graphstore.server.local import STOP_SECONDS
+
+SERVICES = yaml.safe_load((Path(__file__).parents[1] / "docker-compose.yml").read_text("utf-8"))["services"]
+NEO4J = SERVICES["neo4j"]
 
 
 def test_any_password_reaches_neo4j_as_it_is():
@@ -20,5 +24,20 @@ def test_any_password_reaches_neo4j_as_it_is():
     assert done.stdout.decode().splitlines() == ["dbms", "set-initial-password", "--", password]
 
 
-def test_neo4j_has_time_to_stop():
-    assert NEO4J["stop_grace_period"] == "2m"
+def test_neo4j_has_as_long_to_stop_as_the_local_server():
+    period = NEO4J["stop_grace_period"]
+    assert int(period[:-1]) * {"s": 1, "m": 60}[period[-1]] >= STOP_SECONDS
+
+
+def test_neo4j_starts_again_after_a_torn_log():
+    # The image reads `_` as a dot, and `__` as an underscore.
+    variables = NEO4J["environment"].items()
+    given = {name.removeprefix("NEO4J_").replace("_", ".").replace("..", "_"): value for name, value in variables}
+    setting = "internal.dbms.tx_log.fail_on_corrupted_log_files"
+    assert f"{setting}={given[setting]}" in neo4j_conf(1, 2).splitlines()
+
+
+def test_notices_link_to_the_published_port():
+    published = SERVICES["web"]["ports"][0].rpartition(":")[0]
+    for service in ("worker", "web"):
+        assert SERVICES[service]["environment"]["WEBDELTA_URL"] == f"${{WEBDELTA_URL:-http://{published}/}}"

@@ -108,8 +108,12 @@ def test_every_command_flag_setting_and_public_name_is_documented():
         for flag in action.option_strings
     }
     methods = [name for kind in (webdelta.Tracker, webdelta.Delta) for name in dir(kind) if name[0] != "_"]
-    names = [*(f"`{name}" for name in (*commands, *SETTINGS, *webdelta.__all__, *methods)), *(flags - {"-h"})]
-    assert [name for name in names if name not in MANUAL] == []
+    shown = " ".join(re.findall(r"(?s)```.*?```|`[^`\n]+`", MANUAL))
+    assert flags - {"-h"} - set(re.findall(r"--[a-z-]+", shown)) == set()
+    assert set(commands) - set(re.findall(r"(?:`|webdelta )([a-z-]+)", shown)) == set()
+    assert set(SETTINGS) - set(re.findall(r"`(\w+)`", MANUAL)) == set()
+    python = PAGES[ROOT / "docs" / "python.md"]
+    assert {*webdelta.__all__, *methods} - set(re.findall(r"`(\w+)[`(]", python)) == set()
 
 
 def test_links_lead_somewhere():

@@ -13,7 +13,7 @@ from webdelta_errors import WebdeltaError
 
 @contextmanager
 def replacing(path: Path, private: bool = False) -> Iterator[IO[bytes]]:
-    """A failure leaves an earlier file as it was. A pipe or a device is written directly."""
+    """Open a file that replaces `path` once it is written whole. A pipe or a device is written directly."""
     target = path.expanduser()
     direct = target.exists() and not target.is_file()
     target = target if direct else target.resolve()

@@ -1,9 +1,9 @@
-"""How long work tells of itself."""
+"""Progress reports of long work, and cancelling it."""
 
 from collections.abc import Callable
 
 Progress = Callable[[str, int, int | None], None]
-"""Is told what is being done, how much is done, and how much there is if that is known."""
+"""A callback that is told what is being done, how much is done, and how much there is if that is known."""
 
 
 class CancelledError(Exception):

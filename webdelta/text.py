@@ -9,12 +9,12 @@ _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2
 
 
 def safe(text: str) -> str:
-    """No escape sequence, and nothing that reverses the text around it."""
+    """The text without control characters, which could drive a terminal or reverse the text around them."""
     return _CONTROL.sub("\ufffd", text)
 
 
 def xml_text(text: str) -> str:
-    """For an element or an attribute. XML cannot hold every character, even escaped."""
+    """The text escaped for XML, without the characters that XML cannot hold at all."""
     return escape(re.sub("[\ufffe\uffff]", "", safe(text)))
 
 
@@ -39,7 +39,7 @@ def when(moment: datetime) -> str:
 
 
 def caught(fetched_at: datetime | None, taken_at: datetime, lead: str = "") -> str:
-    """A page's own time, where that is not about its snapshot's."""
+    """When a page was captured, in words. It is empty if that is about the time of its snapshot."""
     differs = fetched_at and abs(fetched_at - taken_at) >= timedelta(minutes=10)
     return f"{lead}captured {when(fetched_at)}" if fetched_at and differs else ""
 

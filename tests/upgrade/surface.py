@@ -149,6 +149,17 @@ _PROPERTIES = {
 }
 
 
+# Of these classes the manual shows only a part. It shows all of the others.
+_DOCUMENTED = {
+    "Server": "start stop status browser_link style",
+    "WebTable": "variables unseen picture graph select project join left_join right_join union intersect "
+    "difference rebase",
+    "Trends": "rates pages folders values svg report",
+    "picture": "svg dot mermaid",
+    "graph": "graphml networkx py2neo",
+}
+
+
 def python_names(tracker):
     """The public classes, and what they return for the watches of the history."""
     for name in webdelta.__all__:
@@ -191,8 +202,12 @@ def python_names(tracker):
     except webdelta.QueryError as error:
         yield from (f"QueryError.{name}" for name in ("problem", "line", "column") if hasattr(error, name))
     for role, one in objects.items():
-        for name in dir(one):
-            if not name.startswith("_") and (role[0].isupper() or is_dataclass(one) or role in ("picture", "graph")):
+        for name in _DOCUMENTED[role].split() if role in _DOCUMENTED else dir(one):
+            if (
+                not name.startswith("_")
+                and hasattr(one, name)
+                and (role[0].isupper() or role in _DOCUMENTED or is_dataclass(one))
+            ):
                 yield f"{role}.{name}"
                 if inspect.isfunction(getattr(type(one), name, None)):
                     yield from _signature(f"{role}.{name}", getattr(one, name))

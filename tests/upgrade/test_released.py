@@ -91,7 +91,9 @@ def test_its_data_opens_whole_and_the_upgrade_is_no_change(
 
     changes = cli.json("changes", "old-shop")["changes"]
     assert len({change["id"] for change in changes}) == len(changes)
-    assert all(change["excerpt"] for change in changes if change["change"] == "modified")
+    excerpts = [change["excerpt"] for change in changes if change["change"] == "modified"]
+    assert all(excerpts)
+    assert any("$40" in excerpt and "$39" in excerpt for excerpt in excerpts), excerpts
     assert {change["significance"] for change in changes} == {"major", "minor"}
 
     site.pages = history.shop(5)

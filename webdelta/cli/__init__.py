@@ -47,7 +47,7 @@ def _interrupt(_: int, frame: FrameType | None) -> None:
 
 
 def _leave(*_: object) -> None:
-    """A second Ctrl-C ends it at once, which is as safe as a kill."""
+    """End the process at once on a second Ctrl-C. That is as safe as a kill."""
     with suppress(OSError):
         show_cursor = "\x1b[?25h" if os.isatty(2) else ""
         os.write(2, f"{show_cursor}\n{_INTERRUPTED}\n".encode())

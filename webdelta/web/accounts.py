@@ -20,6 +20,8 @@ SHORTEST_PASSWORD = 10
 
 
 class Accounts:
+    """The accounts of one data folder, with their sessions and tokens."""
+
     def __init__(self, home: Path) -> None:
         self._file = AccountFile(home)
 
@@ -38,7 +40,7 @@ class Accounts:
         return name
 
     def change(self, name: str, password: str | None = None, role: Role | None = None) -> None:
-        """A new password ends the account's sessions."""
+        """Change an account. A new password ends the account's sessions."""
         name, hashed = spelt(name), password is not None and _hashed(password)
         with self._file.changing() as file:
             account = _account(file, name)
@@ -52,7 +54,7 @@ class Accounts:
             del file.accounts[name]
 
     def verify(self, name: str, password: str) -> bool:
-        """It takes as long for a name that has no account."""
+        """Whether the password is right. It takes as long for a name that has no account."""
         account = self._file.read().accounts.get(spelt(name))
         try:
             PasswordHasher().verify(account.password if account else _decoy(), _normal(password))
@@ -61,7 +63,7 @@ class Accounts:
         return account is not None
 
     def make_key(self, owner: str, kind: Kind, label: str = "") -> tuple[Key, str]:
-        """With its secret, which is not kept."""
+        """Make a key, and give it with its secret. The secret itself is not stored."""
         secret = secrets.token_urlsafe(32)
         key = Key(id=secrets.token_hex(8), owner=owner, kind=kind, label=label.strip()[:100], made_at=utc_now())
         with self._file.changing() as file:
@@ -104,7 +106,7 @@ def _hashed(password: str) -> str:
 
 
 def _normal(text: str) -> str:
-    """Keyboards differ in how they write an accent."""
+    """The text in one Unicode form, because keyboards differ in how they write an accent."""
     return unicodedata.normalize("NFC", text)
 
 

@@ -26,7 +26,7 @@ def check_typed(settings: Mapping[str, Sequence[object]]) -> None:
 
 
 def check_query(old: Query | None, new: Query) -> None:
-    """A query's text may keep what the watch has, or drop it."""
+    """Refuse a query that names a file or a secret which the watch does not have already."""
     before = old.settings if old else DEFAULTS
     for name in (*FILES, *SECRETS):
         added = set(values_of(new.settings, name)) - set(values_of(before, name))
@@ -38,7 +38,7 @@ def check_query(old: Query | None, new: Query) -> None:
 
 
 def check_reach(old: Query, new: Settings, starts: Iterable[str]) -> None:
-    """To send a stored secret to another host, or through another proxy, would be to read it back."""
+    """Refuse an edit that sends a stored secret to another host or through another proxy, which would reveal it."""
     before = old.settings
     sent = (value for name in ("header", "basic_auth", "login_field", "steps") for value in values_of(new, name))
     credentials = filter(SECRET.search, sent)
@@ -56,7 +56,9 @@ def check_reach(old: Query, new: Settings, starts: Iterable[str]) -> None:
 
 def values_of(settings: Settings, name: str) -> list[str]:
     value = getattr(settings, name)
-    return list(value) if repeats(name) else [value] * bool(value)
+    if repeats(name):
+        return list(value)
+    return [value] if value else []
 
 
 def _origins(addresses: Iterable[str]) -> set[str]:

@@ -12,6 +12,7 @@ import uvicorn
 from fastapi import Depends, FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 
+from webdelta.api.tracker import Tracker
 from webdelta.render.html import report
 from webdelta.storage.server import Server
 from webdelta.web import roles
@@ -35,6 +36,7 @@ from webdelta.web.routes import (
     watches,
 )
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import RunCommand, UseOption
 
 _ROUTES = (
     inbox,
@@ -88,17 +90,28 @@ def serve(
     stop: threading.Event,
     scheduling: Mapping[str, Any] | None,
 ) -> None:
-    """Until the app ends or `stop` is set. With `scheduling`, its arguments for backups, the scheduler runs too."""
+    """Serve the app until it ends or `stop` is set. Given `scheduling`, `Tracker.run` runs with those arguments."""
     token = os.environ.get("WEBDELTA_TOKEN") or None
     try:
         where = ipaddress.ip_address("127.0.0.1" if address == "localhost" else address)
     except ValueError:
-        raise WebdeltaError(f"--bind takes an IP address, not {address}.") from None
-    backend = Backend(server.home)
+        raise WebdeltaError(f"{address} is not an IP address.", UseOption("name one to listen on", "bind")) from None
+    refusals: list[WebdeltaError] = []
+
+    def schedule(tracker: Tracker) -> None:
+        """If the scheduler refuses its arguments, the app must not go on as if it ran."""
+        try:
+            tracker.run(stop=stop, **(scheduling or {}))
+        except WebdeltaError as error:
+            refusals.append(error)
+            stop.set()
+
+    backend = Backend(server.home, None if scheduling is None else schedule)
     if not where.is_loopback and (len(token) < 16 if token else not backend.accounts.roles()):
         raise WebdeltaError(
-            f"Others could reach {address}. Make an account with `webdelta account NAME`, or set WEBDELTA_TOKEN to "
-            "a secret of 16 characters or more."
+            f"Others could reach {address}. Make an account, "
+"or set WEBDELTA_TOKEN to a secret of 16 characters or more.",
+            RunCommand("make an account", ("account", "NAME")),
         )
     try:
         listener = socket.create_server(
@@ -106,27 +119,16 @@ def serve(
         )
     except (OSError, OverflowError):
         raise WebdeltaError(
-            f"Cannot listen on port {port} of {address}; it may be in use. Pick another with --port."
+            f"Cannot listen on port {port} of {address}; it may be in use.",
+            UseOption("pick another", "port"),
         ) from None
     with listener:
         server.start()
-        tracker = backend.tracker
-        tracker.status()  # reads each watch's query once, so that the first page need not
+        backend.tracker.status()  # reads each watch's query once, so that the first page need not
         url = f"http://{f'[{where}]' if where.version == 6 else where}:{listener.getsockname()[1]}/"
         if not where.is_unspecified:
             os.environ.setdefault("WEBDELTA_URL", url)  # notices link to it, also from the scheduler's processes
-        refusals: list[WebdeltaError] = []
-
-        def schedule(**backups: Any) -> None:
-            """If the scheduler refuses its arguments, the app must not go on as if it ran."""
-            try:
-                tracker.run(stop=stop, **backups)
-            except WebdeltaError as error:
-                refusals.append(error)
-                stop.set()
-
-        if scheduling is not None:
-            backend.scheduler = threading.Thread(target=schedule, kwargs=scheduling)
+        if backend.scheduler:
             backend.scheduler.start()
         announce(url)
         try:
@@ -143,6 +145,6 @@ def serve(
 
 
 def _end_on(stop: threading.Event, app: uvicorn.Server) -> None:
-    """For a signal that came before uvicorn had set its own handlers."""
+    """End the app on a signal that came before uvicorn had set its own handlers."""
     stop.wait()
     app.should_exit = True

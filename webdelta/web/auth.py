@@ -31,6 +31,8 @@ _HEADERS = {
 
 
 class Guard:
+    """Middleware that refuses requests from other sites, identifies the person, and adds security headers."""
+
     def __init__(self, token: str | None, exposed: bool) -> None:
         """An `exposed` app listens beyond loopback, and stays shut even if its accounts are lost."""
         self._token = token
@@ -50,7 +52,7 @@ class Guard:
         header, path = request.headers.get, request.scope["path"]
         host, origin, has_accounts = header("host", ""), header("origin"), bool(accounts.roles())
         shut = self._token or has_accounts or self._exposed
-        # While anyone may enter, a name that an outside site has pointed at this machine must not pass.
+        # Without accounts, answer only as localhost: an outside site may have pointed its own name at this machine.
         if not shut and not _LOOPBACK.fullmatch(host):
             return refusal(request, "Open this app as localhost or 127.0.0.1.", 403)
         followed_link = request.method == "GET" and header("sec-fetch-dest") == "document"
@@ -86,7 +88,8 @@ def _challenge(request: Request, has_accounts: bool) -> Response:
     if path.startswith(("/api/", "/metrics")) or _FEED.fullmatch(path):
         message = "Sign in, or use an API token or a feed address from your account's page."
         return refusal(request, message, 401, {"WWW-Authenticate": "Bearer"})
-    back = path + f"?{query}" * bool(query) if request.method == "GET" else "/"
+    asked = f"{path}?{query}" if query else path
+    back = asked if request.method == "GET" else "/"
     return RedirectResponse(f"/sign-in?{urlencode({'back': back})}", 303)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,26 +12,31 @@ from webdelta.api.tracker import Tracker
 from webdelta.web.accounts import Accounts
 from webdelta.web.jobs import Jobs
 from webdelta.web.rate_limit import Guesses
+from webdelta_errors.remedies import RunCommand
 
 
 class Backend:
-    def __init__(self, home: Path) -> None:
+    """The state that all requests share."""
+
+    def __init__(self, home: Path, scheduler: Callable[[Tracker], None] | None = None) -> None:
+        """`scheduler` runs the schedules, on a thread that whoever serves the app starts."""
         self._tracker = Tracker(home)
         self._tracker.serve_strangers()
         self._views = lru_cache(8)(self._view)
         self.accounts = Accounts(home)
         self.guesses = Guesses()
         self.jobs = Jobs(self._tracker)
-        self.scheduler: threading.Thread | None = None
+        self.scheduler = threading.Thread(target=scheduler, args=[self._tracker]) if scheduler else None
 
     @property
     def tracker(self) -> Tracker:
-        """A server that was stopped on purpose is not started again behind its owner's back."""
+        """The app's tracker. It fails if the local server was stopped, and does not start that again."""
         server = self._tracker.server
         if server.is_local and not server.status().running:
             self._tracker.close()
             raise DatabaseUnreachableError(
-                "Neo4j is not running. Start it with `webdelta db start`, then load this page again."
+                "Neo4j is not running. Load this page again once it does.",
+                RunCommand("start it", ("db", "start")),
             )
         return self._tracker
 
@@ -39,5 +45,5 @@ class Backend:
         return self._views(name, *self.tracker.pair(name, old, new), tuples)
 
     def _view(self, name: str, old: Snapshot, new: Snapshot, tuples: int) -> str:
-        """Cached by the whole records: after --undo, a number can name another snapshot."""
+        """It is cached by whole snapshot records, because after an undo a number can name another snapshot."""
         return json.dumps(self.tracker.diff(name, old.number, new.number).report_data(tuples))

@@ -1,7 +1,7 @@
 """One request: who asks, what they have typed, and the page or the redirect that answers."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
@@ -23,8 +23,8 @@ from webdelta.render.reasons import because, moved_values, why
 from webdelta.text import clipped, counted, figure, when
 from webdelta.web.backend import Backend
 from webdelta.web.roles import Person
-from webdelta.web.template_filters import DONE, leading, plain, telling_edit, trailing
-from webdelta_errors import WebdeltaError
+from webdelta.web.template_filters import DONE, leading, telling_edit, trailing, worded
+from webdelta_errors import Diagnostic, WebdeltaError, diagnostic
 
 T = TypeVar("T")
 Form = ImmutableMultiDict[str, str]
@@ -36,13 +36,28 @@ def _time(moment: datetime) -> Markup:
 
 
 _templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-_FILTERS = (because, clipped, counted, figure, kind_of, leading, moved_values, plain, telling_edit, trailing, when, why)
+_FILTERS: tuple[Callable[..., object], ...] = (
+    because,
+    clipped,
+    counted,
+    figure,
+    kind_of,
+    leading,
+    moved_values,
+    telling_edit,
+    trailing,
+    when,
+    why,
+    worded,
+)
 _templates.filters |= {one.__name__: one for one in _FILTERS}
 _templates.filters |= {"time": _time, "lookup": lambda key, table: table.get(key)}
 
 
 @dataclass(frozen=True)
 class Paged(Generic[T]):
+    """One page of a long list."""
+
     items: Sequence[T]
     number: int
     more: bool
@@ -53,6 +68,8 @@ def paged(items: Sequence[T], number: int, size: int) -> Paged[T]:
 
 
 class RequestContext:
+    """One request, with the means to answer it with a page or a redirect."""
+
     def __init__(self, request: Request) -> None:
         self.request = request
         self.app: Backend = request.app.state.backend
@@ -75,34 +92,38 @@ class RequestContext:
         dropped = {*changes, "done", "key"}
         kept = [(name, value) for name, value in self.request.query_params.multi_items() if name not in dropped]
         query = urlencode([(name, value) for name, value in [*kept, *changes.items()] if value not in ("", None)])
-        return (path or self.request.scope["path"]) + f"?{query}" * bool(query)
+        path = path or self.request.scope["path"]
+        return f"{path}?{query}" if query else path
 
     def page(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
         done = DONE.get(self.request.query_params.get("done", ""))
-        shared = {"visit": self, "person": self.person, "done": done, "error": "", "watch": None}
+        shared = {"context": self, "person": self.person, "done": done, "error": "", "watch": None}
         return HTMLResponse(_templates.get_template(template).render(shared | values), status)
 
     def go(self, path: str, done: str = "") -> RedirectResponse:
-        return RedirectResponse(path + f"{'&' if '?' in path else '?'}done={done}" * bool(done), 303)
+        """Redirect to a page, which confirms what was `done`."""
+        if done:
+            path += f"{'&' if '?' in path else '?'}done={done}"
+        return RedirectResponse(path, 303)
 
     def go_back(self, usual: str = "/", done: str = "") -> RedirectResponse:
-        """To where the form says, if that is in the app."""
+        """Redirect to the page that the form names, if that is in the app."""
         back = self.form.get("back", "")
         return self.go(back if re.fullmatch(r"/(?!/)[!-\[\]-~]*", back) else usual, done)
 
 
-async def _visit(request: Request) -> RequestContext:
+async def _context(request: Request) -> RequestContext:
     return RequestContext(request)
 
 
-Here = Annotated[RequestContext, Depends(_visit)]
+Here = Annotated[RequestContext, Depends(_context)]
 
 
-def beside_form(problem: WebdeltaError) -> str:
-    """A mistake in a form is shown beside it. A stopped database has a page of its own."""
+def beside_form(problem: WebdeltaError) -> Diagnostic:
+    """The message to show beside a form. An error of the database is raised again, since it has a page of its own."""
     if isinstance(problem, DatabaseError):
         raise problem
-    return plain(str(problem))
+    return diagnostic(problem)
 
 
 Download = Literal["", "csv", "json"]

@@ -11,28 +11,35 @@ from pydantic import BaseModel, ValidationError
 
 from cypher.errors import QueryError
 from graphstore.errors import BusyError, ConflictError, DatabaseError, NotFoundError
+from webdelta.web import messages
 from webdelta.web.context import Form, RequestContext
 from webdelta.web.rate_limit import TooManyGuessesError
 from webdelta.web.roles import ForbiddenError
-from webdelta.web.template_filters import plain
-from webdelta_errors import WebdeltaError
+from webdelta_errors import WebdeltaError, diagnostic
 
 _STATUS = {ForbiddenError: 403, NotFoundError: 404, BusyError: 409, ConflictError: 409, TooManyGuessesError: 429}
 _STATUS |= {DatabaseError: 503}
 _NOT_JSON = "The body is not JSON in UTF-8."
 
 
-class Problem(BaseModel):
+class ApiError(BaseModel):
+    """Why a request was refused, and where in a query the mistake is."""
+
     message: str
     line: int | None = None
     column: int | None = None
     part: str | None = None  # of the drawing
 
 
-def problem(error: WebdeltaError) -> Problem:
+def api_error(error: WebdeltaError) -> ApiError:
     if isinstance(error, QueryError):
-        return Problem(message=error.problem, line=error.line, column=error.column)
-    return Problem(message=str(error))
+        return ApiError(message=error.problem, line=error.line, column=error.column)
+    return ApiError(message=str(error) if _is_for_operator(error) else messages.as_text(error))
+
+
+def _is_for_operator(error: WebdeltaError) -> bool:
+    """Only someone at the server can mend the database, and no page works until then. So they are told the command."""
+    return isinstance(error, DatabaseError)
 
 
 def status_of(error: WebdeltaError) -> int:
@@ -60,7 +67,7 @@ async def well_formed(request: Request) -> None:
 
 def refusal(request: Request, message: str, status: int, headers: Mapping[str, str] | None = None) -> Response:
     if _of_api(request):
-        return _json(Problem(message=message), status, headers)
+        return _json(ApiError(message=message), status, headers)
     return PlainTextResponse(message, status, headers)
 
 
@@ -69,9 +76,8 @@ def handle_errors(app: FastAPI) -> None:
     def refuse(request: Request, error: WebdeltaError) -> Response:
         status = status_of(error)
         if _of_api(request):
-            return _json(problem(error), status)
-        # Only someone at the server can mend the database, so that message keeps its commands.
-        return _page(request, str(error) if status == 503 else plain(str(error)), status)
+            return _json(api_error(error), status)
+        return _page(request, str(error) if _is_for_operator(error) else diagnostic(error), status)
 
     @app.exception_handler(ValidationError)
     @app.exception_handler(RequestValidationError)
@@ -82,14 +88,14 @@ def handle_errors(app: FastAPI) -> None:
         message = f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
         if not _of_api(request):
             return _page(request, message, 422)
-        return _json(Problem(message=_NOT_JSON if first["type"] == "json_invalid" else message), 422, detail=detail)
+        return _json(ApiError(message=_NOT_JSON if first["type"] == "json_invalid" else message), 422, detail=detail)
 
     def unserved(request: Request, error: Exception) -> Response:
         status, detail, headers = (getattr(error, name) for name in ("status_code", "detail", "headers"))
         if not _of_api(request):
             return _page(request, "There is no such page.", status)
         message = _NOT_JSON if status == 400 else f"{detail}. /api/openapi.json lists the routes."
-        return _json(Problem(message=message), status, headers, detail=detail)
+        return _json(ApiError(message=message), status, headers, detail=detail)
 
     for status in (400, 404, 405):
         app.add_exception_handler(status, unserved)
@@ -103,5 +109,5 @@ def _page(request: Request, message: str, status: int) -> Response:
     return RequestContext(request).page("problem.html", status, message=message, stopped=status == 503)
 
 
-def _json(error: Problem, status: int, headers: Mapping[str, str] | None = None, **more: object) -> Response:
+def _json(error: ApiError, status: int, headers: Mapping[str, str] | None = None, **more: object) -> Response:
     return Response(json.dumps({"error": vars(error), **more}), status, headers, "application/json")

@@ -14,6 +14,8 @@ SCHEDULES |= {"": "Only when I ask"}
 
 @dataclass(frozen=True)
 class Field:
+    """The form field of one setting."""
+
     name: str
     label: str
     help: str = ""
@@ -80,7 +82,7 @@ _ALL = [
 FIELDS = {field.name: field for field in _ALL}
 LABELS = {field.name: field.label for field in _ALL} | {"url": "Address", "scope": "Watch", "since": "From"}
 LABELS |= {"whole_site": SCOPES["site"], "notify": "Destination", "header": "Header", "basic_auth": "Password"}
-LABELS |= {"proxy": "Proxy", "until": "To", "login_field": "User name and password"}
+LABELS |= {"proxy": "Proxy", "until": "To", "cookies": "Cookies", "login_field": "User name and password"}
 
 
 def shown(query: Query) -> dict[str, str]:
@@ -97,6 +99,8 @@ def shown(query: Query) -> dict[str, str]:
 
 
 def _text(field: Field, value: object) -> str:
-    if isinstance(value, tuple | bool):
-        return "\n".join(value) if isinstance(value, tuple) else "on" * value
+    if isinstance(value, tuple):
+        return "\n".join(value)
+    if isinstance(value, bool):
+        return "on" if value else ""
     return str(value) if field.choices or value != getattr(DEFAULTS, field.name) else ""

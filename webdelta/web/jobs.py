@@ -4,7 +4,6 @@ import logging
 import queue
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pydantic import BaseModel
@@ -19,7 +18,8 @@ from webdelta.progress import CancelledError
 from webdelta.text import counted
 from webdelta.watch.dates import moment
 from webdelta.watch.schedule import utc_now
-from webdelta_errors import WebdeltaError
+from webdelta.web import messages
+from webdelta_errors import WebdeltaError, combine, diagnostic
 
 AT_A_TIME = 4
 MOST_HINTS = 20
@@ -29,6 +29,8 @@ log = logging.getLogger("webdelta")
 
 @dataclass
 class Job:
+    """A snapshot or backfill that the app was asked for: its progress, and how it ended."""
+
     running: bool = True
     task: str = "Waiting"
     done: int = 0
@@ -69,10 +71,12 @@ class _Hints(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.thread == self._thread and not record.exc_info and len(self._job.hints) < MOST_HINTS:
-            self._job.hints.append(record.getMessage())
+            self._job.hints.append(messages.of_record(record))
 
 
 class Jobs:
+    """The queue of the app's jobs, and the threads that work through it."""
+
     def __init__(self, tracker: Tracker) -> None:
         self._tracker = tracker
         self._jobs: dict[str, Job] = {}
@@ -121,9 +125,9 @@ class Jobs:
             except CancelledError:
                 pass
             except BusyError as error:
-                job.error, job.overtaken = str(error), True
+                job.error, job.overtaken = diagnostic(error), True
             except WebdeltaError as error:
-                job.error = str(error)
+                job.error = diagnostic(error)
             except Exception:
                 log.exception("This is a bug in webdelta.")
                 job.error = "The snapshot failed, through a fault of webdelta's. The app's log has the details."
@@ -145,10 +149,13 @@ class Jobs:
 
         progress("Starting", 0, None)
         with self._tracker.reporting_to(progress) as tracker:
-            # The scheduler may be quicker to take the first snapshot.
-            with suppress(*[BusyError] * bool(past)):
+            try:
                 if snapshot:
                     _take_now(tracker, name, job)
+            except BusyError:
+                # The scheduler may be quicker to take the first snapshot, and the past is still wanted then.
+                if not past:
+                    raise
             if past:
                 _fill_in(tracker, name, job, past)
 
@@ -162,12 +169,12 @@ def _take_now(tracker: Tracker, name: str, job: Job) -> None:
 
 
 def _fill_in(tracker: Tracker, name: str, job: Job, past: Past) -> None:
-    """That an archive has nothing, or is down, is no trouble of the watch's."""
+    """Fill in the past. An archive that has nothing or is down is reported, but does not count as a failed check."""
     try:
         done = tracker.backfill(name, past.archive, since=past.since)
         job.past = f"{counted(len(done.snapshots), 'earlier snapshot')} filled in."
     except DatabaseError:
         raise
     except WebdeltaError as error:
-        job.past = f"The past was not filled in. {error}"
+        job.past = combine("The past was not filled in.", error)
     job.after = tracker.watch(name).published

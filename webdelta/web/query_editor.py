@@ -7,6 +7,8 @@ from cypher.tokens import quote
 
 
 class Test(BaseModel):
+    """One predicate on a variable of the drawing."""
+
     attribute: str  # as it is written between the brackets
     operator: str  # with NOT, if it is negated
     values: list[str]
@@ -14,11 +16,15 @@ class Test(BaseModel):
 
 
 class Variable(BaseModel):
+    """A page or link variable of the drawing, with its predicates."""
+
     name: str
     tests: list[Test] = []
 
 
 class Edge(BaseModel):
+    """A path from one page variable of the drawing to another."""
+
     source: str
     target: str
     link: str = ""
@@ -28,6 +34,8 @@ class Edge(BaseModel):
 
 
 class Drawing(BaseModel):
+    """A query as the editor draws it."""
+
     pages: list[Variable] = []
     links: list[Variable] = []
     edges: list[Edge] = []
@@ -39,7 +47,7 @@ def drawing_of(query: Query) -> Drawing:
         tests = [
             Test(
                 attribute=quote(p.selector) if p.selector else p.attribute,
-                operator="NOT " * p.negated + p.operator,
+                operator=f"NOT {p.operator}" if p.negated else p.operator,
                 values=list(p.values),
                 numeric=p.numeric,
             )

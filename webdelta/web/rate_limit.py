@@ -12,17 +12,19 @@ FROM_AN_ADDRESS = 30
 
 
 class TooManyGuessesError(WebdeltaError):
-    """Not even the right password is tried for now."""
+    """There were too many wrong passwords, so for now not even the right one is accepted."""
 
 
 class Guesses:
+    """The recent wrong passwords, by name and by address."""
+
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._wrong: list[tuple[float, str, str]] = []
         self._lock = threading.Lock()
 
     def attempt(self, name: str, address: str, is_right: Callable[[], bool]) -> bool:
-        """One at a time, so that guesses sent together are all counted, and their hashing takes little memory."""
+        """Try one password at a time, so that guesses sent together all count, and hashing takes little memory."""
         with self._lock:
             now = self._clock()
             self._wrong = [one for one in self._wrong if now - one[0] < WINDOW]

@@ -21,6 +21,8 @@ class ForbiddenError(WebdeltaError):
 
 @dataclass(frozen=True)
 class Person:
+    """Whoever makes a request, and their role."""
+
     name: str  # empty without an account
     role: str
     key: str = ""  # the id of the session or token

@@ -12,10 +12,11 @@ def access(form: Form) -> Given:
     if password and not user:
         raise SettingError("The site's password needs its user name.")
     headers = [line for line in form.get("header", "").splitlines() if line.strip()]
-    headers += [f"Cookie: {cookie.strip().removeprefix('Cookie:').strip()}"] * bool(cookie.strip())
+    if cookie.strip():
+        headers.append(f"Cookie: {cookie.strip().removeprefix('Cookie:').strip()}")
     given: Given = {"basic_auth": user and f"{user}:{password}", "header": headers}
     if form.get("login", "").strip():
-        given |= {"basic_auth": "", "login_field": [f"user={user}", f"password={password}"] * bool(user)}
+        given |= {"basic_auth": "", "login_field": [f"user={user}", f"password={password}"] if user else []}
     return {name: value for name, value in (given | {"proxy": form.get("proxy", "").strip()}).items() if value}
 
 
@@ -34,7 +35,7 @@ def _mail(form: Form) -> str:
     host, _, port = server.partition(":")
     # A password never travels in the clear. Port 465 is encrypted from the start, and the others on request.
     mode = "ssl" if port == "465" else "starttls" if password else "insecure"
-    login = f"{quote(user or to, safe='')}:{quote(password, safe='')}@" * bool(password)
+    login = f"{quote(user or to, safe='')}:{quote(password, safe='')}@" if password else ""
     options = {"to": to, "from": user if "@" in user else to.partition(",")[0], "smtp": host, "mode": mode}
     scheme = "mailto" if mode == "insecure" else "mailtos"
     return f"{scheme}://{login}{quote(server, safe=':')}?{urlencode(options, quote_via=quote)}"

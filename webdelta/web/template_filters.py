@@ -1,13 +1,15 @@
-"""The library's messages, for someone who has no terminal."""
+"""What the templates need to word a change, and to confirm an action."""
 
-import re
+from jinja2 import pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
 
-from cypher.settings import ALIASES
 from graphstore.records import Change, Edit
 from webdelta.changes.excerpts import says, telling
 from webdelta.changes.word_diff import CONTEXT
 from webdelta.text import clipped
-from webdelta.web.forms import LABELS
+from webdelta.web import messages
+from webdelta_errors import WebdeltaError
 
 DONE = {
     "saved": "Saved.",
@@ -21,35 +23,28 @@ DONE = {
     "revoked": "Revoked. It no longer works.",
 }
 
-_EDIT = re.compile(r"(run )?`webdelta edit \S+ (?:--unset |--)([\w-]+)[^`]*`")
-_FLAG = re.compile(r"(?<!\S)--([a-z][a-z-]*)|^([a-z_]+)(?=: )|\b(?:setting )?(max_pages|basic_auth)\b")
-_OF_A_TERMINAL = re.compile(r"`(webdelta|snapshot|add) |(?<!\S)--[a-z]|env:NAME")
 
-
-def plain(message: str) -> str:
-    """Flags go by the names of their fields, and a sentence about a command is left out."""
-
-    def label(flag: str, otherwise: str) -> str:
-        name = flag.replace("-", "_")
-        return f"“{LABELS[name]}”" if (name := ALIASES.get(name, name)) in LABELS else otherwise
-
-    text = _EDIT.sub(lambda found: f"{'use ' if found[1] else ''}the setting {label(found[2], found[0])}", message)
-    text = _FLAG.sub(lambda found: label(found[found.lastindex or 0], found[0]), text)
-    first, *rest = re.split(r"(?<=[.?]) (?=[A-Z`“]|the setting)", text)
-    return " ".join([first, *(one[0].upper() + one[1:] for one in rest if not _OF_A_TERMINAL.search(one))])
+@pass_context
+def worded(context: Context, message: str | WebdeltaError, watch: str = "", width: int | None = None) -> Markup:
+    """A message with links for its remedies. It is about `watch`, or else about the watch of the page."""
+    of_page = getattr(context.get("watch"), "name", "")
+    return messages.as_html(message, watch or of_page, context["person"].edits, width)
 
 
 def leading(context: str) -> str:
     """The words before an edit, with a sign if their sentence began earlier."""
-    return "…" * (len(context.split()) >= CONTEXT and not context[0].isupper()) + context
+    is_cut = len(context.split()) >= CONTEXT and not context[0].isupper()
+    return f"…{context}" if is_cut else context
 
 
 def trailing(context: str) -> str:
-    return context + "…" * (len(context.split()) >= CONTEXT and context[-1] not in ".!?…")
+    """The words after an edit, with a sign if their sentence goes on."""
+    is_cut = len(context.split()) >= CONTEXT and context[-1] not in ".!?…"
+    return f"{context}…" if is_cut else context
 
 
 def telling_edit(change: Change) -> Edit | None:
-    """The one that says most, at the length of two lines."""
+    """The edit of a change that says most, cut to about two lines."""
     if (change.change != "modified" and not change.moved_from) or not (edits := telling(change)[0]):
         return None
     edit = max(edits, key=says)

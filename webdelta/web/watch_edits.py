@@ -24,12 +24,16 @@ Given = dict[str, str | bool | int | float | list[str]]
 
 
 class Tracked(BaseModel):
+    """A value to read from a page, such as a price."""
+
     selector: str
     kind: Literal["NUMBER", "TEXT"] = "NUMBER"
     url: str = ""  # of a page that has it, which says what variable it belongs to
 
 
 class NewSite(BaseModel):
+    """A watch to make from an address."""
+
     url: str
     scope: Scope = "section"
     name: str = ""  # made from the address if empty
@@ -38,6 +42,8 @@ class NewSite(BaseModel):
 
 
 class Amendment(BaseModel):
+    """Changes to a watch. What is not named stays as it is."""
+
     url: str | None = None
     scope: Scope | None = None
     settings: Given = {}  # one that repeats is added to
@@ -58,7 +64,7 @@ def create(tracker: Tracker, site: NewSite) -> WatchInfo:
     depth: Any = checked("depth", (settings.pop("depth", None) or [DEFAULT_DEPTH])[0])
     whole = site.scope == "site" or checked("whole_site", (settings.pop("whole_site", None) or [False])[0])
     hosts = tuple(str(checked("host", host)) for host in settings.get("host", ()))
-    pattern = replace(DEFAULTS, depth=depth * (site.scope != "page"), whole_site=bool(whole), host=hosts)
+    pattern = replace(DEFAULTS, depth=0 if site.scope == "page" else depth, whole_site=bool(whole), host=hosts)
     name = site.name or free_name("", url, {label_stem(watch.name) for watch in tracker.watches()})
     # As a query's text, the address cannot be taken for the name of a file.
     return tracker.add(name, site_query([url], pattern), False, **settings)
@@ -89,17 +95,17 @@ def amend(tracker: Tracker, name: str, asked: Amendment) -> WatchInfo:
         depth = settings.get("depth") or ["depth" not in unset and forms.shown(old).get("depth")]
         settings |= {"depth": 0 if asked.scope == "page" else depth[0] or DEFAULT_DEPTH}
         settings |= {"whole_site": asked.scope == "site"}
-    readings = {}
+    expressions = {}
     for one, tracked in asked.values.items():
         variable = tracker.picker(name, tracked.url).variable() if tracked and tracked.url else old.variables[-1]
-        readings[one] = _reading(variable, one, tracked)
-    if not (settings or unset or removed or readings or asked.url):
+        expressions[one] = _value_expression(variable, one, tracked)
+    if not (settings or unset or removed or expressions or asked.url):
         return watch
     revision = asked.revision or watch.revision
-    return tracker.edit(name, [*unset, *removed], url=asked.url, values=readings, revision=revision, **settings)
+    return tracker.edit(name, [*unset, *removed], url=asked.url, values=expressions, revision=revision, **settings)
 
 
-def _reading(variable: str, name: str, tracked: Tracked | None) -> str | None:
+def _value_expression(variable: str, name: str, tracked: Tracked | None) -> str | None:
     if tracked is None:
         return None
     if not re.fullmatch(r"[A-Za-z]\w{0,63}", name):

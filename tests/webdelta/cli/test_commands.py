@@ -3,10 +3,15 @@
 import json
 import subprocess
 import sys
+from inspect import signature
+from pkgutil import resolve_name
 
 import pytest
 
+from cypher.settings import SETTINGS
 from tests.support.site import page, write_mirror
+from webdelta.cli.arguments import parser
+from webdelta.cli.help import COMMAND_GROUPS, MAIN_COMMANDS, SETTING_GROUPS
 
 
 @pytest.mark.usefixtures("drugs")
@@ -108,6 +113,17 @@ def test_snapshots_are_named_by_number_date_or_tag(cli, name, tmp_path):
     assert json.loads((tmp_path / "out.json").read_text())["new"]["taken_at"] == "2020-01-05T12:00:00+00:00"
     assert [name, "3", "30", "days"] in [line.split()[:4] for line in cli("list")[1].splitlines()]
     assert "Took back snapshot 3" in cli("snapshot", name, "--undo")[1]
+
+
+def test_help_lists_each_command_once_and_each_has_its_function():
+    commands = parser()._subparsers._group_actions[0].choices
+    assert sorted(" ".join([MAIN_COMMANDS, *COMMAND_GROUPS.values()]).split()) == sorted(commands)
+    for command in commands.values():
+        assert list(signature(resolve_name(command.get_default("run"))).parameters) == ["tracker", "options", "out"]
+
+
+def test_each_setting_is_in_one_group_of_flags():
+    assert sorted(" ".join(SETTING_GROUPS.values()).split()) == sorted(SETTINGS)
 
 
 def test_help_loads_no_heavy_library():

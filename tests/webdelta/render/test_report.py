@@ -140,4 +140,6 @@ def test_hostile_text_stays_text_and_an_empty_delta_says_what_to_do(report, site
     node(tab, f"modified: {HOSTILE}").click()
     expect(tab.locator(".detail h2")).to_have_text(f"~{HOSTILE}")
     assert tab.locator("img").count() == 0
-    assert all(link.get_attribute("href").startswith(site.url) for link in tab.locator("a").all())
+    expect(tab.locator(".detail")).to_contain_text("mailto:a@b.test")
+    addresses = [link.get_attribute("href") for link in tab.locator("a").all()]
+    assert {address.startswith(site.url) for address in addresses} == {True}

@@ -16,168 +16,183 @@ router = APIRouter()
 
 
 class NewPerson(BaseModel):
+    """An account to make."""
+
     name: str
     password: str
     role: Role = "reader"
 
 
 class Changed(BaseModel):
+    """A new password or role for an account."""
+
     password: str | None = None
     role: Role | None = None
 
 
 class Passwords(BaseModel):
+    """Your present password, and the one to replace it."""
+
     old: str
     new: str
 
 
 class NewKey(BaseModel):
+    """An API token or a feed address to make."""
+
     kind: Literal["api", "feed"] = "api"
     label: str = ""
 
 
 class MadeKey(Key):
+    """A new key with its secret, which is shown only this once."""
+
     secret: str  # given only this once
 
 
 @router.get("/sign-in", include_in_schema=False)
 @open_to("stranger")
-def sign_in_page(visit: Here, back: str = "/") -> Response:
-    return visit.page("sign_in.html", back=back) if visit.app.accounts.roles() else visit.go("/")
+def sign_in_page(context: Here, back: str = "/") -> Response:
+    return context.page("sign_in.html", back=back) if context.app.accounts.roles() else context.go("/")
 
 
 @router.post("/sign-in", include_in_schema=False)
 @open_to("stranger")
-def sign_in(visit: Here) -> Response:
+def sign_in(context: Here) -> Response:
     try:
-        _check_password(visit, name := spelt(visit.typed("name"))[:100], visit.form.get("password", ""))
+        _check_password(context, name := spelt(context.typed("name"))[:100], context.form.get("password", ""))
     except WebdeltaError as problem:
-        return visit.page("sign_in.html", status_of(problem), back=visit.typed("back"), error=str(problem))
-    return _with_session(visit, name, visit.go_back())
+        return context.page("sign_in.html", status_of(problem), back=context.typed("back"), error=problem)
+    return _with_session(context, name, context.go_back())
 
 
 @router.post("/sign-out", include_in_schema=False)
 @open_to("reader")
-def sign_out(visit: Here) -> Response:
-    if visit.person.proof:
-        visit.app.accounts.revoke(visit.person.name, visit.person.key)
-    response = visit.go("/sign-in")
+def sign_out(context: Here) -> Response:
+    if context.person.proof:
+        context.app.accounts.revoke(context.person.name, context.person.key)
+    response = context.go("/sign-in")
     response.delete_cookie(COOKIE)
     return response
 
 
 @router.get("/api/people")
 @open_to("editor")
-def people(visit: Here) -> dict[str, Role]:
-    return visit.app.accounts.roles()
+def people(context: Here) -> dict[str, Role]:
+    return context.app.accounts.roles()
 
 
 @router.post("/api/people", status_code=201)
-def add_person(visit: Here, person: NewPerson) -> dict[str, Role]:
-    """The first must be an editor. From then on everyone signs in, and the marks made so far are that editor's."""
-    is_first = not people(visit)
-    name = visit.app.accounts.add(person.name, person.password, person.role)
+def add_person(context: Here, person: NewPerson) -> dict[str, Role]:
+    """Add an account.
+
+    The first must be an editor. From then on everyone signs in, and the marks made so far are that editor's.
+    """
+    is_first = not people(context)
+    name = context.app.accounts.add(person.name, person.password, person.role)
     if is_first:
-        visit.tracker.hand_over_marks(name)
-    return people(visit)
+        context.tracker.hand_over_marks(name)
+    return people(context)
 
 
 @router.patch("/api/people/{name}")
-def change_person(visit: Here, name: str, changed: Changed) -> dict[str, Role]:
-    visit.app.accounts.change(name, changed.password, changed.role)
-    return people(visit)
+def change_person(context: Here, name: str, changed: Changed) -> dict[str, Role]:
+    context.app.accounts.change(name, changed.password, changed.role)
+    return people(context)
 
 
 @router.delete("/api/people/{name}", status_code=204)
-def remove_person(visit: Here, name: str) -> None:
-    visit.app.accounts.remove(name)
+def remove_person(context: Here, name: str) -> None:
+    context.app.accounts.remove(name)
 
 
 @router.get("/people", include_in_schema=False)
 @open_to("editor")
-def people_page(visit: Here) -> Response:
-    return visit.page("people.html", people=people(visit))
+def people_page(context: Here) -> Response:
+    return context.page("people.html", people=people(context))
 
 
 @router.post("/people", include_in_schema=False)
-def people_form(visit: Here) -> Response:
-    name, action, is_first = visit.typed("name"), visit.typed("action"), not people(visit)
+def people_form(context: Here) -> Response:
+    name, action, is_first = context.typed("name"), context.typed("action"), not people(context)
     try:
         if action == "remove":
-            remove_person(visit, name)
+            remove_person(context, name)
         elif action == "change":
-            change_person(visit, name, Changed.model_validate({k: v for k, v in visit.form.items() if v}))
+            change_person(context, name, Changed.model_validate({k: v for k, v in context.form.items() if v}))
         else:
-            add_person(visit, NewPerson.model_validate(dict(visit.form)))
+            add_person(context, NewPerson.model_validate(dict(context.form)))
     except WebdeltaError as problem:
-        return visit.page("people.html", status_of(problem), people=people(visit), error=beside_form(problem))
-    response = visit.go("/people", "saved")
-    return _with_session(visit, spelt(name), response) if is_first else response
+        return context.page("people.html", status_of(problem), people=people(context), error=beside_form(problem))
+    response = context.go("/people", "saved")
+    return _with_session(context, spelt(name), response) if is_first else response
 
 
 @router.post("/api/password", status_code=204)
 @open_to("reader")
-def change_password(visit: Here, passwords: Passwords) -> None:
-    """One's own. It ends one's sessions."""
-    _check_password(visit, visit.person.name, passwords.old)
-    visit.app.accounts.change(visit.person.name, passwords.new)
+def change_password(context: Here, passwords: Passwords) -> None:
+    """Change your own password, which ends your sessions."""
+    _check_password(context, context.person.name, passwords.old)
+    context.app.accounts.change(context.person.name, passwords.new)
 
 
 @router.get("/api/keys")
-def keys(visit: Here) -> list[Key]:
-    """One's own API tokens and feed addresses."""
-    return visit.app.accounts.keys(visit.person.name)
+def keys(context: Here) -> list[Key]:
+    """Your own API tokens and feed addresses."""
+    return context.app.accounts.keys(context.person.name)
 
 
 @router.post("/api/keys", status_code=201)
 @open_to("reader")
-def make_key(visit: Here, asked: NewKey) -> MadeKey:
+def make_key(context: Here, asked: NewKey) -> MadeKey:
     """Send an `api` secret as a bearer token, and a `feed` secret as a feed's parameter `key`."""
-    if not visit.person.name:
+    if not context.person.name:
         raise WebdeltaError("Tokens and feed addresses belong to an account, so sign in with one.")
-    key, secret = visit.app.accounts.make_key(visit.person.name, asked.kind, asked.label)
+    key, secret = context.app.accounts.make_key(context.person.name, asked.kind, asked.label)
     return MadeKey(**dict(key), secret=secret)
 
 
 @router.delete("/api/keys/{id}", status_code=204)
 @open_to("reader")
-def revoke_key(visit: Here, id: str) -> None:
-    visit.app.accounts.revoke(visit.person.name, id)
+def revoke_key(context: Here, id: str) -> None:
+    context.app.accounts.revoke(context.person.name, id)
 
 
 @router.get("/account", include_in_schema=False)
-def account_page(visit: Here) -> Response:
-    return visit.page("account.html", keys=keys(visit), made=None)
+def account_page(context: Here) -> Response:
+    return context.page("account.html", keys=keys(context), made=None)
 
 
 @router.post("/account", include_in_schema=False)
 @open_to("reader")
-def account_form(visit: Here) -> Response:
+def account_form(context: Here) -> Response:
     try:
-        if id := visit.typed("revoke"):
-            revoke_key(visit, id)
-            return visit.go("/account", "revoked")
-        if "new" in visit.form:
-            change_password(visit, Passwords.model_validate(dict(visit.form)))
-            return _with_session(visit, visit.person.name, visit.go("/account", "saved"))
-        made = make_key(visit, NewKey.model_validate(dict(visit.form)))
+        if id := context.typed("revoke"):
+            revoke_key(context, id)
+            return context.go("/account", "revoked")
+        if "new" in context.form:
+            change_password(context, Passwords.model_validate(dict(context.form)))
+            return _with_session(context, context.person.name, context.go("/account", "saved"))
+        made = make_key(context, NewKey.model_validate(dict(context.form)))
     except WebdeltaError as problem:
-        return visit.page("account.html", status_of(problem), keys=keys(visit), made=None, error=beside_form(problem))
-    feed = feed if (feed := visit.typed("feed")).startswith("/") else "/feed.atom"
-    address = f"{visit.origin}{feed}{'&' if '?' in feed else '?'}key={made.secret}"
-    return visit.page(
-        "account.html", keys=keys(visit), made=made, secret=address if made.kind == "feed" else made.secret
+        return context.page(
+            "account.html", status_of(problem), keys=keys(context), made=None, error=beside_form(problem)
+        )
+    feed = feed if (feed := context.typed("feed")).startswith("/") else "/feed.atom"
+    address = f"{context.origin}{feed}{'&' if '?' in feed else '?'}key={made.secret}"
+    return context.page(
+        "account.html", keys=keys(context), made=made, secret=address if made.kind == "feed" else made.secret
     )
 
 
-def _check_password(visit: RequestContext, name: str, password: str) -> None:
-    address = visit.request.client.host if visit.request.client else ""
-    if not visit.app.guesses.attempt(name, address, lambda: visit.app.accounts.verify(name, password)):
+def _check_password(context: RequestContext, name: str, password: str) -> None:
+    address = context.request.client.host if context.request.client else ""
+    if not context.app.guesses.attempt(name, address, lambda: context.app.accounts.verify(name, password)):
         raise ForbiddenError("The name or the password is wrong.")
 
 
-def _with_session(visit: RequestContext, name: str, response: Response) -> Response:
-    _, secret = visit.app.accounts.make_key(name, "session")
-    secure = visit.request.url.scheme == "https" or visit.request.headers.get("origin", "").startswith("https:")
+def _with_session(context: RequestContext, name: str, response: Response) -> Response:
+    _, secret = context.app.accounts.make_key(name, "session")
+    secure = context.request.url.scheme == "https" or context.request.headers.get("origin", "").startswith("https:")
     response.set_cookie(COOKIE, secret, int(SESSION.total_seconds()), secure=secure, httponly=True, samesite="lax")
     return response

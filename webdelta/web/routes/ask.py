@@ -24,11 +24,15 @@ router = APIRouter()
 
 
 class Question(BaseModel):
+    """The text of an expression, a query or a Cypher statement."""
+
     text: str
 
 
 @dataclass(frozen=True)
-class Answer:
+class AskResult:
+    """The rows that answer a question, and their web table if they have one."""
+
     columns: list[str]
     rows: Iterator[dict[str, Any]]
     table: WebTable | None = None
@@ -42,71 +46,71 @@ class Answer:
         unseen = self.table.unseen
         narrow = f'<p class="trouble">The stored crawl lacks {unseen:,} page(s) that this would ask for.</p>'
         picture = f'<div class="chart scrolls" tabindex="0">{self.table.picture().svg()}</div>'
-        return Markup(narrow * bool(unseen) + picture)
+        return Markup(narrow + picture if unseen else picture)
 
 
 @router.get("/api/watches/{name}/table")
-def table(visit: Here, name: str, snapshot: str | None = None) -> Response:
-    return streamed({"tuples": iter(visit.tracker.table(name, snapshot))})
+def table(context: Here, name: str, snapshot: str | None = None) -> Response:
+    return streamed({"tuples": iter(context.tracker.table(name, snapshot))})
 
 
 @router.post("/api/watches/{name}/table")
 @open_to("reader")
-def table_of_query(visit: Here, name: str, query: Question, snapshot: str | None = None) -> Response:
+def table_of_query(context: Here, name: str, query: Question, snapshot: str | None = None) -> Response:
     """Answer another coupling query from the stored pages."""
-    found = visit.tracker.table(name, snapshot, query=parse(query.text))
+    found = context.tracker.table(name, snapshot, query=parse(query.text))
     return streamed({"tuples": iter(found), "unseen": found.unseen})
 
 
 @router.post("/api/algebra")
 @open_to("reader")
-def algebra(visit: Here, expression: Question) -> Response:
-    return streamed({"tuples": iter(visit.tracker.algebra(expression.text))})
+def algebra(context: Here, expression: Question) -> Response:
+    return streamed({"tuples": iter(context.tracker.algebra(expression.text))})
 
 
 @router.post("/api/cypher")
 @open_to("reader")
-def cypher(visit: Here, statement: Question) -> Response:
+def cypher(context: Here, statement: Question) -> Response:
     """Run a statement that only reads, and give its first 10,000 rows."""
-    answer = visit.tracker.cypher(statement.text)
+    answer = context.tracker.cypher(statement.text)
     rows = list(islice(answer.rows, MOST_ROWS + 1))
     return streamed({"columns": answer.columns, "rows": rows[:MOST_ROWS], "more": len(rows) > MOST_ROWS})
 
 
 @router.post("/api/ask/{language}", include_in_schema=False)
 @open_to("reader")
-def ask(visit: Here, language: str, question: Question) -> str:
+def ask(context: Here, language: str, question: Question) -> str:
     """The answer as markup."""
-    answer = _answer(visit, language, question.text)
+    answer = _answer(context, language, question.text)
     return str(answer.drawn()) + html_table(chain([answer.columns], answer.cells()))
 
 
 @router.get("/ask", include_in_schema=False)
 def ask_page(
-    visit: Here, language: str = "algebra", text: str = "", page: PageNumber = 1, format: Download = ""
+    context: Here, language: str = "algebra", text: str = "", page: PageNumber = 1, format: Download = ""
 ) -> Response:
     if format:
-        answer = _answer(visit, language, text)
+        answer = _answer(context, language, text)
         return download(format, "rows", {name: [name] for name in answer.columns}, answer.rows)
     values: dict[str, object] = {"language": language, "text": text, "rows": None}
     try:
         if text.strip():
-            answer = _answer(visit, language, text)
+            answer = _answer(context, language, text)
             rows = list(islice(answer.cells(), (page - 1) * LISTED, page * LISTED + 1))
             values |= {"columns": answer.columns, "drawn": answer.drawn()}
             values["rows"] = Paged(rows[:LISTED], page, len(rows) > LISTED)
     except WebdeltaError as problem:
         values["error"] = beside_form(problem)
-    watches = [watch.name for watch in visit.tracker.watches() if watch.published]
-    return visit.page("ask.html", 422 if "error" in values else 200, watches=watches, **values)
+    watches = [watch.name for watch in context.tracker.watches() if watch.published]
+    return context.page("ask.html", 422 if "error" in values else 200, watches=watches, **values)
 
 
-def _answer(visit: RequestContext, language: str, text: str) -> Answer:
+def _answer(context: RequestContext, language: str, text: str) -> AskResult:
     if language == "cypher":
-        answer = visit.tracker.cypher(text)
-        return Answer(answer.columns, answer.rows)
+        answer = context.tracker.cypher(text)
+        return AskResult(answer.columns, answer.rows)
     if language == "algebra":
-        found = visit.tracker.algebra(text)
+        found = context.tracker.algebra(text)
     else:
-        found = visit.tracker.table(language.removeprefix("query:"), query=parse(text))
-    return Answer(list(found.variables), (one.bindings for one in found), found)
+        found = context.tracker.table(language.removeprefix("query:"), query=parse(text))
+    return AskResult(list(found.variables), (one.bindings for one in found), found)

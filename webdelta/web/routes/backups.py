@@ -23,16 +23,16 @@ class Listed(BaseModel):
 
 @router.get("/api/backups")
 @open_to("editor")
-def backups(visit: Here) -> list[Listed]:
-    """The newest first."""
-    files = visit.tracker.backups().files
+def backups(context: Here) -> list[Listed]:
+    """The scheduled backups, newest first."""
+    files = context.tracker.backups().files
     return [Listed(name=file.path.name, written_at=file.written_at, size=file.size) for file in files]
 
 
 @router.get("/api/backups/{name}", response_class=FileResponse)
 @open_to("editor")
-def download_backup(visit: Here, name: str) -> Response:
-    for file in visit.tracker.backups().files:
+def download_backup(context: Here, name: str) -> Response:
+    for file in context.tracker.backups().files:
         if file.path.name == name:
             return FileResponse(file.path, media_type="application/octet-stream", filename=name)
     raise NotFoundError("There is no such backup. A newer one may have taken its place.")
@@ -40,5 +40,5 @@ def download_backup(visit: Here, name: str) -> Response:
 
 @router.get("/backups", include_in_schema=False)
 @open_to("editor")
-def backups_page(visit: Here) -> Response:
-    return visit.page("backups.html", backups=visit.tracker.backups())
+def backups_page(context: Here) -> Response:
+    return context.page("backups.html", backups=context.tracker.backups())

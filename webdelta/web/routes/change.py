@@ -25,6 +25,8 @@ Place = Annotated[int, Query(ge=0)]
 
 @dataclass(frozen=True)
 class Numbered:
+    """An edit or a link change, with its number among the parts of its change."""
+
     number: int  # among the edits and then the link changes
     part: Edit | LinkChange
 
@@ -34,75 +36,75 @@ class Numbered:
 
 
 @router.get("/api/changes/{id}")
-def change(visit: Here, id: str) -> Response:
-    """With all of its edits and link changes, as far as the bodies remain."""
-    entry = visit.tracker.entry(id, visit.person.name)
-    whole = _whole(visit, entry.change)
+def change(context: Here, id: str) -> Response:
+    """One change with all of its edits and link changes, as far as its versions are still stored."""
+    entry = context.tracker.entry(id, context.person.name)
+    whole = _whole(context, entry.change)
     return streamed(entry_fields(replace(entry, change=whole)) | {"links": whole.links})
 
 
 @router.get("/changes/{id}", include_in_schema=False)
-def change_page(visit: Here, id: str, view: View = "inline", page: PageNumber = 1) -> Response:
-    tracker, reader = visit.tracker, visit.person.name
+def change_page(context: Here, id: str, view: View = "inline", page: PageNumber = 1) -> Response:
+    tracker, reader = context.tracker, context.person.name
     entry = tracker.entry(id, reader)
-    change = _whole(visit, entry.change)
+    change = _whole(context, entry.change)
     old, new = tracker.log(change.watch, pruned=True)[change.snapshot - 2 : change.snapshot]
     older = tracker.inbox(before=entry.place, limit=1, reader=reader) if entry.place else []
     values = {"entry": entry, "change": change, "older": older, "old": old, "new": new, "view": view}
-    return _reading(visit, change.watch, change, page, values)
+    return _reading(context, change.watch, change, page, values)
 
 
 @router.get("/watches/{name}/read", include_in_schema=False)
 def pair_page(
-    visit: Here, name: str, url: str, old: str = "", new: str = "", view: View = "inline", page: PageNumber = 1
+    context: Here, name: str, url: str, old: str = "", new: str = "", view: View = "inline", page: PageNumber = 1
 ) -> Response:
-    delta = visit.tracker.diff(name, old or None, new or None)
+    delta = context.tracker.diff(name, old or None, new or None)
     diff = delta.page(url)
     if delta.new.number == delta.old.number + 1:
         for stored in delta.pages:
             if stored.url == diff.url:
-                return visit.go(f"/changes/{stored.id}")
+                return context.go(f"/changes/{stored.id}")
     change = Change(diff.url, diff.title, "modified", "", [], why=list(diff.why), edits=diff.edits, cut=False)
     change.links = diff.links
     values = {"entry": None, "change": change, "older": (), "old": delta.old, "new": delta.new, "view": view}
-    return _reading(visit, name, change, page, values)
+    return _reading(context, name, change, page, values)
 
 
 @router.get("/api/changes/{id}/silencers")
 @open_to("editor")
-def silencers(visit: Here, id: str, part: Annotated[int | None, Query(ge=0)] = None) -> list[Rule]:
+def silencers(context: Here, id: str, part: Annotated[int | None, Query(ge=0)] = None) -> list[Rule]:
     """Rules that would hide one part: count the edits from 0, and then the link changes."""
-    change = _whole(visit, visit.tracker.entry(id).change)
-    return visit.tracker.silencers(change, _part(change, part))
+    change = _whole(context, context.tracker.entry(id).change)
+    return context.tracker.silencers(change, _part(change, part))
 
 
 @router.get("/changes/{id}/silence", include_in_schema=False)
 @open_to("editor")
-def silence_page(visit: Here, id: str, part: Annotated[int | None, Query(ge=0)] = None, rule: Place = 0) -> Response:
-    tracker = visit.tracker
-    change = _whole(visit, tracker.entry(id).change)
+def silence_page(context: Here, id: str, part: Annotated[int | None, Query(ge=0)] = None, rule: Place = 0) -> Response:
+    tracker = context.tracker
+    change = _whole(context, tracker.entry(id).change)
     asked = _part(change, part)
     rules = tracker.silencers(change, asked)
     chosen = rules[min(rule, len(rules) - 1)] if rules else None
     trial = chosen and tracker.trial(change.watch, **{chosen.setting: chosen.value})
     values = {"change": change, "one": asked and Numbered(part or 0, asked), "rules": rules, "chosen": chosen}
-    return visit.page("silence.html", watch=tracker.status(change.watch)[0], trial=trial, **values)
+    return context.page("silence.html", watch=tracker.status(change.watch)[0], trial=trial, **values)
 
 
-def _reading(visit: RequestContext, name: str, change: Change, page: int, values: dict[str, Any]) -> Response:
-    (watch,), pictured = visit.tracker.status(name), []
+def _reading(context: RequestContext, name: str, change: Change, page: int, values: dict[str, Any]) -> Response:
+    (watch,), pictured = context.tracker.status(name), []
     if settings_of(watch.query).pictured:
         with suppress(NotFoundError):
-            delta = visit.tracker.diff(name, values["old"].number, values["new"].number)
+            delta = context.tracker.diff(name, values["old"].number, values["new"].number)
             pictures = zip(("old", "new"), delta.screenshots(change.url, marked=False), strict=True)
             pictured = [side for side, png in pictures if png]
-    return visit.page("change.html", watch=watch, parts=_parts(change, page), pictured=pictured, **values)
+    return context.page("change.html", watch=watch, parts=_parts(change, page), pictured=pictured, **values)
 
 
-def _whole(visit: RequestContext, change: Change) -> Change:
+def _whole(context: RequestContext, change: Change) -> Change:
     if change.cut:
         with suppress(NotFoundError):
-            diff = visit.tracker.show(change.watch, change.url, change.snapshot - 1, change.snapshot)
+            diff = context.tracker.show(change.watch, change.url, change.snapshot - 1, change.snapshot)
             edits, links = diff.edits or change.edits, diff.links or change.links
             return replace(change, edits=edits, links=links, cut=diff.cut, failure=diff.failure)
     return change
@@ -115,6 +117,6 @@ def _part(change: Change, number: int | None) -> Edit | LinkChange | None:
 
 
 def _parts(change: Change, page: int) -> Paged[Numbered]:
-    """Those that matter first."""
+    """The edits and link changes of a change, with those that matter first."""
     numbered = [Numbered(*one) for one in enumerate(parts_of(change))]
     return paged(sorted(numbered, key=lambda one: bool(one.part.why)), page, PARTS)

@@ -30,6 +30,8 @@ Names = Annotated[list[str] | None, Query()]
 
 
 class Filter(BaseModel):
+    """Which changes of a watch to list."""
+
     since: str = ""
     until: str = ""
     change: str = ""
@@ -38,18 +40,20 @@ class Filter(BaseModel):
     where: str = ""
     significance: str = ""
 
-    def run(self, visit: RequestContext, name: str) -> Changes:
-        return visit.tracker.changes(name, **{key: value for key, value in self if value.strip()})
+    def run(self, context: RequestContext, name: str) -> Changes:
+        return context.tracker.changes(name, **{key: value for key, value in self if value.strip()})
 
 
 class TrendFilter(BaseModel):
+    """Which values, pages and period a trend shows."""
+
     value: str = ""
     page: str = ""
     since: str = ""
     until: str = ""
 
-    def run(self, visit: RequestContext, names: list[str]) -> Trends:
-        return visit.tracker.trends(*names, **{key: value for key, value in self if value.strip()})
+    def run(self, context: RequestContext, names: list[str]) -> Trends:
+        return context.tracker.trends(*names, **{key: value for key, value in self if value.strip()})
 
 
 Filtered = Annotated[Filter, Depends()]
@@ -57,58 +61,60 @@ TrendFiltered = Annotated[TrendFilter, Depends()]
 
 
 @router.get("/api/watches/{name}/changes")
-def changes(visit: Here, name: str, asked: Filtered) -> Response:
+def changes(context: Here, name: str, asked: Filtered) -> Response:
     """The same as `webdelta changes --format json`."""
-    found = asked.run(visit, name)
+    found = asked.run(context, name)
     return streamed(as_json.changes_parts(found, found.pruned))
 
 
 @router.get("/watches/{name}/feed.atom")
-def feed(visit: Here, name: str, asked: Filtered) -> Response:
-    return Response(atom(name, asked.run(visit, name)), media_type="application/atom+xml")
+def feed(context: Here, name: str, asked: Filtered) -> Response:
+    return Response(atom(name, asked.run(context, name)), media_type="application/atom+xml")
 
 
 @router.get("/watches/{name}/changes", include_in_schema=False)
-def changes_page(visit: Here, name: str, asked: Filtered, page: PageNumber = 1, format: Download = "") -> Response:
+def changes_page(context: Here, name: str, asked: Filtered, page: PageNumber = 1, format: Download = "") -> Response:
     if format:
-        return download(format, "changes", COLUMNS, map(as_json.change_fields, asked.run(visit, name)))
-    (watch,), newest, error, pruned = visit.tracker.status(name), deque[Change](), "", ""
+        return download(format, "changes", COLUMNS, map(as_json.change_fields, asked.run(context, name)))
+    (watch,), newest, error, pruned = context.tracker.status(name), deque[Change](), "", ""
     try:
-        newest = deque(searched := asked.run(visit, name), page * LISTED + 1)
+        newest = deque(searched := asked.run(context, name), page * LISTED + 1)
         pruned = was_pruned(searched.pruned) if searched.pruned else ""
     except WebdeltaError as problem:
         error = beside_form(problem)
     variables = parse(watch.query).variables
     choices = {"significance": SIGNIFICANCES, "change": KINDS, "reason": REASONS, "variable": variables}
     values = {"watch": watch, "asked": asked, "choices": choices, "error": error, "pruned": pruned}
-    return visit.page("changes.html", 422 if error else 200, changes=paged([*reversed(newest)], page, LISTED), **values)
+    return context.page(
+        "changes.html", 422 if error else 200, changes=paged([*reversed(newest)], page, LISTED), **values
+    )
 
 
 @router.get("/api/trends")
-def trends(visit: Here, asked: TrendFiltered, watch: Names = None) -> Response:
-    return streamed(as_json.trend_parts(asked.run(visit, watch or [])))
+def trends(context: Here, asked: TrendFiltered, watch: Names = None) -> Response:
+    return streamed(as_json.trend_parts(asked.run(context, watch or [])))
 
 
 @router.get("/trends", include_in_schema=False)
-def trends_page(visit: Here, asked: TrendFiltered, watch: Names = None) -> Response:
-    watches, markup, error = visit.tracker.watches(), "", ""
+def trends_page(context: Here, asked: TrendFiltered, watch: Names = None) -> Response:
+    watches, markup, error = context.tracker.watches(), "", ""
     named = list(dict.fromkeys(filter(None, watch or ())))
-    chosen = named or _unchosen(visit, watches, asked.value)
+    chosen = named or _unchosen(context, watches, asked.value)
     try:
         if asked.page.strip() and not asked.value:
             raise WebdeltaError("Choose a value first. “Pages” picks the pages whose value is drawn.")
-        markup = Markup(trends_markup(asked.run(visit, chosen))) if chosen else ""
+        markup = Markup(trends_markup(asked.run(context, chosen))) if chosen else ""
     except WebdeltaError as problem:
         error = beside_form(problem)
-    offered = [value.name for value in OFFERED] if visit.tracker.busiest(1, "availability") else []
+    offered = [value.name for value in OFFERED] if context.tracker.busiest(1, "availability") else []
     names = sorted({name for one in watches for name in value_names(one.query)}.union(offered))
     titles = {one.name: settings_of(one.query).title or one.name for one in watches}
     values = {"titles": titles, "named": named, "chosen": chosen, "asked": asked, "names": names}
-    return visit.page("trends.html", 422 if error else 200, markup=markup, error=error, **values)
+    return context.page("trends.html", 422 if error else 200, markup=markup, error=error, **values)
 
 
-def _unchosen(visit: RequestContext, watches: list[WatchInfo], value: str) -> list[str]:
+def _unchosen(context: RequestContext, watches: list[WatchInfo], value: str) -> list[str]:
     if value:
-        keeping = set(visit.tracker.busiest(len(watches), value))
+        keeping = set(context.tracker.busiest(len(watches), value))
         return [watch.name for watch in watches if watch.name in keeping or value in value_names(watch.query)]
-    return visit.tracker.busiest(CHARTED)
+    return context.tracker.busiest(CHARTED)

@@ -18,37 +18,37 @@ Tuples = Annotated[int, Query(ge=1, le=32_000)]
 
 
 @router.get("/watches/{name}/delta", include_in_schema=False)
-def delta_page(visit: Here, name: str) -> Response:
-    return visit.page("delta.html", watch=visit.tracker.status(name)[0])
+def delta_page(context: Here, name: str) -> Response:
+    return context.page("delta.html", watch=context.tracker.status(name)[0])
 
 
 @router.get("/api/watches/{name}/diff")
-def diff(visit: Here, name: str, old: str | None = None, new: str | None = None) -> Response:
+def diff(context: Here, name: str, old: str | None = None, new: str | None = None) -> Response:
     """The same as `webdelta diff --format json`."""
-    return streamed(visit.tracker.diff(name, old, new).json())
+    return streamed(context.tracker.diff(name, old, new).json())
 
 
 @router.get("/api/watches/{name}/view", include_in_schema=False)
 def view(
-    visit: Here, name: str, old: str | None = None, new: str | None = None, tuples: Tuples = MAX_TUPLES
+    context: Here, name: str, old: str | None = None, new: str | None = None, tuples: Tuples = MAX_TUPLES
 ) -> Response:
-    return Response(visit.app.view(name, old, new, tuples), media_type="application/json")
+    return Response(context.app.view(name, old, new, tuples), media_type="application/json")
 
 
 @router.get("/api/watches/{name}/show", response_model=PageDiff)
-def page_diff(visit: Here, name: str, url: str, old: str | None = None, new: str | None = None) -> Response:
-    return Response(as_json.encode(visit.tracker.show(name, url, old, new)), media_type="application/json")
+def page_diff(context: Here, name: str, url: str, old: str | None = None, new: str | None = None) -> Response:
+    return Response(as_json.encode(context.tracker.show(name, url, old, new)), media_type="application/json")
 
 
 @router.get("/watches/{name}/marked", include_in_schema=False)
-def marked(visit: Here, name: str, url: str, old: str | None = None, new: str | None = None) -> Response:
+def marked(context: Here, name: str, url: str, old: str | None = None, new: str | None = None) -> Response:
     policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
-    return HTMLResponse(visit.tracker.diff(name, old, new).marked(url), headers={"Content-Security-Policy": policy})
+    return HTMLResponse(context.tracker.diff(name, old, new).marked(url), headers={"Content-Security-Policy": policy})
 
 
 @router.get("/api/watches/{name}/screenshot", response_class=Response)
 def screenshot(
-    visit: Here,
+    context: Here,
     name: str,
     url: str,
     side: Literal["old", "new"] = "new",
@@ -56,29 +56,29 @@ def screenshot(
     new: str | None = None,
 ) -> Response:
     """A PNG of the page on one side of a delta, with boxes around what differs."""
-    if not (png := visit.tracker.diff(name, old, new).screenshots(url)[side == "new"]):
+    if not (png := context.tracker.diff(name, old, new).screenshots(url)[side == "new"]):
         raise NotFoundError("There is no screenshot of that version.")
     return Response(png, media_type="image/png")
 
 
 @router.get("/watches/{name}/versions", include_in_schema=False)
-def versions_page(visit: Here, name: str, url: str) -> Response:
-    found = visit.tracker.history(name, url)
-    dates = {snapshot.number: snapshot.taken_at for snapshot in visit.tracker.log(name, pruned=True)}
-    return visit.page("versions.html", watch=visit.tracker.status(name)[0], dates=dates, **vars(found))
+def versions_page(context: Here, name: str, url: str) -> Response:
+    found = context.tracker.history(name, url)
+    dates = {snapshot.number: snapshot.taken_at for snapshot in context.tracker.log(name, pruned=True)}
+    return context.page("versions.html", watch=context.tracker.status(name)[0], dates=dates, **vars(found))
 
 
 @router.get("/api/watches/{name}/versions")
-def page_versions(visit: Here, name: str, url: str) -> list[Version]:
-    return visit.tracker.history(name, url).versions
+def page_versions(context: Here, name: str, url: str) -> list[Version]:
+    return context.tracker.history(name, url).versions
 
 
 @router.get("/api/watches/{name}/history", response_model=PageHistory)
-def history(visit: Here, name: str, url: str) -> Response:
+def history(context: Here, name: str, url: str) -> Response:
     """The same as `webdelta history --format json`."""
-    return streamed(as_json.history_parts(visit.tracker.history(name, url)))
+    return streamed(as_json.history_parts(context.tracker.history(name, url)))
 
 
 @router.get("/api/watches/{name}/page")
-def page(visit: Here, name: str, url: str, at: str | None = None) -> PageText:
-    return visit.tracker.page(name, url, at)
+def page(context: Here, name: str, url: str, at: str | None = None) -> PageText:
+    return context.tracker.page(name, url, at)

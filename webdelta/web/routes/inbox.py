@@ -23,6 +23,8 @@ router = APIRouter()
 
 
 class Filter(BaseModel):
+    """Which entries of the inbox to list."""
+
     show: str = "major"
     search: str = ""
     watch: str = ""
@@ -32,16 +34,18 @@ class Filter(BaseModel):
     until: str = ""
     before: str = ""
 
-    def arguments(self, visit: RequestContext, watches: Sequence[WatchInfo] | None = None) -> dict[str, Any]:
-        names = [visit.tracker.watch(self.watch).name] if self.watch else None
+    def arguments(self, context: RequestContext, watches: Sequence[WatchInfo] | None = None) -> dict[str, Any]:
+        names = [context.tracker.watch(self.watch).name] if self.watch else None
         if self.group:
-            grouped = (one.name for one in watches or visit.tracker.watches() if _group(one) == self.group)
+            grouped = (one.name for one in watches or context.tracker.watches() if _group(one) == self.group)
             names = [name for name in grouped if names is None or name in names]
         given = {name: value for name, value in self if value.strip() and name not in ("watch", "group")}
-        return {"show": "major", **given, "watches": names, "reader": visit.person.name}
+        return {"show": "major", **given, "watches": names, "reader": context.person.name}
 
 
 class Marks(BaseModel):
+    """The marks to set on a change. One that is not given stays."""
+
     read: bool | None = None
     starred: bool | None = None
     note: str | None = None
@@ -51,19 +55,19 @@ Filtered = Annotated[Filter, Depends()]
 
 
 @router.get("/", include_in_schema=False)
-def inbox_page(visit: Here, asked: Filtered, format: Download = "") -> Response:
-    tracker, entries, error = visit.tracker, list[Entry](), ""
+def inbox_page(context: Here, asked: Filtered, format: Download = "") -> Response:
+    tracker, entries, error = context.tracker, list[Entry](), ""
     if format:
-        return download(format, "changes", COLUMNS, map(entry_fields, _every(visit, asked.arguments(visit))))
-    watches, unread = tracker.watches(), tracker.unread(visit.person.name)
+        return download(format, "changes", COLUMNS, map(entry_fields, _every(context, asked.arguments(context))))
+    watches, unread = tracker.watches(), tracker.unread(context.person.name)
     try:
-        entries = tracker.inbox(limit=LISTED + 1, **asked.arguments(visit, watches))
+        entries = tracker.inbox(limit=LISTED + 1, **asked.arguments(context, watches))
     except WebdeltaError as problem:
         error = beside_form(problem)
     groups = defaultdict(list)
     for watch in watches:
         groups[_group(watch)].append(watch.name)
-    return visit.page(
+    return context.page(
         "inbox.html",
         422 if error else 200,
         asked=asked,
@@ -79,59 +83,59 @@ def inbox_page(visit: Here, asked: Filtered, format: Download = "") -> Response:
 
 
 @router.get("/api/inbox")
-def inbox(visit: Here, asked: Filtered, limit: Annotated[int, Query(ge=1, le=1000)] = LISTED) -> Response:
-    """Newest first. Give the last one's `place` as `before` to go on."""
-    return streamed({"changes": map(entry_fields, visit.tracker.inbox(limit=limit, **asked.arguments(visit)))})
+def inbox(context: Here, asked: Filtered, limit: Annotated[int, Query(ge=1, le=1000)] = LISTED) -> Response:
+    """The entries of the inbox, newest first. Give the last one's `place` as `before` to go on."""
+    return streamed({"changes": map(entry_fields, context.tracker.inbox(limit=limit, **asked.arguments(context)))})
 
 
 @router.get("/feed.atom")
-def feed(visit: Here, asked: Filtered) -> Response:
-    entries = visit.tracker.inbox(limit=100, **asked.arguments(visit))
-    return Response(inbox_atom(entries, visit.origin, asked.model_dump_json()), media_type="application/atom+xml")
+def feed(context: Here, asked: Filtered) -> Response:
+    entries = context.tracker.inbox(limit=100, **asked.arguments(context))
+    return Response(inbox_atom(entries, context.origin, asked.model_dump_json()), media_type="application/atom+xml")
 
 
 @router.get("/api/unread")
-def unread(visit: Here) -> dict[str, int]:
-    return visit.tracker.unread(visit.person.name)
+def unread(context: Here) -> dict[str, int]:
+    return context.tracker.unread(context.person.name)
 
 
 @router.post("/api/inbox/read")
 @open_to("reader")
-def mark_read(visit: Here, asked: Filter) -> dict[str, int]:
+def mark_read(context: Here, asked: Filter) -> dict[str, int]:
     """Mark all that passes the filter as read."""
-    arguments = asked.arguments(visit)
+    arguments = asked.arguments(context)
     # Most of what the inbox lists has been read, and is not worth writing again.
     arguments |= {"show": "unread"} if arguments["show"] == "major" else {}
-    return {"marked": visit.tracker.mark_read(**arguments)}
+    return {"marked": context.tracker.mark_read(**arguments)}
 
 
 @router.post("/read", include_in_schema=False)
 @open_to("reader")
-def mark_read_form(visit: Here) -> Response:
-    mark_read(visit, Filter.model_validate(dict(visit.form)))
-    return visit.go_back(done="read")
+def mark_read_form(context: Here) -> Response:
+    mark_read(context, Filter.model_validate(dict(context.form)))
+    return context.go_back(done="read")
 
 
 @router.patch("/api/changes/{id}")
 @open_to("reader")
-def mark(visit: Here, id: str, marks: Marks) -> Response:
-    return streamed(entry_fields(visit.tracker.mark(id, reader=visit.person.name, **dict(marks))))
+def mark(context: Here, id: str, marks: Marks) -> Response:
+    return streamed(entry_fields(context.tracker.mark(id, reader=context.person.name, **dict(marks))))
 
 
 @router.post("/changes/{id}/marks", include_in_schema=False)
 @open_to("reader")
-def mark_form(visit: Here, id: str) -> Response:
-    marks = Marks.model_validate(dict(visit.form))
-    entry = visit.tracker.mark(id, reader=visit.person.name, **dict(marks))
-    return visit.go_back(f"/changes/{entry.change.id}", "saved" * (marks.note is not None))
+def mark_form(context: Here, id: str) -> Response:
+    marks = Marks.model_validate(dict(context.form))
+    entry = context.tracker.mark(id, reader=context.person.name, **dict(marks))
+    return context.go_back(f"/changes/{entry.change.id}", "" if marks.note is None else "saved")
 
 
 def entry_fields(entry: Entry) -> dict[str, Any]:
     return as_json.change_fields(entry.change) | {k: v for k, v in as_json.fields_of(entry).items() if k != "change"}
 
 
-def _every(visit: RequestContext, arguments: dict[str, Any]) -> Iterator[Entry]:
-    while entries := visit.tracker.inbox(limit=500, **arguments):
+def _every(context: RequestContext, arguments: dict[str, Any]) -> Iterator[Entry]:
+    while entries := context.tracker.inbox(limit=500, **arguments):
         yield from entries
         arguments = arguments | {"before": entries[-1].place}
 

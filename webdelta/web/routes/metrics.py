@@ -27,21 +27,21 @@ _FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
 @router.get("/healthz", response_class=PlainTextResponse)
 @open_to("stranger")
-def health(visit: Here) -> Response:
+def health(context: Here) -> Response:
     """200 while the database answers and, with `--run`, the scheduler lives. It needs no token."""
     try:
-        visit.tracker.attended()
+        context.tracker.attended()
     except DatabaseError:
         return PlainTextResponse("The database does not answer.", 503)
-    if visit.app.scheduler and not visit.app.scheduler.is_alive():
+    if context.app.scheduler and not context.app.scheduler.is_alive():
         return PlainTextResponse("The scheduler has stopped.", 503)
     return PlainTextResponse("ok")
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(visit: Here) -> Response:
+def metrics(context: Here) -> Response:
     try:
-        watches, latest, up = visit.tracker.status(), visit.tracker.latest(), 1
+        watches, latest, up = context.tracker.status(), context.tracker.latest(), 1
     except DatabaseError:
         watches, latest, up = [], {}, 0
     lines = _gauge("database_up", "1 if the database answers.", [("", up)])
@@ -56,7 +56,7 @@ def metrics(visit: Here) -> Response:
 
 
 def _gauge(name: str, text: str, samples: Iterable[tuple[str, float | None]]) -> list[str]:
-    """No label needs escaping. prometheus_client checks each all the same, which doubles the time for 1,000 watches."""
+    """Write one gauge. prometheus_client would take twice as long, checking labels that never need escaping."""
     head = f"# HELP webdelta_{name} {text}\n# TYPE webdelta_{name} gauge\n"
     return [head, *(f"webdelta_{name}{labels} {float(value)}\n" for labels, value in samples if value is not None)]
 

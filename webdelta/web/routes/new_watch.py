@@ -21,61 +21,67 @@ router = APIRouter()
 
 
 class Address(BaseModel):
+    """A page to survey, and the settings to fetch it with."""
+
     url: str
     settings: Given = {}
 
 
 @router.get("/new", include_in_schema=False)
 @open_to("editor")
-def new_page(visit: Here, url: str = "") -> Response:
-    return _form(visit, {"url": url, "scope": "section", "polling_frequency": "daily"})
+def new_page(context: Here, url: str = "") -> Response:
+    return _form(context, {"url": url, "scope": "section", "polling_frequency": "daily"})
 
 
 @router.post("/new", include_in_schema=False)
-def new_form(visit: Here) -> Response:
-    typed = dict(visit.form)
+def new_form(context: Here) -> Response:
+    typed = dict(context.form)
     try:
-        given: Given = {name: visit.typed(name) for name in _ASKED if visit.typed(name)}
-        given |= secret_fields.access(visit.form)
+        given: Given = {name: context.typed(name) for name in _ASKED if context.typed(name)}
+        given |= secret_fields.access(context.form)
         if "look" in typed:
-            survey = visit.tracker.survey(check_url(visit.typed("url")), **typed_settings(given))
-            return _form(visit, typed, survey=survey)
-        site = {"url": visit.typed("url"), "scope": typed.get("scope", "section"), "name": visit.typed("name").lower()}
-        past = Past.of_form(visit.form) if "past" in typed else None
-        settings = given | secret_fields.notices(visit.form)
-        watch = add_watch(visit, NewSite.model_validate(site | {"settings": settings, "past": past}))
+            survey = context.tracker.survey(check_url(context.typed("url")), **typed_settings(given))
+            return _form(context, typed, survey=survey)
+        site = {
+            "url": context.typed("url"),
+            "scope": typed.get("scope", "section"),
+            "name": context.typed("name").lower(),
+        }
+        past = Past.of_form(context.form) if "past" in typed else None
+        settings = given | secret_fields.notices(context.form)
+        watch = add_watch(context, NewSite.model_validate(site | {"settings": settings, "past": past}))
     except WebdeltaError as problem:
-        return _form(visit, typed, status_of(problem), error=beside_form(problem))
-    return visit.go(f"/watches/{watch.name}/pages")
+        return _form(context, typed, status_of(problem), error=beside_form(problem))
+    return context.go(f"/watches/{watch.name}/pages")
 
 
 @router.post("/api/watches", status_code=201)
-def add_watch(visit: Here, site: NewSite) -> WatchInfo:
+def add_watch(context: Here, site: NewSite) -> WatchInfo:
     """Watch an address, and start its first snapshot. `settings` are those of `webdelta add`."""
     past = site.past and site.past.checked()
-    watch = create(visit.tracker, site)
-    visit.app.jobs.start(watch.name, past)
+    watch = create(context.tracker, site)
+    context.app.jobs.start(watch.name, past)
     return watch
 
 
 @router.post("/api/survey")
-def survey(visit: Here, address: Address) -> Response:
+def survey(context: Here, address: Address) -> Response:
     """Read one page, and say which of its links a watch would follow."""
-    found = visit.tracker.survey(check_url(address.url), **typed_settings(address.settings))
+    found = context.tracker.survey(check_url(address.url), **typed_settings(address.settings))
     return streamed(as_json.fields_of(found))
 
 
 @router.post("/api/example")
-def example(visit: Here) -> WatchInfo:
-    return visit.tracker.watch(visit.tracker.demo().watch)
+def example(context: Here) -> WatchInfo:
+    return context.tracker.watch(context.tracker.demo().watch)
 
 
 @router.post("/example", include_in_schema=False)
-def example_form(visit: Here) -> Response:
-    return visit.go(f"/?watch={example(visit).name}")
+def example_form(context: Here) -> Response:
+    return context.go(f"/?watch={example(context).name}")
 
 
-def _form(visit: RequestContext, typed: dict[str, str], status: int = 200, **values: object) -> Response:
-    groups = sorted({settings_of(watch.query).group for watch in visit.tracker.watches()} - {""})
+def _form(context: RequestContext, typed: dict[str, str], status: int = 200, **values: object) -> Response:
+    groups = sorted({settings_of(watch.query).group for watch in context.tracker.watches()} - {""})
     choices = {"scopes": forms.SCOPES, "schedules": forms.SCHEDULES, "fields": forms.FIELDS, "groups": groups}
-    return visit.page("new.html", status, **{"survey": None, "typed": typed, "errors": {}} | choices | values)
+    return context.page("new.html", status, **{"survey": None, "typed": typed, "errors": {}} | choices | values)

@@ -20,7 +20,9 @@ _FRAMED = "sandbox allow-same-origin; default-src 'none'; style-src 'unsafe-inli
 router = APIRouter()
 
 
-class Rules(BaseModel):
+class RuleForm(BaseModel):
+    """Rules to try on a watch's latest changes."""
+
     select: list[str] = []
     ignore: list[str] = []
     ignore_text: list[str] = []
@@ -29,14 +31,14 @@ class Rules(BaseModel):
 
 @router.get("/watches/{name}/pickable", include_in_schema=False)
 @open_to("editor")
-def pickable(visit: Here, name: str, url: str, at: str | None = None) -> Response:
-    return HTMLResponse(visit.tracker.picker(name, url, at).markup(), headers={"Content-Security-Policy": _FRAMED})
+def pickable(context: Here, name: str, url: str, at: str | None = None) -> Response:
+    return HTMLResponse(context.tracker.picker(name, url, at).markup(), headers={"Content-Security-Policy": _FRAMED})
 
 
 @router.get("/watches/{name}/pick", include_in_schema=False)
 @open_to("editor")
 def pick_page(
-    visit: Here,
+    context: Here,
     name: str,
     url: str,
     at: str = "",
@@ -44,7 +46,7 @@ def pick_page(
     selector: str = "",
     rule: Literal["", "select", "ignore", "value"] = "",
 ) -> Response:
-    tracker = visit.tracker
+    tracker = context.tracker
     (watch,), picker = tracker.status(name), tracker.picker(name, url, at or None)
     values: dict[str, object] = {"pick": None, "trial": None, "past": None, "selector": selector, "rule": rule}
     try:
@@ -59,40 +61,42 @@ def pick_page(
                 values["trial"] = tracker.trial(name, **{rule: pick.ignore if rule == "ignore" else pick.selector})
     except WebdeltaError as problem:
         values["error"] = beside_form(problem)
-    return visit.page(
+    return context.page(
         "pick.html", 422 if "error" in values else 200, watch=watch, picker=picker, at=at or watch.published, **values
     )
 
 
 @router.get("/api/watches/{name}/pick")
 @open_to("editor")
-def pick(visit: Here, name: str, url: str, part: int | None = None, selector: str = "") -> Response:
+def pick(context: Here, name: str, url: str, part: int | None = None, selector: str = "") -> Response:
     """A part of the stored page, by number or by selector, and what it would have been as a value."""
-    picker = visit.tracker.picker(name, url)
+    picker = context.tracker.picker(name, url)
     found = picker.pick(selector if part is None else part)
     kind = _kind_of(found)
     return streamed(as_json.fields_of(found) | {"kind": kind, "past": picker.past_values(found.selector, kind)})
 
 
 @router.post("/api/watches/{name}/trial")
-def trial(visit: Here, name: str, rules: Rules) -> Response:
+def trial(context: Here, name: str, rules: RuleForm) -> Response:
     """Which of the latest changes these rules would have hidden."""
-    found = visit.tracker.trial(name, **dict(rules))
+    found = context.tracker.trial(name, **dict(rules))
     listed = {one: map(as_json.change_fields, getattr(found, one)) for one in ("hidden", "kept")}
     return streamed(as_json.fields_of(found) | listed)
 
 
 @router.post("/watches/{name}/rules", include_in_schema=False)
-def save_rule(visit: Here, name: str) -> Response:
-    setting, value = visit.typed("setting"), visit.form.get("value", "")
+def save_rule(context: Here, name: str) -> Response:
+    setting, value = context.typed("setting"), context.form.get("value", "")
     amendment = Amendment(settings={setting: value})
     if setting == "value":
-        tracked = Tracked.model_validate({"selector": value, "kind": visit.typed("kind"), "url": visit.typed("url")})
-        wanted = visit.typed("name")
-        free = visit.tracker.picker(name, tracked.url).free_name(wanted, value) if tracked.url else wanted
+        tracked = Tracked.model_validate(
+            {"selector": value, "kind": context.typed("kind"), "url": context.typed("url")}
+        )
+        wanted = context.typed("name")
+        free = context.tracker.picker(name, tracked.url).free_name(wanted, value) if tracked.url else wanted
         amendment = Amendment(values={free: tracked})
-    amend(visit.tracker, name, amendment)
-    return visit.go_back(f"/watches/{name}", "rule")
+    amend(context.tracker, name, amendment)
+    return context.go_back(f"/watches/{name}", "rule")
 
 
 def _kind_of(pick: Pick) -> str:

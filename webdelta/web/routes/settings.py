@@ -5,12 +5,11 @@ from pydantic import TypeAdapter
 
 from cypher.addresses import check_url
 from cypher.parser import parse
-from cypher.rewrite import checked
-from cypher.settings import repeats
+from cypher.settings import SETTINGS, repeats
 from graphstore.records import WatchInfo
 from webdelta.api.notices import Sent
 from webdelta.watch.schedule import WatchStatus
-from webdelta.web import forms, secret_fields
+from webdelta.web import forms, messages, secret_fields
 from webdelta.web.context import Here, RequestContext, beside_form
 from webdelta.web.errors import status_of
 from webdelta.web.roles import open_to
@@ -23,44 +22,44 @@ router = APIRouter()
 
 
 @router.patch("/api/watches/{name}")
-def amend_watch(visit: Here, name: str, amendment: Amendment) -> WatchInfo:
+def amend_watch(context: Here, name: str, amendment: Amendment) -> WatchInfo:
     """Change only what is named. A secret that is given here is never given back."""
-    return amend(visit.tracker, name, amendment)
+    return amend(context.tracker, name, amendment)
 
 
 @router.post("/api/watches/{name}/test-notice")
-def test_notice(visit: Here, name: str) -> list[Sent]:
-    return visit.tracker.test_notice(name)
+def test_notice(context: Here, name: str) -> list[Sent]:
+    return context.tracker.test_notice(name)
 
 
 @router.get("/watches/{name}/edit", include_in_schema=False)
 @open_to("editor")
-def settings_page(visit: Here, name: str) -> Response:
-    return _form(visit, visit.tracker.status(name)[0], {})
+def settings_page(context: Here, name: str) -> Response:
+    return _form(context, context.tracker.status(name)[0], {})
 
 
 @router.post("/watches/{name}/edit", include_in_schema=False)
-def settings_form(visit: Here, name: str) -> Response:
-    (watch,) = visit.tracker.status(name)
-    now, shown = forms.shown(parse(watch.query)), _TEXTS.validate_json(visit.form.get("shown", "{}"))
-    typed = {one: "\n".join(visit.form.get(one, "").splitlines()) for one in shown if one in now}
+def settings_form(context: Here, name: str) -> Response:
+    (watch,) = context.tracker.status(name)
+    now, shown = forms.shown(parse(watch.query)), _TEXTS.validate_json(context.form.get("shown", "{}"))
+    typed = {one: "\n".join(context.form.get(one, "").splitlines()) for one in shown if one in now}
     changed = {one: text for one, text in typed.items() if text not in (shown[one], now[one])}
-    as_typed = {one: text for one, text in visit.form.items() if one not in now} | changed
+    as_typed = {one: text for one, text in context.form.items() if one not in now} | changed
     errors = {one: error for one, text in changed.items() if (error := _mistake(one, text))}
     overtaken = [one for one in changed if now[one] != shown[one]]
     for one in overtaken:
         errors[one] = f"Someone has changed this to “{now[one]}” meanwhile. Save again if yours should replace it."
     if errors:
-        return _form(visit, watch, as_typed, 409 if overtaken else 422, errors=errors)
+        return _form(context, watch, as_typed, 409 if overtaken else 422, errors=errors)
     try:
-        amend(visit.tracker, name, _amendment(visit, changed, typed, watch.revision))
+        amend(context.tracker, name, _amendment(context, changed, typed, watch.revision))
     except WebdeltaError as problem:
-        return _form(visit, watch, as_typed, status_of(problem), error=beside_form(problem))
-    if "test" in visit.form:
-        (watch,) = visit.tracker.status(name)
+        return _form(context, watch, as_typed, status_of(problem), error=beside_form(problem))
+    if "test" in context.form:
+        (watch,) = context.tracker.status(name)
         has_any = parse(watch.query).settings.notify
-        return _form(visit, watch, {}, sent=test_notice(visit, name) if has_any else [])
-    return visit.go(f"/watches/{name}", "saved")
+        return _form(context, watch, {}, sent=test_notice(context, name) if has_any else [])
+    return context.go(f"/watches/{name}", "saved")
 
 
 def _mistake(name: str, text: str) -> str:
@@ -69,9 +68,9 @@ def _mistake(name: str, text: str) -> str:
             check_url(text)
         elif name in forms.FIELDS:
             for value in _values(name, text):
-                checked(name, value)
+                SETTINGS[name].read(value)
     except WebdeltaError as problem:
-        return beside_form(problem).removeprefix(f"“{forms.LABELS[name]}”: ")
+        return messages.as_text(problem)
     return ""
 
 
@@ -79,12 +78,12 @@ def _values(name: str, text: str) -> list[str]:
     return [line for line in (text.splitlines() if repeats(name) else [text]) if line.strip()]
 
 
-def _amendment(visit: RequestContext, changed: dict[str, str], typed: dict[str, str], revision: int) -> Amendment:
-    form, plain = visit.form, [name for name in changed if name in forms.FIELDS]
+def _amendment(context: RequestContext, changed: dict[str, str], typed: dict[str, str], revision: int) -> Amendment:
+    form, plain = context.form, [name for name in changed if name in forms.FIELDS]
     settings: Given = {name: values for name in plain if (values := _values(name, changed[name]))}
     settings |= secret_fields.access(form) | secret_fields.notices(form)
     # A name and a password go with their sign-in page.
-    replaced = ["login_field"] * ("login_field" in settings or changed.get("login") == "")
+    replaced = ["login_field"] if "login_field" in settings or changed.get("login") == "" else []
     return Amendment.model_validate(
         {
             "url": changed.get("url"),
@@ -99,11 +98,11 @@ def _amendment(visit: RequestContext, changed: dict[str, str], typed: dict[str, 
 
 
 def _form(
-    visit: RequestContext, watch: WatchStatus, typed: dict[str, str], status: int = 200, **values: object
+    context: RequestContext, watch: WatchStatus, typed: dict[str, str], status: int = 200, **values: object
 ) -> Response:
     query = parse(watch.query)
     shown = forms.shown(query)
     given = {"watch": watch, "query": query, "shown": shown, "typed": shown | typed, "errors": {}, "sent": None}
     choices = {"scopes": forms.SCOPES, "fields": forms.FIELDS, "labels": forms.LABELS}
-    destinations = visit.tracker.destinations(watch.name)
-    return visit.page("settings.html", status, destinations=destinations, **given | choices | values)
+    destinations = context.tracker.destinations(watch.name)
+    return context.page("settings.html", status, destinations=destinations, **given | choices | values)
