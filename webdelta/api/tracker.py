@@ -56,11 +56,12 @@ if TYPE_CHECKING:
 class Tracker:
     """The watches of one database. It connects, and starts the local server, when first needed."""
 
-    def __init__(self, home: str | Path | None = None, progress: Progress = no_progress) -> None:
+    def __init__(self, home: str | Path | None = None, progress: Progress = no_progress, *, trusted: bool = True) -> None:
+        """Unless its callers are `trusted`, it refuses an address that would send a stored secret somewhere new."""
         self.server = Server(home, progress)
         self._connection = Connection(self.server, progress)
         self._service = Service(self.server)
-        self._trusted = True
+        self._trusted = trusted
 
     def __enter__(self) -> Self:
         return self
@@ -76,10 +77,6 @@ class Tracker:
         other = copy(self)
         other._connection = self._connection.shared(progress)
         return other
-
-    def serve_strangers(self) -> None:
-        """From now on, refuse an address that would send a variable or a stored secret somewhere new."""
-        self._trusted = False
 
     @property
     def _db(self) -> Database:

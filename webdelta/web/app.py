@@ -110,7 +110,7 @@ def serve(
     if not where.is_loopback and (len(token) < 16 if token else not backend.accounts.roles()):
         raise WebdeltaError(
             f"Others could reach {address}. Make an account, "
-"or set WEBDELTA_TOKEN to a secret of 16 characters or more.",
+            "or set WEBDELTA_TOKEN to a secret of 16 characters or more.",
             RunCommand("make an account", ("account", "NAME")),
         )
     try:

@@ -20,8 +20,7 @@ class Backend:
 
     def __init__(self, home: Path, scheduler: Callable[[Tracker], None] | None = None) -> None:
         """`scheduler` runs the schedules, on a thread that whoever serves the app starts."""
-        self._tracker = Tracker(home)
-        self._tracker.serve_strangers()
+        self._tracker = Tracker(home, trusted=False)
         self._views = lru_cache(8)(self._view)
         self.accounts = Accounts(home)
         self.guesses = Guesses()

@@ -159,8 +159,7 @@ def test_a_stranger_cannot_have_a_secret_sent_anywhere_new(watch, site, monkeypa
     monkeypatch.setenv("SHOP_KEY", KEY)
     site.pages["*"] = page("Home")
     watch.edit("/?api_key=env:SHOP_KEY")
-    with Tracker() as app, Site() as other:
-        app.serve_strangers()
+    with Tracker(trusted=False) as app, Site() as other:
         elsewhere = f"{other.url}/?k=env:SHOP_KEY"
         for request in (
             lambda: app.add("w-new", elsewhere),

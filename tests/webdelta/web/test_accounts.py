@@ -51,7 +51,7 @@ def test_what_a_stranger_a_reader_and_an_editor_may_do_on_every_route(app, accou
         for method, *paths in map(str.split, text.split(";"))
         for path in paths
     }
-    routes = [route for module in app._ROUTES for route in module.router.routes if isinstance(route, APIRoute)]
+    routes = [route for module in _ROUTES for route in module.router.routes if isinstance(route, APIRoute)]
     assert {(method, route.path) for route in routes for method in route.methods} == table.keys() - {
         ("GET", "/viewer/dagre.js")
     }
