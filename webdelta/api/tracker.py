@@ -56,7 +56,9 @@ if TYPE_CHECKING:
 class Tracker:
     """The watches of one database. It connects, and starts the local server, when first needed."""
 
-    def __init__(self, home: str | Path | None = None, progress: Progress = no_progress, *, trusted: bool = True) -> None:
+    def __init__(
+        self, home: str | Path | None = None, progress: Progress = no_progress, *, trusted: bool = True
+    ) -> None:
         """Unless its callers are `trusted`, it refuses an address that would send a stored secret somewhere new."""
         self.server = Server(home, progress)
         self._connection = Connection(self.server, progress)

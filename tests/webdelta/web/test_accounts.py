@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from webdelta import WebdeltaError
 from webdelta.watch.schedule import utc_now
 from webdelta.web.accounts import Accounts
+from webdelta.web.app import _ROUTES
 from webdelta.web.rate_limit import WINDOW, Guesses, TooManyGuessesError
 
 PASSWORD = "correct horse é"
