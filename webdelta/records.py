@@ -100,7 +100,9 @@ class Imported:
 
 
 @dataclass(frozen=True, order=True)
-class Problem:
+class Regression:
+    """Something that is wrong in a gate's new build, and was right in the old one."""
+
     url: str
     kind: str  # of PROBLEMS
     detail: str
@@ -110,8 +112,8 @@ class Problem:
 class Verdict:
     """Of a gate."""
 
-    problems: list[Problem]
-    accepted: list[Problem]
+    problems: list[Regression]
+    accepted: list[Regression]
     unknown: list[UnknownPage]
     pages: int  # of the new build
 
@@ -158,7 +160,9 @@ def parts_of(change: Change) -> list[Edit | LinkChange]:
 
 
 @dataclass(frozen=True)
-class Step:
+class PlanStep:
+    """What `import` or `apply` does about one watch."""
+
     action: str  # add, edit or remove; or why nothing is done: same, refused, unlisted
     name: str
     url: str = ""

@@ -43,7 +43,7 @@ from webdelta.diff.rule_preview import Trial
 from webdelta.history.search import Changes
 from webdelta.history.trends import Trends
 from webdelta.progress import Progress, no_progress
-from webdelta.records import Backfill, Imported, PageDiff, PageHistory, PageText, Step, Verdict
+from webdelta.records import Backfill, Imported, PageDiff, PageHistory, PageText, PlanStep, Verdict
 from webdelta.render.pictures.explanation import Explanation
 from webdelta.storage.server import Server
 from webdelta.watch.dates import When
@@ -127,14 +127,14 @@ class Tracker:
         """Explain a watch, or a query as `add` takes it. A query needs no database."""
         return watches.explain(self._connection, target)
 
-    def import_file(self, path: str | Path, dry_run: bool = False, **settings: object) -> list[Step]:
+    def import_file(self, path: str | Path, dry_run: bool = False, **settings: object) -> list[PlanStep]:
         """Add the watches of urlwatch, webchanges, changedetection.io or Distill, or a list of pages, or bookmarks.
 
         `settings` hold where the file is silent.
         """
         return watch_files.import_file(self._connection, path, dry_run, settings)
 
-    def apply(self, path: str | Path, dry_run: bool = False, prune: bool = False) -> list[Step]:
+    def apply(self, path: str | Path, dry_run: bool = False, prune: bool = False) -> list[PlanStep]:
         """Make the watches as a file like that of `as_yaml` has them. Only `prune` removes those that it lacks."""
         return watch_files.apply(self._connection, path, dry_run, prune)
 

@@ -21,7 +21,7 @@ from graphstore.watches import Saved
 from webdelta.api.connection import Connection
 from webdelta.api.validation import validate
 from webdelta.api.watches import follow_edit, remove
-from webdelta.records import Step
+from webdelta.records import PlanStep
 from webdelta.watch import definition
 from webdelta.watch.address_keys import with_secret_keys
 from webdelta.watch.definition import free_name
@@ -31,7 +31,7 @@ from webdelta_errors import WebdeltaError, combine, diagnostic
 log = logging.getLogger("webdelta")
 
 
-def import_file(connection: Connection, path: str | Path, dry_run: bool, settings: dict[str, object]) -> list[Step]:
+def import_file(connection: Connection, path: str | Path, dry_run: bool, settings: dict[str, object]) -> list[PlanStep]:
     from webdelta.importers.convert import carried
     from webdelta.importers.detect import read
 
@@ -53,15 +53,15 @@ def import_file(connection: Connection, path: str | Path, dry_run: bool, setting
         try:
             query = None if origin in by_origin else carried(found, given, secrets, check)
         except WebdeltaError as error:
-            steps.append(Step("refused", "", url, [diagnostic(error)]))
+            steps.append(PlanStep("refused", "", url, [diagnostic(error)]))
             continue
         if query is None or _lines(query.text) in by_query:
-            steps.append(Step("same", by_query[_lines(query.text)] if query else by_origin[origin], url))
+            steps.append(PlanStep("same", by_query[_lines(query.text)] if query else by_origin[origin], url))
             continue
         name = by_origin[origin] = free_name(query.settings.title, url, stems)
         stems.add(label_stem(name))
         new.append(Saved(name, query, 0, found.paused, origin))
-        steps.append(Step("add", name, url, found.lost))
+        steps.append(PlanStep("add", name, url, found.lost))
     if paused := [one.name for one in new if one.paused]:
         log.warning("%s of the new watches, such as %s, start paused.", f"{len(paused):,}", paused[0])
     if not dry_run:
@@ -69,7 +69,7 @@ def import_file(connection: Connection, path: str | Path, dry_run: bool, setting
     return steps
 
 
-def apply(connection: Connection, path: str | Path, dry_run: bool, prune: bool) -> list[Step]:
+def apply(connection: Connection, path: str | Path, dry_run: bool, prune: bool) -> list[PlanStep]:
     from webdelta.importers import detect, watch_file
 
     secrets, existing = Secrets(connection.home), {one.name: one for one in scheduler.states(connection.db)}
@@ -94,10 +94,10 @@ def apply(connection: Connection, path: str | Path, dry_run: bool, prune: bool) 
         notes = _differences(old.query, query.text) if old else []
         if bool(old and old.paused) != entry.paused:
             notes.append("+ paused" if entry.paused else "- paused")
-        steps.append(Step("add" if not old else "edit" if notes else "same", entry.name, url, notes))
+        steps.append(PlanStep("add" if not old else "edit" if notes else "same", entry.name, url, notes))
         if steps[-1].action != "same":
             saved.append(Saved(entry.name, query, old.revision if old else 0, entry.paused))
-    steps += [Step("remove" if prune else "unlisted", name) for name in existing]
+    steps += [PlanStep("remove" if prune else "unlisted", name) for name in existing]
     if not dry_run:
         _save(connection.db, saved, secrets)
         for one in (one for one in saved if one.revision):

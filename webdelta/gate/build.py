@@ -12,19 +12,23 @@ from crawler.errors import FetchError
 from crawler.records import Response, Status
 from crawler.redirects import MAX_REDIRECTS, REDIRECTS
 from crawler.urls import Urls, is_web, page_url
-from webdelta.gate.contents import Contents, contents_of
+from webdelta.gate.contents import PageContents, contents_of
 
 # A visitor who follows a link to one of these finds nothing.
 _DEAD = (404, 410, 500)
 
 
 class Server(Protocol):
+    """What answers for a build: a folder, an archive or the live site."""
+
     def get(self, url: str, validators: Response | None) -> Response: ...
 
 
 @dataclass(frozen=True)
 class BuildResponse:
-    contents: Contents | None = None
+    """What a build has at one address: contents, a redirect, nothing, or no way to tell."""
+
+    contents: PageContents | None = None
     redirect: str = ""
     dead: str = ""  # why there is nothing
     unknown: Status | None = None  # why that could not be told
@@ -58,6 +62,8 @@ def answer_of(response: Response) -> BuildResponse:
 
 
 class Build:
+    """One version of a site, whose addresses are each requested once."""
+
     def __init__(self, server: Server, bases: Sequence[str], skips: Callable[[str], bool] = lambda url: False) -> None:
         """It stands at the first of `bases`, and the others mean it too. What it `skips` is never asked for."""
         self.base = bases[0]
@@ -77,7 +83,7 @@ class Build:
         return self.base + address[1:] if address.startswith("/") else address
 
     def address(self, source: str, href: str) -> str:
-        """Of a link on the page at the URL `source`. Empty if it leads to no web page."""
+        """The address of a link on the page at the URL `source`. Empty if it leads to no web page."""
         url = self._urls.resolve(source, href)
         if not url or not is_web(url):
             return ""
@@ -92,20 +98,20 @@ class Build:
             self._landings[address] = self._follow(address)
         return self._landings[address]
 
-    def page(self, address: str) -> Contents | None:
+    def page(self, address: str) -> PageContents | None:
         """What stands at this very address."""
         landing = self.follow(address)
         return None if landing.redirected else landing.answer.contents
 
-    def references(self, address: str, contents: Contents, hrefs: Iterable[str]) -> Iterator[tuple[str, str]]:
-        """(address, fragment) of those that stay inside the site."""
+    def references(self, address: str, contents: PageContents, hrefs: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """The address and fragment of each href that stays inside the site."""
         source = self.base_of(address, contents)
         for href in hrefs:
             target = address if href[:1] == "#" and not contents.base else self.address(source, href)
             if target.startswith("/"):
                 yield target, href.partition("#")[2]
 
-    def base_of(self, address: str, contents: Contents) -> str:
+    def base_of(self, address: str, contents: PageContents) -> str:
         url = self.url(address)
         return (contents.base and self._urls.resolve(url, contents.base)) or url
 
@@ -133,8 +139,8 @@ class Build:
         return self.answers[address]
 
 
-def has_anchor(contents: Contents, fragment: str) -> bool:
-    """Some fragments name no element: the top, a script's route or state, and words to find."""
+def has_anchor(contents: PageContents, fragment: str) -> bool:
+    """Whether a fragment leads somewhere. The top, a script's route and words to find need no element."""
     fragment = fragment.partition(":~:")[0]
     if not contents.is_html or fragment.lower() in ("", "top") or fragment in contents.ids:
         return True

@@ -25,7 +25,9 @@ _ROBOTS = 'meta[name="robots" i], meta[name="googlebot" i], meta[name="bingbot" 
 
 
 @dataclass
-class Contents:
+class PageContents:
+    """The title, metadata, ids, links and assets of one page, or the assets of a style sheet."""
+
     format: str
     base: str = ""
     title: str = ""
@@ -43,9 +45,9 @@ class Contents:
         return self.format in HTML
 
 
-def contents_of(response: Response) -> Contents:
+def contents_of(response: Response) -> PageContents:
     format = formats.declared_format(response.location, response.content_type) or formats.sniffed_format(response.body)
-    found = Contents(format, noindex=bool(_NOINDEX.search(response.robots)))
+    found = PageContents(format, noindex=bool(_NOINDEX.search(response.robots)))
     if format in (*HTML, CSS):
         text = html_to_unicode(formats.one_type(response.content_type), response.body)[1]
         if format == CSS:
@@ -55,7 +57,7 @@ def contents_of(response: Response) -> Contents:
     return found
 
 
-def _read_html(markup: str, page: Contents) -> None:
+def _read_html(markup: str, page: PageContents) -> None:
     tree = parsed(markup)
 
     def values(selector: str, *names: str) -> list[str]:

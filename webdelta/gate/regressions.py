@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from webdelta.gate.build import Build, Landing, has_anchor
-from webdelta.gate.contents import CSS, Contents
+from webdelta.gate.contents import CSS, PageContents
 from webdelta.progress import Progress
-from webdelta.records import Problem
+from webdelta.records import Regression
 from webdelta.text import clipped
 
 _UNSET = ("", "None", "null", "undefined")  # as templates print a value that is missing
@@ -20,7 +20,9 @@ class _Fault(NamedTuple):
     fragment: str = ""
 
 
-class Regressions:
+class RegressionFinder:
+    """Compares two builds address by address, and link by link."""
+
     def __init__(self, old: Build, new: Build, hidden_base: str, progress: Progress) -> None:
         """URLs under `hidden_base` are told as paths."""
         self._old = old
@@ -40,19 +42,19 @@ class Regressions:
             fault.fragment for one, faults in self._old_faults.items() for fault in faults if fault.target == one
         )
 
-    def problems(self) -> Iterator[Problem]:
+    def problems(self) -> Iterator[Regression]:
         for address in sorted({*self._old.addresses, *self._new.addresses, *self._documents}):
             yield from self._of_address(address)
         for address, faults in self._faults_of(self._new):
             former = self._formerly.get(address)
             for fault in sorted(faults):
                 if not self._was_there(fault, address, former):
-                    detail = self._shown(fault.target) + f"#{fault.fragment}" * bool(fault.fragment)
-                    yield Problem(self._shown(address), fault.kind, detail)
+                    detail = self._shown(fault.target) + (f"#{fault.fragment}" if fault.fragment else "")
+                    yield Regression(self._shown(address), fault.kind, detail)
             before, after = former and self._old.page(former), self._new.page(address)
             if former and before and after and before.is_html and after.is_html:
                 found = self._of_page(former, before, address, after)
-                yield from (Problem(self._shown(address), kind, detail) for kind, detail in found)
+                yield from (Regression(self._shown(address), kind, detail) for kind, detail in found)
 
     def _was_there(self, fault: _Fault, address: str, former: str | None) -> bool:
         if former is None:
@@ -60,7 +62,7 @@ class Regressions:
         earlier = fault._replace(target=self._formerly.get(fault.target, fault.target))
         return not {fault, earlier}.isdisjoint(self._old_faults.get(former, ()))
 
-    def _of_address(self, address: str) -> Iterator[Problem]:
+    def _of_address(self, address: str) -> Iterator[Regression]:
         after = self._new.follow(address)
         if not (why := self._why_dead(self._new, after)):
             return
@@ -68,12 +70,14 @@ class Regressions:
         worked = not before.answer.dead and not before.answer.unknown
         if after.redirected and (worked or not before.redirected):
             where = "" if after.address == address else f"{self._shown(after.address)}: "
-            yield Problem(self._shown(address), "redirect", f"leads to {where}{why}")
+            yield Regression(self._shown(address), "redirect", f"leads to {where}{why}")
         elif worked and not after.redirected:
             was = f"; it was a redirect to {self._shown(before.address)}" if before.redirected else ""
-            yield Problem(self._shown(address), "gone", f"{why}{was or ', and no redirect'}")
+            yield Regression(self._shown(address), "gone", f"{why}{was or ', and no redirect'}")
 
-    def _of_page(self, former: str, before: Contents, address: str, after: Contents) -> Iterator[tuple[str, str]]:
+    def _of_page(
+        self, former: str, before: PageContents, address: str, after: PageContents
+    ) -> Iterator[tuple[str, str]]:
         if after.noindex and not before.noindex:
             yield "noindex", "asks not to be indexed"
         for kind in ("title", "description", "h1"):
@@ -105,7 +109,7 @@ class Regressions:
                     waiting.append(landing.address)
             yield address, faults
 
-    def _link_faults(self, build: Build, address: str, page: Contents) -> Iterator[_Fault]:
+    def _link_faults(self, build: Build, address: str, page: PageContents) -> Iterator[_Fault]:
         for target, fragment in build.references(address, page, page.links):
             landing = build.follow(target)
             found = landing.answer.contents
@@ -120,7 +124,10 @@ class Regressions:
                 yield address
 
     def _why_dead(self, build: Build, landing: Landing) -> str:
-        """An archive holds only what was asked for, so that it lacks something tells only beside the old build."""
+        """Why an address leads nowhere, if it does.
+
+        An archive holds only what was requested, so what it lacks counts only if the old build had it.
+        """
         answer = landing.answer
         if build is self._new and answer.unknown:
             if answer.unknown.kind == "not_archived" and self._old.follow(landing.address).answer.contents:
@@ -132,7 +139,7 @@ class Regressions:
         return address if self._new.base == self._hidden_base else self._new.url(address)
 
 
-def _canonical(build: Build, address: str, page: Contents) -> str:
+def _canonical(build: Build, address: str, page: PageContents) -> str:
     return (page.canonical and build.address(build.base_of(address, page), page.canonical)) or address
 
 

@@ -17,7 +17,7 @@ from cypher.settings import DEFAULTS
 from cypher.validators import MAX_HOPS
 from webdelta.gate.build import Build, BuildResponse, answer_of
 from webdelta.gate.contents import CSS, HTML
-from webdelta.gate.static_host import Folder, named_base
+from webdelta.gate.static_host import StaticHost, named_base
 from webdelta.progress import Progress
 from webdelta.snapshot import sources
 from webdelta.watch.definition import site_definition, written_settings
@@ -29,6 +29,8 @@ NOWHERE = "https://site.invalid/"  # the base of folders that name none
 
 
 class _Stored:
+    """A build in a folder or an archive."""
+
     def __init__(self, path: Path, stack: ExitStack, base_url: str, progress: Progress) -> None:
         self._path = path
         self._archive = None
@@ -58,7 +60,7 @@ class _Stored:
             build = Build(self._archive, bases)
             build.include(url for url, format in self._archive.formats() if format in ("", *HTML))
         else:
-            build = Build(folder := Folder(self._path, bases[0], DEFAULTS.max_size), bases)
+            build = Build(folder := StaticHost(self._path, bases[0], DEFAULTS.max_size), bases)
             build.include(folder.addresses())
         if not any(map(build.page, build.addresses)):
             raise WebdeltaError(f"{self._path} holds no web page. Give the folder that the site was built into.")
@@ -66,7 +68,7 @@ class _Stored:
 
 
 class _Live:
-    """The crawl of a watch finds the pages, so that no link that acts is followed, and no trap entered."""
+    """A build on the live web. A watch's crawl finds its pages, so that it follows no link that acts, nor a trap."""
 
     def __init__(
         self, address: str, stack: ExitStack, settings: Mapping[str, object], home: Path, progress: Progress

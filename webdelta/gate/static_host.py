@@ -1,4 +1,4 @@
-"""A build folder, answering as a static host would."""
+"""A build folder that answers as a static host would, with the rules of its `_redirects` file."""
 
 import os
 import re
@@ -10,12 +10,13 @@ from pathlib import Path
 from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 
 import re2
-from w3lib.encoding import html_to_unicode
 
+from crawler.archives.files import DiskFile
 from crawler.content.formats import format_by_name
 from crawler.errors import FetchError
 from crawler.records import Response
 from crawler.redirects import REDIRECTS
+from crawler.text_files import file_text
 from crawler.urls import host_of, is_web, page_url, path_of
 from webdelta.gate.contents import CSS, HTML, contents_of
 from webdelta_errors import WebdeltaError
@@ -23,9 +24,13 @@ from webdelta_errors import WebdeltaError
 _STATUS = re.compile(r"(\d{3})(!?)")
 _PLACEHOLDER = re.compile(r":([A-Za-z]\w*)")
 
+_SAMPLE = 50  # pages whose canonical links are read
+
 
 @dataclass(frozen=True)
-class Rule:
+class RedirectRule:
+    """One line of a `_redirects` file."""
+
     source: str  # a path, with `*` and `:name`
     target: str
     status: int = 301
@@ -52,8 +57,8 @@ class Rule:
         return _PLACEHOLDER.sub(lambda name: values.get(name[1], name[0]), self.target)
 
 
-def read_rules(text: str, host: str) -> list[Rule]:
-    """Rules for another host, or with a condition, do not hold for every visitor. Hosts skip a bad line too."""
+def read_rules(text: str, host: str) -> list[RedirectRule]:
+    """The rules that hold for every visitor: not those for another host or with a condition, nor bad lines."""
     rules = []
     for line in text.splitlines():
         fields = re.split(r"(?:^|\s)#", line)[0].split()
@@ -64,23 +69,22 @@ def read_rules(text: str, host: str) -> list[Rule]:
         if source.startswith((f"http://{host}/", f"https://{host}/")) and urlsplit(target).netloc != host:
             source = urlsplit(source).path
         if status and source.startswith("/"):
-            rules.append(Rule(source, target, int(status[1]), bool(status[2])))
+            rules.append(RedirectRule(source, target, int(status[1]), bool(status[2])))
     return rules
 
 
-_SAMPLE = 50
+class StaticHost:
+    """Answers requests from the files of a folder."""
 
-
-class Folder:
     def __init__(self, root: Path, base: str, max_size: int) -> None:
         self._root = root.resolve()
         self._base = base
         self._max_size = max_size
         file = root / "_redirects"
-        self._rules = read_rules(html_to_unicode(None, file.read_bytes())[1], host_of(base)) if file.is_file() else []
+        self._rules = read_rules(file_text(file.read_bytes()), host_of(base)) if file.is_file() else []
 
     def addresses(self) -> Iterator[str]:
-        """Of its pages, and of the rules that can be tried by themselves."""
+        """The URLs of its pages, and of the rules that can be tried by themselves."""
         yield from (self._base + path for path in _page_paths(self._root))
         fixed = (rule for rule in self._rules if rule.is_fixed and rule.status in REDIRECTS)
         yield from (self._absolute(rule.source) for rule in fixed)
@@ -98,7 +102,7 @@ class Folder:
                 return self._file(target)
         return own
 
-    def _target(self, rule: Rule, url: str) -> str | None:
+    def _target(self, rule: RedirectRule, url: str) -> str | None:
         """Under a base with a path, rules are written with that path or without it."""
         for path in dict.fromkeys([path_of(url), url.partition("?")[0][len(self._base) - 1 :]]):
             if target := rule.applied(unquote(path)):
@@ -127,11 +131,7 @@ class Folder:
     def _read(self, url: str, path: Path) -> Response:
         format, body = format_by_name(quote(os.fsencode(path.name))), b""
         if format in ("", CSS, *HTML):
-            try:
-                with path.open("rb") as file:
-                    body = file.read(self._max_size + 1)
-            except OSError as error:
-                raise FetchError("file_unreadable", f"its file cannot be read: {error.strerror}") from None
+            body, _ = DiskFile(str(path)).read(self._max_size + 1)
         if format and len(body) > self._max_size:
             raise FetchError("too_large", f"larger than {self._max_size:,} bytes")
         return Response(url, 200, body, format)
@@ -141,7 +141,8 @@ def named_base(root: Path) -> str:
     """Where the canonical links of a folder's pages say that its root stands, if they do."""
     votes: Counter[str] = Counter()
     for path in islice(_page_paths(root), _SAMPLE):
-        file = root / os.fsdecode(unquote_to_bytes(path + "index.html" * (path[-1:] in "/")))
+        name = f"{path}index.html" if not path or path.endswith("/") else path
+        file = root / os.fsdecode(unquote_to_bytes(name))
         canonical = page_url(contents_of(Response(path, 200, file.read_bytes(), HTML[0])).canonical)
         named, own = (unquote(one).removesuffix(".html").rstrip("/") for one in (canonical, f"/{path}"))
         if is_web(canonical) and named.endswith(own):

@@ -4,7 +4,7 @@ from cypher.compiler import joined_pages, matched_pages
 from cypher.model import Connectivity, Query
 from cypher.statements import statement
 from graphstore.matching.patterns import DEEPEST, PATTERN_BUDGET, has_pattern
-from webdelta.render.pictures.explanation import Explanation, Step
+from webdelta.render.pictures.explanation import Explanation, MatchStep
 
 
 def explain(query: Query, watch: str | None) -> Explanation:
@@ -32,10 +32,10 @@ def explain(query: Query, watch: str | None) -> Explanation:
     )
 
 
-def _step(query: Query, edge: Connectivity) -> Step:
+def _step(query: Query, edge: Connectivity) -> MatchStep:
     if not has_pattern(edge):
         how = f"Searched hop by hop: with a lower bound above 1, a path pattern is too slow past {DEEPEST} links."
-        return Step(str(edge), how, statement("matching.forward"), {})
+        return MatchStep(str(edge), how, statement("matching.forward"), {})
     how = f"$keys are the pages of {edge.source}, $urls those of {edge.target}, and $n is the snapshot."
     if edge.most > 1:
         how += (
@@ -43,7 +43,7 @@ def _step(query: Query, edge: Connectivity) -> Step:
             f" links is over {PATTERN_BUDGET:,}."
         )
     compiled = joined_pages(query, edge)
-    return Step(str(edge), how, compiled.text, compiled.parameters)
+    return MatchStep(str(edge), how, compiled.text, compiled.parameters)
 
 
 def _following(query: Query, edge: Connectivity) -> str:

@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from cypher.schedule import WEEKDAYS
 from cypher.tokens import quote
 from webdelta.importers.convert import SECONDS, ImportedWatch, literal, mapping, number, period, texts, whole_line
 from webdelta_errors import WebdeltaError
@@ -22,67 +23,9 @@ _STEPS = {
     "Scroll down": "scroll",
 }
 
-
-def carry_requests(found: ImportedWatch, store: dict[str, Any], id: str, tags: list[dict[str, Any]]) -> None:
-    """`store` is the whole backup, and `id` the watch's key in it."""
-    watch, settings = mapping(store["watching"][id]), mapping(store.get("settings"))
-    app, requests = mapping(settings.get("application")), mapping(settings.get("requests"))
-    backend = watch.get("fetch_backend")
-    backend = str((app.get("fetch_backend") if backend in (None, "system") else backend) or "html_requests")
-    agent = mapping(requests.get("default_ua")).get(backend if backend == "html_requests" else "html_webdriver")
-    # In the order in which they replace each other there.
-    headers = [{"User-Agent": agent}, mapping(watch.get("headers")), mapping(settings.get("headers"))]
-    titles = (re.sub(r"[\W_]", "", str(tag.get("title"))).lower() for tag in tags)
-    files = ["headers.txt", f"{id}/headers.txt", *(f"headers-{title}.txt" for title in titles)]
-    headers += (_header_lines(mapping(store.get("header_files")).get(name)) for name in files)
-    found.carry_headers(dict({n.lower(): (n, v) for some in headers for n, v in some.items() if v}.values()))
-    if backend == "html_requests":
-        found.carry("timeout", requests.get("timeout"))
-    else:
-        _browser(found, watch, app)
-    if backend.startswith("extra_browser_"):
-        found.lose_route(f"the remote browser {backend.removeprefix('extra_browser_')}")
-    else:
-        _proxy(found, watch, requests, mapping(store.get("proxies")))
-
-
-def _header_lines(file: Any) -> dict[str, str]:
-    lines = (line.strip().partition(":") for line in file.splitlines()) if isinstance(file, str) else ()
-    return {name.strip(): value.strip() for name, _, value in lines if not name.startswith("#")}
-
-
-def _proxy(found: ImportedWatch, watch: dict[str, Any], requests: dict[str, Any], in_file: dict[str, Any]) -> None:
-    """The watch's own, or else the global one, or else the first there is. Backups lack the file `proxies.json`."""
-    urls = {name: mapping(proxy).get("url") for name, proxy in in_file.items()}
-    extras = requests.get("extra_proxies")
-    for proxy in map(mapping, extras if isinstance(extras, list) else ()):
-        if proxy.get("proxy_name") and proxy.get("proxy_url"):
-            urls[f"ui-0{proxy['proxy_name']}"] = proxy["proxy_url"]
-    name = str(watch.get("proxy") or requests.get("proxy") or next(iter(urls), "no-proxy"))
-    if urls.get(name):
-        found.carry("proxy", urls[name])
-    elif name != "no-proxy":
-        found.lose_route(f"its proxy {name}, whose address is not in the file")
-
-
-def _browser(found: ImportedWatch, watch: dict[str, Any], app: dict[str, Any]) -> None:
-    found.carry("javascript", True)
-    steps = []
-    for step in map(mapping, watch.get("browser_steps") or ()):
-        operation = str(step.get("operation") or "Choose one")
-        if operation in _STEPS and ";" not in (value := str(step.get("optional_value") or "")):
-            steps.append(_STEPS[operation].format(selector=step.get("selector") or "", value=value))
-        elif operation not in ("Choose one", "Goto site"):
-            found.lost.append(f"the step {operation}")
-    if delay := number(watch.get("webdriver_delay") or app.get("webdriver_delay")):
-        steps.append(f"wait {delay:g}")
-    found.carry("steps", "; ".join(steps))
-
-
 MAX_READ = 200 * 10**6  # bytes, unpacked
 _STORES = ("changedetection.json", "url-watches.json")
 _FILES = re.compile(r"(changedetection|url-watches|watch|tag|proxies)\.json|headers(-\w*)?\.txt")
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _REGEX = re.compile(r"/(.*)/([a-z]*)", re.IGNORECASE)
 _NOT_CARRIED = """
     conditions check_unique_lines remove_duplicate_lines webdriver_js_execute_code notification_body notification_title
@@ -91,7 +34,7 @@ _NOT_CARRIED = """
 
 
 def unpacked(path: Path) -> dict[str, Any]:
-    """As the one file `url-watches.json` of its older releases, with what the other files hold."""
+    """The backup in the shape of the older releases' `url-watches.json`, with what its other files hold."""
     files: dict[PurePosixPath, Any] = {}
     try:
         with zipfile.ZipFile(path) as backup:
@@ -141,10 +84,66 @@ def watches(store: dict[str, Any]) -> Iterator[ImportedWatch]:
         found.carry("every", _schedule(found, watch, requests, app))
         _rules(found, watch, tags, app)
         _notices(found, watch, tags, app)
-        carry_requests(found, store, id, tags)
+        _requests(found, store, id, tags)
         found.lost += [f"the setting {n}" for n in _NOT_CARRIED.split() if any(one.get(n) for one in (watch, *tags))]
         found.lost += [f"{name} turned off" for name in watch if name.startswith("filter_text_") and not watch[name]]
         yield found
+
+
+def _requests(found: ImportedWatch, store: dict[str, Any], id: str, tags: list[dict[str, Any]]) -> None:
+    """`store` is the whole backup, and `id` the watch's key in it."""
+    watch, settings = mapping(store["watching"][id]), mapping(store.get("settings"))
+    app, requests = mapping(settings.get("application")), mapping(settings.get("requests"))
+    backend = watch.get("fetch_backend")
+    backend = str((app.get("fetch_backend") if backend in (None, "system") else backend) or "html_requests")
+    agent = mapping(requests.get("default_ua")).get(backend if backend == "html_requests" else "html_webdriver")
+    # In the order in which they replace each other there.
+    headers = [{"User-Agent": agent}, mapping(watch.get("headers")), mapping(settings.get("headers"))]
+    titles = (re.sub(r"[\W_]", "", str(tag.get("title"))).lower() for tag in tags)
+    files = ["headers.txt", f"{id}/headers.txt", *(f"headers-{title}.txt" for title in titles)]
+    headers += (_header_lines(mapping(store.get("header_files")).get(name)) for name in files)
+    found.carry_headers(dict({n.lower(): (n, v) for some in headers for n, v in some.items() if v}.values()))
+    if backend == "html_requests":
+        found.carry("timeout", requests.get("timeout"))
+    else:
+        _browser(found, watch, app)
+    if backend.startswith("extra_browser_"):
+        found.lose_route(f"the remote browser {backend.removeprefix('extra_browser_')}")
+    else:
+        _proxy(found, watch, requests, mapping(store.get("proxies")))
+
+
+def _header_lines(file: Any) -> dict[str, str]:
+    lines = (line.strip().partition(":") for line in file.splitlines()) if isinstance(file, str) else ()
+    return {name.strip(): value.strip() for name, _, value in lines if not name.startswith("#")}
+
+
+def _proxy(found: ImportedWatch, watch: dict[str, Any], requests: dict[str, Any], in_file: dict[str, Any]) -> None:
+    """Carry the watch's own proxy, or else the global one, or else the first. Backups lack `proxies.json`."""
+    urls = {name: mapping(proxy).get("url") for name, proxy in in_file.items()}
+    extras = requests.get("extra_proxies")
+    for proxy in map(mapping, extras if isinstance(extras, list) else ()):
+        if proxy.get("proxy_name") and proxy.get("proxy_url"):
+            urls[f"ui-0{proxy['proxy_name']}"] = proxy["proxy_url"]
+    name = str(watch.get("proxy") or requests.get("proxy") or next(iter(urls), "no-proxy"))
+    if urls.get(name):
+        found.carry("proxy", urls[name])
+    elif name != "no-proxy":
+        found.lose_route(f"its proxy {name}, whose address is not in the file")
+
+
+def _browser(found: ImportedWatch, watch: dict[str, Any], app: dict[str, Any]) -> None:
+    found.carry("javascript", True)
+    steps = []
+    for step in map(mapping, watch.get("browser_steps") or ()):
+        operation = str(step.get("operation") or "Choose one")
+        if operation in _STEPS and ";" not in (value := str(step.get("optional_value") or "")):
+            steps.append(_STEPS[operation].format(selector=step.get("selector") or "", value=value))
+        elif operation not in ("Choose one", "Goto site"):
+            found.lost.append(f"the step {operation}")
+    if delay := number(watch.get("webdriver_delay") or app.get("webdriver_delay")):
+        steps.append(f"wait {delay:g}")
+    found.carry("steps", "; ".join(steps))
 
 
 def _matches(tag: dict[str, Any], url: str) -> bool:
@@ -166,14 +165,17 @@ def _rules(found: ImportedWatch, watch: dict[str, Any], tags: list[dict[str, Any
     lines = [whole_line(f"(?i){literal(one)}") for one in merged("extract_lines_containing")]
     parts = list(map(_pattern, merged("extract_text")))
     found.carry("select_text", *(parts or lines))
-    found.lost += ["extract_lines_containing, beside extract_text"] * bool(lines and parts)
+    if lines and parts:
+        found.lost.append("extract_lines_containing, beside extract_text")
     found.carry("ignore_order", bool(watch.get("sort_text_alphabetically")))
     found.narrow_as_there(text_only=not app.get("render_anchor_tag_content"), with_title=False)
     tests = {"MATCHES": merged("trigger_text"), "NOT MATCHES": merged("text_should_not_be_present")}
     either = {test: "|".join(f"(?:{_pattern(one)})" for one in given) for test, given in tests.items() if given}
     found.carry("notify_where", " AND ".join(f"page[text] {test} {quote(one)}" for test, one in either.items()))
     if (processor := watch.get("processor") or "text_json_diff") != "text_json_diff":
-        found.lost.append(f"the processor {processor}: prices and stock are read anyway, for --notify-where")
+        found.lost.append(
+            f"the processor {processor}: prices and stock are read anyway, and notices can be filtered by them"
+        )
 
 
 def _pattern(rule: str) -> str:
@@ -193,11 +195,14 @@ def _schedule(found: ImportedWatch, watch: dict[str, Any], requests: dict[str, A
     every = period(own or _seconds(requests) or 3 * 3600)
     limit = mapping((requests if watch.get("time_between_check_use_default") else watch).get("time_schedule_limit"))
     days = {
-        day[:3]: mapping(limit[day]) for day in _DAYS if limit.get("enabled") and mapping(limit.get(day)).get("enabled")
+        day[:3]: mapping(limit[day])
+        for day in WEEKDAYS
+        if limit.get("enabled") and mapping(limit.get(day)).get("enabled")
     }
     hours = {_hours(day) for day in days.values()}
     if len(hours) != 1:
-        found.lost += ["its hours, which differ from day to day"] * bool(hours)
+        if hours:
+            found.lost.append("its hours, which differ from day to day")
         return every
     zone = limit.get("timezone") or app.get("scheduler_timezone_default") or "UTC"
     return f"{every} {','.join(days)} {hours.pop()} {zone}"

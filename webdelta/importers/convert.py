@@ -1,4 +1,4 @@
-"""A watch as another program's file describes it, and its rules in webdelta's terms."""
+"""A watch as another program's file describes it, and its conversion into a query."""
 
 import re
 import unicodedata
@@ -22,6 +22,12 @@ from webdelta_errors import WebdeltaError
 SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _RULES = {"select", "select_text", "ignore", "ignore_text"}
 _JQ_STEP = re.compile(r"""\.?\[(-?\d*|-?\d*:-?\d*|"[^"\\]*")\]\??|\.(\w+|"[^"\\]*")\??""")
+
+USUAL: dict[str, list[object]] = {"polling_frequency": ["daily"], "depth": [0]}
+_PRIVATE = ("header", "notify", "basic_auth", "proxy", "login_field", "steps")
+
+Check = Callable[[str, str], None]
+"""Raises for a setting's value that only the caller can judge."""
 
 
 @dataclass
@@ -64,12 +70,42 @@ class ImportedWatch:
             self.lost.append(f"the jq filter {query}, which is more than a path")
 
     def narrow_as_there(self, text_only: bool, with_title: bool) -> None:
-        """With `text_only`, the other monitor does not see where links lead. A watch with no rule gets our defaults."""
+        """Compare no more than the other monitor did, if the watch has a rule.
+
+        With `text_only`, that monitor does not see where links lead.
+        """
         selected, has_rule = self.settings.get("select", ()), self.settings.keys() & _RULES
         if has_rule and (selected or not with_title) and not any(one.startswith(("json:", "$")) for one in selected):
             self.carry("ignore", "title")
         if has_rule and text_only:
             self.settings.setdefault("select_text", [".+"])
+
+
+def carried(found: ImportedWatch, given: Mapping[str, list[object]], secrets: Secrets, check: Check) -> Query:
+    """The query for an imported watch. `given` fills in what the file leaves open. Raises if it can be no watch."""
+    if found.refusal:
+        raise WebdeltaError(found.refusal)
+    if not is_web(found.url.strip().lower()) and (has_scheme(found.url) or re.match(r"(?i)[a-z-]+:\D", found.url)):
+        raise WebdeltaError("it is not a web address")
+    own: dict[str, list[object]] = {}
+    for alias, values in found.settings.items():
+        name = definition.known_setting(alias)
+        for value in values if repeats(name) else values[:1]:
+            try:
+                check(name, value)
+                written = _written(name, value, secrets)
+                own[name] = [*own.get(name, ()), written]
+            except WebdeltaError as error:
+                if name == "proxy":
+                    found.lose_route(error.cause.rstrip("."))
+                else:
+                    found.lost.append(error.cause)
+    settings: dict[str, list[object]] = {**USUAL, **given, **own}
+    if "notify" in given and "notify" in own:
+        settings["notify"] = given["notify"] + own["notify"]
+    if SECRET.search(unquote(found.url.split("//", 1)[-1].partition("/")[0])):
+        raise WebdeltaError("its address names a secret")
+    return definition.site_definition([found.url.strip()], settings, secrets)
 
 
 def whole_line(pattern: str) -> str:
@@ -100,7 +136,7 @@ def number(value: Any) -> float:
 
 
 def period(seconds: int) -> str:
-    """In the largest unit that is exact."""
+    """The seconds as a period, in the largest unit that is exact."""
     unit = next(unit for unit, length in SECONDS.items() if not seconds % length)
     return counted(seconds // SECONDS[unit], unit.removesuffix("s")).replace(",", "")
 
@@ -120,40 +156,6 @@ def _json_path(query: str) -> str:
     return "$" + "".join(
         f"[{name or index or '*'}]" for name, (index, _) in zip(inner, _JQ_STEP.findall(steps), strict=True)
     )
-
-
-USUAL: dict[str, list[object]] = {"polling_frequency": ["daily"], "depth": [0]}
-_PRIVATE = ("header", "notify", "basic_auth", "proxy", "login_field", "steps")
-
-Check = Callable[[str, str], None]
-"""Raises for a setting's value that only the caller can judge."""
-
-
-def carried(found: ImportedWatch, given: Mapping[str, list[object]], secrets: Secrets, check: Check) -> Query:
-    """`given` are written settings, for what the file leaves open. Raises if this can be no watch."""
-    if found.refusal:
-        raise WebdeltaError(found.refusal)
-    if not is_web(found.url.strip().lower()) and (has_scheme(found.url) or re.match(r"(?i)[a-z-]+:\D", found.url)):
-        raise WebdeltaError("it is not a web address")
-    own: dict[str, list[object]] = {}
-    for alias, values in found.settings.items():
-        name = definition.known_setting(alias)
-        for value in values if repeats(name) else values[:1]:
-            try:
-                check(name, value)
-                written = _written(name, value, secrets)
-                own[name] = [*own.get(name, ()), written]
-            except WebdeltaError as error:
-                if name == "proxy":
-                    found.lose_route(str(error).rstrip("."))
-                else:
-                    found.lost.append(str(error))
-    settings: dict[str, list[object]] = {**USUAL, **given, **own}
-    if "notify" in given and "notify" in own:
-        settings["notify"] = given["notify"] + own["notify"]
-    if SECRET.search(unquote(found.url.split("//", 1)[-1].partition("/")[0])):
-        raise WebdeltaError("its address names a secret")
-    return definition.site_definition([found.url.strip()], settings, secrets)
 
 
 def _written(name: str, value: str, secrets: Secrets) -> object:

@@ -11,11 +11,13 @@ from typing import Any
 from w3lib.encoding import html_to_unicode
 
 from crawler.content.formats import OFFICE_SIGNATURES
+from crawler.text_files import file_text
 from webdelta.importers import changedetection, distill, lists, urlwatch
 from webdelta.importers.convert import ImportedWatch, mapping
 from webdelta.importers.plain_yaml import documents
 from webdelta.watch.url_lists import listed_pages, lists_more_than
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import RunCommand
 
 MAX_SIZE = 50 * 10**6
 MAX_WATCHES = 50_000
@@ -37,7 +39,10 @@ class TooManyWatchesError(WebdeltaError):
 
 
 def read_text(path: Path) -> str:
-    return html_to_unicode(None, _read_bytes(path))[1].replace("\r\n", "\n").replace("\r", "\n")
+    data = _read_bytes(path)
+    # Only exported bookmarks are HTML, and may name their encoding.
+    text = html_to_unicode(None, data)[1] if data.lstrip().startswith(b"<") else file_text(data)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -89,7 +94,7 @@ def _of_text(path: Path, text: str) -> Iterator[ImportedWatch]:
         _refuse_too_many(_JSON_ADDRESS, text)
         return _of_json(path, text)
     if re.search(r"(?m)^watches:", start):
-        raise WebdeltaError("This is a file for `webdelta apply`.")
+        raise WebdeltaError("This is a file of webdelta's own watches.", RunCommand("load it", ("apply", "FILE")))
     if _JOB.search(start):
         _refuse_too_many(_JOB_ADDRESS, text)
         return urlwatch.jobs(documents(text), _config_beside(path))

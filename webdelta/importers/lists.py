@@ -24,7 +24,7 @@ _COLUMNS = {
 }
 _OF_THIS_MACHINE = ("cookies", "ca_file", "source", "base_url")
 _URLS = Urls()
-_RESTRAINT = LinkRules((), (), signed_in=False, asks=lambda url, without: False)
+_LINK_RULES = LinkRules((), (), signed_in=False, asks=lambda url, without: False)
 
 
 def listed(pages: Iterable[Listed]) -> Iterator[ImportedWatch]:
@@ -96,7 +96,7 @@ def _unless_it_acts(found: ImportedWatch) -> ImportedWatch:
     """Nobody has picked these one by one, so they are judged as the links of a crawl are."""
     url = _URLS.resolved(found.url if has_scheme(found.url) else f"https://{found.url}")
     marks = marks_of(url, found.settings.get("title", [""])[0], "")
-    objection = _RESTRAINT.objection(url, marks) if is_web(url) and url.count("/") > 2 else None
+    objection = _LINK_RULES.objection(url, marks) if is_web(url) and url.count("/") > 2 else None
     if objection and objection.kind == "acts":
         found.refusal = "requesting it may act, such as sign out or unsubscribe. If it is only a page, add it by itself"
     return found

@@ -5,6 +5,7 @@ from typing import Any
 import yaml
 
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import Remedy
 
 MAX_DEPTH = 30
 MAX_VALUES = 2_000_000  # with each alias counted in full
@@ -13,11 +14,15 @@ _PLAIN_TAGS = (None, "!", *(_CORE_TAG + name for name in ("str", "int", "float",
 
 
 class LineError(WebdeltaError):
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(f"Line {line}: {problem}")
+    """A mistake on one line of a file."""
+
+    def __init__(self, line: int, problem: str, *remedies: Remedy) -> None:
+        super().__init__(f"Line {line}: {problem}", *remedies)
 
 
 class Text(str):
+    """A YAML scalar, as it was typed, with its line."""
+
     line = 0
     is_null = False
 
@@ -26,10 +31,14 @@ class Text(str):
 
 
 class Items(list[Any]):
+    """A YAML sequence, with its line."""
+
     line = 0
 
 
 class Fields(dict[Text, Any]):
+    """A YAML mapping, with its line."""
+
     line = 0
 
 

@@ -1,4 +1,4 @@
-"""The jobs of urlwatch and of webchanges. A command in them is never run."""
+"""The jobs of urlwatch and of webchanges, with their filters and reporters. A command in them is never run."""
 
 import json
 import re
@@ -18,41 +18,6 @@ _TEMPLATES = {
     "telegram": "tgram://{bot_token}/{chat_id}",
 }
 
-
-def destinations(reporters: dict[str, Any]) -> tuple[list[str], list[str]]:
-    """The URLs, and what has none."""
-    enabled = {name: mapping(one) for name, one in reporters.items() if is_on(mapping(one).get("enabled"))}
-    urls = {name: _url(name, settings) for name, settings in enabled.items() if name not in _ON_SCREEN}
-    return [url for url in urls.values() if url], [f"the reporter {name}" for name, url in urls.items() if not url]
-
-
-def _url(name: str, settings: dict[str, Any]) -> str:
-    if name == "email":
-        return _mail(settings, mapping(settings.get("smtp")))
-    if name == "gotify":
-        return f"{settings.get('server_url', '').replace('http', 'gotify', 1).rstrip('/')}/{settings.get('token', '')}"
-    if name == "ntfy":
-        return str(settings.get("topic_url", "")).replace("http", "ntfy", 1)
-    if name == "mattermost":
-        return str(settings.get("webhook_url", "")).replace("http", "mmost", 1).replace("/hooks/", "/")
-    try:
-        parts = {key: "/".join(quote(one, safe=":") for one in texts(value)) for key, value in settings.items()}
-        return _TEMPLATES[name].format(**parts)
-    except KeyError:
-        return str(settings.get("webhook_url") or "")
-
-
-def _mail(mail: dict[str, Any], smtp: dict[str, Any]) -> str:
-    """A password that is kept in the system's keyring cannot be had."""
-    password, needs_one = smtp.get("insecure_password"), is_on(smtp.get("auth", True))
-    if mail.get("method", "smtp") != "smtp" or (needs_one and not password):
-        return ""
-    asked = {"to": mail.get("to"), "from": mail.get("from"), "smtp": smtp.get("host") or "localhost"}
-    asked |= {"user": smtp.get("user") or mail.get("from"), "pass": password} if needs_one else {}
-    query = urlencode({name: value for name, value in asked.items() if value}, quote_via=quote)
-    return f"mailto{'s' * is_on(smtp.get('starttls', True))}://{asked['smtp']}:{smtp.get('port') or 25}?{query}"
-
-
 # The name of the option that a bare value stands for.
 _USUAL = {"css": "selector", "xpath": "path", "jq": "query", "grep": "re", "grepi": "re", "html2text": "method"}
 _USUAL |= {
@@ -68,8 +33,86 @@ _NEEDLESS_FILTERS = """
     absolute_links reverse sha1sum sha256sum hexdump base64 ascii85
 """
 
+LOCATIONS = ("url", "navigate", "command")
+_SAME = {"name": "title", "useragent": "user_agent", "proxy": "proxy", "http_credentials": "basic_auth"}
+_SWITCHES = {"ssl_no_verify": "insecure", "ignore_https_errors": "insecure"}
+# What webdelta does anyway, or what only says how the other program works.
+_NEEDLESS = """
+    navigate use_browser browser
+    kind max_tries retries encoding ignore_connection_errors ignore_http_error_codes ignore_timeout_errors monospace
+    ignore_too_many_redirects ignore_incomplete_reads wait_until contextlines is_markdown markdown_padded_tables
+    http_client suppress_repeated_errors empty_as_transient block_elements index_number guid
+"""
 
-def carry_filters(found: ImportedWatch, chain: Any) -> None:
+
+def jobs(documents: list[Any], config: Any) -> Iterator[ImportedWatch]:
+    """`config` is that program's configuration, with its defaults for jobs and its reporters."""
+    defaults = mapping(mapping(config).get("job_defaults"))
+    told, lost = _destinations(mapping(mapping(config).get("report")))
+    for job in documents:
+        if not isinstance(job, Fields) or not any(name in job for name in LOCATIONS):
+            raise LineError(job.line, "a job needs `url`, `navigate` or `command`, and jobs are parted by a line ---.")
+        kind = "browser" if _browser(mapping(defaults.get("all")) | mapping(job)) else "url"
+        given = mapping(defaults.get("all")) | mapping(defaults.get(kind)) | mapping(job)
+        found = _job({name: value for name, value in given.items() if value and not name.startswith("_")})
+        found.carry("notify", *told)
+        found.lost += lost
+        yield found
+
+
+def _job(job: dict[str, Any]) -> ImportedWatch:
+    url = str(job.pop("url", "") or job.get("navigate", "") or job.get("command", ""))
+    if params := job.pop("params", None):
+        url += ("&" if "?" in url else "?") + (
+            params if isinstance(params, str) else urlencode(mapping(params), doseq=True)
+        )
+    found = ImportedWatch(
+        url, f"urlwatch {url} {job.get('user_visible_url', '')}", paused=not is_on(job.pop("enabled", True))
+    )
+    if "command" in job:
+        found.refusal = "it is a shell job, which webdelta never runs"
+    elif "data" in job or str(job.pop("method", "GET")).upper() != "GET":
+        found.refusal = "it sends data, and a watch only reads"
+    for key, name in _SAME.items():
+        value = job.pop(key, None)
+        if not isinstance(value, dict | list):
+            found.carry(name, value)
+        elif key == "proxy":
+            found.lose_route("its proxy, which is not an address")
+        else:
+            found.lost.append(f"the key {key}")
+    for key, name in _SWITCHES.items():
+        found.carry(name, is_on(job.pop(key, None)))
+    found.carry("javascript", bool(browser := _browser(job)))
+    if browser and not browser.startswith("chrom"):
+        found.lost.append(f"the browser {browser}: pages are rendered in Chromium")
+    uncached = [job.pop(key, None) for key in ("ignore_cached", "no_conditional_request")]
+    found.carry("refetch_every", int(any(map(is_on, uncached))))
+    found.carry("timeout", str(job.pop("timeout", "")).lstrip("0"))
+    proxies = {scheme: job.pop(f"{scheme}_proxy", None) for scheme in ("http", "https")}
+    found.carry("proxy", proxies.get(url.partition(":")[0].lower()))
+    cookies = "; ".join(f"{name}={value}" for name, value in mapping(job.pop("cookies", None)).items())
+    found.carry_headers(mapping(job.pop("headers", None)) | ({"Cookie": cookies} if cookies else {}))
+    found.carry_headers({"Referer": job.pop("referer", None)})
+    found.carry_groups(texts(job.pop("tags", None)))
+    waits = [one for key in ("wait_for", "wait_for_selector", "wait_for_timeout") for one in texts(job.pop(key, None))]
+    found.carry("steps", "; ".join(f"wait {one}" for one in waits))
+    _filters(found, job.pop("filter", None) or job.pop("filters", None))
+    found.lost += [f"the key {name}" for name in job if name not in _NEEDLESS.split()]
+    return found
+
+
+def _browser(job: dict[str, Any]) -> str:
+    """The name of the one that renders its page, if any does. `use_browser` is a switch, or such a name."""
+    given = str(job.get("use_browser") or "false").lower()
+    if given not in ("false", "no", "off", "0") and not is_on(given):
+        return given
+    if is_on(given) or job.get("navigate") or job.get("kind") == "browser":
+        return str(job.get("browser") or "chromium").lower()
+    return ""
+
+
+def _filters(found: ImportedWatch, chain: Any) -> None:
     text_only = False
     for kind, options in _steps(chain):
         value = str(options.get(_USUAL.get(kind, "")) or "")
@@ -94,7 +137,9 @@ def carry_filters(found: ImportedWatch, chain: Any) -> None:
 def _steps(chain: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     if isinstance(chain, str):  # as in `css:.price,html2text`
         chain = [{kind: value} for kind, _, value in (part.partition(":") for part in chain.split(","))]
-    for step in chain if isinstance(chain, list) else [chain] * bool(chain):
+    if not isinstance(chain, list):
+        chain = [chain] if chain else []
+    for step in chain:
         kind, given = next(iter(mapping(step).items()), (str(step)[:80], None))
         yield kind, given if isinstance(given, dict) else {_USUAL.get(kind, ""): given}
 
@@ -142,78 +187,36 @@ def _cut(found: ImportedWatch, kind: str, pattern: str, options: dict[str, Any])
         found.carry("select_text" if keeps else "ignore_text", pattern if kind[:3] == "re." else whole_line(pattern))
 
 
-LOCATIONS = ("url", "navigate", "command")
-_SAME = {"name": "title", "useragent": "user_agent", "proxy": "proxy", "http_credentials": "basic_auth"}
-_SWITCHES = {"ssl_no_verify": "insecure", "ignore_https_errors": "insecure"}
-# What webdelta does anyway, or what only says how the other program works.
-_NEEDLESS = """
-    navigate use_browser browser
-    kind max_tries retries encoding ignore_connection_errors ignore_http_error_codes ignore_timeout_errors monospace
-    ignore_too_many_redirects ignore_incomplete_reads wait_until contextlines is_markdown markdown_padded_tables
-    http_client suppress_repeated_errors empty_as_transient block_elements index_number guid
-"""
+def _destinations(reporters: dict[str, Any]) -> tuple[list[str], list[str]]:
+    """The Apprise URLs of the enabled reporters, and a note for each reporter that has none."""
+    enabled = {name: mapping(one) for name, one in reporters.items() if is_on(mapping(one).get("enabled"))}
+    urls = {name: _url(name, settings) for name, settings in enabled.items() if name not in _ON_SCREEN}
+    return [url for url in urls.values() if url], [f"the reporter {name}" for name, url in urls.items() if not url]
 
 
-def jobs(documents: list[Any], config: Any) -> Iterator[ImportedWatch]:
-    """`config` is that program's configuration, with its defaults for jobs and its reporters."""
-    defaults = mapping(mapping(config).get("job_defaults"))
-    told, lost = destinations(mapping(mapping(config).get("report")))
-    for job in documents:
-        if not isinstance(job, Fields) or not any(name in job for name in LOCATIONS):
-            raise LineError(job.line, "a job needs `url`, `navigate` or `command`, and jobs are parted by a line ---.")
-        kind = "browser" if _browser(mapping(defaults.get("all")) | mapping(job)) else "url"
-        given = mapping(defaults.get("all")) | mapping(defaults.get(kind)) | mapping(job)
-        found = _job({name: value for name, value in given.items() if value and not name.startswith("_")})
-        found.carry("notify", *told)
-        found.lost += lost
-        yield found
+def _url(name: str, settings: dict[str, Any]) -> str:
+    if name == "email":
+        return _mail(settings, mapping(settings.get("smtp")))
+    if name == "gotify":
+        return f"{settings.get('server_url', '').replace('http', 'gotify', 1).rstrip('/')}/{settings.get('token', '')}"
+    if name == "ntfy":
+        return str(settings.get("topic_url", "")).replace("http", "ntfy", 1)
+    if name == "mattermost":
+        return str(settings.get("webhook_url", "")).replace("http", "mmost", 1).replace("/hooks/", "/")
+    try:
+        parts = {key: "/".join(quote(one, safe=":") for one in texts(value)) for key, value in settings.items()}
+        return _TEMPLATES[name].format(**parts)
+    except KeyError:
+        return str(settings.get("webhook_url") or "")
 
 
-def _browser(job: dict[str, Any]) -> str:
-    """The name of the one that renders its page, if any does. `use_browser` is a switch, or such a name."""
-    given = str(job.get("use_browser") or "false").lower()
-    if given not in ("false", "no", "off", "0") and not is_on(given):
-        return given
-    if is_on(given) or job.get("navigate") or job.get("kind") == "browser":
-        return str(job.get("browser") or "chromium").lower()
-    return ""
-
-
-def _job(job: dict[str, Any]) -> ImportedWatch:
-    url = str(job.pop("url", "") or job.get("navigate", "") or job.get("command", ""))
-    if params := job.pop("params", None):
-        url += "?&"["?" in url] + (params if isinstance(params, str) else urlencode(mapping(params), doseq=True))
-    found = ImportedWatch(
-        url, f"urlwatch {url} {job.get('user_visible_url', '')}", paused=not is_on(job.pop("enabled", True))
-    )
-    if "command" in job:
-        found.refusal = "it is a shell job, which webdelta never runs"
-    elif "data" in job or str(job.pop("method", "GET")).upper() != "GET":
-        found.refusal = "it sends data, and a watch only reads"
-    for key, name in _SAME.items():
-        value = job.pop(key, None)
-        if not isinstance(value, dict | list):
-            found.carry(name, value)
-        elif key == "proxy":
-            found.lose_route("its proxy, which is not an address")
-        else:
-            found.lost.append(f"the key {key}")
-    for key, name in _SWITCHES.items():
-        found.carry(name, is_on(job.pop(key, None)))
-    found.carry("javascript", bool(browser := _browser(job)))
-    if browser and not browser.startswith("chrom"):
-        found.lost.append(f"the browser {browser}: pages are rendered in Chromium")
-    uncached = [job.pop(key, None) for key in ("ignore_cached", "no_conditional_request")]
-    found.carry("refetch_every", int(any(map(is_on, uncached))))
-    found.carry("timeout", str(job.pop("timeout", "")).lstrip("0"))
-    proxies = {scheme: job.pop(f"{scheme}_proxy", None) for scheme in ("http", "https")}
-    found.carry("proxy", proxies.get(url.partition(":")[0].lower()))
-    cookies = "; ".join(f"{name}={value}" for name, value in mapping(job.pop("cookies", None)).items())
-    found.carry_headers(mapping(job.pop("headers", None)) | ({"Cookie": cookies} if cookies else {}))
-    found.carry_headers({"Referer": job.pop("referer", None)})
-    found.carry_groups(texts(job.pop("tags", None)))
-    waits = [one for key in ("wait_for", "wait_for_selector", "wait_for_timeout") for one in texts(job.pop(key, None))]
-    found.carry("steps", "; ".join(f"wait {one}" for one in waits))
-    carry_filters(found, job.pop("filter", None) or job.pop("filters", None))
-    found.lost += [f"the key {name}" for name in job if name not in _NEEDLESS.split()]
-    return found
+def _mail(mail: dict[str, Any], smtp: dict[str, Any]) -> str:
+    """A password that is kept in the system's keyring cannot be had."""
+    password, needs_one = smtp.get("insecure_password"), is_on(smtp.get("auth", True))
+    if mail.get("method", "smtp") != "smtp" or (needs_one and not password):
+        return ""
+    asked = {"to": mail.get("to"), "from": mail.get("from"), "smtp": smtp.get("host") or "localhost"}
+    asked |= {"user": smtp.get("user") or mail.get("from"), "pass": password} if needs_one else {}
+    query = urlencode({name: value for name, value in asked.items() if value}, quote_via=quote)
+    scheme = "mailtos" if is_on(smtp.get("starttls", True)) else "mailto"
+    return f"{scheme}://{asked['smtp']}:{smtp.get('port') or 25}?{query}"

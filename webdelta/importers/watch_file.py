@@ -20,6 +20,7 @@ from webdelta.importers.plain_yaml import Fields, Items, LineError, Text, docume
 from webdelta.watch import definition
 from webdelta.watch.secrets import Secrets
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import RunCommand
 
 _OWN = ("url", "query", "paused")
 _SPELT = {name: alias for alias, name in ALIASES.items()}
@@ -27,13 +28,15 @@ _SPELT = {name: alias for alias, name in ALIASES.items()}
 
 @dataclass(frozen=True)
 class Entry:
+    """One watch in the file."""
+
     name: str
     query: Query
     paused: bool
 
 
 def written(entries: Sequence[Entry], secrets: Secrets) -> str:
-    """What all share is given once. A watch that `add NAME URL` could not have made is given as its query."""
+    """The file's text. Shared settings are given once, and a watch that was not made from a URL as its query."""
     settings = [_settings(entry.query) for entry in entries]
     shared = (
         {name: value for name, value in settings[0].items() if all(one.get(name) == value for one in settings)}
@@ -52,11 +55,13 @@ def written(entries: Sequence[Entry], secrets: Secrets) -> str:
 
 
 def entries(text: str, secrets: Secrets, check: Callable[[str, Query], None]) -> list[Entry]:
-    """Raises for the first mistake, with its line."""
+    """The watches in a file's text. Raises LineError for the first mistake."""
     top, *more = documents(text) or [Text()]
     if more or not isinstance(top, Fields) or "watches" not in top:
         raise LineError(
-            (more or [top])[0].line or 1, "expected one mapping with `watches:`. `import` takes other files."
+            (more or [top])[0].line or 1,
+            "expected one mapping with `watches:`.",
+            RunCommand("read another kind of file", ("import", "FILE")),
         )
     for key in top.keys() - {"defaults", "watches"}:
         raise LineError(key.line, f"{key[:80]} is neither `defaults` nor `watches`. Is it indented too little?")
@@ -136,9 +141,9 @@ def _at(line: int, in_query: bool = False) -> Iterator[None]:
     except LineError:
         raise
     except QueryError as error:
-        raise LineError(line + error.line * in_query, error.problem) from None
+        raise LineError(line + error.line if in_query else line, error.problem, *error.remedies) from None
     except WebdeltaError as error:
-        raise LineError(line, str(error)) from None
+        raise LineError(line, error.cause, *error.remedies) from None
 
 
 def _settings(query: Query) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def backed_up_again(watch: str, now: datetime) -> Notice:
 
 
 def without_report(parts: Sequence[Notice]) -> list[Notice]:
-    """The same, with a last paragraph that says so."""
+    """The notices, with a last paragraph that says that the report is not attached."""
     return [*parts[:-1], replace(parts[-1], blocks=[*parts[-1].blocks, "The report could not be attached."])]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 
+from crawler.urls import origin_of
 from graphstore.records import Change, Edit, Notice, SiteWideEdit, Snapshot
 from webdelta.changes.excerpts import excerpt, says, shortened, telling
 from webdelta.records import CHANGES, kind_of, tally, told_once
@@ -28,7 +29,7 @@ _STATE_TITLES = {
 
 
 def notice_id(watch: str, what: object, moment: datetime) -> str:
-    """After --undo a number is used again, so the time goes in too."""
+    """An id that holds the time too, since a snapshot's number is used again after it is undone."""
     return f"{watch}-{what}-{hashlib.sha256(str(moment.timestamp()).encode()).hexdigest()[:8]}"
 
 
@@ -54,6 +55,7 @@ def about_changes(
 
 
 def plainly(watch: str, new: Snapshot) -> Notice:
+    """A notice with only the counts, for when the changes could not be put into words."""
     title = _title(watch, Counter(added=new.added, removed=new.removed, modified=new.modified))
     return Notice(notice_id(watch, new.number, new.taken_at), "changes", title, [UNWORDED], 0, new.number)
 
@@ -65,7 +67,7 @@ def about_state(watch: str, kind: str, text: str, now: datetime) -> Notice:
 
 
 def storable(text: str) -> str:
-    """Neo4j takes no lone surrogate, as in a file's name that is not UTF-8."""
+    """The text without lone surrogates, as in a file's name that is not UTF-8. Neo4j takes none."""
     return text.encode(errors="replace").decode()
 
 
@@ -75,16 +77,16 @@ def leading(changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> list[C
     if not major and not any(edit.significance == "major" for edit in shared):
         major = [change for change in changes if not change.site_wide_only]
 
-    def place(change: Change) -> tuple[object, ...]:
+    def rank(change: Change) -> tuple[object, ...]:
         moved = any(value["old"] != value["new"] for value in change.values)
-        weight = max((says(edit)[2] for edit in telling(change)[0]), default=0) * (change.change == "modified")
+        weight = max((says(edit)[2] for edit in telling(change)[0]), default=0) if change.change == "modified" else 0
         return not moved, CHANGES.index(change.change), not change.variables, -weight
 
-    return sorted(told_once(major), key=place)
+    return sorted(told_once(major), key=rank)
 
 
 def _data(own: list[Change], changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> str:
-    """The first changes are in step with the first blocks."""
+    """The notice's changes as JSON. The first of them are in step with its first blocks."""
     urls = {change.url for change in own}
     ordered = [*own, *sorted((c for c in changes if c.url not in urls), key=lambda change: change.significance)]
     told = []
@@ -99,7 +101,9 @@ def _data(own: list[Change], changes: Sequence[Change], shared: Sequence[SiteWid
 
 def _title(watch: str, counts: Counter[str], shared: int = 0) -> str:
     parts = [f"{counts[kind]:,} {kind}" for kind in _KINDS if counts[kind]]
-    return f"{watch}: " + ", ".join(parts + [counted(shared, "site-wide edit")] * bool(shared))
+    if shared:
+        parts.append(counted(shared, "site-wide edit"))
+    return f"{watch}: {', '.join(parts)}"
 
 
 def _blocks(
@@ -135,7 +139,7 @@ def _page_lines(change: Change, flaps: bool) -> Iterator[str]:
     if change.excerpt:
         yield change.excerpt
     if len(change.route) > 1:
-        origin = "/".join(change.url.split("/", 3)[:3])
+        origin = origin_of(change.url)
         steps = (url.removeprefix(origin) if url.startswith(f"{origin}/") else url for url in change.route)
         yield "Route: " + " > ".join(clipped(step, 60, keep_end=True) for step in steps)
     if flaps:

@@ -23,6 +23,7 @@ from webdelta.notices.webhooks import WEBHOOKS, JsonWebhook, Webhook
 from webdelta.text import clipped
 from webdelta.watch.secrets import Secrets
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import SetSetting
 
 SECONDS = 60  # to wait for an answer
 SHORT = 800  # the room of a short message, as its service counts
@@ -98,9 +99,10 @@ def send(
     ):
         if isinstance(service, Webhook) and service.refused:
             raise DeliveryError(
-                f"The webhook answered {service.refused}, a redirect that drops the notice. Give its new address "
-                "with `webdelta edit`. If it redirects once it has the notice, write it as jsons://…?redirect=yes.",
+                f"The webhook answered {service.refused}, a redirect that drops the notice. "
+                "If it redirects once it has the notice, write it as jsons://…?redirect=yes.",
                 Failure.DOWN,
+                SetSetting("give its new address", "notify", "URL", watch),
             )
         if result:
             return

@@ -13,7 +13,7 @@ from webdelta.text import clipped, safe
 
 MOST_SHOWN = 100  # Gmail cuts a message of many more paragraphs
 
-Told = dict[str, Any]  # a change as `composing` keeps it for a notice
+ChangeData = dict[str, Any]  # a change as `content` keeps it for a notice
 
 
 def utf8_length(text: str) -> int:
@@ -36,17 +36,21 @@ class Paragraph:
     """One block of a notice."""
 
     text: str
-    change: Told | None  # that it is about
+    change: ChangeData | None  # that it is about
 
 
 def paragraphs(watch: str, parts: Sequence[Notice]) -> tuple[str, list[Paragraph]]:
-    """With the title. Several parts make a digest."""
+    """The title and the paragraphs of a message. Several parts make a digest."""
     by_watch: dict[str, list[Paragraph]] = {part.watch: [] for part in parts}
     for part in parts:
         data = json.loads(part.data or "{}")
-        lead = f"{part.watch}: " if len(by_watch) > 1 else f"Snapshot {part.snapshot}: " * (len(parts) > 1)
-        for place, block in enumerate(part.blocks):
-            change = data["changes"][place] if place < data.get("leading", 0) else None
+        lead = ""
+        if len(by_watch) > 1:
+            lead = f"{part.watch}: "
+        elif len(parts) > 1:
+            lead = f"Snapshot {part.snapshot}: "
+        for index, block in enumerate(part.blocks):
+            change = data["changes"][index] if index < data.get("leading", 0) else None
             by_watch[part.watch].append(Paragraph(lead + block, change))
     # One busy watch must not crowd the others out.
     share = max(MOST_SHOWN // len(by_watch), 1) if len(by_watch) > 1 else None
@@ -56,8 +60,8 @@ def paragraphs(watch: str, parts: Sequence[Notice]) -> tuple[str, list[Paragraph
     return f"{watch}: changes in {len(parts):,} snapshots" if len(parts) > 1 else parts[0].title, found
 
 
-def address(change: Told, app: str = "") -> str:
-    """Of the change in the web app, if it is known where that runs."""
+def address(change: ChangeData, app: str = "") -> str:
+    """The URL of the change in the web app, if it is known where that runs."""
     app = app or os.environ.get("WEBDELTA_URL", "")
     return app and f"{app.rstrip('/')}/changes/{change['id']}"
 
@@ -67,7 +71,8 @@ def ending(watch: str, parts: Sequence[Notice], shown: int) -> str:
     more = sum(len(part.blocks) + part.more for part in parts) - shown
     command = f"webdelta diff {watch} {first.snapshot - 1} {last.snapshot}\n" if first.snapshot else ""
     command = "webdelta changes --since yesterday\n" if first.watch != last.watch else command
-    return f"… and {more:,} more.\n" * (more > 0) + f"{command}Notice {first.id}"
+    rest = f"… and {more:,} more.\n" if more > 0 else ""
+    return f"{rest}{command}Notice {first.id}"
 
 
 def message(watch: str, parts: Sequence[Notice], room: int, style: Style = AS_IT_IS, note: str = "") -> tuple[str, str]:

@@ -15,6 +15,7 @@ from typing import Any
 import requests
 
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import Remedy
 
 _REFUSALS = (400, 413, 414, 422, 431)
 _OUTAGES = (401, 404, 408, 410, 429, 502, 503, 504)
@@ -33,8 +34,8 @@ class Failure(Enum):
 class DeliveryError(WebdeltaError):
     """A notice that a destination did not take."""
 
-    def __init__(self, message: str, failure: Failure) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, failure: Failure, *remedies: Remedy) -> None:
+        super().__init__(cause, *remedies)
         self.failure = failure
 
 
@@ -57,7 +58,7 @@ def observed() -> Iterator[Outcomes]:
 
 
 def failure_of(outcomes: Outcomes, targets: int) -> Failure:
-    """Of a call that Apprise says has failed."""
+    """The kind of failure of a call that Apprise says has failed."""
     failures = [outcome for outcome in outcomes if outcome]
     reached_some = targets > 1 and 0 < len(failures) < len(outcomes)
     if reached_some or Failure.UNCONFIRMED in failures:

@@ -17,6 +17,8 @@ from requests.utils import get_netrc_auth
 
 
 class Webhook(URLBase):
+    """What webdelta adds to Apprise's webhooks: a signature, and a check of redirects."""
+
     guarded = True
     key = ""
     refused: int | None = None  # the status of a redirect that was not followed
@@ -46,7 +48,7 @@ class Webhook(URLBase):
 
 
 class JsonWebhook(Webhook, NotifyJSON):
-    pass
+    """A webhook that is sent JSON."""
 
 
 class _Form(Webhook, NotifyForm):

@@ -25,13 +25,14 @@ def folded_minor(changes: Iterable[Change]) -> str:
     """As in `36 minor: 20 echoes, 16 in the template`. Each counts once, under its main reason."""
     whys = Counter(change.why[0] for change in changes if change.significance == "minor")
     parts = [
-        f"{n:,} echo{'es' * (n > 1)}" if why == "echo" else f"{n:,} {because([why])}" for why, n in whys.most_common()
+        f"{n:,} {'echoes' if n > 1 else 'echo'}" if why == "echo" else f"{n:,} {because([why])}"
+        for why, n in whys.most_common()
     ]
     return f"{whys.total():,} minor: {', '.join(parts)}" if whys else ""
 
 
 def echoed(change: Change) -> str:
-    """That the page before it on its route lists it goes without saying."""
+    """On how many pages a change is echoed. Empty if that is only the page before it on its route."""
     worth_saying = change.echoed_in and change.echoed_in != change.route[-2:-1]
     return f"echoed on {counted(len(change.echoed_in), 'page')}" if worth_saying else ""
 

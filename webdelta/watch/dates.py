@@ -14,7 +14,7 @@ _NAMED = {"today": "this day", "yesterday": "last day"}
 
 
 class NoDateError(WebdeltaError):
-    """The text is no date at all, as opposed to one with two readings."""
+    """The text is no date at all, as opposed to one that is ambiguous."""
 
 
 def moment(value: When, end: bool = False) -> datetime:
@@ -26,7 +26,10 @@ def moment(value: When, end: bool = False) -> datetime:
     try:
         words = text.lower()
         if named := re.fullmatch("(this|last) (day|week|month|year)", _NAMED.get(words, words)):
-            return _calendar(now, named[2], end - (named[1] == "last")) - timedelta(microseconds=end)
+            later = -1 if named[1] == "last" else 0
+            if end:
+                return _calendar(now, named[2], later + 1) - timedelta(microseconds=1)
+            return _calendar(now, named[2], later)
         if words == "now":
             return now
         if period := parse_period(re.sub(r"^(?:last|past) | ago$", "", words)):
@@ -39,7 +42,9 @@ def moment(value: When, end: bool = False) -> datetime:
 def span(since: When | None, until: When | None) -> tuple[datetime | None, datetime | None]:
     start, end = (None if value is None else moment(value, end) for value, end in ((since, False), (until, True)))
     if start and end and end < start:
-        raise WebdeltaError(f"--since ({start:%Y-%m-%d %H:%M}) is after --until ({end:%Y-%m-%d %H:%M}).")
+        raise WebdeltaError(
+            f"The start of the period ({start:%Y-%m-%d %H:%M}) is after its end ({end:%Y-%m-%d %H:%M})."
+        )
     return start, end
 
 

@@ -1,17 +1,16 @@
-"""From what a user gives `add` (a URL, a list of URLs or a query, and settings) to a query."""
+"""From what a user gives `add` (a URL, a list of URLs or a query, and settings) to a query and a free name."""
 
 import re
 import unicodedata
 from collections.abc import Container, Mapping
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from w3lib.encoding import html_to_unicode
-
 from crawler.content.formats import OFFICE_SIGNATURES
+from crawler.text_files import file_text
 from cypher import validators
 from cypher.addresses import check_url, has_scheme
 from cypher.errors import SettingError, suggestion
@@ -57,7 +56,7 @@ def definition(target: str | Path, options: Mapping[str, object], secrets: Secre
 
 
 def without_secrets(query: Query) -> Query:
-    """The parser cannot refuse these, because stored queries may hold them."""
+    """The query, unless a secret is written out in it. The parser cannot refuse that: stored queries may have one."""
     for name in PRIVATE:
         values = getattr(query.settings, name)
         if not all(map(only_whole_fields, values if repeats(name) else [values])):
@@ -100,7 +99,11 @@ def dropped(old: Query, new: Query) -> list[str]:
     found = []
     for name in SETTINGS:
         was, now, default = (getattr(settings, name) for settings in (before, after, DEFAULTS))
-        lost = [one for one in was if one not in now] if repeats(name) else [was] * (was != now == default)
+        lost = []
+        if repeats(name):
+            lost = [one for one in was if one not in now]
+        elif was != default and now == default:
+            lost = [was]
         for value in lost:
             found.append(name if name in PRIVATE or isinstance(value, bool) else f"{name} {quote(str(value))}")
     names = {value.name for value in new.values}
@@ -125,7 +128,7 @@ def read_file(path: Path) -> str:
         raise SettingError(f"{path} is larger than {4 * MAX_QUERY_LENGTH // 10**6} MB. Split it among several watches.")
     if data.startswith(OFFICE_SIGNATURES):
         return "\n".join(page.url for page in pages_in_workbook(data))
-    return html_to_unicode(None, data)[1]
+    return file_text(data)
 
 
 def _is_file_name(target: str) -> bool:
@@ -192,10 +195,11 @@ def _as_written(name: str, value: object, secrets: Secrets) -> object:
 
 
 def free_name(title: str, address: str, stems: Container[str]) -> str:
-    """`stems` are the label stems of the names that are taken."""
+    """A name for a watch, from its title or else its address. `stems` are the label stems that are taken."""
     plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
     host, _, path = re.sub(r"^\w+://(www\.)?|^www\.|[?#].*", "", address.lower()).partition("/")
     of_address = f"{host.partition(':')[0]} {path.removesuffix('.html')}"
     words = re.findall(r"[a-z0-9]+", plain.lower() if re.search("[A-Za-z]{2}", plain) else of_address)
     stem = re.sub("^(?![a-z])", "site-", "-".join(words))[:40].rstrip("-")
-    return next(name for number in count(1) if label_stem(name := stem + f"-{number}" * (number > 1)) not in stems)
+    candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(name for name in candidates if label_stem(name) not in stems)

@@ -13,7 +13,7 @@ from cypher.settings import Settings
 from graphstore.records import State, WatchInfo
 from webdelta_errors import combine
 
-SMALL = 20  # pages
+MAX_SMALL_PAGES = 20  # pages
 MINUTE = timedelta(minutes=1)
 LONGEST_RETRY = timedelta(hours=1)
 CLOCK_TOLERANCE = timedelta(minutes=15)  # by which the clocks of two workers may differ
@@ -23,6 +23,8 @@ LEAP_DOUBTED = timedelta(days=7)
 
 @dataclass(frozen=True)
 class WatchStatus(WatchInfo):
+    """A watch, with when it last ran, when it runs next, and what trouble it has."""
+
     paused: bool
     last_success: datetime | None
     next_run: datetime | None  # None if nothing runs it
@@ -39,6 +41,8 @@ def utc_now() -> datetime:
 
 
 class Timetable:
+    """Works out when one watch and its notices are due, allowing for failures and for a wrong clock."""
+
     def __init__(self, state: State) -> None:
         self._state = state
         self._settings = settings_of(state.query)
@@ -147,7 +151,7 @@ def value_names(query: str) -> list[str]:
 
 
 def hosts_of(query: str) -> list[str]:
-    """Of its start pages."""
+    """The hosts of a query's start pages."""
     return _read(query)[2]
 
 
@@ -155,7 +159,7 @@ def is_small(state: State) -> bool:
     """Whether its next run is likely to be a few requests, and to need nothing but those."""
     settings, _, _, most = _read(state.query)
     pages = most if state.pages is None else state.pages
-    return pages <= SMALL and not (settings.source or settings.rendered or settings.login)
+    return pages <= MAX_SMALL_PAGES and not (settings.source or settings.rendered or settings.login)
 
 
 @lru_cache(50_000)

@@ -54,7 +54,7 @@ def absent_from(text: str, is_there: Callable[[str], bool]) -> list[Need]:
 
 
 def lacking(absent: Sequence[Need], most: int | None = NAMED) -> str:
-    """Empty if nothing is absent."""
+    """The message for secrets that are absent. Empty if none is."""
     if not absent:
         return ""
     named = [f"{need.purpose} ({need.reference})" for need in absent[:most]]

@@ -14,6 +14,7 @@ from cypher.keys import TYPED_NAME
 from cypher.settings import Settings
 from cypher.validators import SECRET
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import RunCommand
 
 _FIELD = re.compile(rf"""(?<![^\s=:/"',;]){SECRET.pattern}(?![^\s/@&?#:"',;])""")
 
@@ -36,7 +37,7 @@ def _split_login(value: str) -> tuple[str, str]:
 
 
 class Secrets:
-    """One file for each typed secret, readable only by its owner."""
+    """The secrets that queries name. Each typed one has a file, which only its owner can read."""
 
     def __init__(self, home: Path) -> None:
         self.home = home
@@ -163,5 +164,6 @@ class Secrets:
         except OSError:
             raise WebdeltaError(
                 f"The watch needs {self._folder / name}, which cannot be read. Write the secret into that "
-                "file, or give it again with `webdelta edit`."
+                "file, or give it again.",
+                RunCommand("change the watch's settings", ("edit", "NAME")),
             ) from None

@@ -61,7 +61,7 @@ def listed_pages(text: str, is_csv: bool) -> list[Listed]:
 
 
 def pages_in_workbook(body: bytes) -> list[Listed]:
-    """Of every visible sheet that has a column of addresses."""
+    """The rows of every visible sheet that has a column of addresses."""
     from crawler.content import office  # slow to import
 
     try:

@@ -19,13 +19,13 @@ def document(parts: dict[str, Any]) -> Iterator[str]:
     """The lines of one object, with a line for each entry of a list."""
     yield "{"
     for index, (name, value) in enumerate(parts.items(), 1):
-        comma = "," * (index < len(parts))
+        comma = "," if index < len(parts) else ""
         if not isinstance(value, list | Iterator):
             yield f' "{name}": {encode(value)}{comma}'
             continue
         held = f' "{name}": ['
         for number, entry in enumerate(value):
-            yield held + "," * (number > 0)
+            yield f"{held}," if number else held
             held = f"  {encode(entry)}"
         yield f"{held}]{comma}"
     yield "}"
@@ -71,7 +71,7 @@ def delta_parts(delta: DeltaRecord, links: list[LinkChange], tables: dict[str, I
         "edited": delta.edited,
         "baseline": delta.baseline,
         "pages": map(page_fields, delta.pages),
-        "links": [{k: v for k, v in fields_of(link).items() if k != "why"} for link in links],
+        "links": links,
         "site_wide": delta.site_wide,
         "unknown": delta.unknown,
         "broken_links": delta.broken_links,

@@ -51,7 +51,7 @@ def _site(watch: str) -> str:
 
 
 def latest_changes(watch: str | None) -> str:
-    """Of every watch, if none is named."""
+    """The statement for a watch's latest changes, or for those of every watch."""
     name = f" {{name: {json.dumps(watch)}}}" if watch else ""
     return f"MATCH (w:Watch{name})-[:HAS_SNAPSHOT]->(s)-[:FOUND]->(c:Change)\nWHERE s.number = w.published\n{_DRAW}"
 

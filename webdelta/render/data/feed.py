@@ -16,7 +16,7 @@ MAX_PAGES = 100
 
 
 def atom(watch: str, changes: Iterable[Change]) -> str:
-    """With an entry for each snapshot that has any. `watch` names the feed, which may be of several."""
+    """A feed with an entry for each snapshot that has changes. `watch` names the feed, which may be of several."""
     groups = groupby(changes, lambda change: (change.watch, change.snapshot, change.taken_at))
     entries = deque(((key[2], _entry(*key, group)) for key, group in groups), MAX_ENTRIES)
     updated = entries[-1][0] if entries else datetime.fromtimestamp(0, UTC)
@@ -25,7 +25,7 @@ def atom(watch: str, changes: Iterable[Change]) -> str:
 
 
 def inbox_atom(entries: Sequence[Entry], app: str, asked: str) -> str:
-    """With an entry for each change, which leads to it in the app. `asked` tells this feed from others."""
+    """A feed with an entry for each change, which links to it in the app. `asked` tells it from other feeds."""
     updated = entries[0].change.taken_at if entries else datetime.fromtimestamp(0, UTC)
     lines = [_head("webdelta inbox", f"inbox {asked}", updated)]
     for change in (entry.change for entry in entries):
@@ -56,7 +56,7 @@ def _entry(watch: str, number: int, date: datetime, changes: Iterable[Change]) -
     shown = told_once([change for change in changes if not change.why] or changes)
     items = list(map(_item, shown[:MAX_PAGES]))
     link = xml_text(shown[0].url)
-    more = f"<p>And {len(shown) - MAX_PAGES:,} more.</p>" * (len(shown) > MAX_PAGES)
+    more = f"<p>And {len(shown) - MAX_PAGES:,} more.</p>" if len(shown) > MAX_PAGES else ""
     more += f"<p>{minor}.</p>" if (minor := folded_minor(changes)) else ""
     summary = ", ".join(
         f"{count:,} {kind}" for kind, count in sorted(Counter(change.change for change in changes).items())

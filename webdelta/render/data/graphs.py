@@ -12,6 +12,8 @@ from webdelta_errors import WebdeltaError
 
 @dataclass
 class PageGraph:
+    """Pages and links with text attributes, for GraphML, NetworkX and py2neo."""
+
     pages: dict[str, dict[str, str]] = field(default_factory=dict)  # attributes, by URL
     links: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict)
 

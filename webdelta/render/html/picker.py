@@ -6,19 +6,13 @@ from selectolax.lexbor import LexborNode
 
 from crawler.content.html import MARKS
 from webdelta.changes.parts import Parts
+from webdelta.render.html.templating import render
 
 _INLINE = ("b", "i", "em", "strong", "code", "small", "sub", "sup", "s", "span")
 _TAGS = {tag: tag for tag in (*MARKS, *_INLINE, "thead", "tbody", "tfoot")}
 _TAGS |= dict.fromkeys(("body", "details", "dialog", "form", "main", "option", "optgroup", "nav", "aside"), "div")
 _TAGS |= dict.fromkeys(("header", "footer", "search", "summary", "fieldset", "legend"), "div")
 _TAGS |= dict.fromkeys(("textarea", "xmp", "plaintext"), "pre") | {"a": "u", "button": "span", "select": "span"}
-_STYLE = """
-:root { color-scheme: light dark }
-body { margin: 12px; font: 15px/1.5 system-ui, sans-serif; cursor: pointer; overflow-wrap: anywhere }
-pre { white-space: pre-wrap } td, th { padding: .2em .6em }
-[data-part]:hover:not(:has([data-part]:hover)), [data-part]:focus { outline: 2px dashed #388bfd }
-.picked { outline: 2px solid #388bfd; background: #388bfd33 }
-"""
 
 
 def pickable_page(parts: Parts, title: str) -> str:
@@ -35,11 +29,10 @@ def pickable_page(parts: Parts, title: str) -> str:
             written.append(f"<{tag}{_attributes(node, children, parts)}>")
             if node.tag == "img" and (alt := node.attributes.get("alt")):
                 written.append(f"[{escape(alt)}]")
-            waiting += [f"</{tag}>" * (tag not in ("br", "hr")), *reversed(children)]
-    return (
-        f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title) or "The page"}</title>\n'
-        f"<style>{_STYLE}</style>\n<body>{''.join(written)}"
-    )
+            if tag not in ("br", "hr"):
+                waiting.append(f"</{tag}>")
+            waiting += reversed(children)
+    return render("picker.html", title=title, body="".join(written))
 
 
 def _attributes(node: LexborNode, children: list[LexborNode], parts: Parts) -> str:

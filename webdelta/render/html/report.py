@@ -6,13 +6,13 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Iterator
 from functools import cache
-from html import escape
 from importlib.resources import files
 from typing import Any
 
 from graphstore.records import Change, TuplePair, WebTuple
 from webdelta.changes.build import was_clipped
 from webdelta.records import CHANGES, DeltaRecord
+from webdelta.render.html.templating import render
 from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
 from webdelta.render.pictures.folding import Fold, Node
 from webdelta.render.reasons import because, folded_minor
@@ -46,22 +46,18 @@ def _script() -> str:
 
 def report(data: dict[str, Any]) -> str:
     script = _script()
-    allowed = b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
-    embedded = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    return (
-        f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
-        f'<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
-        f"<title>{escape(data['title'])}</title>\n<style>{asset('style.css')}</style>\n"
-        f'<body class="full"><main id="viewer">'
-        f"<noscript>{escape(data['title'])}. The rest needs JavaScript.</noscript></main>\n"
-        f'<script type="application/json" id="delta">{embedded}</script>\n<script type="module">{script}</script>\n'
+    return render(
+        "report.html",
+        title=data["title"],
+        style=asset("style.css"),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        script=script,
+        script_digest=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
 def add_screenshots(data: dict[str, Any], of: Callable[[str], tuple[bytes, bytes]]) -> None:
-    """For as many changed pages as there is room, those that matter first."""
+    """Add the screenshots of as many changed pages as there is room for, those that matter first."""
     changed = [page for page in data["pages"] if page["change"] in CHANGES]
     room = PICTURE_BUDGET
     for page in sorted(changed, key=lambda page: ("why" in page, page["change"] != "modified"))[:MAX_PICTURED]:
@@ -77,7 +73,7 @@ def text_share(pages: int) -> int:
 
 
 def report_data(delta: DeltaRecord, view: DeltaView, tables: dict[str, list[TuplePair]], most: int) -> dict[str, Any]:
-    """Pages are referred to by their place in `pages`, which keeps a large report small."""
+    """What the viewer shows. Pages are referred to by their index in `pages`, which keeps a large report small."""
     number = {url: index for index, url in enumerate(view.nodes)}
 
     def item(one: Fold | Node) -> object:
@@ -141,7 +137,7 @@ def _details(page: Change, room: int) -> dict[str, Any]:
         "edits": list(_within(page, room)),
         "editCount": page.edit_count,
         "links": links if page.change == "modified" else [],
-        "linkCount": page.link_count * (page.change == "modified"),
+        "linkCount": page.link_count if page.change == "modified" else 0,
         "moved": page.moved_from or page.moved_to,
         "why": because(page.why),
         "excerpt": page.excerpt,
@@ -152,11 +148,11 @@ def _details(page: Change, room: int) -> dict[str, Any]:
 
 
 def _within(page: Change, room: int) -> Iterator[list[object]]:
-    """The last of a row is whether the edit is cut, here or in the record."""
+    """A row for each edit that there is room for. Its last cell says whether the edit is cut."""
     context = max(60, min(1500, room // 4))
     for edit in page.edits:
         changed = (edit.deleted, edit.inserted)
-        width = max(context, room // (1 + all(changed)))
+        width = max(context, room // 2 if all(changed) else room)
         row: list[object] = [
             clipped(" › ".join(edit.headings), context),
             clipped(edit.before, context, True),

@@ -37,11 +37,13 @@ _PATH = 8  # blocks, which are enough to tell one place from its neighbours
 _URLS = Urls()
 
 Token = dict[str, Any]
-Place = tuple[int, int, int]  # a token, and a start and an end in its text
+TextSpan = tuple[int, int, int]  # a token, and a start and an end in its text
 Cuts = dict[int, list[tuple[int, str]]]  # by token, markup to put in at offsets of its text, or before its tag
 
 
 class Element:
+    """An element of a shown page: its tokens, and the block, row and cell that it lies in."""
+
     def __init__(self, name: str, start: int, parent: "Element | None") -> None:
         self.name = name
         self.start = self.end = start  # the tokens of its tags
@@ -59,6 +61,8 @@ class Element:
 
 
 class ShownPage:
+    """A page's tokens, and where each compared word stands among them."""
+
     def __init__(self, page: Page | None, compared: Words) -> None:
         """`compared` may have the page's lines in another order."""
         self.compared = compared
@@ -83,12 +87,12 @@ class ShownPage:
         return self.around[self.token_of(word)]
 
     def row_of(self, word: int) -> Element | None:
-        """A row that holds another table only lays the page out."""
+        """The table row of a word. One that holds another table only lays the page out, and does not count."""
         cell = self.element_of(word).cell
         return cell.parent if cell and cell.parent and not cell.parent.holds_table else None
 
     def count(self, element: Element) -> tuple[int, int]:
-        """Of the words in it that are compared, and of all."""
+        """How many of an element's words are compared, and how many it has."""
         return within(self._compared_tokens, element), within(self._shown_tokens, element)
 
     def has_words_before(self, token: int, element: Element) -> bool:
@@ -104,7 +108,7 @@ class ShownPage:
             cuts.setdefault(token, []).extend([(start, f"<{tag}>"), (stop, f"</{tag}>")])
 
     def written(self, cuts: Cuts, element: Element | None = None) -> str:
-        """One element, or the whole page."""
+        """The markup of one element, or of the whole page, with `cuts` put in."""
         parts = []
         for index in range(element.start, element.end + 1) if element else range(len(self.tokens)):
             token, done = self.tokens[index], 0
@@ -142,10 +146,10 @@ def _elements(tokens: list[Token]) -> list[Element]:
     return around
 
 
-def _words_in(tokens: list[Token]) -> tuple[list[str], list[list[Place]]]:
+def _words_in(tokens: list[Token]) -> tuple[list[str], list[list[TextSpan]]]:
     """Each word, and its pieces: inline tags can stand inside a word."""
     found: list[str] = []
-    places: list[list[Place]] = []
+    places: list[list[TextSpan]] = []
     in_word = False
     for index, token in enumerate(tokens):
         if "name" in token:

@@ -29,12 +29,17 @@ def trend_chart(trends: Figures) -> str:
     # A fall is what most people watch a number for, so larger rises do not crowd out the largest.
     if numeric and (fallen := max(numeric, key=_fall)) not in shown and _fall(fallen):
         shown[-1] = fallen
-    some = f": the {MAX_LINES} of {len(numeric):,} that moved most" * (len(shown) < len(numeric))
+    some = f": the {MAX_LINES} of {len(numeric):,} that moved most" if len(shown) < len(numeric) else ""
     namesakes = Counter((one.watch, one.title, one.name) for one in shown)
 
     def label(one: Series) -> str:
-        url = one.url.partition("://")[2] * (not one.title or namesakes[one.watch, one.title, one.name] > 1)
-        parts = [one.watch * (len(dates) > 1), one.title, url, one.name * (len(trends.asked) > 1)]
+        needs_url = not one.title or namesakes[one.watch, one.title, one.name] > 1
+        parts = [
+            one.watch if len(dates) > 1 else "",
+            one.title,
+            one.url.partition("://")[2] if needs_url else "",
+            one.name if len(trends.asked) > 1 else "",
+        ]
         return " · ".join(filter(None, parts))
 
     lines = [(label(one), list(_line(one, dates[one.watch]))) for one in sorted(shown, key=label)]
@@ -47,7 +52,7 @@ def _changes_chart(trends: Figures) -> str:
         for watch, snapshots in trends.snapshots.items()
     }
     busiest = heapq.nlargest(MAX_LINES, counts, key=lambda watch: sum(count or 0 for _, count in counts[watch]))
-    some = f": the {MAX_LINES} of {len(counts):,} watches that changed most" * (len(counts) > MAX_LINES)
+    some = f": the {MAX_LINES} of {len(counts):,} watches that changed most" if len(counts) > MAX_LINES else ""
     lines = [(watch, line) for watch, line in counts.items() if watch in busiest]
     return _chart(f"Changed pages in each snapshot{some}", lines, steps=False)
 
@@ -95,7 +100,8 @@ def _chart(title: str, lines: list[tuple[str, Line]], steps: bool) -> str:
     legend = told_apart([label for label, _ in lines], 50)
     for index, (label, line) in enumerate(lines):
         kind = f"pen pen{index % len(_COLOURS)}"
-        colour, dashes = _COLOURS[index % len(_COLOURS)], ' stroke-dasharray="6 4"' * (index >= len(_COLOURS))
+        colour = _COLOURS[index % len(_COLOURS)]
+        dashes = ' stroke-dasharray="6 4"' if index >= len(_COLOURS) else ""
         pen, path, drawing = f'fill="none" stroke="{colour}" stroke-width="2"{dashes}', "", False
         for time, value in line:
             if value is None:

@@ -17,11 +17,13 @@ FOLDED_MINOR = 8  # fewer minor changes of one kind are drawn one by one
 
 
 class DeltaView:
+    """A delta's changed pages, the routes to them, and the folds that they are drawn in."""
+
     def __init__(self, delta: DeltaRecord, around: Surroundings, also: Iterable[str] = ()) -> None:
         """`also` are further pages to have nodes for."""
         counts = Counter(page.change for page in delta.pages)
         summary = ", ".join(f"{counts[change]:,} {change}" for change in CHANGES) if counts else "no changes"
-        other = f"{delta.watch}, snapshot " * (delta.old_watch != delta.watch)
+        other = f"{delta.watch}, snapshot " if delta.old_watch != delta.watch else ""
         self.title = f"{delta.old_watch}, snapshot {delta.old.number} to {other}{delta.new.number}: {summary}"
         self.nodes = {
             p.url: Node(p.url, p.title, kind_of(p), p.route, p.change, p.reason, p.variables) for p in delta.pages
@@ -65,12 +67,15 @@ class DeltaView:
     def _folds(self, delta: DeltaRecord) -> list[Fold | Node]:
         """Pages that changed only in a site-wide edit fold under that edit, and other minor ones under their reason."""
         groups: dict[str, list[Node]] = defaultdict(list)
+        site_wide = set()  # the labels of those groups, which fold however small they are
         for page in delta.pages:
             if page.site_wide_only:
-                groups[f"only {site_wide_label(delta.site_wide[page.site_wide[0]])}"].append(self.nodes[page.url])
+                label = f"only {site_wide_label(delta.site_wide[page.site_wide[0]])}"
+                site_wide.add(label)
+                groups[label].append(self.nodes[page.url])
             elif page.why:
                 groups[f"minor: {because(page.why[:1])}"].append(self.nodes[page.url])
-        kept = {name: pages for name, pages in groups.items() if name.startswith("only") or len(pages) >= FOLDED_MINOR}
+        kept = {name: pages for name, pages in groups.items() if name in site_wide or len(pages) >= FOLDED_MINOR}
         inside = {page.url for pages in kept.values() for page in pages}
         rest = [page for page in self.changed if page.url not in inside]
         return [*folded(rest), *(Fold(name, pages, folded(pages)) for name, pages in kept.items())]

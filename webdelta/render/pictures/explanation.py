@@ -7,7 +7,7 @@ from webdelta.render.pictures.picture import Picture, query_picture
 
 
 @dataclass(frozen=True)
-class Step:
+class MatchStep:
     """How a snapshot decides one connectivity."""
 
     connectivity: str
@@ -18,13 +18,15 @@ class Step:
 
 @dataclass(frozen=True)
 class Explanation:
+    """A query's normal form, what it crawls, and the Cypher that matches it."""
+
     predicates: dict[str, str]  # by label
     alternatives: list[str]
     settings: list[str]
     crawl: list[str]
     cypher: str
     query: str
-    matching: list[Step] = field(default_factory=list)
+    matching: list[MatchStep] = field(default_factory=list)
 
     def picture(self) -> Picture:
         return query_picture(parse(self.query))

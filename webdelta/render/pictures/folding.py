@@ -12,6 +12,8 @@ MAX_FOLDS = 20  # side by side
 
 @dataclass
 class Node:
+    """One page in the picture of a delta."""
+
     url: str
     title: str
     kind: str  # added, removed, modified, moved, unknown or unchanged
@@ -23,6 +25,8 @@ class Node:
 
 @dataclass
 class Fold:
+    """A group of pages that is drawn as one box until it is opened."""
+
     label: str
     pages: list[Node]
     inside: list["Fold | Node"]
@@ -34,7 +38,7 @@ class Fold:
 
 
 def folded(pages: list[Node]) -> list[Fold | Node]:
-    """By folder; in one folder, by the page that they lie behind; failing that, in alphabetical runs."""
+    """The pages in groups: by folder; in one folder, by the page that they lie behind; else in alphabetical runs."""
     if len(pages) <= MAX_OPEN:
         return list(pages)
     steps = len(_shared([page.url.split("/")[:-1] for page in pages]))

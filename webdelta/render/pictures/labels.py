@@ -27,14 +27,20 @@ def _own_words(label: str, alike: list[str], width: int) -> str:
     """The words that the others lack, then the first words, then those around its own, while there is room."""
     words = _WORD.findall(label[:1000])
     shared = set.intersection(*(set(map(str.strip, _WORD.findall(other))) for other in alike))
-    own = [place for place, word in enumerate(words) if word.strip() not in shared] or [len(words) - 1]
+    own = [index for index, word in enumerate(words) if word.strip() not in shared] or [len(words) - 1]
 
     def written(kept: set[int]) -> str:
-        return "".join(word if n in kept else "… " * (n == 0 or n - 1 in kept) for n, word in enumerate(words)).strip()
+        parts = []
+        for index, word in enumerate(words):
+            if index in kept:
+                parts.append(word)
+            elif index == 0 or index - 1 in kept:
+                parts.append("… ")
+        return "".join(parts).strip()
 
     kept = set(own)
-    for place in sorted(range(len(words)), key=lambda n: (n > 1, min(abs(n - other) for other in own))):
-        if len(written(kept | {place})) > width:
+    for index in sorted(range(len(words)), key=lambda n: (n > 1, min(abs(n - other) for other in own))):
+        if len(written(kept | {index})) > width:
             break
-        kept.add(place)
+        kept.add(index)
     return clipped(written(kept), width)

@@ -13,7 +13,10 @@ Neighbours = dict[int, list[int]]
 
 @dataclass
 class Layout:
-    """Numbers after the last node's are bends: a long edge has one in each layer that it crosses."""
+    """The layer and row of each node, and the path of each edge.
+
+    Numbers after the last node's are bends: a long edge has one in each layer that it crosses.
+    """
 
     layers: dict[int, int]
     rows: dict[int, float]  # at least 1 apart within a layer

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from cypher.model import Query
 from webdelta.render.data.graphs import PageGraph
-from webdelta.render.pictures.boxes import LOOKS, Box
+from webdelta.render.pictures.boxes import STYLES, Box
 from webdelta.render.pictures.svg import svg
 from webdelta.text import clipped, counted, safe
 
@@ -14,6 +14,8 @@ MAX_TUPLES = 60
 
 @dataclass
 class Picture:
+    """Boxes and labelled arrows, which can be written as SVG, DOT or Mermaid."""
+
     title: str
     boxes: dict[str, Box] = field(default_factory=dict)
     arrows: dict[tuple[str, str], str] = field(default_factory=dict)  # by the keys of two boxes, a label
@@ -30,8 +32,9 @@ class Picture:
         lines = ["digraph {", f"  label={quoted([self.title])}; labelloc=t; rankdir=LR; fontname=Helvetica;"]
         lines.append("  node [shape=box, fontname=Helvetica]; edge [fontname=Helvetica, fontsize=10];")
         for number, box in enumerate(self.boxes.values()):
-            _, fill, stroke, dashed = LOOKS[box.kind]
-            style = f'style="filled,rounded{",dashed" * dashed}", fillcolor="{fill}", color="{stroke}"'
+            _, fill, stroke, dashed = STYLES[box.kind]
+            outline = "rounded,dashed" if dashed else "rounded"
+            style = f'style="filled,{outline}", fillcolor="{fill}", color="{stroke}"'
             lines.append(f"  n{number} [label={quoted(box.text)}, {style}];")
         lines += [f"  n{a} -> n{b} [label={quoted([label])}];" for a, b, label in self.numbered_arrows()]
         return "\n".join([*lines, "}"])
@@ -47,8 +50,9 @@ class Picture:
         lines += [f"  n{number}[{quoted(box.text)}]:::{box.kind}" for number, box in enumerate(self.boxes.values())]
         lines += [f"  n{a} -->{f'|{quoted([label])}|' if label else ''} n{b}" for a, b, label in self.numbered_arrows()]
         for kind in sorted({box.kind for box in self.boxes.values()}):
-            _, fill, stroke, dashed = LOOKS[kind]
-            lines.append(f"  classDef {kind} fill:{fill},stroke:{stroke},color:#1f2328{',stroke-dasharray:4' * dashed}")
+            _, fill, stroke, dashed = STYLES[kind]
+            dashes = ",stroke-dasharray:4" if dashed else ""
+            lines.append(f"  classDef {kind} fill:{fill},stroke:{stroke},color:#1f2328{dashes}")
         return "\n".join(lines)
 
     def numbered_arrows(self) -> list[tuple[int, int, str]]:
@@ -79,7 +83,8 @@ def query_picture(query: Query) -> Picture:
     for number, option in enumerate(query.alternatives, 1):
         for edge in option.connectivities:
             hops = counted(edge.most, "link") if edge.least == edge.most else f"{edge.least} to {edge.most} links"
-            label = f"{f'({number}) ' * (len(query.alternatives) > 1)}{edge.link} {hops}".replace("  ", " ").strip()
+            alternative = f"({number})" if len(query.alternatives) > 1 else ""
+            label = " ".join(filter(None, (alternative, edge.link, hops)))
             earlier = picture.arrows.get((edge.source, edge.target))
             picture.arrows[edge.source, edge.target] = f"{earlier}; {label}" if earlier else label
     picture.boxes |= {name: Box([f"link {name}", *tests(name)], "unchanged") for name in query.links}

@@ -3,7 +3,7 @@
 import unicodedata
 from itertools import pairwise
 
-from webdelta.render.pictures.boxes import LOOKS, Box
+from webdelta.render.pictures.boxes import STYLES, Box
 from webdelta.render.pictures.layout import lay_out
 from webdelta.text import clipped, xml_text
 
@@ -45,9 +45,9 @@ def svg(title: str, boxes: list[Box], arrows: list[tuple[int, int, str]]) -> str
             f'<path d="{d}H{columns[layers[path[-1]]][1] - 2}" fill="none" stroke="#8c959f" marker-{tip}="url(#tip)"/>'
         )
     for number, box in enumerate(boxes):
-        _, fill, stroke, dashed = LOOKS[box.kind]
+        _, fill, stroke, dashed = STYLES[box.kind]
         x, height = columns[layers[number]][1], len(box.lines) * _LINE + 12
-        top, dashes = y(number) - height / 2, ' stroke-dasharray="4 3"' * dashed
+        top, dashes = y(number) - height / 2, ' stroke-dasharray="4 3"' if dashed else ""
         parts.append(
             f'<rect class="box {box.kind}" x="{x}" y="{top}" width="{widths[number]}" height="{height}" rx="6" '
             f'fill="{fill}" stroke="{stroke}"{dashes}/>'

@@ -26,6 +26,8 @@ class _Node:
 
 
 class DeltaText:
+    """Writes a delta as lines for a terminal."""
+
     def __init__(self, delta: DeltaRecord, paint: Paint, everything: bool = False) -> None:
         self._delta = delta
         self._paint = paint
@@ -35,7 +37,7 @@ class DeltaText:
     def lines(self) -> Iterator[str]:
         delta, paint = self._delta, self._paint
         old, new = (f"{s.number} ({s.tag + ', ' if s.tag else ''}{when(s.taken_at)})" for s in (delta.old, delta.new))
-        other = f"{delta.watch}: snapshot " * (delta.old_watch != delta.watch)
+        other = f"{delta.watch}: snapshot " if delta.old_watch != delta.watch else ""
         yield paint(f"{delta.old_watch}: snapshot {old} → {other}{new}", "bold")
         yield self._summary()
         if delta.edited:

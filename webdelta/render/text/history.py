@@ -12,7 +12,7 @@ from webdelta.text import caught, clipped, columns, counted, figure, safe, when
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WIDTH = 30  # of a sparkline
-_MEASURED = 200  # rows that settle the columns' widths; the rest stream
+_MEASURED = 200  # rows that decide the columns' widths; the rest stream
 
 
 def change_lines(
@@ -21,7 +21,8 @@ def change_lines(
     """`pruned` may grow as the changes are read."""
     count = 0
     for (watch, number, date), group in groupby(changes, lambda one: (one.watch, one.snapshot, one.taken_at)):
-        yield paint(f"Snapshot {number}{f' of {watch}' * several} ({when(date)})", "bold")
+        of_watch = f" of {watch}" if several else ""
+        yield paint(f"Snapshot {number}{of_watch} ({when(date)})", "bold")
         for change in sorted(group, key=lambda change: change.significance):
             count += 1
             title = paint(
@@ -32,7 +33,8 @@ def change_lines(
             yield f"  {title}  {safe(change.url)}  {paint(f'({why(change)}{minor})', 'dim')}"
             if change.excerpt:
                 yield paint(f"      {change.excerpt}", "dim" if change.why else "")
-    yield f"{counted(count, 'change')}." + f" {was_pruned(pruned)}, and could not be searched." * bool(pruned)
+    unsearched = f" {was_pruned(pruned)}, and could not be searched." if pruned else ""
+    yield f"{counted(count, 'change')}.{unsearched}"
 
 
 def history_lines(history: PageHistory, snapshots: Sequence[Snapshot]) -> Iterator[str]:
@@ -98,7 +100,7 @@ def _series_row(series: Series, snapshots: Sequence[Snapshot]) -> Sequence[objec
     numbers = [span[2] for span in series.spans if isinstance(span[2], float)]
     _, until, last, reason = series.spans[-1]
     shown = (series.spans[0][2], min(numbers, default=None), max(numbers, default=None), last)
-    note = reason or f"not matched since snapshot {until}" * (until <= snapshots[-1].number)
+    note = reason or (f"not matched since snapshot {until}" if until <= snapshots[-1].number else "")
     name = clipped(series.title, 40) or clipped(series.url, 40, keep_end=True)
     return series.watch, name, series.name, *map(figure, shown), sparkline(line, lambda group: group[-1]), note
 

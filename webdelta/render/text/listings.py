@@ -41,8 +41,9 @@ def snapshot_line(watch: str, snapshot: Snapshot) -> str:
     found = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
     found = found or ("the first, so nothing to compare" if snapshot.number == 1 else "no changes")
     if snapshot.minor:
-        everywhere = f", and {counted(snapshot.major_site_wide, 'site-wide edit')}" * bool(snapshot.major_site_wide)
-        found += f"; {snapshot.major:,} major{everywhere}"
+        found += f"; {snapshot.major:,} major"
+        if snapshot.major_site_wide:
+            found += f", and {counted(snapshot.major_site_wide, 'site-wide edit')}"
     return f"Snapshot {snapshot.number} of {watch}: {counted(snapshot.pages, 'relevant page')}; {found}."
 
 
@@ -94,7 +95,7 @@ def next_run(watch: WatchStatus) -> str:
 def explanation_lines(explanation: Explanation) -> Iterator[str]:
     yield "Normal form"
     yield from (safe(f"  {label} = {text}") for label, text in explanation.predicates.items())
-    yield from (f"  {'OR ' * (index > 0)}{text}" for index, text in enumerate(explanation.alternatives))
+    yield from (f"  OR {text}" if index else f"  {text}" for index, text in enumerate(explanation.alternatives))
     yield from (safe(f"  {line}") for line in explanation.settings)
     yield "\nWhat is crawled"
     yield from (safe(f"  {line}") for line in explanation.crawl)

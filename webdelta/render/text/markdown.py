@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from urllib.parse import quote
 
-from graphstore.records import WebTuple
+from graphstore.records import SiteWideEdit, WebTuple
 from webdelta.records import DeltaRecord, kind_of, told_once
 from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
 from webdelta.render.reasons import because, folded_minor
@@ -16,7 +16,8 @@ MAX_ROWS = 100
 
 def delta_markdown(delta: DeltaRecord, view: DeltaView) -> str:
     lines = [f"## {escaped(view.title)}"]
-    lines += ["", "This delta crosses an edit of the watch."] * delta.edited
+    if delta.edited:
+        lines += ["", "This delta crosses an edit of the watch."]
     major = sorted(told_once(p for p in delta.pages if not p.why), key=lambda page: page.change == "modified")
     rows = [(kind_of(page), page.title, page.url, page.reason, page.excerpt) for page in major]
     rows += [(page.kind, page.title, page.url, page.reason, "") for page in view.changed if page.kind == "unknown"]
@@ -24,22 +25,19 @@ def delta_markdown(delta: DeltaRecord, view: DeltaView) -> str:
         lines += ["", "| change | page | reason | what |", "|---|---|---|---|"]
     for kind, title, url, reason, what in rows[:MAX_ROWS]:
         lines.append(f"| {kind} | {_link(title, url)} | {escaped(reason)} | {escaped(what)} |")
-    lines += ["", f"And {counted(len(rows) - MAX_ROWS, 'more page')}."] * (len(rows) > MAX_ROWS)
+    if len(rows) > MAX_ROWS:
+        lines += ["", f"And {counted(len(rows) - MAX_ROWS, 'more page')}."]
     if minor := folded_minor(delta.pages):
         lines += ["", f"{minor}."]
     lists = {
-        "Site-wide edits": [
-            f"{escaped(site_wide_label(e))}, on {counted(len(e.pages), 'page')}"
-            + f" (minor: {because(e.why)})" * bool(e.why)
-            for e in delta.site_wide
-        ],
+        "Site-wide edits": list(map(_site_wide, delta.site_wide)),
         "Newly broken links": [f"{_link('', b.source)} → {escaped(b.target)} ({b.status})" for b in delta.broken_links],
     }
     for heading, entries in lists.items():
-        lines += ["", f"### {heading} ({len(entries):,})", "", *(f"- {entry}" for entry in entries[:MAX_ROWS])] * bool(
-            entries
-        )
-    lines += ["", "```mermaid", view.picture().mermaid(), "```"] * bool(view.changed)
+        if entries:
+            lines += ["", f"### {heading} ({len(entries):,})", "", *(f"- {entry}" for entry in entries[:MAX_ROWS])]
+    if view.changed:
+        lines += ["", "```mermaid", view.picture().mermaid(), "```"]
     return "\n".join(lines)
 
 
@@ -54,6 +52,11 @@ def table_markdown(tuples: Iterable[WebTuple]) -> Iterator[str]:
 
 def escaped(text: str) -> str:
     return re.sub(r"[][\\`*_{}<>()#+!|~&:@$.^-]", r"\\\g<0>", " ".join(safe(text).split()))
+
+
+def _site_wide(edit: SiteWideEdit) -> str:
+    text = f"{escaped(site_wide_label(edit))}, on {counted(len(edit.pages), 'page')}"
+    return f"{text} (minor: {because(edit.why)})" if edit.why else text
 
 
 def _link(title: str, url: str) -> str:

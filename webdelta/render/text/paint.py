@@ -6,6 +6,8 @@ _COLOURS = {"added": "32", "removed": "31", "modified": "33", "moved": "36", "di
 
 
 class Paint:
+    """Makes a text safe to print, and colours it if colour is enabled."""
+
     def __init__(self, enabled: bool) -> None:
         self._enabled = enabled
 

@@ -4,29 +4,28 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from webdelta.records import Backfill, Step
+from webdelta.records import Backfill, PlanStep
 from webdelta.render.text.listings import snapshot_line
 from webdelta.text import clipped, counted, safe, when
 
 _DONE = {"add": "added", "edit": "edited", "remove": "removed", "same": "already there", "refused": "left out"}
 _DONE["unlisted"] = "not in the file, and kept (--prune removes them)"
+_PLANNED = _DONE | {"add": "to be added", "edit": "to be edited", "remove": "to be removed"}
 
 
-def step_lines(steps: Sequence[Step], dry_run: bool, lead: str = "") -> Iterator[str]:
+def step_lines(steps: Sequence[PlanStep], dry_run: bool, lead: str = "") -> Iterator[str]:
     for step in steps:
         if step.action not in ("same", "unlisted"):
             yield safe(f"{step.action:<8}{step.name}  {clipped(step.url, 100)}".rstrip())
-            yield from (safe(f"        {lead * (step.action == 'add')}{note}") for note in step.notes)
-    yield f"{summary(steps, dry_run)}{' This was a dry run.' * dry_run}"
+            prefix = lead if step.action == "add" else ""
+            yield from (safe(f"        {prefix}{note}") for note in step.notes)
+    yield summary(steps, dry_run) + (" This was a dry run." if dry_run else "")
 
 
-def summary(steps: Sequence[Step], dry_run: bool) -> str:
+def summary(steps: Sequence[PlanStep], dry_run: bool) -> str:
     counts = Counter(step.action for step in steps)
-    told = (
-        f"{counts[action]:,} {'to be ' * (dry_run and done.endswith('ed'))}{done}"
-        for action, done in _DONE.items()
-        if counts[action]
-    )
+    wording = _PLANNED if dry_run else _DONE
+    told = (f"{counts[action]:,} {words}" for action, words in wording.items() if counts[action])
     return f"{', '.join(told) or 'No watches'}."
 
 
@@ -37,11 +36,13 @@ def backfill_lines(watch: str, done: Backfill, dry_run: bool) -> Iterator[str]:
     for one in done.skipped:
         reasons[one.reason].append(one.date)
     for reason, dates in reasons.items():
-        yield safe(f"Skipped {when(dates[0])}{f' and {len(dates) - 1:,} more' * (len(dates) > 1)}: {reason}")
+        others = f" and {len(dates) - 1:,} more" if len(dates) > 1 else ""
+        yield safe(f"Skipped {when(dates[0])}{others}: {reason}")
     if dry_run:
         yield f"{counted(len(done.dates), 'snapshot')} would be filled in. This was a dry run."
         return
     yield f"Filled in {counted(len(done.snapshots), 'snapshot')}."
     if done.renumbered:
         (first, now), *more = done.renumbered.items()
-        yield f"Numbers have shifted: snapshot {first} is now {now}{', and the later ones follow' * bool(more)}."
+        later = ", and the later ones follow" if more else ""
+        yield f"Numbers have shifted: snapshot {first} is now {now}{later}."

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator
 
-from webdelta.records import PROBLEMS, Problem, Verdict
+from webdelta.records import PROBLEMS, Regression, Verdict
 from webdelta.render.text.markdown import MAX_ROWS, escaped
 from webdelta.text import counted, safe, xml_text
 
-_TOLD = 5  # of the pages that share a problem, as those made from one template do
+_MAX_LISTED = 5  # of the pages that share a problem, as those made from one template do
 
 
 def verdict_lines(verdict: Verdict) -> Iterator[str]:
-    """A problem's line can be copied into the list of accepted ones."""
+    """A line for each problem, which can be copied into the list of accepted ones, and a summary."""
     for problem, more in _folded(verdict):
-        yield safe(f"{problem.kind} {problem.url} {problem.detail}") + f" (and {counted(more, 'more page')})" * bool(
-            more
-        )
-    yield from (safe(f"Not checked: {one.url} ({one.reason})") for one in verdict.unknown[:_TOLD])
+        line = safe(f"{problem.kind} {problem.url} {problem.detail}")
+        yield f"{line} (and {counted(more, 'more page')})" if more else line
+    yield from (safe(f"Not checked: {one.url} ({one.reason})") for one in verdict.unknown[:_MAX_LISTED])
     yield _summary(verdict)
 
 
@@ -25,7 +24,7 @@ def verdict_markdown(verdict: Verdict) -> Iterator[str]:
     if rows:
         yield from ("", "| problem | page | detail |", "|---|---|---|")
     for problem, more in rows[:MAX_ROWS]:
-        page = escaped(problem.url) + f" and {counted(more, 'more page')}" * bool(more)
+        page = escaped(problem.url) + (f" and {counted(more, 'more page')}" if more else "")
         yield f"| {PROBLEMS[problem.kind]} | {page} | {escaped(problem.detail)} |"
     if len(rows) > MAX_ROWS:
         yield from ("", f"And {counted(len(rows) - MAX_ROWS, 'more row')}.")
@@ -51,13 +50,13 @@ def _case(kind: str, name: str, outcome: str = "", message: str = "") -> str:
     return f'  <testcase classname="{kind}" name="{xml_text(name)}">{inner}</testcase>'
 
 
-def _folded(verdict: Verdict) -> Iterator[tuple[Problem, int]]:
-    """Each with the number of others that it stands for."""
-    alike: dict[tuple[str, str], list[Problem]] = {}
+def _folded(verdict: Verdict) -> Iterator[tuple[Regression, int]]:
+    """Each problem to show, with the number of others that it stands for."""
+    alike: dict[tuple[str, str], list[Regression]] = {}
     for problem in verdict.problems:
         alike.setdefault((problem.kind, problem.url if problem.kind == "gone" else problem.detail), []).append(problem)
     for problems in alike.values():
-        yield from [(problems[0], len(problems) - 1)] if len(problems) > _TOLD else ((one, 0) for one in problems)
+        yield from [(problems[0], len(problems) - 1)] if len(problems) > _MAX_LISTED else ((one, 0) for one in problems)
 
 
 def _summary(verdict: Verdict) -> str:

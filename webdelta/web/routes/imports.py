@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 
-from webdelta.records import Step
+from webdelta.records import PlanStep
 from webdelta.web import messages
 from webdelta.web.context import Here
 from webdelta.web.jobs import Job, Past
@@ -29,7 +29,7 @@ def import_page(context: Here) -> Response:
 
 
 @router.post("/api/import")
-async def import_file(context: Here, filename: str = "", dry_run: bool = False) -> list[Step]:
+async def import_file(context: Here, filename: str = "", dry_run: bool = False) -> list[PlanStep]:
     """The body is any file that `webdelta import` takes."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "file.csv" if filename.lower().endswith(".csv") else "file")
