@@ -17,12 +17,12 @@ if PAGES > 100_000:
 ASK = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from crawler.live.access import Access
-from crawler.live.web import Limits, LiveWeb
+from crawler.live.credentials import Access
+from crawler.live.downloader import Downloader, Limits
 from crawler.records import Response
 from crawler.scope import Scope
 url, pages = sys.argv[1], int(sys.argv[2])
-web = LiveWeb([url], Scope([url], ()), Limits(16), Access(), lambda *_: True)
+web = Downloader([url], Scope([url], ()), Limits(16), Access(), lambda *_: True)
 known = Response(url, 200, last_modified=web.get(url, None).last_modified)  # all pages were written with one date
 ask = lambda first: all(web.get(f"{url}{n}.html", known) for n in range(first, pages, 16))
 assert all(ThreadPoolExecutor(16).map(ask, range(1, 17)))

@@ -221,7 +221,7 @@ def test_taking_a_snapshot_back_or_dropping_the_destination_drops_its_notice(wat
 def test_a_fault_in_wording_costs_neither_the_snapshot_nor_the_notice(watch, shop, hook, monkeypatch, faults):
     with Mailbox() as mailbox:
         watch.start(notify=[hook.destination, mailbox.destination], attach_report=True)
-        for worded in ("notices.composing.why", "worker.delivery.report_file"):
+        for worded in ("notices.content.why", "worker.delivery.report_file"):
             monkeypatch.setattr(f"webdelta.{worded}", lambda *_: [][0])
         shop(kettle="18")
         assert watch.run() == {"/goods/kettle": "modified content"}
