@@ -1,6 +1,5 @@
 """What a person can do about an error or a hint. It is data, which a terminal and the app each word their own way."""
 
-import json
 import shlex
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -62,6 +61,8 @@ def _flag(name: str) -> str:
 
 def to_json(remedies: Iterable[Remedy]) -> str | None:
     """The remedies as one property to store beside their cause. None if there are none."""
+    import json  # here, so that --help does not load it
+
     names = {kind: name for name, kind in _KINDS.items()}
     rows = [{"kind": names[type(remedy)], **asdict(remedy)} for remedy in remedies]
     return json.dumps(rows) if rows else None
@@ -69,6 +70,8 @@ def to_json(remedies: Iterable[Remedy]) -> str | None:
 
 def from_json(stored: str | None) -> list[Remedy]:
     """The remedies that `to_json` stored."""
+    import json
+
     remedies = []
     for row in json.loads(stored or "[]"):
         kind = _KINDS[row.pop("kind")]

@@ -10,12 +10,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from types import FrameType
+from typing import TYPE_CHECKING
 
 from graphstore.interrupts import interruption
 from webdelta.cli.arguments import parser
-from webdelta.cli.console import Console
-from webdelta.text import safe
 from webdelta_errors import WebdeltaError
+
+if TYPE_CHECKING:
+    from webdelta.cli.console import Console
 
 _INTERRUPTED = "webdelta: interrupted. Nothing half done was kept."
 
@@ -59,6 +61,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     options = parser().parse_args(arguments)
+    # Imported after parsing, so that --help is quick.
+    from webdelta.cli.console import Console
+    from webdelta.text import safe
+
     console = Console(dated=options.command in ("run", "up", "serve") and not getattr(options, "once", False))
     log = logging.getLogger("webdelta")
     log.setLevel(logging.INFO)
@@ -85,8 +91,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         log.removeHandler(console)
 
 
-def _run(options: Namespace, console: Console) -> int:
-    # Imported after parsing, so that --help is quick.
+def _run(options: Namespace, console: "Console") -> int:
     from pkgutil import resolve_name
 
     from webdelta.api.tracker import Tracker

@@ -15,7 +15,7 @@ from webdelta.web import messages
 from webdelta.web.context import Form, RequestContext
 from webdelta.web.rate_limit import TooManyGuessesError
 from webdelta.web.roles import ForbiddenError
-from webdelta_errors import WebdeltaError, diagnostic
+from webdelta_errors import Diagnostic, WebdeltaError, diagnostic
 
 _STATUS = {ForbiddenError: 403, NotFoundError: 404, BusyError: 409, ConflictError: 409, TooManyGuessesError: 429}
 _STATUS |= {DatabaseError: 503}
@@ -33,7 +33,8 @@ class ApiError(BaseModel):
 
 def api_error(error: WebdeltaError) -> ApiError:
     if isinstance(error, QueryError):
-        return ApiError(message=error.problem, line=error.line, column=error.column)
+        message = messages.as_text(Diagnostic(error.problem, *error.remedies))
+        return ApiError(message=message, line=error.line, column=error.column)
     return ApiError(message=str(error) if _is_for_operator(error) else messages.as_text(error))
 
 

@@ -39,7 +39,7 @@ from webdelta.cli.help import COMMAND_GROUPS, MAIN_COMMANDS, SETTING_GROUPS
         ("snapshot drugs --from . --at 2999-01-01", "in the future"),
         ("snapshot drugs --from . --at 32/1/2000", "is not a date"),
         ("changes drugs --since 1/2/2000", "could be 2000-02-01 or 2000-01-02"),
-        ("changes drugs --since 2001 --until 2000", "is after --until"),
+        ("changes drugs --since 2001 --until 2000", "is after its end"),
         ("changes drugs --variable x", "no variable x. Choose from a, b, d, k"),
         ("changes drugs --change edited", "Choose from added, removed, modified, moved"),
         ("trends drugs --value price", "no value price. The query has none"),

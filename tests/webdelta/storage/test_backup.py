@@ -149,9 +149,7 @@ def test_a_truncated_or_foreign_backup_changes_nothing(watch, site, cypher, tmp_
     damaged[whole[:500] + bytes(20) + whole[520:]] = "damaged"
     for old, new in ((b'"Page"]', b'"Admin"]'), (b'{"watch":"w', b'{"watch":"`w'), (b'"url":', b'"unique":')):
         damaged[gzip.compress(text.replace(old, new))] = "damaged"
-    damaged |= dict.fromkeys(
-        [b"", b"Dear diary", gzip.compress(b"[1]\n"), gzip.compress(bytes(10**8))], "not a backup"
-    )
+    damaged |= dict.fromkeys([b"", b"Dear diary", gzip.compress(b"[1]\n"), gzip.compress(bytes(10**8))], "not a backup")
     damaged[gzip.compress(text.replace(b'"storage":', b'"storage":9'))] = "newer"
     for content, cause in damaged.items():
         file.write_bytes(content)

@@ -68,6 +68,21 @@ def test_every_remedy_in_the_source_is_worded_by_both_faces():
         assert from_json(to_json([remedy])) == [remedy], place
 
 
+def test_no_cause_in_the_source_names_a_flag_or_a_command():
+    makes_message = re.compile(r"\w+Error|Diagnostic|combine|log\.(info|warning)")
+    texts = [(place, text) for place, name, call in calls() if makes_message.fullmatch(name) for text in texts_in(call)]
+    assert len(texts) > 300
+    assert [(place, text) for place, text in texts if OF_A_TERMINAL.search(text)] == []
+
+
+def texts_in(node):
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value
+    elif not (isinstance(node, ast.Call) and ast.unparse(node.func) in KINDS):
+        for child in ast.iter_child_nodes(node):
+            yield from texts_in(child)
+
+
 def test_every_setting_has_its_flag_and_every_link_leads_to_its_field(app, tab, name, watch):
     watch.edit()
     tab.goto(f"{app}/watches/{name}/edit")
