@@ -1,4 +1,4 @@
-# Neo4j, a worker and the web app. See docs/running.md.
+# Neo4j, a worker and the web app. See docs/scheduler.md.
 x-webdelta: &webdelta
   build: .
   init: true

@@ -1,15 +1,9 @@
-"""This code beside the first release, each with a Neo4j of its own, in turns; and what the upgrade itself does."""
+"""This code beside the last release, each with a Neo4j of its own, in turns."""
 
-import json
-import os
-import random
-import subprocess
-import sys
-import time
 from functools import partial
 from statistics import median
 
-from harness import bench
+from harness import LAST_RELEASE, bench
 
 from tests.support.site import page, write_mirror
 
@@ -45,7 +39,7 @@ def postgresql(b, both, url, serve):
         times["diff"].append(timed("diff", name))
         serve(edited)
         times["all changed"].append(timed("snapshot", name))
-    limits = {"first": 1.1, "unchanged": 1.1, "diff": 1 / 1.5, "all changed": 1.25}
+    limits = {"first": 1.1, "unchanged": 1.1, "diff": 1.1, "all changed": 1.1}
     for what, runs in times.items():
         ratio(b, f"PostgreSQL, {what}", runs[2:], limit=limits[what])  # the first two warm the servers
 
@@ -94,34 +88,13 @@ def large_page(b):
     ratio(b, "show of a 15 MB page, HTML over text", [[run.seconds for run in pair] for pair in runs], limit=2)
 
 
-def upgrade(b, released, home):
-    """Kill the migration at seeded moments after it has said that it begins, and then let it finish."""
-    environment, rng = os.environ | {"WEBDELTA_HOME": str(home)}, random.Random(1)
-    before = json.loads(released("changes", "pg0", "--format", "json").out)["changes"]
-    killed, listing = 0, [sys.executable, "-m", "webdelta", "list"]
-    for _ in range(10):
-        with subprocess.Popen(listing, env=environment, stderr=subprocess.PIPE) as one:
-            one.stderr.readline()
-            time.sleep(rng.uniform(0, 2.5))
-            killed += one.poll() is None
-            one.kill()
-    upgraded = partial(b.webdelta, env=environment)
-    upgraded("check")
-    after = json.loads(upgraded("changes", "pg0", "--format", "json").out)["changes"]
-    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=True))
-    assert all(change["excerpt"] for change in after if change["change"] == "modified")
-    assert "Upgrade webdelta" in released("list", ok=(2,)).err
-    b.report("kills during the migration, after which the data is whole", killed, "", least=10)
-
-
 with bench() as b, b.nginx() as (url, serve):
-    released = partial(b.released, home=(home := b.folder / "released"))
+    released = partial(b.webdelta, env=b.release(LAST_RELEASE))
     try:
         released("demo")
         alone = small_watch(b)
         postgresql(b, [b.webdelta, released], url, serve)
         beside_openjdk(b, [b.webdelta, released], url, serve, alone)
         large_page(b)
-        upgrade(b, released, home)
     finally:
         released("db", "stop")

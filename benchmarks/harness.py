@@ -26,9 +26,9 @@ from graphstore.server.local import LocalServer
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 SITES = SHARED / "sites"
-RELEASED = "da654b2"
+RELEASES = FIRST_RELEASE, LAST_RELEASE = "da654b2", "7bf118b"
 PEERS = Path(__file__).resolve().parent / ".peers"
-PATIENCE = 7200  # seconds, after which a command is killed
+TIMEOUT = 7200  # seconds, after which a command is killed
 
 
 @dataclass
@@ -84,7 +84,7 @@ class Bench:
             while waiting.is_alive():
                 with suppress(psutil.Error):
                     peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children())))
-                if time.perf_counter() - began > PATIENCE:
+                if time.perf_counter() - began > TIMEOUT:
                     process.kill()
                 waiting.join(0.25)
             seconds, status = time.perf_counter() - began, process.returncode
@@ -93,15 +93,19 @@ class Bench:
                 raise SystemExit(f"{command} failed:\n{err.read()}")
             return Run(seconds, peak / 1e6, out.read(), err.read(), *map(operator.sub, self._cpu(), before))
 
-    def released(self, *arguments, home=None, **options):
-        """Run a command of the first release, taken from this repository's history."""
-        code = self.folder / RELEASED
+    def release(self, commit):
+        """The environment in which a command is that release's, from this repository's history, in its own folder."""
+        code = self.folder / commit
         if not code.exists():
-            packed = subprocess.run(["git", "archive", RELEASED], cwd=ROOT, capture_output=True, check=True).stdout
+            packed = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True).stdout
             with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
                 archive.extractall(code, filter="data")
-        own = {"PYTHONPATH": str(code), "WEBDELTA_HOME": str(home or self.folder / "home")}
-        return self.webdelta(*arguments, env=os.environ | own, **options)
+        return os.environ | {"PYTHONPATH": str(code), "WEBDELTA_HOME": str(self.folder / f"home-{commit}")}
+
+    def released(self, *arguments, home=None, commit=FIRST_RELEASE, **options):
+        """Run a command of a release, in this code's data folder unless `home` names another."""
+        own = {"WEBDELTA_HOME": str(home or self.folder / "home")}
+        return self.webdelta(*arguments, env=self.release(commit) | own, **options)
 
     def neo4j(self):
         """The server's process, if it runs."""
@@ -131,6 +135,9 @@ class Bench:
         """The bytes that the database's files hold once it has stopped, transaction logs aside."""
         self.webdelta("db", "stop")
         size = size_of(self.folder / "home" / "neo4j" / "data" / "databases" / "neo4j")
+            os.system(
+                f"cd {self.folder}/home/neo4j/data/databases/neo4j; du -sbc * schema/index/*/* | sort -rn | head -12 | paste -s"
+            )
         self.webdelta("db", "start")
         return size
 

@@ -36,14 +36,16 @@ def measure(db):
         query = parse(f'a[url] EQUALS "jdk.test"\na<-{bounds}>b')
         (edge,) = query.alternatives[0].connectivities
         text = "PROFILE " + joined_pages(query, edge).text
-        db.read(text, keys=[], urls=[], n=1)  # so that planning is not timed
+        db.read(text, parts=[], most=1)  # so that planning is not timed
         began = time.perf_counter()
         routes = Search(graph, query).from_nearest(edge, sources, targets)
         searched = time.perf_counter()
         try:
             with db.untrusted(PATIENCE, StatementError("stopped")) as tx:
-                result = tx.run(text, keys=[key("jdk", url) for url in sources], urls=list(targets), n=1)
-                assert set(result.single()["targets"]) == routes.keys()
+                keys, urls = [key("jdk", url) for url in sources], dict.fromkeys(targets, True)
+                result = tx.run(text, parts=[{"watch": "jdk", "n": 1, "keys": keys, "urls": urls}], most=len(urls))
+                ((_, _, joined),) = result.single()["joined"]
+                assert set(joined) == routes.keys()
                 work = f"{hits(result.consume().profile):,} hits"
         except StatementError as error:
             work = str(error)

@@ -12,11 +12,11 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from pathlib import Path
 
-from crawler.content.page import Page, Rules
+from crawler.content.page import ContentRules, Page
 from crawler.records import Response
 from crawler.urls import Urls
 from webdelta.changes.significance import whys
-from webdelta.changes.word_diff import Wording
+from webdelta.changes.word_diff import WordDiff
 
 PAGES = Path(__file__).resolve().parents[2] / "shared" / "real-pages"
 URLS = Urls()
@@ -26,16 +26,16 @@ def group_of(url):
     return "aside" if hashlib.sha256(url.encode()).digest()[0] % 3 == 0 else "tuning"
 
 
-def read(url, body, placed=True):
-    page = Page(url, Response(url, 200, body, "text/html"), URLS, Rules(), placed)
-    return page.compared_title, page.compared_lines, page.places if placed else page.compared_links
+def read(url, body, with_regions=True):
+    page = Page(url, Response(url, 200, body, "text/html"), URLS, ContentRules(), with_regions)
+    return page.compared_title, page.compared_lines, page.regions if with_regions else page.compared_links
 
 
 def major_parts(old, new):
     found = [f"title: {old[0]} -> {new[0]}"] if old[0] != new[0] else []
-    wording = Wording(old[1], new[1])
-    verdict = whys(wording, old[2], new[2])
-    for edit, why in zip(wording.edits(), verdict.edits, strict=True):
+    word_diff = WordDiff(old[1], new[1])
+    verdict = whys(word_diff, old[2], new[2])
+    for edit, why in zip(word_diff.edits(), verdict.edits, strict=True):
         if not why:
             found.append(f"{edit.before[-30:]} [-{edit.deleted[:70]}-] [+{edit.inserted[:70]}+]")
     return found + [f"link: {target[:120]}" for target, why in verdict.links.items() if not why]
@@ -52,10 +52,10 @@ def versions(collection, groups, seconds):
             if group_of(url := f"https://{address}") in groups:
                 body = archive.extractfile(member).read()
                 if (key := (url, hashlib.sha256(body).digest())) not in seen:
-                    for placed in (False, True):
+                    for with_regions in (False, True):
                         start = time.process_time()
-                        seen[key] = read(url, body, placed)
-                        seconds[placed] += time.process_time() - start
+                        seen[key] = read(url, body, with_regions)
+                        seconds[with_regions] += time.process_time() - start
                 found[url][date] = seen[key]
     return found
 

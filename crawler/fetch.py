@@ -1,13 +1,12 @@
 """Fetch one URL: follow its redirects, and read the body unless it is known."""
 
-import hashlib
 from dataclasses import dataclass
 from http import HTTPStatus
 
 from crawler.content import error_pages, formats
 from crawler.errors import FetchError
 from crawler.parser_pool import ParserPool
-from crawler.records import CrawlPolicy, Known, ParsedPage, Previous, Response, Source, Status
+from crawler.records import CrawlPolicy, Known, ParsedPage, Previous, Response, Source, Status, body_digest
 from crawler.redirects import RedirectChain
 from crawler.urls import host_of
 
@@ -141,7 +140,7 @@ class Fetcher:
         last = self._previous.screenshot(page) if known and known.response.screenshot_hash else b""
         if known and last and percent_changed(last, screenshot) <= threshold:
             return known.response.screenshot_hash
-        return hashlib.sha256(screenshot).hexdigest()[:32]
+        return body_digest(screenshot)
 
     def _disguised(self, page: str, response: Response, parsed: ParsedPage) -> Status | None:
         known, last = self._previous.pages.get(page), self._previous.statuses.get(page)
@@ -168,5 +167,5 @@ class Fetcher:
             (last.location, last.content_type) == (response.location, response.content_type)
             and (last.robots, last.screenshot_hash) == (response.robots, response.screenshot_hash)
             and (last.last_modified == response.last_modified or not self._policy.dated)
-            and known.digest == hashlib.sha256(response.body).hexdigest()
+            and known.digest == body_digest(response.body)
         )

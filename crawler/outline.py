@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 def pack(links: Mapping[str, tuple[str, ...]]) -> bytes:
     """`links` maps each URL, as it was linked, to the link variables that it fails and to its marks."""
-    return zlib.compress("\n".join(" ".join((url, *fails)) for url, fails in links.items()).encode(), 3)
+    return zlib.compress("\n".join(" ".join((url, *fails)) for url, fails in links.items()).encode())
 
 
 def unpack(outline: bytes) -> Iterator[tuple[str, list[str]]]:

@@ -113,4 +113,4 @@ class FetchQueue:
 
 
 def _size(result: FetchResult) -> int:
-    return len(result.response.body) if result.response else 0
+    return len(result.response.body) + len(result.parsed.content if result.parsed else b"") if result.response else 0

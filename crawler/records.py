@@ -1,5 +1,6 @@
 """The records that a crawl takes and yields, and the protocols that it works through."""
 
+import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -26,6 +27,11 @@ Anchor = tuple[str, str, str]
 Anchors = dict[Anchor, tuple[str, ...]]  # each with the link variables that it fails
 LinkTest = Callable[[str, Collection[Anchor]], Anchors]  # of one page's anchors, given its URL
 Wall = Literal["consent", "challenge", "unsure"]
+
+
+def body_digest(body: bytes) -> str:
+    """Half of its SHA-256, which is short enough for the store to keep inside a record."""
+    return hashlib.sha256(body).hexdigest()[:32]
 
 
 def link_key(target: str) -> int:
@@ -111,6 +117,7 @@ class ParsedPage:
     values: Mapping[str, Any]  # whatever the policy has read besides
     extras: Mapping[str, str]  # the digest of each part that the watch compares besides
     compared: list[int] | None  # the `link_key` of each target that counts, where rules leave some out
+    content: bytes = b""  # as `crawler.content.extracted` packs it. Empty for a very large page
 
 
 @dataclass(slots=True)
@@ -200,6 +207,9 @@ class Previous(Protocol):
 
     def stored(self, url: str) -> Response:
         """The last version of a page, with its body."""
+
+    def content(self, url: str) -> bytes:
+        """Of the last version of a page, packed. Empty if it has none."""
 
     def screenshot(self, url: str) -> bytes:
         """Of the last version of a page. Empty if it has none."""

@@ -11,7 +11,7 @@ from typing import Literal
 
 import zstandard
 
-from crawler.content import error_pages, formats
+from crawler.content import error_pages, extracted, formats, walls
 from crawler.content.error_pages import SIGN_IN_PATH, VERY_SHORT
 from crawler.fetch import WITHDRAWN, FetchResult
 from crawler.linkfilter.filter import ENDS_SESSION
@@ -212,6 +212,9 @@ class SoftErrorDetector:
         if not (result.parsed and result.response and result.parsed.may_be_wall):
             return None
         if self._previous.pages[result.asked].summary.version == result.parsed.summary.version:
+            return None
+        before, now = extracted.unpack(self._previous.content(result.asked)), extracted.unpack(result.parsed.content)
+        if before and now and walls.keeps_its_text(before, now):
             return None
         return self._policy.wall(result.asked, self._previous.stored(result.asked), result.response)
 

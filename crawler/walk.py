@@ -33,6 +33,9 @@ class NoPrevious:
     def stored(self, url: str) -> Response:
         raise KeyError(url)
 
+    def content(self, url: str) -> bytes:
+        return b""
+
     def screenshot(self, url: str) -> bytes:
         return b""
 

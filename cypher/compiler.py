@@ -26,22 +26,24 @@ class Compiled:
 
 
 def joined_pages(query: Query, connectivity: Connectivity) -> Compiled:
-    """Of the pages with `$keys` and those with `$urls`, the ones that the connectivity joins in snapshot `$n`.
+    """For each of `$parts`: of the pages with its `keys` and `urls`, those that the connectivity joins in its snapshot.
 
     This is what a snapshot runs. The text names no variable, so queries with the same bounds share its plan.
     """
     builder = _Builder(query)
     lines = [
-        "UNWIND $keys AS key",
+        "UNWIND $parts AS part",
+        "UNWIND part.keys AS key",
         "MATCH (page_from:Page {key: key})",
         "USING INDEX SEEK page_from:Page(key)",
-        "WITH page_from, $n AS n",
-        "CALL (page_from, n) {",
+        "WITH page_from, part.watch AS watch, part.n AS n, part.urls AS urls",
+        "CALL (page_from, n, urls) {",
         indent(builder.step(replace(connectivity, source="from", target="to")), "  "),
-        "  WITH DISTINCT page_to WHERE page_to.url IN $urls",
-        "  RETURN page_to LIMIT size($urls)",
+        "  WITH DISTINCT page_to WHERE urls[page_to.url]",
+        "  RETURN page_to LIMIT $most",
         "}",
-        "RETURN collect(DISTINCT page_from.url) AS sources, collect(DISTINCT page_to.url) AS targets",
+        "WITH watch, collect(DISTINCT page_from.url) AS sources, collect(DISTINCT page_to.url) AS targets",
+        "RETURN collect([watch, sources, targets]) AS joined",
     ]
     return Compiled("\n".join(lines), builder.parameters)
 

@@ -10,6 +10,8 @@ from cypher.tokens import quote
 
 
 class Setting(NamedTuple):
+    """How one setting is read, and how its flag is described."""
+
     read: Callable[[str], Any]
     placeholder: str  # empty for a switch
     help: str
@@ -22,6 +24,8 @@ def _one(default: Any, read: Callable[[str], Any], placeholder: str, help: str, 
 
 @dataclass(frozen=True)
 class Settings:
+    """A watch's settings, with their defaults."""
+
     title: str = _one("", read.short_text, "TEXT", "what to call the watch in the app")
     group: str = _one("", read.short_text, "NAME", "file the watch under this name")
     depth: int | None = _one(None, read.count(0, read.MAX_HOPS), "N", "links to follow from the URL (5)")

@@ -31,7 +31,7 @@ def parse_steps(text: str) -> list[BrowserStep]:
         try:
             steps.append(_step(one))
         except SettingError as error:
-            raise SettingError(f"Step {number}: {error}") from None
+            raise SettingError(f"Step {number}: {error.cause}", *error.remedies) from None
     return steps
 
 

@@ -8,14 +8,15 @@ from typing import Any
 from neo4j import Record
 
 from cypher.statements import statement
-from graphstore import backup, cleanup, labels, watches
+from graphstore import backup, bodies, cleanup, labels, watches
 from graphstore.backup import LABELS
 from graphstore.batches import batches
 from graphstore.database import Database, Run
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
+from graphstore.page_batch import page_ids
 from graphstore.records import Change
-from graphstore.schema import DRAFT, key, naming
+from graphstore.schema import BODY, BODY_TYPES, DRAFT, SCREENSHOT, VERSIONED, key, naming
 from webdelta_errors import WebdeltaError
 
 
@@ -45,12 +46,6 @@ def drafted(db: Database, watch: str) -> Iterator[Lease]:
 def follow_edits(draft: Lease, watch: str) -> None:
     root, real = _root(draft), naming(watch)["unique"]
     draft.write(lambda run: run(statement("backfill.revisions"), root=root, real=real))
-
-
-def set_commit(run: Run, number: int, commit: str | None) -> None:
-    """Record the git commit that a snapshot of the draft was read from."""
-    if commit:
-        run(statement("backfill.commit"), n=number, commit=commit)
 
 
 def put_in_place(draft: Lease, lease: Lease, numbers: Sequence[int]) -> None:
@@ -86,11 +81,13 @@ def _root(draft: Lease) -> str:
     return str(draft.db.read(statement("backup.watch"), **naming(draft.watch))[0]["id"])
 
 
-_HOLDS = {"Document": "HAS_VERSION", "Status": "HAS_STATUS", "Value": "HAS_VALUE"}
+_KINDS = {"kinds": list(VERSIONED), "types": [*BODY_TYPES, "HAS_VALIDATOR"]}
 _AT_A_TIME = 200  # nodes, each of which may bring a large body
 
 
-class Graft:
+class SnapshotCopier:
+    """Copies a run of a watch's snapshots onto the end of a draft, under later numbers."""
+
     def __init__(self, draft: Lease, watch: str, first: int, last: int, shift: int) -> None:
         self._draft = draft
         self._watch = watch
@@ -98,7 +95,6 @@ class Graft:
         self._last = last
         self._shift = shift
         self._pages: dict[str, str] = {}  # the draft's, by URL
-        self._bodies: dict[str, str] = dict(draft.db.rows(statement("backfill.bodies"), watch=draft.watch))
         self._copies: dict[str, str] = {}  # by the original's id
 
     def copy(self, with_first_delta: bool) -> None:
@@ -111,9 +107,8 @@ class Graft:
 
     def publish(self) -> None:
         draft, newest = self._draft, self._last + self._shift
-        cleanup.mark_newest(draft, newest)
-        draft.write(lambda run: labels.point_at(run, draft.watch, newest))
         draft.set(published=newest)
+        draft.write(lambda run: labels.reset(draft, run, newest, until_now=self._first + self._shift - 1))
 
     def hand_on(self, changes: Sequence[Change], since: int) -> list[Change]:
         """Give their ids to the changes that stand for them from snapshot `since` on. Returns those that have none."""
@@ -125,8 +120,10 @@ class Graft:
     def _copy_pages(self) -> None:
         draft = self._draft
         pages = dict(draft.db.rows(statement("backfill.pages"), watch=self._watch))
-        for row in draft.write_rows("snapshots.pages", ([key(draft.watch, url), url] for url in pages)):
-            self._pages.update(row["ids"])
+        ids: dict[int, str] = {}
+        for rows in batches([key(draft.watch, url), url] for url in pages):
+            draft.write(lambda run: ids.update(page_ids(run, [draft.part(rows)])))  # noqa: B023
+        self._pages = {url: ids[key(draft.watch, url)] for url in pages}
         seen = ((url, number) for url, number in pages.items() if number and self._first <= number <= self._last)
         draft.write_rows("backfill.first_seen", ([self._pages[url], number + self._shift] for url, number in seen))
 
@@ -134,9 +131,9 @@ class Graft:
         """What the draft already has as it is goes on, and what else it has ends."""
 
         def signed(row: Record) -> bytes:
-            bodies = sorted(digest for kind, _, digest in row["parts"] if kind != "HAS_VALIDATOR")
+            digests = sorted(digest for kind, _, digest, _ in row["parts"] if kind in (BODY, SCREENSHOT))
             wording = {"reason": None} if row["kind"] == "Status" else {}  # two of one kind are the same
-            return _signature(row["properties"] | wording, row["kind"], bodies)
+            return _signature(row["properties"] | wording, row["kind"], digests)
 
         standing = {signed(row): row["id"] for row in self._standing("spans")}
         for batch in batches(self._within("spans"), _AT_A_TIME):
@@ -149,14 +146,14 @@ class Graft:
                     new.append(row)
             self._draft.write_rows("backfill.go_on", going_on)
             self._create(new)
-        self._draft.write_rows("snapshots.close", standing.values(), n=self._first + self._shift)
+        self._draft.write_parts("pages.close", standing.values(), n=self._first + self._shift)
 
     def _create(self, rows: list[Record]) -> None:
         parts = [(row["id"], *part) for row in rows for part in row["parts"]]
-        bodies = {digest: id for _, kind, id, digest in parts if kind != "HAS_VALIDATOR" and digest not in self._bodies}
-        self._copy([id, ["Body"], {}] for id in bodies.values())
-        self._bodies |= {digest: self._copies[id] for digest, id in bodies.items()}
-        self._copy([id, ["Validator"], {}] for _, kind, id, _ in parts if kind == "HAS_VALIDATOR")
+        payloads = {digest: payload for _, kind, _, digest, payload in parts if kind in BODY_TYPES}
+        bodies.copy(self._draft, self._watch, payloads)
+        body_ids = dict(self._draft.db.rows(statement("backfill.bodies"), watch=self._draft.watch, digests=[*payloads]))
+        self._copy([id, ["Validator"], {}] for _, kind, id, *_ in parts if kind == "HAS_VALIDATOR")
         self._copy([row["id"], [row["kind"]], self._interval(row)] for row in rows)
         # These now start later than the snapshot that stored their bytes, so that can no longer date them.
         resumed = (row for row in rows if row["kind"] == "Document" and row["properties"]["since"] < self._first)
@@ -165,11 +162,13 @@ class Graft:
             ([self._copies[row["id"]], row["properties"]["since"]] for row in resumed),
             real=self._watch,
         )
-        copies, held = self._copies, (row for row in rows if row["kind"] in _HOLDS)
-        self._join([self._pages[row["properties"]["url"]], copies[row["id"]], _HOLDS[row["kind"]], {}] for row in held)
+        copies, held = self._copies, (row for row in rows if VERSIONED[row["kind"]])
         self._join(
-            [copies[owner], copies[id] if kind == "HAS_VALIDATOR" else self._bodies[digest], kind, {}]
-            for owner, kind, id, digest in parts
+            [self._pages[row["properties"]["url"]], copies[row["id"]], VERSIONED[row["kind"]], {}] for row in held
+        )
+        self._join(
+            [copies[owner], copies[id] if kind == "HAS_VALIDATOR" else body_ids[digest], kind, {}]
+            for owner, kind, id, digest, _ in parts
         )
 
     def _copy_links(self) -> None:
@@ -182,7 +181,8 @@ class Graft:
             for row in batch:
                 interval, ends = self._interval(row), (self._pages[row["source"]], self._pages[row["target"]])
                 if row["properties"]["since"] <= self._first and (own := standing.pop(signed(row), None)):
-                    ending += [[own, interval["until"]]] * bool(interval["until"])
+                    if interval["until"]:
+                        ending.append([own, interval["until"]])
                 else:
                     new.append([*ends, "LINKS_TO", row["properties"] | interval])
             self._draft.write_rows("backfill.end_links", ending)
@@ -212,12 +212,14 @@ class Graft:
 
     def _within(self, what: str) -> Iterable[Record]:
         return self._draft.db.stream(
-            statement(f"backfill.{what}"), watch=self._watch, first=self._first, last=self._last
+            statement(f"backfill.{what}"), watch=self._watch, first=self._first, last=self._last, **_KINDS
         )
 
     def _standing(self, what: str) -> Iterable[Record]:
         newest = self._first + self._shift - 1
-        return self._draft.db.stream(statement(f"backfill.{what}"), watch=self._draft.watch, first=newest, last=newest)
+        return self._draft.db.stream(
+            statement(f"backfill.{what}"), watch=self._draft.watch, first=newest, last=newest, **_KINDS
+        )
 
     def _interval(self, row: Record) -> dict[str, int | None]:
         since, until = row["properties"]["since"], row["properties"].get("until")

@@ -1,4 +1,4 @@
-"""A watch as a stream of nodes and relationships, out of one database and into another."""
+"""Back up a watch as a stream of nodes and relationships, restore one, and put it in the place of the old one."""
 
 from bisect import bisect
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from graphstore.batches import text_batches
 from graphstore.database import Database, Run
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
-from graphstore.schema import naming
+from graphstore.schema import BODY_TYPES, VERSIONED, naming
 from webdelta_errors import Diagnostic, WebdeltaError
 from webdelta_errors.remedies import UseOption, from_json, to_json
 
@@ -58,9 +58,9 @@ def finish(lease: Lease) -> None:
     if not state["step"]:
         return
     if state["step"] == _OLD_GOING:
-        cleanup.sweep(lease, "cleanup.find_all", "backup.set_aside", replaced=replaced)
+        cleanup.for_each_batch(lease, "cleanup.find_all", "backup.set_aside", replaced=replaced)
         lease.set(swapping=_NEW_COMING)
-    cleanup.sweep(lease, "backup.find_staged", "backup.bring_in", staged)
+    cleanup.for_each_batch(lease, "backup.find_staged", "backup.bring_in", staged)
     show(lease, state["own"], state["root"])
 
 
@@ -69,14 +69,12 @@ def show(lease: Lease, own: dict[str, object], root: str | None = None) -> None:
     (standing,) = lease.db.read(statement("backup.standing"), **naming(lease.watch))
     stale = dict.fromkeys(name for name in standing["keys"] if not name.startswith(LOCAL))
     own = {name: value for name, value in own.items() if not name.startswith(LOCAL)}
-    newest = int(str(own["published"]))
-    cleanup.mark_newest(lease, newest)
 
     def work(run: Run) -> None:
         if root:
             run(statement("backup.take_over"), root=root)
         run(statement("watches.set"), properties=stale | own | dict.fromkeys(("removing", "writing", "swapping")))
-        labels.point_at(run, lease.watch, newest)
+        labels.reset(lease, run, int(str(own["published"])))
         run(statement("schema.migrating"))  # it may be of an older format
         # The backup's lineage ends too: other machines may remember it with more snapshots.
         run(statement("ledger.end"))
@@ -88,10 +86,10 @@ def show(lease: Lease, own: dict[str, object], root: str | None = None) -> None:
     cleanup.drop_aside(lease)
 
 
-LABELS = {"Watch", "Revision", "Snapshot", "Page", "Document", "Body", "Validator", "Status", "Tuple", "Value"}
-LABELS |= {"Change", "Added", "Removed", "Modified", "Unchanged", "Major", "Minor", "Notice", "Import", "Reader"}
-TYPES = {"HAS_SNAPSHOT", "HAS_REVISION", "USED", "STARTS_AT", "LINKS_TO", "HAS_VERSION", "HAS_BODY", "HAS_VALIDATOR"}
-TYPES |= {"HAS_STATUS", "HAS_VALUE", "FOUND", "LEADS_TO", "OLD", "NEW", "HAS_NOTICE", "HAS_IMPORT", "HAS_SCREENSHOT"}
+LABELS = {"Watch", "Revision", "Snapshot", "Page", "Body", "Validator", "Notice", "Import", "Reader", *VERSIONED}
+LABELS |= {"Change", "Added", "Removed", "Modified", "Unchanged", "Major", "Minor"}
+TYPES = {"HAS_SNAPSHOT", "HAS_REVISION", "USED", "STARTS_AT", "LINKS_TO", "HAS_VALIDATOR", "BASED_ON", *BODY_TYPES}
+TYPES |= {"FOUND", "LEADS_TO", "OLD", "NEW", "HAS_NOTICE", "HAS_IMPORT", *filter(None, VERSIONED.values())}
 TYPES |= {"HAS_NEWS", "HAS_READER", "READ", "UNREAD", "STARRED", "NOTED"}
 
 
@@ -103,6 +101,8 @@ class Node(NamedTuple):
 
 
 class Relationship(NamedTuple):
+    """A relationship between two nodes of a backup, by their numbers."""
+
     source: int
     target: int
     type: str
@@ -123,6 +123,8 @@ def read(db: Database, watch: str) -> Iterator[Node | Relationship]:
             places[id] = len(places)
             yield Node(kept, _as_of(properties, number))
     for source, target, kind, properties in db.stream(statement("backup.relationships"), n=number, **names):
+        if kind == "BASED_ON" and source in places and target not in places:
+            raise BusyError(f"{watch} was written to while it was read.")
         if kind in TYPES and source in places and target in places:
             yield Relationship(places[source], places[target], kind, _as_of(properties, number))
     if db.read(statement("backup.fingerprint"), n=number, **names) != before or not before[0]["watch"][0][0]:

@@ -1,4 +1,4 @@
-"""A change as the properties of its node, and back. What Cypher can search has properties of its own."""
+"""Change nodes: a change as the properties of its node, and the questions that are asked of them."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,11 +18,11 @@ from graphstore.schema import key, naming
 _PLAIN = ("url", "title", "change", "reason", "variables", "moved_from", "moved_to")
 _DESCRIBED = ("id", "route", "significance", "why", "excerpt", "echoed_in")
 _COUNTS = ("added", "removed", "modified", "baseline", "broken", "major", "minor", "major_site_wide")
-_DETAIL = ("edit_count", "link_count", "changed_words", "all_words", "site_wide", "site_wide_only", "cut")
+_DETAIL = ("edit_count", "link_count", "changed_words", "all_words", "site_wide", "site_wide_only")
 
 
 def properties(change: Change) -> dict[str, object]:
-    detail = {name: getattr(change, name) for name in _DETAIL}
+    detail = {name: value for name in _DETAIL if (value := getattr(change, name))} | {"cut": change.cut}
     detail["edits"] = [(edit.headings, edit.before, edit.after, edit.why) for edit in change.edits]
     detail["links"] = [(link.target, link.change, link.old_label, link.new_label, link.why) for link in change.links]
     return {name: getattr(change, name) for name in (*_PLAIN, *_DESCRIBED)} | {

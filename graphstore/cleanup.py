@@ -1,8 +1,9 @@
-"""Take things out of the store: a half-written snapshot, the newest snapshot, or a whole watch."""
+"""Take things out of the store: a half-written snapshot, the newest, those that are pruned, or a whole watch."""
 
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from cypher.statements import statement
@@ -11,8 +12,7 @@ from graphstore.database import Database, Run
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
 from graphstore.records import Snapshot
-from graphstore.schema import DRAFT, key, naming
-from graphstore.tables import StoredTable
+from graphstore.schema import DRAFT, OUTLIVE_PRUNING, VERSIONED, key, naming
 from graphstore.versions import redirects, statuses
 from webdelta_errors import WebdeltaError
 
@@ -40,9 +40,9 @@ def recover(lease: Lease, progress: Progress = lambda *_: None) -> None:
         log.info("Clearing up an unfinished snapshot of %s, which was interrupted.", lease.watch)
     task = "Clearing up an unfinished snapshot"
     progress(task, 0, None)
-    lease.write(lambda run: labels.clear(run, lease.watch, number))
+    lease.write(lambda run: labels.clear(lease, run, [labels.label(lease.watch, "next")], number))
     _revert_links(lease, lease.watch, number, partial(progress, task))
-    sweep(lease, "cleanup.find_nodes", "cleanup.revert_nodes", n=number)
+    for_each_batch(lease, "cleanup.find_nodes", "cleanup.revert_nodes", n=number)
     drop_unused(lease)
     lease.set(writing=None)
 
@@ -51,23 +51,15 @@ def undo(lease: Lease, number: int) -> None:
     """Unpublish the newest snapshot in one transaction; the rest is then a recovery."""
     if number > 1 and watches.snapshots(lease.db, lease.watch, number - 1, number - 1)[0].pruned:
         raise WebdeltaError(f"Snapshot {number} cannot be taken back, because the one before it was pruned.")
-    mark_newest(lease, number - 1)
 
     def unpublish(run: Run) -> None:
         run(statement("ledger.undo"), n=number)
         run(statement("watches.set"), properties={"published": number - 1, "writing": number})
-        labels.point_at(run, lease.watch, number - 1)
+        labels.reset(lease, run, number - 1, until_now=number)
 
     lease.write(unpublish)
     ledger.record(lease.db, lease.watch)
     recover(lease)
-
-
-def mark_newest(lease: Lease, latest: int) -> None:
-    """Give the snapshots up to `latest` the labels that they have while it is the newest."""
-    rows = lease.db.read(statement("watches.pruned"), watch=lease.watch)
-    for number in labels.labelled(latest, {row[0] for row in rows}):
-        labels.mark(lease, number, StoredTable(lease.db, lease.watch, number).relevant())
 
 
 def empty(lease: Lease) -> None:
@@ -117,18 +109,23 @@ def drop_draft(db: Database, watch: str) -> None:
 
 
 def drop_unused(lease: Lease, under: str | None = None) -> None:
-    sweep(lease, "cleanup.find_unused", "cleanup.delete_nodes", under)
+    """Deleting a body may leave its base unused."""
+    while for_each_batch(lease, "cleanup.find_unused", "cleanup.delete_nodes", under):
+        pass
 
 
-def sweep(lease: Lease, find: str, act: str, under: str | None = None, **parameters: object) -> None:
+def for_each_batch(lease: Lease, find: str, act: str, under: str | None = None, **parameters: object) -> int:
+    """Run the statement `act` on the ids that `find` gives, a batch at a time. Returns how many there were."""
     # All ids are read first: a scan need not be stable while its nodes are deleted.
     text = f"CALL () {{ {statement(find)} }} WITH id AS row {statement('rows.bundled')}"
-    lease.write_rows(act, list(lease.db.rows(text, watch=under or lease.watch, **parameters)), **parameters)
+    ids = list(lease.db.rows(text, watch=under or lease.watch, **parameters))
+    lease.write_rows(act, ids, **parameters)
+    return len(ids)
 
 
 def drop_all(lease: Lease, under: str) -> None:
     _revert_links(lease, under, 0, lambda *_: None)
-    sweep(lease, "cleanup.find_all", "cleanup.delete_nodes", under)
+    for_each_batch(lease, "cleanup.find_all", "cleanup.delete_nodes", under)
 
 
 def _revert_links(lease: Lease, under: str, number: int, progress: Callable[[int, int], None]) -> None:
@@ -151,8 +148,8 @@ def prune(lease: Lease, taken: Sequence[Snapshot], dropped: set[int]) -> None:
 
     def mark(run: Run) -> None:
         run(statement("backup.mark_pruned"), numbers=sorted(dropped))
-        for number in {*labels.labelled(latest, ())} - {*labels.labelled(latest, pruned)}:
-            labels.clear(run, lease.watch, number)
+        after = labels.expected(lease.watch, [replace(one, pruned=one.number in pruned) for one in taken])
+        labels.clear(lease, run, [name for name, number in after.items() if not number], latest - labels.NUMBERED)
 
     lease.write(mark)
     # A kept snapshot's delta needs the one before it.
@@ -160,8 +157,9 @@ def prune(lease: Lease, taken: Sequence[Snapshot], dropped: set[int]) -> None:
     for number in (snapshot.number for snapshot in taken if snapshot.number not in pruned):
         joined = needed and needed[-1][1] >= number - 1
         needed.append([needed.pop()[0] if joined else number - 1, number])
-    sweep(lease, "backup.find_pruned_links", "backup.delete_links", needed=needed)
-    sweep(lease, "backup.find_pruned_nodes", "backup.delete_versions", needed=needed)
+    kinds = [kind for kind in VERSIONED if kind not in OUTLIVE_PRUNING]
+    for_each_batch(lease, "backup.find_pruned_links", "backup.delete_links", needed=needed)
+    for_each_batch(lease, "backup.find_pruned_nodes", "backup.delete_versions", needed=needed, labels=kinds)
     lease.write_rows("backup.delete_versions", _forgotten_statuses(lease, needed[0][0], latest))
     drop_unused(lease)
 

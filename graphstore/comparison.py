@@ -17,6 +17,8 @@ from graphstore.versions import redirects, statuses
 
 
 class Comparison:
+    """Two web tables, and what Cypher finds between them."""
+
     def __init__(
         self,
         old: StoredTable,
@@ -24,18 +26,18 @@ class Comparison:
         identity: str,
         edited: bool,
         recorded: bool = False,
-        marked: bool = False,
+        unpublished: bool = False,
     ) -> None:
         """With `recorded`, the new side's Change nodes list every changed page, which spares a pass over both sides.
 
-        With `marked`, the caller holds the lease and has labelled the new side, which is not yet published.
+        With `unpublished`, the caller holds the lease and has labelled the new side, which is not yet published.
         """
         self.old = old
         self.new = new
         self.edited = edited
         self._identity = identity
         self._recorded = recorded
-        self._marked = marked
+        self._unpublished = unpublished
         self._db = new.db
         self._sides = {"watch": new.watch, **old.parameters("old"), **new.parameters("new")}
         if old.watch != new.watch:
@@ -72,13 +74,13 @@ class Comparison:
     def routes_to(self, urls: Iterable[str]) -> dict[str, list[str]]:
         """For those of the pages that are in the new table."""
         asked = {url: {"change": "modified", "as_before": False} for url in urls}
-        rows = self._read("reasons", changed=asked, one_sided=False, blind=[], lost=[]) if asked else []
+        rows = self._read("reasons", changed=asked, one_sided=False, unreadable=[], lost=[]) if asked else []
         return {row["url"]: row["route"] for row in rows}
 
     def broken_links(self) -> list[BrokenLink]:
         if not any(status.state == "gone" for status in self._statuses.values()):
             return []
-        rows = self._read("broken", blind=self.blind, baseline=self.baseline, added=self.urls("added"))
+        rows = self._read("broken", unreadable=self.unreadable, baseline=self.baseline, added=self.urls("added"))
         return [BrokenLink(*row) for row in rows]
 
     def delta_plus(self) -> Iterator[WebTuple]:
@@ -106,21 +108,21 @@ class Comparison:
         return (TuplePair(None, one) for one in self._tuples("outer_join", "new", modified=modified))
 
     @cached_property
-    def blind(self) -> list[str]:
+    def unreadable(self) -> list[str]:
         """The pages that may have been there all along, although the old side lacks them.
 
         A page that could not be read is as unknown at the URL that it now redirects to.
         """
-        blind = self.old.blind()
-        if blind:
-            blind = blind - self.old.awaited()
-        blind = blind | self.old.left_out()
-        return [*blind, *(self.redirects[url] for url in blind & self.redirects.keys())]
+        unreadable = self.old.unreadable()
+        if unreadable:
+            unreadable = unreadable - self.old.awaited()
+        unreadable = unreadable | self.old.left_out()
+        return [*unreadable, *(self.redirects[url] for url in unreadable & self.redirects.keys())]
 
     @property
     def _lost(self) -> list[str]:
         """What another query would have asked for, had the new snapshot been taken with it."""
-        return list(self.new.blind()) if isinstance(self.new, ReplayedTable) else []
+        return list(self.new.unreadable()) if isinstance(self.new, ReplayedTable) else []
 
     @cached_property
     def _moved(self) -> dict[str, tuple[str, str]]:
@@ -147,11 +149,14 @@ class Comparison:
         watch, old, new = self.new.watch, self.old.number, self.new.number
         if self.edited or old == new or any(isinstance(side, ReplayedTable) for side in self.sides):
             return None
-        if not (self._marked or labels.carried(self._db, watch, old, new)):
+        if self._unpublished:
+            return labels.changed(self._db, watch, "latest", "next")
+        newest = labels.newest(self._db, watch)
+        if (old, new) != (newest[0] - 1, newest[0]):
             return None
-        changes = labels.changed(self._db, watch, old, new)
-        # A reader holds no lease, so a writer may have taken a label away meanwhile.
-        return changes if self._marked or labels.carried(self._db, watch, old, new) else None
+        changes = labels.changed(self._db, watch, "previous", "latest")
+        # A reader holds no lease, so a writer may have moved the labels meanwhile.
+        return changes if labels.newest(self._db, watch) == newest else None
 
     def _differing(self, change: str) -> list[str]:
         """The pages that put a tuple in Delta+, Delta- or Delta-M."""
@@ -177,7 +182,11 @@ class Comparison:
             return []
         one_sided = any(row["change"] != "modified" for row in rows)
         rows = self._read(
-            "reasons", changed=changed, one_sided=one_sided, blind=self.blind if one_sided else [], lost=self._lost
+            "reasons",
+            changed=changed,
+            one_sided=one_sided,
+            unreadable=self.unreadable if one_sided else [],
+            lost=self._lost,
         )
         return [
             Change(url, changed[url]["title"], changed[url]["change"], reason, sorted(variables), route)

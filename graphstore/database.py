@@ -39,6 +39,8 @@ class Cancelled(KeyboardInterrupt, CancelledError):
 
 @dataclass(frozen=True)
 class Address:
+    """Where a Neo4j server is, and how to sign in to it."""
+
     uri: str
     username: str
     password: str = field(repr=False)
@@ -63,6 +65,8 @@ class Address:
 
 
 class Database:
+    """A pool of connections to Neo4j."""
+
     def __init__(self, address: Address) -> None:
         self.address = address
         try:

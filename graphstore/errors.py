@@ -1,6 +1,7 @@
 """What can go wrong with the database."""
 
 from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import RunCommand
 
 
 class DatabaseError(WebdeltaError):
@@ -33,3 +34,12 @@ class ConflictError(WebdeltaError):
 
 class StatementError(WebdeltaError):
     """A user's own Cypher was refused, failed or ran too long."""
+
+
+class DamagedError(WebdeltaError):
+    """A stored body cannot be unpacked."""
+
+    def __init__(self, watch: str) -> None:
+        super().__init__(
+            f"A stored page of {watch} is damaged.", RunCommand("learn which", ("check", "--watch", watch))
+        )

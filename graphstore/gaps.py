@@ -1,12 +1,12 @@
 """What a snapshot could not check, read or compare."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crawler.records import Status
 from cypher.statements import statement
 from graphstore.database import Database
-from graphstore.schema import naming
+from graphstore.lease import Lease
 
 
 class Unknown(NamedTuple):
@@ -35,17 +35,19 @@ class ValueGaps(NamedTuple):
     lost: list[tuple[str, str | None, int]]  # a page that had it, the reason, and the first snapshot without it
 
 
-def unknown(db: Database, watch: str, number: int, earlier: Sequence[int], live: bool) -> list[Unknown]:
+def find(lease: Lease, number: int, earlier: Sequence[int], live: bool) -> tuple[list[Unknown], Gaps]:
     """A page is `lasting` if it was unknown in the `earlier` snapshots too."""
-    rows = db.rows(statement("gaps.unknown"), watch=watch, n=number, earlier=list(earlier), live=live)
-    return [
+
+    def read(parts: list[dict[str, object]]) -> dict[str, list[Any]]:
+        return {watch: found for watch, *found in lease.db.rows(statement("gaps.find"), parts=parts)}
+
+    part = lease.part([], n=number, earlier=list(earlier), live=live)
+    rows, *rest = lease.gatherer.run(read, part, key=find)[lease.watch]
+    unknown = [
         Unknown(url, Status("unknown", kind, code or 0, reason or ""), *facts)
         for url, kind, code, reason, *facts in rows
     ]
-
-
-def uncompared(db: Database, watch: str, number: int) -> Gaps:
-    return Gaps(*db.read(statement("gaps.rest"), n=number, **naming(watch))[0])
+    return unknown, Gaps(*rest)
 
 
 def of_value(db: Database, watch: str, number: int, name: str) -> ValueGaps:

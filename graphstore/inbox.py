@@ -10,13 +10,15 @@ from graphstore.database import Database, from_microseconds
 from graphstore.inbox_fields import TOO_LONG
 from graphstore.records import Entry, Note
 
-FEW = 2000  # changes are sorted. When more could pass, going back in time soon finds a page of them.
+MAX_SORTED = 2000  # changes are sorted. When more could pass, going back in time soon finds a page of them.
 AT_A_TIME = 5000
 LAST = "~"  # after every place
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The filter of one reader's inbox."""
+
     reader: str = ""
     show: str = "major"
     watches: Collection[str] | None = None
@@ -74,7 +76,7 @@ def _selected(db: Database, selection: Selection, limit: int, ending: str) -> li
     }
 
     def is_few(source: str) -> bool:
-        return bool(db.read(f"{statement(source)}\n{statement('inbox.few')}", few=FEW, **asked)[0][0])
+        return bool(db.read(f"{statement(source)}\n{statement('inbox.few')}", few=MAX_SORTED, **asked)[0][0])
 
     if selection.show == "starred":
         source = "inbox.by_star"

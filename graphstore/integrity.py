@@ -1,16 +1,14 @@
 """Verify a watch's intervals, tables, labels and bodies."""
 
-import hashlib
 from collections.abc import Iterator
 from itertools import islice
 
-import zstandard
-
+from crawler.records import body_digest
 from cypher.statements import statement
-from graphstore import labels, watches
+from graphstore import bodies, labels, watches
 from graphstore.database import Database
-from graphstore.records import label_stem
-from graphstore.schema import naming
+from graphstore.errors import DamagedError
+from graphstore.schema import VERSIONED, naming
 
 _CHECKS = ("snapshots", "intervals", "overlaps", "documents", "tables", "left_overs", "labels")
 MAX_PROBLEMS = 20  # of one kind
@@ -27,15 +25,17 @@ def _problems(db: Database, watch: str) -> Iterator[str]:
     latest = watches.find(db, watch).published
     limited = "CALL () {{ {} }} RETURN problem ORDER BY problem LIMIT {}"
     text = " UNION ALL ".join(limited.format(statement(f"integrity.{name}"), MAX_PROBLEMS) for name in _CHECKS)
-    yield from (row[0] for row in db.read(text, n=latest, kept=labels.KEPT, stem=label_stem(watch), **naming(watch)))
+    expected = list(labels.expected(watch, watches.snapshots(db, watch, latest - labels.NUMBERED + 1, latest)).items())
+    kinds = {"kinds": list(VERSIONED), "types": list(filter(None, VERSIONED.values()))}
+    yield from (row[0] for row in db.read(text, n=latest, labels=expected, **kinds, **naming(watch)))
     yield from islice(_damaged_bodies(db, watch), MAX_PROBLEMS)
 
 
 def _damaged_bodies(db: Database, watch: str) -> Iterator[str]:
-    for digest, data, url in db.stream(statement("integrity.bodies"), watch=watch):
+    for chain, url in db.stream(statement("integrity.bodies"), 100, watch=watch):
         try:
-            found = hashlib.sha256(zstandard.decompress(data)).hexdigest()
-        except (zstandard.ZstdError, TypeError):
-            found = None
-        if found != digest:
-            yield f"A body of {url} does not match its digest."
+            found = body_digest(bodies.decode(db, watch, chain))
+        except DamagedError:
+            found = ""
+        if not found or not chain[0][0].removeprefix(bodies.SAMPLE).startswith(found):
+            yield f"A body of {url or 'several pages'} does not match its digest."

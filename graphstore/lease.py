@@ -1,18 +1,13 @@
-"""One writer to a watch. Every batch checks the token, so a stalled writer cannot harm its successor."""
+"""One writer to a watch. Every transaction checks the token, so a stalled writer cannot harm its successor."""
 
-import hashlib
 import os
 import secrets
-import socket
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
-import psutil
 from neo4j import Record
 
 from cypher.statements import statement
@@ -20,52 +15,12 @@ from graphstore import watches
 from graphstore.batches import text_batches
 from graphstore.database import Database, Run
 from graphstore.errors import BusyError, DatabaseError, UnconfirmedError
+from graphstore.gatherer import ALONE, Gatherer
+from graphstore.processes import has_ended, machine, process_stamp
 from graphstore.schema import DRAFT, naming
 
-
-@cache
-def machine() -> str:
-    """The same for processes that can see one another. A host name is not enough: containers and clones share one."""
-    try:
-        space = Path("/proc/sys/kernel/random/boot_id").read_text("ascii") + os.readlink("/proc/self/ns/pid")
-    except OSError:
-        import uuid
-
-        space = str(uuid.getnode())
-    # One user's processes may be hidden from another.
-    digest = hashlib.sha256(os.fsencode(space + psutil.Process().username())).hexdigest()
-    return f"{socket.gethostname()} [{digest[:12]}]"
-
-
-def has_ended(where: str | None, stamp: str) -> bool:
-    """Whether that is certain, which it never is of a process elsewhere."""
-    return where == machine() and find_process(stamp) is None
-
-
-def process_stamp(pid: int) -> str:
-    return f"{pid}:{_age(psutil.Process(pid))}"
-
-
-def find_process(stamp: str) -> psutil.Process | None:
-    """The process that `stamp` names, if it still runs."""
-    pid, _, age = stamp.partition(":")
-    try:
-        process = psutil.Process(int(pid))
-        # A process shows as a zombie once its first thread has ended, while the others still hold its files and ports.
-        ended = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
-        alive = not ended and abs(_age(process) - float(age)) < 2
-    except (psutil.Error, ValueError):
-        return None
-    return process if alive else None
-
-
-def _age(process: psutil.Process) -> float:
-    # Linux derives the creation time from the boot time, which moves when the clock is set.
-    return process.create_time() - (psutil.boot_time() if psutil.LINUX else 0)
-
-
 SECONDS = 60
-PARTING = 0.7  # seconds that Ctrl-C waits for the lease to be given back
+RELEASE_TIMEOUT = 0.7  # seconds that Ctrl-C waits for the lease to be given back
 CHECK_EVERY = 1.0  # seconds, between two looks at whether a stoppable lease is still held
 STALLED = 1800  # seconds without progress, after which a holder is taken to hang
 
@@ -73,30 +28,87 @@ T = TypeVar("T")
 
 
 class Lease:
+    """The right to write to one watch. It lapses unless it is renewed.
+
+    A `stoppable` one is a scheduled crawl's, which a pause, a cancellation or a removal takes away. Leases with the
+    same `gatherer` are taken and given back together, and share the transactions of `write_shared`.
+    """
+
     def __init__(
-        self, db: Database, watch: str, parting: float = PARTING, token: str = "", stoppable: bool = False
+        self,
+        db: Database,
+        watch: str,
+        release_timeout: float = RELEASE_TIMEOUT,
+        stoppable: bool = False,
+        gatherer: Gatherer = ALONE,
     ) -> None:
-        """A `stoppable` lease is a scheduled crawl's. A pause, a cancellation or a removal takes it away."""
         self.db = db
         self.watch = watch
-        self.shown = watch.removeprefix(DRAFT)  # the watch that a draft is of
-        self._subject = f"the past of {self.shown}" if watch.startswith(DRAFT) else watch  # in messages
+        self.gatherer = gatherer
+        self.display_name = watch.removeprefix(DRAFT)  # the watch that a draft is of
+        self.revision = 0  # of the watch's query, as of this lease's last transaction
         self.found_writing = self.found_restoring = self.found_drafting = False  # what was left unfinished
-        self.found_unnumbered = self.always_numbered = False
-        self._parting = parting
-        self._token = token or secrets.token_hex(8)
-        self._batch = 0
-        self._stoppable = stoppable
         self.active_at = self._checked_at = time.monotonic()
+        self._subject = f"the past of {self.display_name}" if self.is_draft else watch
+        self._release_timeout = release_timeout
+        self._stoppable = stoppable
+        self._token = secrets.token_hex(8)
+        self._unique = naming(watch)["unique"]
+        self._transactions = 0
+
+    @property
+    def is_draft(self) -> bool:
+        return self.watch != self.display_name
+
+    @contextmanager
+    def held(self, stop_crawl: bool = False, renewed: bool = True) -> Iterator["Lease"]:
+        """With `stop_crawl`, a scheduled crawl has to give way. Unless it is `renewed`, see `keep_alive`."""
+        self.acquire(stop_crawl)
+        released = threading.Event()
+        if renewed:
+            keep_alive(lambda: [self], released)
+        interrupted = False
+        try:
+            yield self
+        except KeyboardInterrupt:
+            interrupted = True
+            raise
+        finally:
+            released.set()
+            if interrupted:
+                # A batch under way holds the lock. If this process ends first, the lease ends with it or lapses.
+                releasing = threading.Thread(target=release, args=[[self]], daemon=True, name="webdelta-lease")
+                releasing.start()
+                releasing.join(self._release_timeout)
+            else:
+                self.gatherer.run(release, self)
+
+    def acquire(self, stop_crawl: bool = False) -> None:
+        """Take it once. It is `held` that also renews it and gives it back."""
+        watches.check_name(self.display_name)
+        holders = _acquire([self], stop_crawl=True) if stop_crawl else self.gatherer.run(_acquire, self)
+        if not (holder := holders.get(self.watch)):
+            raise watches.missing(self.db, self.watch)
+        if holder["token"] != self._token:
+            raise BusyError(
+                f"Another process ({holder['process'].partition(':')[0]} on {holder['machine']}) is already "
+                f"writing to {self._subject}. Try again when it has finished."
+            )
+        self.revision, self.found_writing = holder["revision"], holder["writing"] is not None
+        self.found_restoring, self.found_drafting = bool(holder["restoring"]), bool(holder["drafting"])
 
     def note_progress(self) -> None:
         self.active_at = time.monotonic()
+
+    def note_start(self) -> None:
+        """After a wait for its turn."""
+        self.active_at = self._checked_at = time.monotonic()
 
     def check(self) -> None:
         """Raise BusyError if the lease has been taken away. It may be called as often as one likes."""
         if self._stoppable and time.monotonic() - self._checked_at >= CHECK_EVERY:
             self._checked_at = time.monotonic()
-            if not self.db.read(statement("watches.holds"), token=self._token, **naming(self.watch)):
+            if not self.db.read(statement("lease.holds"), token=self._token, unique=self._unique):
                 raise self._lost()
 
     def keep(self) -> None:
@@ -105,17 +117,32 @@ class Lease:
             self.set(lease_stoppable=None)
             self._stoppable = False
 
+    def bound(self, run: Run) -> Run:
+        """Its statements are given `$watch` and `$unique`."""
+        return lambda text, **parameters: run(text, watch=self.watch, unique=self._unique, **parameters)
+
+    def part(self, rows: Any, **fields: object) -> dict[str, object]:
+        """This watch's entry in the `$parts` of a statement that serves many watches at once."""
+        return {"watch": self.watch, "unique": self._unique, "rows": rows, **fields}
+
     def write(self, work: Callable[[Run], object], seconds: float | None = None) -> None:
-        """One transaction, whose statements are given `$watch` and `$unique`."""
-        self._batch += 1
-        self.note_progress()
+        """One transaction, with its statements `bound` to the watch."""
+        write_together([self], lambda run: work(self.bound(run)), seconds)
 
-        def guarded(run: Run) -> None:
-            # The driver tries again when a commit's answer is lost, although it may have gone through.
-            if self._renew(run, self._batch) < self._batch:
-                work(lambda text, **parameters: run(text, **naming(self.watch), **parameters))
+    def write_shared(
+        self, step: Callable[[Run, list[T]], object], item: T, then: Callable[[list[T]], None] = lambda items: None
+    ) -> None:
+        """One transaction, in which `step` is also given the items of other watches that have come to that step.
 
-        self._locked(guarded, seconds)
+        `then` is called once after the commit, and must not fail.
+        """
+
+        def together(pairs: list[tuple[Lease, T]]) -> None:
+            items = [one for _, one in pairs]
+            write_together([lease for lease, _ in pairs], lambda run: step(run, items))
+            then(items)
+
+        self.gatherer.run(together, (self, item), key=step)
 
     def write_rows(self, name: str, rows: Iterable[Any], /, **parameters: Any) -> list[Record]:
         """Run a statement on `$rows`, a batch at a time."""
@@ -124,87 +151,109 @@ class Lease:
             self.write(lambda run: answers.update({index: run(statement(name), rows=batch, **parameters)}))  # noqa: B023
         return [record for answer in answers.values() for record in answer]
 
-    def unfinished(self) -> int | None:
-        """The number of a snapshot that was left half written. It waits for any commit under way."""
-        rows = self._locked(lambda run: run(statement("watches.lease"), **naming(self.watch)))
-        if not rows:
-            raise self._lost()
-        number: int | None = rows[0]["writing"]
-        return number
+    def write_parts(self, name: str, rows: Iterable[Any], /, **fields: object) -> None:
+        """As `write_rows`, for a statement that takes `$parts`."""
+        for batch in text_batches(rows):
+            self.write(lambda run: run(statement(name), parts=[self.part(batch, **fields)]))  # noqa: B023
 
     def set(self, **properties: object) -> None:
         self.write(lambda run: run(statement("watches.set"), properties=properties))
 
-    def _locked(self, work: Callable[[Run], T], seconds: float | None = None) -> T:
-        """These transactions lock the Watch, and a process that stalls inside one must not hold it for ever."""
-        with suppress(UnconfirmedError):
-            return self.db.write(work, seconds or 2 * SECONDS)
-        # Each of them can be repeated, which the driver cannot know.
-        return self.db.write(work, seconds or 2 * SECONDS)
-
-    def _renew(self, run: Run, batch: int | None) -> int:
-        rows = run(statement("watches.renew"), token=self._token, seconds=SECONDS, batch=batch, **naming(self.watch))
-        if not rows:
+    def unfinished(self) -> int | None:
+        """The number of a snapshot that was left half written. It waits for any commit under way."""
+        if not (self.found_writing or self._transactions):
+            return None
+        if not (holder := _locked(self.db, lambda run: _holders(run, [self])).get(self.watch)):
             raise self._lost()
-        return int(rows[0]["done"])
+        number: int | None = holder["writing"]
+        return number
 
     def _lost(self) -> BusyError:
         if self._stoppable:
             return BusyError(f"This run was stopped, or another has taken over {self._subject}. It wrote nothing more.")
         return BusyError(f"This process stalled, and another has taken over {self._subject}. It wrote nothing more.")
 
-    def _acquire(self, run: Run, stop_crawl: bool = False) -> None:
-        if stop_crawl:
-            run(statement("watches.stop"), **naming(self.watch))
-        rows = run(statement("watches.lease"), **naming(self.watch))
-        if not rows:
-            raise watches.missing(self.db, self.watch)
-        holder = rows[0]
-        if holder["held"] and holder["token"] != self._token and not has_ended(holder["machine"], holder["process"]):
-            raise BusyError(
-                f"Another process ({holder['process'].partition(':')[0]} on {holder['machine']}) is already "
-                f"writing to {self._subject}. Try again when it has finished."
-            )
-        self.found_writing, self.found_restoring = holder["writing"] is not None, bool(holder["restoring"])
-        self.found_drafting, self.found_unnumbered = bool(holder["drafting"]), bool(holder["unnumbered"])
-        self.always_numbered = bool(holder["always_numbered"])
-        holding = {"token": self._token, "machine": machine(), "process": process_stamp(os.getpid())}
-        run(
-            statement("watches.acquire"),
-            seconds=SECONDS,
-            stoppable=self._stoppable or None,
-            **holding,
-            **naming(self.watch),
-        )
 
-    def _keep_alive(self, released: threading.Event) -> None:
+def keep_alive(leases: Callable[[], Sequence[Lease]], released: threading.Event) -> None:
+    """Start a thread that renews whichever `leases` there are, until they are `released`."""
+
+    def renew() -> None:
         while not released.wait(SECONDS / 4):
-            # A holder that hangs lets the lease lapse, so that the watch can run. A draft keeps no run waiting.
-            if self.watch != self.shown or time.monotonic() - self.active_at < STALLED:
-                # If the lease is lost, the next batch says so.
-                with suppress(BusyError, DatabaseError):
-                    self._locked(lambda run: self._renew(run, None))
+            # A holder that hangs lets its lease lapse, so that the watch can run. A draft keeps no run waiting.
+            if active := [one for one in leases() if one.is_draft or time.monotonic() - one.active_at < STALLED]:
+                # If a lease is lost, its next transaction says so.
+                with suppress(DatabaseError):
+                    _extend(active)
 
-    @contextmanager
-    def held(self, stop_crawl: bool = False) -> Iterator["Lease"]:
-        """With `stop_crawl`, a scheduled crawl has to give way."""
-        watches.check_name(self.shown)
-        self._locked(lambda run: self._acquire(run, stop_crawl))
-        released = threading.Event()
-        threading.Thread(target=self._keep_alive, args=[released], daemon=True, name="webdelta-lease").start()
-        patience = None
-        try:
-            yield self
-        except KeyboardInterrupt:
-            # A batch under way holds the lock. If this process ends first, the lease ends with it or lapses.
-            patience = self._parting
-            raise
-        finally:
-            released.set()
-            releasing = threading.Thread(target=self._release, daemon=True, name="webdelta-lease")
-            releasing.start()
-            releasing.join(patience)
+    threading.Thread(target=renew, daemon=True, name="webdelta-lease").start()
 
-    def _release(self) -> None:
-        with suppress(DatabaseError):
-            self._locked(lambda run: run(statement("watches.release"), token=self._token, **naming(self.watch)))
+
+def write_together(leases: Sequence[Lease], work: Callable[[Run], object], seconds: float | None = None) -> None:
+    """One transaction under all of these leases. If one has been lost, nothing is written."""
+    for lease in leases:
+        lease._transactions += 1
+        lease.note_progress()
+    rows = [[lease._unique, lease._token, lease._transactions] for lease in _in_lock_order(leases)]
+
+    def guarded(run: Run) -> None:
+        held = {unique: state for unique, *state in run(statement("lease.renew"), rows=rows, seconds=SECONDS)[0][0]}
+        for lease in leases:
+            if lease._unique not in held:
+                raise lease._lost()
+            lease.revision, lease._checked_at = held[lease._unique][1], time.monotonic()
+        # The driver tries again when a commit's answer is lost, although it may have gone through.
+        if held[leases[0]._unique][0] < leases[0]._transactions:
+            work(run)
+
+    _locked(leases[0].db, guarded, seconds)
+
+
+def release(leases: Sequence[Lease]) -> None:
+    """One that cannot be given back lapses."""
+    with suppress(DatabaseError):
+        _locked(leases[0].db, lambda run: run(statement("lease.release"), rows=_tokens(leases)))
+
+
+def _acquire(leases: Sequence[Lease], stop_crawl: bool = False) -> dict[str, Mapping[str, Any]]:
+    """Take those that are free, and give each watch's holder after that."""
+    this = {"machine": machine(), "process": process_stamp(os.getpid())}
+
+    def work(run: Run) -> dict[str, Mapping[str, Any]]:
+        for lease in leases if stop_crawl else ():
+            lease.bound(run)(statement("lease.stop"))
+        holders, rows = _holders(run, leases), []
+        for lease in leases:
+            holder = holders.get(lease.watch)
+            if holder and (not holder["held"] or has_ended(holder["machine"], holder["process"])):
+                holders[lease.watch] = {**holder, "token": lease._token}
+                rows.append([lease._unique, lease._token, lease._stoppable or None])
+        run(statement("lease.acquire"), rows=rows, seconds=SECONDS, **this)
+        return holders
+
+    return _locked(leases[0].db, work)
+
+
+def _holders(run: Run, leases: Sequence[Lease]) -> dict[str, Mapping[str, Any]]:
+    uniques = [lease._unique for lease in _in_lock_order(leases)]
+    return {holder["name"]: holder for holder in run(statement("lease.holders"), uniques=uniques)[0][0]}
+
+
+def _extend(leases: Sequence[Lease]) -> None:
+    _locked(leases[0].db, lambda run: run(statement("lease.renew"), rows=_tokens(leases), seconds=SECONDS))
+
+
+def _tokens(leases: Sequence[Lease]) -> list[list[str]]:
+    return [[lease._unique, lease._token] for lease in _in_lock_order(leases)]
+
+
+def _in_lock_order(leases: Sequence[Lease]) -> list[Lease]:
+    """The same everywhere, so that two transactions never wait for each other."""
+    return sorted(leases, key=lambda lease: lease._unique)
+
+
+def _locked(db: Database, work: Callable[[Run], T], seconds: float | None = None) -> T:
+    """These transactions lock Watch nodes, and a process that stalls inside one must not hold them for ever."""
+    with suppress(UnconfirmedError):
+        return db.write(work, seconds or 2 * SECONDS)
+    # Each of them can be repeated, which the driver cannot know.
+    return db.write(work, seconds or 2 * SECONDS)

@@ -32,6 +32,8 @@ log = logging.getLogger("webdelta")
 
 @dataclass(frozen=True)
 class Backup:
+    """The newest backup of a watch that the ledger knows of."""
+
     path: str
     written_at: datetime
     published: int  # the newest snapshot in it
@@ -39,6 +41,8 @@ class Backup:
 
 @dataclass(frozen=True)
 class Loss:
+    """The snapshots of one watch that the database once held and now lacks."""
+
     watch: str
     whole: bool  # the watch itself is gone
     numbers: list[int]

@@ -15,6 +15,8 @@ def label_stem(watch: str) -> str:
 
 @dataclass(frozen=True)
 class WatchInfo:
+    """A watch with its current query, and the number of its newest snapshot."""
+
     name: str
     query: str
     revision: int
@@ -23,6 +25,8 @@ class WatchInfo:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """What a watch saw at one time, in counts."""
+
     number: int
     taken_at: datetime
     revision: int
@@ -45,6 +49,7 @@ class Snapshot:
     reading: int = 1  # how the release that took it read pages
     sells: bool = False  # whether a page up to now has had a price or stock in its structured data
     commit: str | None = None  # of git, that it was filled in from
+    scheduled: bool = False  # whether a worker took it
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +66,8 @@ class Latest:
 
 @dataclass(frozen=True, slots=True)
 class Link:
+    """A link between two pages of a web tuple."""
+
     source: str
     target: str
     label: str
@@ -68,6 +75,8 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class WebTuple:
+    """A match with its routes."""
+
     bindings: dict[str, str]
     pages: list[str]
     links: list[Link]
@@ -75,12 +84,16 @@ class WebTuple:
 
 @dataclass(frozen=True, slots=True)
 class TuplePair:
+    """An old and a new tuple. In an outer join, one of them is missing."""
+
     old: WebTuple | None
     new: WebTuple | None
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
+    """Words that were deleted, inserted or replaced at one place in a page."""
+
     headings: tuple[str, ...]
     before: str  # the unchanged words that lead up to it
     deleted: str
@@ -91,6 +104,8 @@ class Edit:
 
 @dataclass(frozen=True, slots=True)
 class LinkChange:
+    """A link that was added, removed or relabelled."""
+
     source: str
     target: str
     change: str
@@ -138,6 +153,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Note:
+    """A reader's note on a change."""
+
     reader: str
     text: str
 
@@ -156,6 +173,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class SiteWideEdit:
+    """An edit that many pages share, told once."""
+
     kind: str  # `text`, or for a link `added`, `removed` or `relabelled`
     old: str
     new: str
@@ -193,12 +212,16 @@ class Version:
 
 @dataclass(frozen=True, slots=True)
 class UnknownPage:
+    """A page that could not be checked."""
+
     url: str
     reason: str
 
 
 @dataclass(frozen=True, slots=True)
 class BrokenLink:
+    """A link from a relevant page to one that is gone."""
+
     source: str
     target: str
     status: int
@@ -206,6 +229,8 @@ class BrokenLink:
 
 @dataclass(frozen=True)
 class Notice:
+    """A message for a watch's destinations."""
+
     id: str  # those that share one are sent as one message
     kind: str  # changes, broke, recovered, warning, cleared, refused or test
     title: str
@@ -219,13 +244,17 @@ class Notice:
 
 
 @dataclass(frozen=True)
-class Answer:
+class CypherResult:
+    """The rows that a user's own statement gives."""
+
     columns: list[str]
     rows: Iterator[dict[str, Any]]
 
 
 @dataclass(frozen=True)
 class State(WatchInfo):
+    """What the scheduler knows of a watch."""
+
     paused: bool
     trouble: Diagnostic | None
     failures: int  # in a row

@@ -9,7 +9,8 @@ from cypher.statements import statement
 from graphstore import watches
 from graphstore.database import Database, Run, from_microseconds
 from graphstore.inbox_fields import place_of
-from graphstore.lease import Lease, has_ended
+from graphstore.lease import Lease
+from graphstore.processes import has_ended
 from graphstore.records import Import, State
 from graphstore.schema import naming
 from webdelta_errors import Diagnostic
@@ -68,13 +69,22 @@ def state(db: Database, watch: str) -> State:
     return found[0]
 
 
+def leased_state(lease: Lease) -> State:
+    def read(names: list[str]) -> dict[str, State]:
+        return {found.name: found for found in states(lease.db, names)}
+
+    if found := lease.gatherer.run(read, lease.watch, key=states).get(lease.watch):
+        return found
+    raise watches.missing(lease.db, lease.watch)
+
+
 def pause(db: Database, watch: str, paused: bool) -> None:
     """Pausing also ends a scheduled crawl."""
 
     def work(run: Run) -> None:
         run(statement("watches.set"), properties={"paused": paused or None}, **naming(watch))
         if paused:
-            run(statement("watches.stop"), **naming(watch))
+            run(statement("lease.stop"), **naming(watch))
 
     db.write(work)
 
@@ -84,7 +94,7 @@ def cancel(db: Database, watch: str, now: datetime) -> bool:
 
     def work(run: Run) -> bool:
         run(statement("watches.skip"), now=now, **naming(watch))
-        return bool(run(statement("watches.stop"), **naming(watch)))
+        return bool(run(statement("lease.stop"), **naming(watch)))
 
     return db.write(work)
 

@@ -7,8 +7,15 @@ from graphstore.database import Database
 from graphstore.errors import DatabaseError
 from graphstore.records import label_stem
 
-VERSION = 2
+VERSION = 3
 DRAFT = "Past_"  # before a watch's name, for its history while that is filled in. No watch has a capital
+
+# The nodes that have an interval, each with the relationship from its Page. Undo, recovery, backups, backfill and the
+# check all go by these tables, so a new kind needs only its line here.
+VERSIONED = {"Document": "HAS_VERSION", "Status": "HAS_STATUS", "Value": "HAS_VALUE", "Tuple": None}
+OUTLIVE_PRUNING = ("Value",)
+# The relationships from a Document to a Body.
+BODY_TYPES = BODY, CONTENT, SCREENSHOT = ("HAS_BODY", "HAS_CONTENT", "HAS_SCREENSHOT")
 
 
 def prepare(db: Database) -> bool:

@@ -1,38 +1,66 @@
 """The last steps of a snapshot: its web table, its Change nodes, and the transaction that shows it."""
 
+import math
 from collections.abc import Callable
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import pairwise
 
 from cypher.statements import statement
 from graphstore import changes, labels, ledger
 from graphstore.comparison import Comparison
 from graphstore.database import Run
+from graphstore.errors import DatabaseError
 from graphstore.inbox_fields import filed
 from graphstore.lease import Lease
 from graphstore.matching.table import Match
 from graphstore.records import Change, SiteWideEdit, Snapshot
 from graphstore.schema import key
-from graphstore.tables import StoredTable
+
+SHARED_ROWS = 200
 
 
-def create_snapshot(lease: Lease, number: int, revision: int, starts: list[tuple[str, str]]) -> None:
-    rows = [[variable, key(lease.watch, url)] for variable, url in starts]
-    lease.write(lambda run: run(statement("snapshots.snapshot"), n=number, revision=revision, starts=rows))
+@dataclass
+class PendingSnapshot:
+    """A snapshot that is written, but does not show yet."""
+
+    lease: Lease
+    snapshot: Snapshot
+    unchanged: bool  # whether it has the last snapshot's documents
+    site_wide: list[SiteWideEdit] = field(default_factory=list)
+    state: dict[str, object] = field(default_factory=dict)  # properties of the Watch that hold from now on
+    work: list[Callable[[Run], None]] = field(default_factory=list)  # for the transaction that publishes it
 
 
-def store_table(lease: Lease, number: int, matches: list[Match]) -> None:
-    """Tuples that the last table had too stay as they are."""
-    stored = dict(lease.db.rows(statement("snapshots.tuple_keys"), watch=lease.watch, n=number))
-    lease.write_rows("snapshots.tuples", (m.row() for m in matches if stored.pop(m.key, None) is None), n=number)
-    lease.write_rows("snapshots.close", stored.values(), n=number)
+def store_table(lease: Lease, number: int, matches: list[Match] | None) -> None:
+    """Write a snapshot's web table, and label it for the comparison. Without `matches`, it has the last one's.
+
+    Tuples that the last table had too stay as they are.
+    """
+    new: list[Match] = []
+    ended: list[str] = []
+    if matches is not None:
+        stored = (
+            dict(lease.db.rows(statement("snapshots.tuple_keys"), watch=lease.watch, n=number)) if number > 1 else {}
+        )
+        new = [match for match in matches if stored.pop(match.key, None) is None]
+        ended = list(stored.values())
+    # Only a small part of a large table goes with those of other watches.
+    lease.write_parts("snapshots.tuples", (match.row() for match in new[SHARED_ROWS:]), n=number)
+    lease.write_parts("pages.close", ended[SHARED_ROWS:], n=number)
+    parts = {
+        "snapshots.tuples": lease.part([match.row() for match in new[:SHARED_ROWS]], n=number),
+        "pages.close": lease.part(ended[:SHARED_ROWS], n=number),
+        "labels.mark": lease.part([[labels.label(lease.watch, "next"), number]] if number > 1 else []),
+    }
+    lease.write_shared(_write_tables, parts)
 
 
-def mark_table(lease: Lease, side: StoredTable) -> int:
-    """Label the new table's documents, so that it can be compared by label. Returns how many there are."""
-    relevant = side.relevant()
-    labels.mark(lease, side.number, relevant)
-    return len(relevant)
+def _write_tables(run: Run, tables: list[dict[str, dict[str, object]]]) -> None:
+    for name in tables[0]:
+        if parts := [table[name] for table in tables if table[name]["rows"]]:
+            run(statement(name), parts=parts)
 
 
 def store_changes(lease: Lease, comparison: Comparison, shared: list[SiteWideEdit]) -> None:
@@ -54,7 +82,10 @@ def store_changes(lease: Lease, comparison: Comparison, shared: list[SiteWideEdi
 
 def mark_awaited(lease: Lease, comparison: Comparison) -> None:
     """Note the newly linked pages that could not be read, so that each is added when it first is."""
-    unseen = {"blind": dict.fromkeys(comparison.blind, True), "baseline": dict.fromkeys(comparison.baseline, True)}
+    unseen = {
+        "unreadable": dict.fromkeys(comparison.unreadable, True),
+        "baseline": dict.fromkeys(comparison.baseline, True),
+    }
     lease.write(lambda run: run(statement("snapshots.awaited"), n=comparison.new.number, **unseen))
 
 
@@ -73,40 +104,44 @@ def _labels(node: dict[str, object]) -> list[str]:
     return [str(node[name]).title() for name in ("change", "significance") if name in node]
 
 
-def publish(
-    lease: Lease,
-    snapshot: Snapshot,
-    as_before: bool,
-    shared: list[SiteWideEdit],
-    state: dict[str, object],
-    also: Callable[[Run], None],
-    numbered: bool,
-) -> None:
-    """`state` are properties of the Watch that hold from this snapshot on. `also` runs in the same transaction.
+def publish(pending: PendingSnapshot) -> None:
+    """Show it, in one transaction with the others that are ready by then."""
+    pending.lease.write_shared(publish_all, pending, then=_note_in_ledger)
 
-    With `as_before`, the pages and their versions are those of the last snapshot, and the table has not been marked.
-    Nor has it unless it is to be `numbered`.
-    """
-    relevant = None if numbered or as_before else StoredTable(lease.db, lease.watch, snapshot.number).relevant()
 
-    is_real = lease.watch == lease.shown
+def publish_all(run: Run, pending: list[PendingSnapshot]) -> None:
+    """The one way in which snapshots come to show: first, changed or unchanged, of one watch or of many."""
+    run(statement("snapshots.publish"), parts=list(map(_part, pending)))
+    labels.publish(run, [(one.lease, one.snapshot, one.unchanged) for one in pending])
+    for one in pending:
+        own = one.lease.bound(run)
+        if not one.lease.is_draft and (one.snapshot.major or one.snapshot.major_site_wide):
+            own(statement("inbox.announce"), n=one.snapshot.number)
+        for work in one.work:
+            work(own)
 
-    def work(run: Run) -> None:
-        run(
-            statement("snapshots.publish"),
-            n=snapshot.number,
-            properties=asdict(snapshot) | {"revision": None, "stamp": ledger.new_stamp()},
-            site_wide=changes.site_wide_property(shared),
-            state=state | {"unnumbered": not numbered or None},
-        )
-        if numbered:
-            labels.point_at(run, lease.watch, snapshot.number, as_before)
-        else:
-            labels.point_unnumbered(run, lease.watch, snapshot.number, relevant)
-        if is_real and (snapshot.major or snapshot.major_site_wide):
-            run(statement("inbox.announce"), n=snapshot.number)
-        also(run)
 
-    lease.write(work)
-    if is_real:
-        ledger.record_newest(lease.db, [lease.watch])
+def _part(pending: PendingSnapshot) -> dict[str, object]:
+    snapshot = pending.snapshot
+    properties = vars(snapshot) | {
+        "revision": None,
+        "scheduled": snapshot.scheduled or None,
+        "stamp": ledger.new_stamp(),
+        "site_wide": changes.site_wide_property(pending.site_wide),
+    }
+    return pending.lease.part([], n=snapshot.number, snapshot=_split(properties), state=_split(pending.state))
+
+
+def _split(properties: dict[str, object]) -> dict[str, object]:
+    """Times go as numbers, because the driver is slow over its own."""
+    times = {name: value for name, value in properties.items() if isinstance(value, datetime)}
+    return {
+        "plain": {name: value for name, value in properties.items() if name not in times},
+        "times": [[name, math.floor(time.timestamp()), time.microsecond * 1000] for name, time in times.items()],
+    }
+
+
+def _note_in_ledger(published: list[PendingSnapshot]) -> None:
+    # The next audit notes what this could not.
+    with suppress(DatabaseError):
+        ledger.record_newest(published[0].lease.db, [one.lease.watch for one in published if not one.lease.is_draft])

@@ -9,13 +9,15 @@ from cypher.statements import statement
 from graphstore.batches import batches
 from graphstore.database import Database
 from graphstore.records import Link, WebTuple
-from graphstore.schema import key
-from graphstore.versions import bodies, screenshot, statuses
+from graphstore.schema import CONTENT, SCREENSHOT, key
+from graphstore.versions import attached, bodies, statuses
 
 Pair = tuple[str, str]
 
 
 class StoredTable:
+    """The web table of a stored snapshot, with its pages."""
+
     rebase: tuple[str, str] | None = None
 
     def __init__(self, db: Database, watch: str, number: int) -> None:
@@ -41,9 +43,15 @@ class StoredTable:
             yield from ((url, response) for url in wanted[stored])
 
     def screenshot(self, url: str) -> bytes:
-        return screenshot(self.db, self.watch, self.number, self.stored_url(url))
+        stored = self.stored_url(url)
+        return attached(self.db, self.watch, self.number, [stored], SCREENSHOT).get(stored, b"")
 
-    def blind(self) -> set[str]:
+    def contents(self, urls: Iterable[str]) -> dict[str, bytes]:
+        """Their extracted content, packed. A page that is read under another URL than its own has none."""
+        own = (url for url in urls if self.stored_url(url) == url and not self.rebase)
+        return attached(self.db, self.watch, self.number, own, CONTENT)
+
+    def unreadable(self) -> set[str]:
         """The pages that the query wanted, but that have no version because they could not be checked."""
         unknown = self._with_status("unknown")
         return unknown - self.titles(unknown).keys()
@@ -121,14 +129,14 @@ class ReplayedTable(StoredTable):
         tuples: list[dict[str, Any]],
         pages: list[dict[str, Any]],
         labels: dict[Pair, str],
-        blind: set[str],
+        unreadable: set[str],
         stored_urls: dict[str, str],
     ) -> None:
         super().__init__(stored.db, stored.watch, stored.number)
         self._tuples = tuples
         self._pages = pages
         self._labels = labels
-        self._blind = blind
+        self._unreadable = unreadable
         self._stored_urls = stored_urls
 
     def parameters(self, side: str) -> dict[str, Any]:
@@ -141,8 +149,8 @@ class ReplayedTable(StoredTable):
     def stored_url(self, url: str) -> str:
         return self._stored_urls.get(url, url)
 
-    def blind(self) -> set[str]:
-        return self._blind
+    def unreadable(self) -> set[str]:
+        return self._unreadable
 
     def versions(self, urls: Iterable[str]) -> dict[str, dict[str, Any]]:
         return {url: self._by_url[url] for url in urls}

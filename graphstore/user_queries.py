@@ -10,7 +10,7 @@ from neo4j.graph import Node, Path, Relationship
 
 from graphstore.database import Database
 from graphstore.errors import StatementError
-from graphstore.records import Answer
+from graphstore.records import CypherResult
 from webdelta_errors.remedies import UseOption
 
 # A procedure can act on the server although its statement counts as reading.
@@ -22,7 +22,7 @@ _EXPLAIN = "EXPLAIN\n"  # on a line of its own, so that an error's column, quote
 _POSITION = re.compile(r'\(line (\d+), column (\d+) \(offset: (\d+)\)\)(?=\r?\n"|$)')
 
 
-def ask(db: Database, text: str, seconds: float) -> Answer:
+def ask(db: Database, text: str, seconds: float) -> CypherResult:
     if not 0 < seconds <= 86400:
         raise StatementError("The time limit is a number of seconds, above 0 and up to 86,400.")
     text = text.removeprefix("\ufeff").rstrip()
@@ -63,7 +63,7 @@ def ask(db: Database, text: str, seconds: float) -> Answer:
 
     # Some plans look at the clock only now and then, so the caller does not wait for the server.
     threading.Thread(target=work, daemon=True, name="webdelta-cypher").start()
-    return Answer(take(), iter(take, _END))
+    return CypherResult(take(), iter(take, _END))
 
 
 def _as_typed(position: re.Match[str]) -> str:

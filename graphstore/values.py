@@ -51,5 +51,5 @@ def store(lease: Lease, value: Value, last: int, number: int, read: Reader) -> N
         if old is None or (old["value"], old["reason"]) != found:
             closed += [old["id"]] if old else []
             created.append({"key": key(watch, url), "found": {"title": title, **found._asdict()}})
-    lease.write_rows("snapshots.close", closed, n=number)
+    lease.write_parts("pages.close", closed, n=number)
     lease.write_rows("values.create", created, name=value.name, n=number)

@@ -1,32 +1,35 @@
 """What a stored snapshot holds, in the crawler's records."""
 
 import marshal
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from sys import intern
 from typing import Any, NamedTuple
 
-import zstandard
-
 from crawler.records import Response, Status, Summary
 from cypher.statements import statement
 from graphstore.batches import batches
+from graphstore.bodies import Chain, decode
 from graphstore.database import Database, from_microseconds, unbundled
 from graphstore.records import Version
-from graphstore.schema import key
+from graphstore.schema import CONTENT, SCREENSHOT, key
 
 _OF_RESPONSE = ("location", "content_type", "last_modified", "etag", "payload", "robots", "look")
 _FIELDS = (*_OF_RESPONSE[:-1], "screenshot_hash")  # the same, as a Response names them
 
 
 class Stored(NamedTuple):
+    """Where a version is in the graph, and its fingerprint."""
+
     document: str  # element ids
     validator: str
     fingerprint: str
 
 
 class StatusNode(NamedTuple):
+    """The element id of a Status, and the snapshot since which it has held."""
+
     id: str
     since: int
 
@@ -40,7 +43,8 @@ class _Known:
         self.summary = summary
         self._url = url
         texts = [seen.get(name, "") for name in _OF_RESPONSE]
-        self._packed = marshal.dumps((node, seen["digest"], "unsettled" not in seen, texts))
+        digest = seen["digest"][:32]  # formats 1 and 2 kept all of it
+        self._packed = marshal.dumps((node, digest, "unsettled" not in seen, texts))
 
     @property
     def node(self) -> Stored:
@@ -61,29 +65,16 @@ class _Known:
 class SnapshotIndex:
     """The pages and statuses of one snapshot. To a crawl, this is what the last snapshot held."""
 
-    def __init__(
-        self,
-        db: Database,
-        watch: str,
-        number: int,
-        same_query: bool = False,
-        conditional: bool = False,
-        rows: tuple[Iterable[Any], Iterable[Any]] | None = None,
-    ) -> None:
-        """`rows` are those of its pages and its statuses, if they have been read already."""
-        self.same_query = same_query
-        self.conditional = conditional
-        self.accept_all = False
+    def __init__(self, db: Database, watch: str, number: int) -> None:
+        """An empty one. `load_index` and `load_indexes` fill it."""
+        self.same_query = self.conditional = self.accept_all = False
         self.approved_urls: Collection[str] = ()
+        self.pages: dict[str, _Known] = {}
+        self.statuses: dict[str, Status] = {}
+        self.status_nodes: dict[str, StatusNode] = {}
         self._db = db
         self._watch = watch
         self._number = number
-        self.pages: dict[str, _Known] = {}
-        pages = rows[0] if rows else unbundled(db.stream(statement("versions.known"), 10, watch=watch, n=number))
-        for url, node, validator, title, holds, fingerprint, seen in pages:
-            url = intern(url)
-            self.pages[url] = _Known(url, [node, validator, fingerprint], _summary(title, holds, seen), seen)
-        self.statuses, self.status_nodes = _statuses(rows[1]) if rows else statuses(db, watch, number)
 
     def node(self, url: str) -> Stored:
         return self.pages[url].node
@@ -95,23 +86,44 @@ class SnapshotIndex:
         return next(bodies(self._db, self._watch, self._number, [url]))[1]
 
     def screenshot(self, url: str) -> bytes:
-        return screenshot(self._db, self._watch, self._number, url)
+        return attached(self._db, self._watch, self._number, [url], SCREENSHOT).get(url, b"")
+
+    def content(self, url: str) -> bytes:
+        return attached(self._db, self._watch, self._number, [url], CONTENT).get(url, b"")
 
     def original(self, url: str, payload: str) -> Response | None:
         rows = self._db.read(statement("versions.original"), key=key(self._watch, url), n=self._number, payload=payload)
-        return _response(rows[0]) if rows else None
+        return _response(self._db, self._watch, rows[0]) if rows else None
+
+
+def load_index(db: Database, watch: str, number: int) -> SnapshotIndex:
+    return load_indexes(db, {watch: number})[watch]
+
+
+def load_indexes(db: Database, numbers: Mapping[str, int]) -> dict[str, SnapshotIndex]:
+    """For each watch, that of the snapshot with its number."""
+    found = {watch: SnapshotIndex(db, watch, number) for watch, number in numbers.items()}
+    if not (parts := [{"watch": watch, "n": number} for watch, number in numbers.items() if number]):
+        return found
+    for watch, url, node, title, holds, seen in unbundled(db.stream(statement("versions.known"), 10, parts=parts)):
+        url = intern(url)
+        found[watch].pages[url] = _Known(url, node, _summary(title, holds, seen), seen)
+    for watch, url, status, node in _statuses(db, parts):
+        found[watch].statuses[url], found[watch].status_nodes[url] = status, node
+    return found
 
 
 def statuses(db: Database, watch: str, number: int) -> tuple[dict[str, Status], dict[str, StatusNode]]:
     """By URL: each status, and its node."""
-    return _statuses(db.read(statement("versions.statuses"), watch=watch, n=number))
-
-
-def _statuses(rows: Iterable[Any]) -> tuple[dict[str, Status], dict[str, StatusNode]]:
     found, nodes = {}, {}
-    for url, id, state, kind, code, reason, redirects_to, since in rows:
-        found[url], nodes[url] = Status(state, kind, code or 0, reason or "", redirects_to or ""), StatusNode(id, since)
+    for _, url, status, node in _statuses(db, [{"watch": watch, "n": number}]):
+        found[url], nodes[url] = status, node
     return found, nodes
+
+
+def _statuses(db: Database, parts: list[dict[str, Any]]) -> Iterator[tuple[str, str, Status, StatusNode]]:
+    for watch, url, node, state, kind, code, reason, target in db.rows(statement("versions.statuses"), parts=parts):
+        yield watch, url, Status(state, kind, code or 0, reason or "", target or ""), StatusNode(*node)
 
 
 def versions_of(db: Database, watch: str, published: int, url: str) -> list[Version]:
@@ -136,13 +148,23 @@ def bodies(db: Database, watch: str, number: int, urls: Iterable[str]) -> Iterat
     for batch in batches(urls, 50):
         rows = db.read(statement("versions.bodies"), keys=[key(watch, url) for url in batch], n=number)
         found = {row["url"]: row for row in rows}
-        yield from ((url, _response(found[url])) for url in batch if url in found)
+        yield from ((url, _response(db, watch, found[url])) for url in batch if url in found)
 
 
-def screenshot(db: Database, watch: str, number: int, url: str) -> bytes:
-    """Empty if the page has none at that snapshot."""
-    rows = db.read(statement("versions.screenshots"), keys=[key(watch, url)], n=number)
-    return zstandard.decompress(rows[0][0]) if rows else b""
+def chains_of(
+    db: Database, watch: str, number: int, urls: Iterable[str], types: Sequence[str]
+) -> dict[str, dict[str, Chain]]:
+    """The bodies that hang on the versions of these pages, by the type of their relationship and by URL."""
+    found: dict[str, dict[str, Chain]] = {name: {} for name in types}
+    if keys := [key(watch, url) for url in urls]:
+        for url, kind, chain in db.read(statement("bodies.of_pages"), keys=keys, n=number, types=types):
+            found[kind][url] = chain
+    return found
+
+
+def attached(db: Database, watch: str, number: int, urls: Iterable[str], kind: str) -> dict[str, bytes]:
+    """The extracted content or the screenshot of each of these pages that has one at that snapshot."""
+    return {url: decode(db, watch, chain) for url, chain in chains_of(db, watch, number, urls, [kind])[kind].items()}
 
 
 def validator_properties(url: str, summary: Summary, response: Response, digest: str) -> dict[str, object]:
@@ -199,8 +221,8 @@ def _shared(*holds: str) -> tuple[str, ...]:
     return holds
 
 
-def _response(row: Any) -> Response:
-    body = zstandard.decompress(row["data"])
+def _response(db: Database, watch: str, row: Any) -> Response:
+    body = decode(db, watch, row["chain"])
     response = Response(row["location"] or row["url"], 200, body, row["content_type"] or "", row["last_modified"] or "")
     response.robots, response.screenshot_hash = row["robots"] or "", row["look"] or ""
     response.code, response.headers = row["status"] or 200, row["headers"] or ""

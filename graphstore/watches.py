@@ -22,11 +22,21 @@ _OF_SNAPSHOT = {field.name for field in fields(Snapshot)}
 
 
 class Saved(NamedTuple):
+    """One of several watches that are saved together."""
+
     name: str
     query: Query
     revision: int  # that it has until now; 0 if it is new
     paused: bool
     origin: str | None = None
+
+
+class Head(NamedTuple):
+    """A watch with its newest snapshot, and the start pages of that."""
+
+    watch: WatchInfo
+    last: Snapshot | None
+    starts: set[tuple[str, str]]
 
 
 def is_name(name: str) -> bool:
@@ -108,6 +118,15 @@ def find(db: Database, name: str) -> WatchInfo:
     if not rows:
         raise missing(db, name)
     return WatchInfo(*rows[0])
+
+
+def heads(db: Database, names: Sequence[str]) -> dict[str, Head]:
+    """Of those watches that exist."""
+    rows = db.rows(statement("watches.heads"), names=list(map(naming, names)))
+    return {
+        watch[0]: Head(WatchInfo(*watch), last and snapshot_of(last), set(map(tuple, starts or ())))
+        for watch, last, starts in rows
+    }
 
 
 def missing(db: Database, name: str) -> NotFoundError:

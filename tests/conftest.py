@@ -127,7 +127,7 @@ def cypher(driver):
 
 @pytest.fixture
 def name(tracker):
-    """The same for every test: Neo4j plans the comparison of two snapshots anew for each pair of labels."""
+    """The same for every test, so that Neo4j learns few labels."""
     yield "w"
     for left_over in tracker.watches():
         if re.fullmatch(r"w(-.*)?", left_over.name):

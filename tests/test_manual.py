@@ -175,16 +175,11 @@ def anchors(path):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-# These two still link to pages that were renamed.
-RENAMED = {"CHANGELOG.md": {"keeping.md", "running.md"}, "graph.md": {"running.md"}}
-
-
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_and_anchors_resolve(path):
     broken = [
         f"{file.name}#{anchor}"
         for file, anchor in links(path)
-        if file.name not in RENAMED.get(path.name, ())
         if not file.exists() or (anchor and anchor not in anchors(file))
     ]
     assert broken == []

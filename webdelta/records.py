@@ -1,4 +1,4 @@
-"""What is worked out from the store's records, in the form that renderers take."""
+"""What the API answers with besides the store's own records, in the form that renderers take."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
+from crawler.content.extracted import Block
 from graphstore.records import (
     BrokenLink,
     Change,
@@ -37,6 +38,8 @@ PROBLEMS = {
 
 @dataclass(frozen=True)
 class DeltaRecord:
+    """A delta as plain data."""
+
     watch: str
     old_watch: str
     old: Snapshot
@@ -60,6 +63,8 @@ class Surroundings:
 
 @dataclass(frozen=True)
 class PageDiff:
+    """The edits of one page between two snapshots."""
+
     url: str
     title: str
     edits: list[Edit]
@@ -73,6 +78,8 @@ class PageDiff:
 
 @dataclass(frozen=True)
 class PageHistory:
+    """One page's changes and versions."""
+
     url: str
     changes: list[Change]  # oldest first, under every URL that it has had
     versions: list[Version]  # under this URL, newest first
@@ -81,6 +88,8 @@ class PageHistory:
 
 @dataclass(frozen=True)
 class PageText:
+    """One version of a page, as text."""
+
     url: str
     title: str
     snapshot: int
@@ -89,10 +98,13 @@ class PageText:
     fetched_at: datetime | None = None  # when this version was first caught, if that is known
     status: int | None = None
     headers: list[tuple[str, str]] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Imported:
+    """What became of one archive or mirror that was to be imported."""
+
     path: str
     outcome: str  # imported, skipped, waiting or refused
     snapshot: Snapshot | None = None
@@ -171,12 +183,16 @@ class PlanStep:
 
 @dataclass(frozen=True)
 class Skipped:
+    """A date that a backfill left out."""
+
     date: datetime
     reason: str
 
 
 @dataclass
 class Backfill:
+    """What a backfill planned and did."""
+
     dates: list[datetime]  # that were planned
     requests: int  # that were expected
     skipped: list[Skipped]

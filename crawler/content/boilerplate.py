@@ -31,6 +31,8 @@ PRICE = re.compile(r"[$€£¥₹₽₩] ?\d|\d ?(?:[$€£¥₹₽₩円元]|z�
 
 @dataclass(frozen=True)
 class Part:
+    """An element that belongs to the template."""
+
     node: LexborNode
     # The evidence would not do in the middle of a document, where `id="cookies"` is one of its sections.
     only_at_edge: bool
@@ -88,6 +90,8 @@ class _Contents:
 
 
 class Template:
+    """Finds a page's main content and the parts of its template."""
+
     def __init__(self, root: LexborNode) -> None:
         self._root = root
         self._footer: LexborNode | None = None  # the site's own, on a page that has no `main`
@@ -247,4 +251,4 @@ def _kind(node: LexborNode) -> tuple[str, str | None]:
 
 
 def _size(text: str) -> int:
-    return len(text.encode().translate(None, b" \t\n\x1d\x1e\x1f"))
+    return len(text.encode().translate(None, b" \t\n\x0b\x1c\x1d\x1e\x1f"))

@@ -1,9 +1,10 @@
 """What one body says, whatever its format."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
+from crawler.content.layout import Layout
 from crawler.content.text import BREAK, Line
 
 RawLink = tuple[str, str, str]  # href as written, label, rel
@@ -39,10 +40,11 @@ class Extract:
     matched: tuple[str, ...] = ()  # the selectors that found something
     forwards: bool = False  # whether a meta refresh leads on to another address
     cut_off: bool = False  # whether the document ends before its own end
-    line_places: bytes | None = None  # of the compared lines, if asked for
+    line_regions: bytes | None = None  # of the compared lines, if asked for
+    layout: Layout = field(default_factory=Layout)
     muted: frozenset[str] = frozenset()
     unannouncing: frozenset[str] = frozenset()
-    link_places: Iterable[Region] = ()  # of the compared links, in their order
+    link_regions: Iterable[Region] = ()  # of the compared links, in their order
     lines: Iterable[Line] | None = None  # where they know more than the marks in the text do; may be read only once
     ordered: bool = False  # whether its items already stand in an order of their own, for a watch that ignores order
 

@@ -9,10 +9,10 @@ from typing import Protocol
 from crawler import outline
 from crawler.content import error_pages
 from crawler.content.html import check_link_count
-from crawler.content.page import Page, Rules
+from crawler.content.page import ContentRules, Page
 from crawler.content.walls import is_wall_alone, may_be_wall
 from crawler.linkfilter.unsafe_links import ASKED, NOFOLLOW, marks_of
-from crawler.records import FRAME, SELF, Anchor, Anchors, ParsedPage, Summary, link_key
+from crawler.records import FRAME, SELF, Anchor, Anchors, ParsedPage, Summary, body_digest, link_key
 from crawler.urls import is_web
 
 MAX_LABEL = 1000  # characters stored of a title or label; all of it is compared
@@ -50,7 +50,7 @@ def read_page(
     check_link_count(len(page.linked))
     anchors = judge.fails(page.url, page.linked)
     onward = _onward(page, anchors, judge)
-    body = hashlib.sha256(page.response.body).hexdigest()[:32]
+    body = body_digest(page.response.body)
     text_digest = _digest([page.compared_title, page.compared_text])
     links_digest = _digest(sorted(map(" ".join, page.compared_links)))
     content = _digest([text_digest, links_digest]) if page.has_text else body
@@ -59,7 +59,8 @@ def read_page(
     besides = [*extras.values(), *([repr(watched)] if watched else [])]
     besides += [repr(offers)] if offers[0] else []
     only_text = identity == "content" and not besides
-    besides += [f"{page.extract.closed} closed"] * bool(page.extract.closed)
+    if page.extract.closed:
+        besides.append(f"{page.extract.closed} closed")
     if page.is_xml and any(line.where for line in page.compared_lines):
         # An element that holds text is told by its text alone, and may have been renamed.
         besides.append(_digest(" ".join(line.where) for line in page.compared_lines))
@@ -67,14 +68,14 @@ def read_page(
     date = modified_at(page.response.last_modified) if identity == "last-modified" else None
     chosen = date.isoformat() if date else body if identity == "bytes" else whole
     fingerprint = content
-    if page.has_text and page.rules != Rules():
+    if page.has_text and page.rules != ContentRules():
         every_link = _digest(sorted({f"{href} {label}" for href, label, _ in anchors}))
         fingerprint = _digest([_digest([page.title, page.text]), every_link])
     if offers[0]:
         # Across an edit or an upgrade, a page with the same fingerprint has not changed.
         fingerprint = _digest([fingerprint, repr(offers[0])])
     marked = sorted(" ".join((*anchor, *failed)) for anchor, failed in anchors.items() if failed or anchor[2])
-    pictured = ["screenshot"] * bool(page.response.screenshot)
+    pictured = ["screenshot"] if page.response.screenshot else []
     summary = Summary(
         title=page.title[:MAX_LABEL],
         holds=holds,

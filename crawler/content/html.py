@@ -1,17 +1,19 @@
 """Title, visible text and links of an HTML page, as a browser finds them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from html import escape
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.content.extract import Extract, RawLink
-from crawler.content.regions import EDGE, Survey
+from crawler.content.layout import Layout, layout_of
+from crawler.content.regions import Survey
 from crawler.content.roles import CONTROLS
 from crawler.content.selectors import ancestors, applying, found, outermost
-from crawler.content.text import BREAK, HEADING, PREFORMATTED, words
+from crawler.content.text import BREAK, CLOSE, EDGE, HEADING, OPEN, PREFORMATTED, words
 from crawler.content.visibility import NEVER_SHOWN, hidden_and_closed, parsed
 from crawler.errors import FetchError
 from crawler.records import FRAME
@@ -29,12 +31,17 @@ MARKS |= {f"h{level}": (BREAK + HEADING * level, BREAK) for level in range(1, 7)
 MARKS |= dict.fromkeys(("pre", "textarea", "listing", "xmp", "plaintext"), (BREAK + PREFORMATTED, BREAK))
 MARKS |= dict.fromkeys(("td", "th", "button", "select"), (" ", " "))
 # Numbers are quicker to get than names. The parser lets no text follow a cell or a row, so those need one mark.
+_TAG_IDS = {tag: LexborHTMLParser("").create_node(tag).tag_id for tag in (*NEVER_SHOWN, *MARKS)}
 _STRUCTURAL = {
-    LexborHTMLParser("").create_node(tag).tag_id: [
-        mark.encode() for mark in MARKS.get(tag, ())[: 1 if tag in ("td", "th", "tr") else 2]
-    ]
-    for tag in (*NEVER_SHOWN, *MARKS)
+    number: [mark.encode() for mark in MARKS.get(tag, ())[: 1 if tag in ("td", "th", "tr") else 2]]
+    for tag, number in _TAG_IDS.items()
 }
+# The elements that make up a page's layout, and marks that also tell how they nest.
+_CONTAINERS = [tag for tag, marks in MARKS.items() if BREAK in marks[0] and tag not in ("br", "hr")]
+_NESTING = _STRUCTURAL | {
+    _TAG_IDS[tag]: [(OPEN + MARKS[tag][0]).encode(), (CLOSE + MARKS[tag][1]).encode()] for tag in _CONTAINERS
+}
+_CONTAINER_IDS = frozenset(_TAG_IDS[tag] for tag in _CONTAINERS)
 _LINKS = "a[href], area[href], frame[src], iframe[src], meta[http-equiv][content]"
 _REFRESH = re.compile(r"""(?is)\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""")
 _VOID = re.compile("area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr")
@@ -81,7 +88,7 @@ def extract_html(
     selected = [node for node in selected if not _inside(node, ignored)]
     page.closed = sum(_inside(node, selected) and not _inside(node, ignored + hidden) for node in closed)
     survey = Survey(root, hidden, *placing) if placing else None
-    mark_structure(root)
+    mark_structure(root, {node.mem_id for node in (*hidden, *ignored)} if survey else None)
     _unlink(hidden)
     page.text, page.links = root.text(), _Links(anchors)
     if compared is not None:
@@ -95,9 +102,11 @@ def extract_html(
         # The survey writes in the tree, so the labels are read first.
         linking = [(link, node) for node in anchors if (link := _link(node))]
         (page.region or page).links = [link for link, _ in linking]
-        page.line_places = survey.place_lines([(_opening(node), node) for node in selected], bool(select))
+        texts = [_opening(node) + node.text() for node in selected] if page.region else [page.text]
+        page.line_regions = survey.line_regions([(_opening(node), node) for node in selected], bool(select))
         page.muted, page.unannouncing = survey.muted, survey.unannouncing
-        page.link_places = [survey.place_link(node, link[0]) for link, node in linking]
+        page.link_regions = [survey.link_region(node, link[0]) for link, node in linking]
+        page.layout = _layout(selected, texts, len(page.line_regions))
     return page
 
 
@@ -139,9 +148,18 @@ def _opening(node: LexborNode) -> str:
     return MARKS.get(str(node.tag), ("",))[0]
 
 
-def mark_structure(root: LexborNode) -> None:
+def _layout(selected: list[LexborNode], texts: list[str], lines: int) -> Layout:
+    elements = []
+    for top in selected:
+        elements += [top, *(node for node in islice(top.traverse(), 1, None) if node.tag_id in _CONTAINER_IDS)]
+    return layout_of(BREAK.join(OPEN + text + CLOSE for text in texts), elements, lines)
+
+
+def mark_structure(root: LexborNode, leaving: Set[int] | None = None) -> None:
+    """With the ids of the elements that are `leaving` the tree, the others also get the marks of their nesting."""
+    table = _STRUCTURAL if leaving is None else _NESTING
     for node in [node for node in root.traverse() if node.tag_id in _STRUCTURAL]:
-        if marks := _STRUCTURAL[node.tag_id]:
+        if marks := (_STRUCTURAL if leaving and node.mem_id in leaving else table)[node.tag_id]:
             node.insert_before(marks[0])
             if len(marks) > 1:
                 node.insert_after(marks[1])

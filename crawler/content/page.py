@@ -15,9 +15,10 @@ from crawler.compression import CutOffError
 from crawler.content import documents, formats
 from crawler.content.extract import Extract, RawLink, Region
 from crawler.content.html import extract_html, xhtml_as_html
+from crawler.content.layout import Layout
 from crawler.content.metadata import extras_of
 from crawler.content.offers import Offer, offers_of
-from crawler.content.regions import Places
+from crawler.content.regions import Regions
 from crawler.content.text import Line, lines, words
 from crawler.errors import FetchError
 from crawler.records import Anchor, Response
@@ -29,7 +30,9 @@ _XHTML_END = re.compile(r"(?i)</(?:[\w.-]+:)?html\s*>")
 
 
 @dataclass(frozen=True)
-class Rules:
+class ContentRules:
+    """A watch's rules for what is compared of a page."""
+
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     ignore_text: tuple[str, ...] = ()
@@ -42,8 +45,12 @@ class Rules:
 
 
 class Page:
-    def __init__(self, url: str, response: Response, urls: Urls, rules: Rules, placed: bool = False) -> None:
-        """Only a page that is `placed` knows its `places`, which a crawl has no use for."""
+    """A parsed body of any format."""
+
+    def __init__(
+        self, url: str, response: Response, urls: Urls, rules: ContentRules, with_regions: bool = False
+    ) -> None:
+        """Only a page that is parsed `with_regions` knows its `regions` and `layout`."""
         self.url = url
         self.response = response
         self.urls = urls
@@ -61,7 +68,7 @@ class Page:
         self._targets: dict[str, tuple[str, str] | None] = {}
         self._flaw: Exception | None = None
         if self.is_html:
-            placing = (rules.always_matters, rules.never_matters) if placed else None
+            placing = (rules.always_matters, rules.never_matters) if with_regions else None
             self.extract = extract_html(self.markup, rules.select, rules.ignore, placing)
             # HTML may leave its end tags out, but XHTML may not.
             self._flaw = CutOffError() if is_xhtml and not _XHTML_END.search(self.markup) else None
@@ -193,21 +200,31 @@ class Page:
         return {anchor[:2] for anchor in anchors}
 
     @cached_property
-    def places(self) -> Places:
-        """Where the compared lines and links stand. All of a page that was not placed, or is not HTML, matters."""
+    def regions(self) -> Regions:
+        """Where the compared lines and links stand. All of a page that is not HTML, matters."""
         texts = [line.text for line in self.compared_lines]
         # Control characters in a page's own text can put the two out of step.
-        if self.extract.line_places is None or len(self.extract.line_places) != len(self._lines):
-            return Places(texts, bytes([Region.ALWAYS]) * len(texts), dict.fromkeys(self.compared_links, Region.ALWAYS))
-        by_line = bytes(place for place, line in zip(self.extract.line_places, self._lines, strict=True) if line.text)
+        if self.extract.line_regions is None or len(self.extract.line_regions) != len(self._lines):
+            return Regions(
+                texts, bytes([Region.ALWAYS]) * len(texts), dict.fromkeys(self.compared_links, Region.ALWAYS)
+            )
+        by_line = bytes(place for place, line in zip(self.extract.line_regions, self._lines, strict=True) if line.text)
         by_link: dict[tuple[str, str], Region] = {}
         patterns = self.rules.ignore_text
         links = (self.extract.region or self.extract).links
-        for (href, label, _), place in zip(links, self.extract.link_places, strict=True):
+        for (href, label, _), place in zip(links, self.extract.link_regions, strict=True):
             if not self.rules.select_text and (target := self._target(href)):
                 link = target[0], _without(patterns, label) if patterns else label
                 by_link[link] = max(place, by_link.get(link, place))
-        return Places(texts, by_line, by_link, self.extract.muted, self.extract.unannouncing)
+        return Regions(texts, by_line, by_link, self.extract.muted, self.extract.unannouncing)
+
+    @property
+    def layout(self) -> Layout:
+        """Of the compared lines."""
+        layout = self.extract.layout
+        if layout.nesting.count(".") != len(self._lines):
+            return Layout()
+        return layout.of_lines(bool(line.text) for line in self._lines) if self._cuts_text else layout
 
     def _document(self) -> Extract:
         rules = self.rules.select, self.rules.ignore, self.rules.ignore_order

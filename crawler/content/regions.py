@@ -9,18 +9,18 @@ from crawler.content import announcements
 from crawler.content.boilerplate import Template, is_machinery
 from crawler.content.extract import Region
 from crawler.content.selectors import found
-from crawler.content.text import BREAK, HEADING, raw_lines, words
+from crawler.content.text import BREAK, EDGE, HEADING, raw_lines, words
 
 PROSE = 120  # characters in a line that make it part of a document
-
-EDGE = "\x01"  # on both sides of the number of the region that the text after it is in
 
 
 _RULED = (Region.NEVER, Region.RULED)
 
 
 @dataclass(frozen=True, slots=True)
-class Places:
+class Regions:
+    """The region of each compared line and link of a page."""
+
     texts: list[str]  # of the compared lines
     lines: bytes  # the `Region` of each
     links: dict[tuple[str, str], Region]  # for each compared (target, label)
@@ -45,11 +45,12 @@ class Survey:
         ]
         self.muted = frozenset(words(node.text()) for node, place in self._ruled if place is Region.NEVER)
         self.unannouncing = frozenset[str]()
-        self._places = [Region.UNSURE]  # by region; the first is the whole page
+        self._kinds = [Region.UNSURE]  # by region; the first is the whole page
         self._only_at_edge: set[int] = set()
         self._regions: dict[int, int] = {}  # by element
+        self._link_regions: dict[int, int] = {}
 
-    def place_lines(self, shown: list[tuple[str, LexborNode]], selected: bool) -> bytes:
+    def line_regions(self, shown: list[tuple[str, LexborNode]], selected: bool) -> bytes:
         """`shown` has the elements whose text is compared, each with the marks that go before it. Alters the tree."""
         self._divide(selected)
         text = BREAK.join(before + _mark(self._region(node)) + node.text() for before, node in shown)
@@ -58,16 +59,16 @@ class Survey:
             prose = [n for n, (regions, row) in enumerate(rows) if 0 in regions and len(row.strip()) >= PROSE]
             for regions, _ in rows[prose[0] : prose[-1]] if prose else []:
                 for region in self._only_at_edge.intersection(regions):
-                    self._places[region] = Region.UNSURE
+                    self._kinds[region] = Region.UNSURE
         if all(row[0] == HEADING or self._greatest(regions) is Region.TEMPLATE for regions, row in rows):
             # With nothing but headings beside it, the menu is what the page is about.
-            self._places = [Region.UNSURE if place is Region.TEMPLATE else place for place in self._places]
+            self._kinds = [Region.UNSURE if place is Region.TEMPLATE else place for place in self._kinds]
         greatest = {regions: self._greatest(regions) for regions in {regions for regions, _ in rows}}
         return bytes([greatest[regions] for regions, _ in rows])
 
-    def place_link(self, node: LexborNode, href: str) -> Region:
-        """Only after `place_lines`."""
-        place = self._places[self._region(node)]
+    def link_region(self, node: LexborNode, href: str) -> Region:
+        """Only after `line_regions`."""
+        place = self._kinds[self._link_regions.get(node.mem_id) or self._region(node)]
         if place in _RULED or place is Region.TEMPLATE:
             return place
         # A link within the page says nothing but its label, which is judged as text.
@@ -81,7 +82,7 @@ class Survey:
         opened: dict[int, tuple[LexborNode, Region]] = {}
         at_edge, alerts = set(), set()
         if selected:
-            self._places[0] = Region.RULED
+            self._kinds[0] = Region.RULED
         else:
             template = Template(self._root)
             opened |= {node.mem_id: (node, Region.CODE) for node in self._root.css("pre")}
@@ -99,18 +100,20 @@ class Survey:
         # From the outside in, since only a rule or an alert reaches into the template, and only a rule into a rule's.
         for node, place in sorted(opened.values(), key=lambda pair: sum(1 for _ in self._lineage(pair[0]))):
             outer = self._region(self._parent(node))
-            is_alert = node.mem_id in alerts and self._places[outer] is Region.TEMPLATE
-            if place in _RULED or is_alert or self._places[outer] in (Region.UNSURE, Region.MAIN):
-                region = self._regions[node.mem_id] = len(self._places)
-                self._places.append(place)
+            is_alert = node.mem_id in alerts and self._kinds[outer] is Region.TEMPLATE
+            if place in _RULED or is_alert or self._kinds[outer] in (Region.UNSURE, Region.MAIN):
+                region = self._regions[node.mem_id] = len(self._kinds)
+                self._kinds.append(place)
                 if node.mem_id in at_edge and place is Region.TEMPLATE:
                     self._only_at_edge.add(region)
+                # Finding links from above is quicker than going up from each. Inner regions come later.
+                self._link_regions |= dict.fromkeys([link.mem_id for link in node.css("a")], region)
                 if node.first_child is not None:
                     node.first_child.insert_before(_mark(region))
                     node.insert_child(_mark(outer))
 
     def _greatest(self, regions: tuple[int, ...]) -> Region:
-        return max(self._places[region] for region in regions)
+        return max(self._kinds[region] for region in regions)
 
     def _region(self, node: LexborNode | None) -> int:
         region, passed = 0, []

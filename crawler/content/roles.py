@@ -8,6 +8,8 @@ from selectolax.lexbor import LexborNode
 
 
 class Role(Enum):
+    """What a part of a template is for."""
+
     NAVIGATION = auto()
     TRAIL = auto()  # breadcrumbs, pagers and skip links
     HEADER = auto()

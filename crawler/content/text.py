@@ -9,12 +9,16 @@ from typing import NamedTuple
 BREAK = "\x1e"  # between blocks
 HEADING = "\x1f"  # at the start of a block, once for each level
 PREFORMATTED = "\x1d"  # at the start of a block whose line breaks show
+OPEN, CLOSE = "\x0b", "\x1c"  # around a block element, each just before a BREAK
+EDGE = "\x01"  # on both sides of the number of the region that the text after it is in
 CELL = "|"  # between the cells of a row in a document's table, as a word of its own
 
 _INVISIBLE = "\x00\xad\u200b\u2060\ufeff"
 
 
 class Line(NamedTuple):
+    """The text of one block of a page."""
+
     text: str
     level: int = 0  # of a heading
     where: tuple[str, ...] = ()  # such as its path in JSON, or its row
@@ -46,7 +50,7 @@ def headings(text: str) -> list[Line]:
 
 def raw_lines(text: str) -> list[str]:
     """One for each of `lines`, with its marks and white space still in it. Several times quicker."""
-    blocks = list(filter(str.strip, _visible(text).split(BREAK)))
+    blocks = list(filter(str.strip, visible(text).split(BREAK)))
     if PREFORMATTED not in text:
         return blocks
     found: list[str] = []
@@ -63,10 +67,10 @@ def encodable(text: str) -> str:
 def _as_shown(text: str) -> str:
     if text.isascii() and "\x00" not in text:
         return text
-    return unicodedata.normalize("NFC", _visible(text))
+    return unicodedata.normalize("NFC", visible(text))
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     for character in _INVISIBLE:
         if character in text:  # many times quicker than replacing nothing
             text = text.replace(character, "")

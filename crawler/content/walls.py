@@ -5,6 +5,7 @@ from itertools import pairwise
 from selectolax.lexbor import LexborNode
 
 from crawler.content import error_pages
+from crawler.content.extracted import Content
 from crawler.content.page import Page
 from crawler.content.roles import CONTROLS, Role, cookie_mentions, role_of
 from crawler.content.selectors import ancestors
@@ -79,14 +80,21 @@ def _is_bare(page: Page) -> bool:
 
 def _has_lost_its_text(before: Page, now: Page) -> bool:
     labels = {label for _, label, _ in before.linked}
-    old, new = ([line for line in lines(page.extract.text) if line.text not in labels] for page in (before, now))
-    return bool(old) and _share_kept(old, new) <= KEPT
+    share = _share_kept(lines(before.extract.text), lines(now.extract.text), labels)
+    return share is not None and share <= KEPT
 
 
-def _share_kept(old: list[Line], new: list[Line]) -> float:
-    """By pairs of words, which two texts in one language hardly share by chance."""
-    before, after = ({pair for line in side for pair in _pairs(line.text)} for side in (old, new))
-    return len(before & after) / len(before)
+def keeps_its_text(before: Content, now: Content) -> bool:
+    """Then no wall has taken its place, and neither version need be parsed to learn that."""
+    return (_share_kept(before.lines, now.lines, {label for _, label in before.links}) or 0) > KEPT
+
+
+def _share_kept(old: list[Line], new: list[Line], labels: set[str]) -> float | None:
+    """By pairs of words, which two texts in one language hardly share by chance. None if it had only links."""
+    before, after = (
+        {pair for line in side if line.text not in labels for pair in _pairs(line.text)} for side in (old, new)
+    )
+    return len(before & after) / len(before) if before else None
 
 
 def _pairs(text: str) -> list[tuple[str, ...]]:

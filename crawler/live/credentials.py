@@ -10,10 +10,10 @@ from pathlib import Path
 
 from requests.cookies import create_cookie
 from requests.utils import DEFAULT_ACCEPT_ENCODING, get_environ_proxies
+from w3lib.encoding import html_to_unicode
 
 from crawler.errors import CrawlError
 from crawler.live.keys import Keys
-from crawler.text_files import file_text
 from crawler.urls import origin_of
 
 USER_AGENT = "webdelta/0.1"
@@ -66,7 +66,7 @@ class Access:
         if not self.cookies:
             return jar
         try:
-            text = file_text(Path(self.cookies).read_bytes())
+            text = html_to_unicode(None, Path(self.cookies).read_bytes())[1]
         except OSError as error:
             raise CrawlError(f"cookies: cannot read {self.cookies}: {error.strerror}.") from None
         for number, line in enumerate(map(str.strip, text.splitlines()), 1):

@@ -16,7 +16,7 @@ from urllib3 import encode_multipart_formdata
 
 from crawler.content import error_pages
 from crawler.content.formats import declared_format, sniffed_format
-from crawler.content.page import Page, Rules
+from crawler.content.page import ContentRules, Page
 from crawler.content.text import words
 from crawler.errors import CrawlError, FetchError, HttpError
 from crawler.live.cookies import Cookies
@@ -256,5 +256,5 @@ def _page(response: Response) -> Page | None:
     declared = declared_format(response.location, response.content_type)
     if response.code == 200 and "html" in declared and sniffed_format(response.body) == "text/html":
         with suppress(FetchError):
-            return Page(response.location, response, _URLS, Rules())
+            return Page(response.location, response, _URLS, ContentRules())
     return None

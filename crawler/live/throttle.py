@@ -215,18 +215,29 @@ def shared_robots(folder: Path, key: str, watch: str, fetch: Callable[[], bytes]
     """
     stem = _stem(folder, key)
     copy = Path(f"{stem}.robots")
+    if (body := _take_copy(copy, watch)) is not None:
+        return body
     with suppress(Timeout), FileLock(f"{stem}.fetching", timeout=ROBOTS_MAX_AGE):
-        with suppress(OSError, ValueError):
-            fetched_at, served, text = json.loads(copy.read_bytes())
-            if 0 <= time.time() - fetched_at < ROBOTS_MAX_AGE and watch not in served:
-                copy.write_text(json.dumps([fetched_at, [*served, watch], text]), "ascii")
-                return str(text).encode("latin-1")
-        body = fetch()
-        copy.write_text(json.dumps([time.time(), [watch], body.decode("latin-1")]), "ascii")
+        if (body := _take_copy(copy, watch)) is None:
+            body = fetch()
+            copy.write_text(f"{json.dumps([time.time(), body.decode('latin-1')])}\n{watch}\n", "ascii")
         return body
     return fetch()
 
 
+def _take_copy(copy: Path, watch: str) -> bytes | None:
+    """The file has a line of JSON, and then one for each watch that it has served. A half-written one is no copy."""
+    with suppress(OSError, ValueError), open(copy, "a+b", buffering=0) as file:
+        file.seek(0)
+        first, *served = file.read().splitlines()
+        fetched_at, text = json.loads(first)
+        if 0 <= time.time() - fetched_at < ROBOTS_MAX_AGE and watch.encode() not in served:
+            file.write(f"{watch}\n".encode())
+            return str(text).encode("latin-1")
+    return None
+
+
 def _stem(folder: Path, key: str) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
+    if not folder.is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
     return folder / hashlib.sha256(key.encode()).hexdigest()[:24]

@@ -20,9 +20,6 @@ MATCH (watch:Webdelta {unique: $real})-[:HAS_REVISION]->(r) USING INDEX SEEK wat
 WHERE NOT EXISTS { (root)-[:HAS_REVISION]->({number: r.number}) }
 CREATE (root)-[:HAS_REVISION]->(c:Revision:Webdelta)
 SET c = properties(r), c.watch = root.watch
-//: commit
-MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n}) USING INDEX SEEK s:Snapshot(watch, number)
-SET s.commit = $commit
 //: pages
 MATCH (p:Webdelta {watch: $watch}) USING INDEX SEEK p:Webdelta(watch) WHERE p:Page
 WITH [p.url, p.first_seen] AS row
@@ -32,16 +29,18 @@ UNWIND $rows AS row
 MATCH (p) WHERE elementId(p) = row[0]
 SET p.first_seen = coalesce(p.first_seen, row[1])
 //: bodies
-MATCH (b:Webdelta {watch: $watch}) USING INDEX SEEK b:Webdelta(watch) WHERE b:Body
-WITH [b.digest, elementId(b)] AS row
+UNWIND $digests AS digest
+MATCH (b:Body:Webdelta {digest: digest, watch: $watch}) USING INDEX SEEK b:Body(digest)
+WITH [digest, elementId(b)] AS row
 //+ rows.bundled
+
 //: spans
 // The nodes with an interval that meets the snapshots from $first to $last, and what hangs on each.
 MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch)
 WHERE x.since <= $last AND coalesce(x.until, $first + 1) > $first
-RETURN elementId(x) AS id, [label IN ['Document', 'Status', 'Value', 'Tuple'] WHERE label IN labels(x)][0] AS kind,
+RETURN elementId(x) AS id, [label IN $kinds WHERE label IN labels(x)][0] AS kind,
   properties(x) AS properties,
-  [(x)-[r:HAS_BODY|HAS_SCREENSHOT|HAS_VALIDATOR]->(y) | [type(r), elementId(y), y.digest]] AS parts
+  [(x)-[r]->(y) WHERE type(r) IN $types | [type(r), elementId(y), y.digest, y.payload]] AS parts
 //: links
 MATCH (p:Webdelta {watch: $watch})-[x:LINKS_TO]->(t) USING INDEX SEEK p:Webdelta(watch)
 WHERE x.since <= $last AND coalesce(x.until, $first + 1) > $first

@@ -14,7 +14,7 @@ MATCH (page:Page:Webdelta {watch: $watch})-[x:LINKS_TO]->() USING INDEX SEEK pag
 RETURN elementId(x) AS id
 
 //: find_pruned_nodes
-MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch) WHERE (x:Document OR x:Status OR x:Tuple) AND
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch) WHERE any(label IN labels(x) WHERE label IN $labels) AND
 //+ unneeded
 RETURN elementId(x) AS id
 
@@ -24,7 +24,7 @@ UNWIND $rows AS row
 MATCH (p:Page {key: row[1]}), (last:Page {key: row[2]})
 USING INDEX SEEK p:Page(key) USING INDEX SEEK last:Page(key)
 WITH row, p, last WHERE NOT EXISTS { (p)-[:HAS_VERSION]->() } AND NOT EXISTS { (p)<-[:LINKS_TO]-() }
-  AND NOT EXISTS { (last)<-[l:LINKS_TO|STARTS_AT]-() WHERE l.hrefs IS NULL OR row[0] IN l.hrefs }
+  AND NOT EXISTS { (last)<-[l:LINKS_TO|STARTS_AT]-() WHERE type(l) = 'STARTS_AT' OR row[0] IN HREFS(l, last) }
 RETURN row[0] AS url
 
 //: delete_links

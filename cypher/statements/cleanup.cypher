@@ -29,7 +29,7 @@ DETACH DELETE v, x
 
 //: find_unused
 MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch)
-WHERE (x:Page OR x:Body) AND x.first_seen IS NULL AND NOT EXISTS { (x)--() }
+WHERE (x:Body AND NOT EXISTS { (x)<--() }) OR (x:Page AND x.first_seen IS NULL AND NOT EXISTS { (x)--() })
 RETURN elementId(x) AS id
 
 //: find_all

@@ -8,7 +8,7 @@ WITH number WHERE NOT number IN numbers
 RETURN 'Snapshot ' + number + ' is missing.' AS problem
 
 //: intervals
-MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch) WHERE x:Document OR x:Status OR x:Tuple OR x:Value
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch) WHERE any(label IN labels(x) WHERE label IN $kinds)
 WITH x WHERE NOT coalesce(1 <= x.since < coalesce(x.until, x.since + 1), false)
 RETURN 'A node of ' + coalesce(x.url, 'a tuple') + ' has an empty or missing interval.' AS problem
 UNION ALL
@@ -20,7 +20,7 @@ RETURN 'A link from ' + p.url + ' has an empty or missing interval.' AS problem
 MATCH (p:Page:Webdelta {watch: $watch}) USING INDEX SEEK p:Webdelta(watch)
 CALL (p) {
   CALL (p) {
-    MATCH (p)-[r:HAS_VERSION|HAS_STATUS|HAS_VALUE]->(x)
+    MATCH (p)-[r]->(x) WHERE type(r) IN $types
     RETURN type(r) + coalesce(' ' + x.name, '') AS what, x.since AS since, x.until AS until
     UNION ALL
     MATCH (p)-[x:LINKS_TO]->(target)
@@ -59,14 +59,10 @@ WITH count(x) AS nodes WHERE nodes > 0
 RETURN nodes + ' node(s) belong to a snapshot that was never published.' AS problem
 
 //: labels
-// Of an unnumbered watch, only `latest` and `previous`. Pruning leaves the pages of a snapshot before a kept one.
+// Each of $labels comes with the snapshot that it marks, or 0.
 MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique) WHERE w.published = $n
-WITH w, COLLECT { MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number > $n - $kept AND s.pruned RETURN s.number } AS pruned
-UNWIND [['latest', $n], ['previous', $n - 1]] + [
-  number IN range($n - $kept + 1, $n)
-  WHERE w.unnumbered IS NULL AND number > 0 AND NOT (number IN pruned AND number + 1 IN pruned) | [toString(number), number]
-] AS marked
-WITH $stem + '_' + marked[0] AS label, marked[1] AS number
+UNWIND $labels AS marked
+WITH marked[0] AS label, marked[1] AS number
 CALL (label, number) {
   MATCH (t:Tuple:Webdelta {watch: $watch}) USING INDEX SEEK t:Tuple(watch, since) WHERE CURRENT(t, number)
   UNWIND t.pages AS url
@@ -81,4 +77,6 @@ RETURN 'The label ' + label + ' is wrong at ' + url + '.' AS problem
 
 //: bodies
 MATCH (b:Body:Webdelta {watch: $watch}) USING INDEX SEEK b:Webdelta(watch)
-RETURN b.digest AS digest, b.data AS data, head([(d)-[:HAS_BODY|HAS_SCREENSHOT]->(b) | d.url]) AS url
+RETURN
+//+ bodies.chain
+AS chain, COLLECT { MATCH (d:Document)-->(b) RETURN d.url LIMIT 1 }[0] AS url

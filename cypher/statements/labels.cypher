@@ -1,24 +1,32 @@
-// On 5.26 a label that is matched as a parameter scans every node, and one written into the text has the
-// statement planned anew for each snapshot. So `mark` and `follow` find documents by index. Only `changed` has
-// labels in its text, and it is kept small enough to plan for each pair of snapshots.
+// On 5.26 a label that is matched as a parameter scans every node, and one that is written into the text has the
+// statement planned anew for each watch. So `mark` and `move` find documents by index. Only `changed` has labels in
+// its text, and it is kept small enough to plan once for each watch that changes.
 
 //: mark
-UNWIND $rows AS key
-MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)
-USING INDEX SEEK p:Page(key)
-WHERE CURRENT(d, $n)
-SET d:$($label)
-
-//: follow
-// For each of $pairs, give its first label to just the documents that have its second.
-// Those that ended by snapshot $oldest have neither.
-MATCH (d:Document:Webdelta {watch: $watch}) USING INDEX SEEK d:Document(watch, since)
-WHERE d.since > 0 AND (d.until IS NULL OR d.until > $oldest)
-WITH d, $pairs AS pairs
-//+ move
+// Each row is a label, and the snapshot whose web table it is to mark.
+UNWIND $parts AS part
+UNWIND part.rows AS row
+WITH part.watch AS watch, row[0] AS label, row[1] AS n
+CALL (watch, label, n) {
+  CALL (watch, n) {
+    MATCH (t:Tuple {watch: watch}) USING INDEX SEEK t:Tuple(watch, since) WHERE CURRENT(t, n) AND t:Webdelta
+    UNWIND t.pages AS url
+    RETURN DISTINCT url, null AS d
+    UNION ALL
+    MATCH (d:Document {watch: watch}) USING INDEX SEEK d:Document(watch, since) WHERE CURRENT(d, n) AND d:Webdelta
+    RETURN d.url AS url, d
+  }
+  WITH url, count(*) AS found, collect(d)[0] AS d WHERE found = 2
+  SET d:$(label)
+}
 
 //: move
-WITH d, pairs, labels(d) AS has
+// For each row, give its first label to just the documents that have its second.
+// Those that ended by the snapshot `oldest` have neither.
+UNWIND $parts AS part
+MATCH (d:Document {watch: part.watch}) USING INDEX SEEK d:Document(watch, since)
+WHERE d.since > 0 AND (d.until IS NULL OR d.until > part.oldest) AND d:Webdelta
+WITH d, part.rows AS pairs, labels(d) AS has
 WITH d, [pair IN pairs WHERE pair[1] IN has AND NOT pair[0] IN has | pair[0]] AS gained,
   [pair IN pairs WHERE pair[0] IN has AND NOT pair[1] IN has | pair[0]] AS lost
 WHERE gained <> [] OR lost <> []
@@ -32,7 +40,7 @@ WITH d.url AS url, collect(d) AS versions
 WHERE size(versions) = 1 OR versions[0].identity <> versions[1].identity
 RETURN url, CASE WHEN size(versions) = 2 THEN 'modified' WHEN versions[0]:NEW_LABEL THEN 'added' ELSE 'removed' END AS change
 
-//: standing
+//: newest
 MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
-RETURN w.published AS published, w.unnumbered IS NOT NULL AS unnumbered,
-  COLLECT { MATCH (s:Snapshot:Webdelta {watch: $watch}) WHERE s.number IN $numbers AND s.pruned RETURN s.number } AS pruned
+MATCH (s:Snapshot:Webdelta {watch: $watch, number: w.published}) USING INDEX SEEK s:Snapshot(watch, number)
+RETURN s.number AS number, s.stamp AS stamp

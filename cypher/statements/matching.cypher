@@ -1,12 +1,18 @@
 //: candidates
-// The pages that satisfy some predicates: stored ones, or those read again and given as $pages.
-CALL () {
-  MATCH (d:Document:Webdelta {watch: $watch}) USING INDEX SEEK d:Document(watch, since) WHERE CURRENT(d, $n) RETURN d
-  UNION ALL
-  UNWIND $pages AS d RETURN d
+// For each of $parts, the pages that satisfy its `predicates`: stored ones, or those read again and given as `pages`.
+UNWIND $parts AS part
+CALL (part) {
+  CALL (part) {
+    MATCH (d:Document {watch: part.watch}) USING INDEX SEEK d:Document(watch, since)
+    WHERE CURRENT(d, part.n) AND d:Webdelta
+    RETURN d
+    UNION ALL
+    UNWIND part.pages AS d RETURN d
+  }
+  WITH d WHERE all(label IN part.predicates WHERE label IN d.holds)
+  RETURN collect(d.url) AS urls
 }
-WITH d WHERE all(label IN $predicates WHERE label IN d.holds)
-RETURN collect(d.url) AS urls
+RETURN collect([part.watch, urls]) AS found
 
 //: links
 MATCH (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: $watch}) USING INDEX SEEK d:Document(watch, since)

@@ -90,9 +90,9 @@ USING INDEX SEEK was:Page(key) USING INDEX SEEK now:Page(key)
 WHERE NOT EXISTS { (was)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $old_number) }
   AND NOT EXISTS { (now)-[:HAS_VERSION]->(d) WHERE CURRENT(d, $new_number) }
 MATCH (d)<-[:HAS_VERSION]-(source)-[l:LINKS_TO]->(now)
-WHERE CURRENT(l, $new_number) AND CURRENT(d, $new_number) AND moved.url IN l.hrefs
+WHERE CURRENT(l, $new_number) AND CURRENT(d, $new_number) AND moved.url IN HREFS(l, now)
   AND (d.compared IS NULL OR moved.link IN d.compared)
-  AND EXISTS { (source)-[k:LINKS_TO]->(was) WHERE CURRENT(k, $old_number) AND moved.url IN k.hrefs }
+  AND EXISTS { (source)-[k:LINKS_TO]->(was) WHERE CURRENT(k, $old_number) AND moved.url IN HREFS(k, was) }
 WITH collect({url: d.url, title: d.title, href: moved.url}) AS links, collect(DISTINCT d.url) AS sources
 WHERE links <> []
 //+ tuples
@@ -110,7 +110,7 @@ RETURN c.url AS url, c.change AS change, c.title AS title, c.reason AS differenc
 
 //: reasons
 // For each page of $changed: its variables, its shortest route from a start, and why it is in the delta.
-// $blind are the pages that the old side could not read, and $lost those that the new side lacks.
+// $unreadable are the pages that the old side could not read, and $lost those that the new side lacks.
 CALL () {
   //+ tuples
   WITH t, old, new WHERE $one_sided
@@ -129,7 +129,7 @@ WITH url,
   min([size(route), route])[1] AS route,
   collect(DISTINCT [j IN range(0, size(t.bindings) - 1) WHERE t.bindings[j] = url | t.variables[j]]) AS bound,
   min(none(j IN range(0, size(t.ends) - 1) WHERE t.targets[j] = i AND pages[t.ends[j]] IN unsteady)) AS steady,
-  min(any(p IN CASE WHEN $changed[url].as_before THEN pages ELSE route END WHERE p IN $blind)) AS unseen,
+  min(any(p IN CASE WHEN $changed[url].as_before THEN pages ELSE route END WHERE p IN $unreadable)) AS unseen,
   min(any(p IN pages WHERE p IN $lost)) AS lost
 WITH url, route, steady, unseen, lost, $changed[url] AS page,
   reduce(names = [], some IN bound | names + [name IN some WHERE NOT name IN names]) AS variables
@@ -208,11 +208,11 @@ WITH DISTINCT before, after ORDER BY before.bindings, after.bindings
 // Links from a relevant page to one that is gone, unless they were so before or could not be checked.
 MATCH (target:Page)-[:HAS_STATUS]->(s:Status:Webdelta {watch: $watch})
 WHERE CURRENT(s, $new_number) AND s.state = 'gone'
-WITH target, s.code AS status, target.url IN $blind OR EXISTS {
+WITH target, s.code AS status, target.url IN $unreadable OR EXISTS {
   (target)-[:HAS_STATUS]->(earlier {state: 'gone'}) WHERE CURRENT(earlier, $old_number)
 } AS was_gone
 MATCH (source)-[l:LINKS_TO]->(target) WHERE CURRENT(l, $new_number) AND NOT source.url IN $baseline
-WITH source.url AS url, l.hrefs[0] AS href, status,
+WITH source.url AS url, HREFS(l, target)[0] AS href, status,
   was_gone AND EXISTS { (source)-[k:LINKS_TO]->(target) WHERE CURRENT(k, $old_number) } AS as_before
 WHERE url IN $added OR NOT as_before
 WITH collect({source: url, target: href, status: status}) AS links, collect(DISTINCT url) AS sources

@@ -1,26 +1,27 @@
 // What one snapshot holds.
 
-//: documents
-MATCH (d:Document:Webdelta {watch: $watch}) USING INDEX SEEK d:Document(watch, since) WHERE CURRENT(d, $n)
-
 //: known
-//+ documents
-  AND EXISTS { (d)-[:HAS_VALIDATOR]->() }
+UNWIND $parts AS part
+MATCH (d:Document {watch: part.watch}) USING INDEX SEEK d:Document(watch, since)
+WHERE CURRENT(d, part.n) AND EXISTS { (d)-[:HAS_VALIDATOR]->() }
 WITH collect(d) AS documents
 UNWIND range(0, size(documents) - 1, 200) AS first
 RETURN [d IN documents[first..first + 200] | [(d)-[:HAS_VALIDATOR]->(v) |
-  [d.url, elementId(d), elementId(v), d.title, d.holds, d.fingerprint, properties(v)]
+  [d.watch, d.url, [elementId(d), elementId(v), d.fingerprint], d.title, d.holds, properties(v)]
 ][0]] AS rows
 
 //: statuses
-MATCH (s:Status:Webdelta {watch: $watch}) USING INDEX SEEK s:Status(watch, since) WHERE CURRENT(s, $n)
-RETURN s.url AS url, elementId(s) AS id, s.state AS state, s.kind AS kind, s.code AS code, s.reason AS reason,
-  s.redirects_to AS redirects_to, s.since AS since
+UNWIND $parts AS part
+MATCH (s:Status {watch: part.watch}) USING INDEX SEEK s:Status(watch, since) WHERE CURRENT(s, part.n) AND s:Webdelta
+WITH [s.watch, s.url, [elementId(s), s.since], s.state, s.kind, s.code, s.reason, s.redirects_to] AS row
+//+ rows.bundled
 
 //: response
 RETURN d.url AS url, d.location AS location, d.content_type AS content_type, d.last_modified AS last_modified,
   d.robots AS robots, d.look AS look, d.status AS status, d.headers AS headers,
-  d.fetched_at.epochMillis AS fetched_at, b.data AS data
+  d.fetched_at.epochMillis AS fetched_at,
+//+ bodies.chain
+AS chain
 
 //: bodies
 UNWIND $keys AS key
@@ -28,13 +29,6 @@ MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)-[:HAS_BODY]->(b)
 USING INDEX SEEK p:Page(key)
 WHERE CURRENT(d, $n)
 //+ response
-
-//: screenshots
-UNWIND $keys AS key
-MATCH (p:Page {key: key})-[:HAS_VERSION]->(d)-[:HAS_SCREENSHOT]->(b)
-USING INDEX SEEK p:Page(key)
-WHERE CURRENT(d, $n)
-RETURN b.data AS data
 
 //: original
 MATCH (p:Page {key: $key})-[:HAS_VERSION]->(d)-[:HAS_BODY]->(b), (d)-[:HAS_VALIDATOR]->(v)

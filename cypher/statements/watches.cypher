@@ -64,7 +64,9 @@ WITH w LIMIT 1
 MATCH (w)-[:HAS_SNAPSHOT]->(s)-[:USED]->(r)
 WHERE $first <= s.number <= w.published AND s.number <= coalesce($last, s.number)
 WITH s, r ORDER BY s.number
-WITH s {.*, site_wide: null, revision: r.number, taken_at: s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond} AS row
+WITH
+//+ snapshot
+AS row
 //+ rows.bundled
 
 //: latest
@@ -79,56 +81,10 @@ MATCH (w:Webdelta:Watch) WHERE w.removing IS NULL AND w.published > 0
   AND ($value = '' OR any(definition IN w.values WHERE split(definition, ' ')[1] = $value))
 RETURN w.name AS name ORDER BY COUNT { (w)-[:HAS_NEWS]->() } DESC, name LIMIT $most
 
-//: pruned
-MATCH (s:Snapshot:Webdelta {watch: $watch}) USING INDEX SEEK s:Snapshot(watch, number) WHERE s.number > 0 AND s.pruned
-RETURN s.number AS number
-
 //: revision
 //+ watch
 MATCH (w)-[:HAS_REVISION]->(r) WHERE r.number = coalesce($number, r.number)
 RETURN r.query AS query
-
-//: lease
-// Plain datetime() is the transaction's start, and this may wait long for the lock.
-//+ watch
-SET w.touched = datetime()
-RETURN w.lease AS token, w.lease_machine AS machine, w.lease_process AS process,
-  w.lease_until > datetime.realtime() AS held, w.writing AS writing, w.restoring AS restoring, w.drafting AS drafting,
-  w.unnumbered AS unnumbered, w.always_numbered AS always_numbered
-
-//: acquire
-//+ watch
-SET w += {lease: $token, lease_machine: $machine, lease_process: $process, lease_batch: 0, lease_stoppable: $stoppable},
-  w.lease_until = datetime.realtime() + duration({seconds: $seconds})
-
-//: renew
-//+ watch
-SET w.touched = datetime()
-WITH w, w.lease_batch AS done WHERE w.lease = $token
-SET w.lease_until = datetime.realtime() + duration({seconds: $seconds}), w.lease_batch = coalesce($batch, done)
-RETURN done
-
-//: release
-//+ watch
-SET w.touched = datetime()
-WITH w WHERE w.lease = $token
-//+ free
-
-//: free
-REMOVE w.lease, w.lease_machine, w.lease_process, w.lease_until, w.lease_batch, w.lease_stoppable
-
-//: holds
-//+ watch
-  AND w.lease = $token
-RETURN true AS held
-
-//: stop
-// Take the lease from a scheduled crawl. Like a writer that has stalled, it can then write nothing more.
-//+ watch
-SET w.touched = datetime()
-WITH w WHERE w.lease_stoppable
-//+ free
-RETURN w.name AS name
 
 //: skip
 // The run that is due counts as made.
@@ -138,3 +94,19 @@ SET w.ran_at = $now, w.failed_at = CASE WHEN w.failed_at IS NOT NULL THEN $now E
 //: set
 //+ watch
 SET w += $properties, w.touched = datetime()
+
+//: heads
+// What the next snapshot of each of these watches starts from.
+UNWIND $names AS name
+MATCH (w:Webdelta {unique: name.unique}) USING INDEX SEEK w:Webdelta(unique) WHERE w.name = name.watch AND w.removing IS NULL
+OPTIONAL MATCH (s:Snapshot {watch: w.name, number: w.published}) USING INDEX SEEK s:Snapshot(watch, number)
+WITH w, s, [(s)-[:USED]->(r) | r][0] AS r
+WITH [
+  [w.name, [(w)-[:HAS_REVISION]->(now) WHERE now.number = w.revision | now.query][0], w.revision, w.published],
+  //+ snapshot
+  , [(s)-[start:STARTS_AT]->(p) | [start.variable, p.url]]
+] AS row
+//+ rows.bundled
+
+//: snapshot
+s {.*, site_wide: null, revision: r.number, taken_at: s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from functools import cached_property
+from functools import cached_property, partial
 from sys import intern
 from typing import Any, Protocol
 
@@ -10,10 +10,13 @@ from cypher.compiler import joined_pages
 from cypher.model import Connectivity, Query
 from cypher.statements import statement
 from graphstore.database import Database
+from graphstore.gatherer import ALONE, Gatherer
 from graphstore.schema import key
 
 
 class Graph(Protocol):
+    """The pages and links among which a query is matched."""
+
     db: Database
     starts: list[tuple[str, str]]
 
@@ -24,14 +27,28 @@ class Graph(Protocol):
 
 
 class StoredGraph:
-    def __init__(self, db: Database, watch: str, number: int) -> None:
+    """A snapshot in the database. Those with one `gatherer` share their statements."""
+
+    def __init__(
+        self,
+        db: Database,
+        watch: str,
+        number: int,
+        starts: list[tuple[str, str]] | None = None,
+        gatherer: Gatherer = ALONE,
+    ) -> None:
+        """`starts` spares reading them."""
         self.db = db
-        self.starts = [(row[0], row[1]) for row in db.read(statement("versions.starts"), watch=watch, n=number)]
+        self.starts = starts or [
+            (one, url) for one, url in db.read(statement("versions.starts"), watch=watch, n=number)
+        ]
         self._watch = watch
         self._number = number
+        self._gatherer = gatherer
 
     def satisfying(self, predicates: list[str]) -> set[str]:
-        return _satisfying(self.db, predicates, watch=self._watch, n=self._number, pages=[])
+        part = {"watch": self._watch, "n": self._number, "pages": [], "predicates": predicates}
+        return self._gatherer.run(partial(_satisfying, self.db), part, key=_satisfying)[self._watch]
 
     @cached_property
     def links(self) -> int:
@@ -43,9 +60,16 @@ class StoredGraph:
     ) -> tuple[set[str], set[str]]:
         """The sources and the targets that the connectivity's path pattern joins."""
         compiled = joined_pages(query, edge)
-        keys = [key(self._watch, url) for url in sources]
-        (row,) = self.db.read(compiled.text, **compiled.parameters, keys=keys, urls=list(targets), n=self._number)
-        return set(row["sources"]), set(row["targets"])
+
+        def read(parts: list[dict[str, Any]]) -> dict[str, tuple[set[str], set[str]]]:
+            most = max(len(part["urls"]) for part in parts)
+            rows = self.db.read(compiled.text, **compiled.parameters, parts=parts, most=most)[0][0]
+            return {watch: (set(joined_sources), set(joined_targets)) for watch, joined_sources, joined_targets in rows}
+
+        keys, urls = [key(self._watch, url) for url in sources], dict.fromkeys(targets, True)
+        part = {"watch": self._watch, "n": self._number, "keys": keys, "urls": urls}
+        found = self._gatherer.run(read, part, key=(compiled.text, *compiled.parameters.values()))
+        return found.get(self._watch, (set(), set()))
 
     def step(self, ends: Sequence[str], link: str | None, backward: bool) -> tuple[str, dict[str, Any]]:
         keys = [key(self._watch, url) for url in ends]
@@ -53,7 +77,7 @@ class StoredGraph:
         return text, {"keys": keys, "n": self._number, "link": link}
 
 
-class RereadGraph:
+class ReplayedGraph:
     """A snapshot whose bodies were read again under another query or rule. Nothing of it is stored."""
 
     def __init__(
@@ -74,7 +98,7 @@ class RereadGraph:
                 self._backward[target][source] = fails
 
     def satisfying(self, predicates: list[str]) -> set[str]:
-        return _satisfying(self.db, predicates, watch="", n=0, pages=self.pages)
+        return _satisfying(self.db, [{"watch": "", "n": 0, "pages": self.pages, "predicates": predicates}])[""]
 
     def step(self, ends: Sequence[str], link: str | None, backward: bool) -> tuple[str, dict[str, Any]]:
         links = self._backward if backward else self._forward
@@ -82,5 +106,6 @@ class RereadGraph:
         return statement("matching.given"), {"next": neighbours, "backward": backward}
 
 
-def _satisfying(db: Database, predicates: list[str], **source: Any) -> set[str]:
-    return set(map(intern, db.read(statement("matching.candidates"), predicates=predicates, **source)[0]["urls"]))
+def _satisfying(db: Database, parts: list[dict[str, Any]]) -> dict[str, set[str]]:
+    rows = db.read(statement("matching.candidates"), parts=parts)[0][0]
+    return {watch: set(map(intern, urls)) for watch, urls in rows}

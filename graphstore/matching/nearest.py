@@ -16,6 +16,8 @@ ASKERS = 50_000  # routes that are paired in one statement, unless as many are o
 
 
 class Nearest:
+    """Builds the nearest tuples of one solution."""
+
     def __init__(self, db: Database, search: Search, option: Alternative, solution: Solution, size: int) -> None:
         self._db = db
         self._search = search

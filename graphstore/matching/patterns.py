@@ -18,6 +18,8 @@ def has_pattern(edge: Connectivity) -> bool:
 
 
 class Patterns:
+    """Runs the path patterns of one alternative."""
+
     def __init__(self, graph: Graph, query: Query, option: Alternative) -> None:
         # A snapshot that was read again is not in the database, so no pattern can match it.
         self._graph = graph if isinstance(graph, StoredGraph) else None

@@ -16,6 +16,8 @@ Route = tuple[str, ...]
 
 
 class Search:
+    """A breadth-first search for the routes of a connectivity."""
+
     def __init__(self, graph: Graph, query: Query) -> None:
         self._graph = graph
         self._query = query

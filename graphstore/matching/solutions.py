@@ -16,6 +16,8 @@ from graphstore.matching.search import Route, Search
 
 @dataclass
 class Solution:
+    """The pages that each variable can take, and the routes between them."""
+
     pages: dict[str, set[str]]  # by variable
     # By target, the route from its nearest parent: the page that it stands under.
     standing: dict[Connectivity, dict[str, Route]] = field(default_factory=dict)
@@ -24,6 +26,8 @@ class Solution:
 
 
 class Solver:
+    """Finds the solutions of one alternative."""
+
     def __init__(self, patterns: Patterns, search: Search, option: Alternative) -> None:
         self._patterns = patterns
         self._search = search

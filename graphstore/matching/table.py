@@ -50,6 +50,8 @@ class Match:
 
 @dataclass
 class Table:
+    """A web table that has just been matched."""
+
     matches: list[Match] = field(default_factory=list)
     dead_ends: list[str] = field(default_factory=list)  # for each alternative with no match, why
 

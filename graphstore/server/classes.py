@@ -20,7 +20,7 @@ def options(java: str, jars: list[Path], cache: Path, folder: Path) -> list[str]
     keep_written(folder, cache)
     if (archive := cache / f"{name}.jsa").exists():
         return [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces", "-Xlog:cds*=off"]
-    return [f"-XX:ArchiveClassesAtExit={name}.jsa", "-Xlog:cds*=off"] * can_share_classes(java)
+    return [f"-XX:ArchiveClassesAtExit={name}.jsa", "-Xlog:cds*=off"] if can_share_classes(java) else []
 
 
 def keep_written(folder: Path, cache: Path) -> None:

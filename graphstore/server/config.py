@@ -41,6 +41,12 @@ def neo4j_conf(bolt: int, http: int) -> str:
         ),
         # With autoComplete on, Browser draws every link between the nodes shown.
         "browser.post_connect_cmd": f'config {{"autoComplete":false}}; style {browser_url(http)}{STYLE.name}',
+        # By default a file grows by up to 32 MB at a time.
+        "db.store.files.preallocate": "false",
+        # A text or list that does not fit its record takes whole blocks, of 120 bytes by default. Most here are short.
+        # Only a new database heeds these.
+        "internal.dbms.block_size.strings": "56",
+        "internal.dbms.block_size.array_properties": "56",
         # Without these the transaction logs outgrow the data many times over.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.size": "16m",
@@ -75,7 +81,7 @@ def jvm_options() -> list[str]:
         "-XX:+UseSerialGC",
         # With less inlining, Java's compiler takes a third of the time from a crawl, and its code is about as fast.
         *("-XX:MaxInlineLevel=5", "-XX:FreqInlineSize=60", "-XX:InlineSmallCode=500", "-XX:LoopUnrollLimit=0"),
-        *["-XX:+UseTransparentHugePages"] * (sys.platform == "linux"),
+        *(["-XX:+UseTransparentHugePages"] if sys.platform == "linux" else []),
         "-Dfile.encoding=UTF-8",
         *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),
     ]

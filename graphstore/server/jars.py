@@ -20,6 +20,8 @@ from graphstore.files import put_in_place
 
 
 class Jar(NamedTuple):
+    """A pinned Maven artifact."""
+
     sha256: str
     group: str
     name: str

@@ -17,7 +17,7 @@ import psutil
 from graphstore.database import PANIC
 from graphstore.errors import DatabaseError, NotStartedError
 from graphstore.files import put_in_place
-from graphstore.lease import find_process, process_stamp
+from graphstore.processes import find_process, process_stamp
 from graphstore.server import classes, config
 from graphstore.server.java import find_java
 from webdelta_errors import Diagnostic
@@ -39,6 +39,8 @@ class _State:
 
 
 class LocalServer:
+    """The Neo4j process of one data folder."""
+
     def __init__(self, home: Path) -> None:
         self.folder = home.absolute() / "neo4j"
         self.data = self.folder / "data"

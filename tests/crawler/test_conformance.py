@@ -10,7 +10,7 @@ from ada_url import URL
 from warcio.archiveiterator import ArchiveIterator
 
 from crawler.archives.warc import read_records
-from crawler.content.page import Page, Rules
+from crawler.content.page import ContentRules, Page
 from crawler.live.robots import Robots
 from crawler.records import Response
 from crawler.urls import Urls, is_web
@@ -53,7 +53,9 @@ def test_encodings(shared):
             checked += 1
             # Bytes that each encoding reads differently, and that a guess takes for windows-1252.
             tail = b"" if data.startswith((b"\xfe\xff", b"\xff\xfe")) else b" caf\xe9 cr\xe8me br\xfbl\xe9e"
-            page = Page("http://a.test/", Response("http://a.test/", 200, data + tail, "text/html"), Urls(), Rules())
+            page = Page(
+                "http://a.test/", Response("http://a.test/", 200, data + tail, "text/html"), Urls(), ContentRules()
+            )
             if page.markup[-12:] != webencodings.decode(data + tail, name.decode())[0][-12:]:
                 wrong.append(f"{file.name} {number}")
     assert checked > 80

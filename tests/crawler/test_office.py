@@ -13,14 +13,14 @@ from tests.crawler.test_documents import GUIDE
 from tests.support.deltas import SITE, content
 from tests.support.office import WRITERS, word
 from tests.support.site import Reply
-from webdelta.changes.content import Pair
+from webdelta.changes.pair import Pair
 
 ROWS = [["Item", "Price"], ["Mug", 5], ["Kettle", 30]]
 
 
 def edits(path, old, new, type="application/octet-stream"):
     pair = Pair(SITE + path, content(path, Reply(old, type=type)), content(path, Reply(new, type=type)))
-    return [(edit.headings, edit.deleted, edit.inserted) for edit in pair.wording.edits()]
+    return [(edit.headings, edit.deleted, edit.inserted) for edit in pair.word_diff.edits()]
 
 
 @pytest.mark.parametrize("ending", WRITERS)

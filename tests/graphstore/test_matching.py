@@ -84,7 +84,7 @@ def test_the_guided_crawl_gives_the_table_of_a_full_one(tracker, name, tmp_path,
 
 
 @pytest.mark.parametrize(("kind", "seed"), list(product(("chain", "fork", "diamond", "or"), (1, 2, 3))))
-def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, monkeypatch, kind, seed):
+def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, kind, seed):
     rng, before, pattern = matching_case(kind, f"delta {seed}")
     after = oracle.changed_web(rng, before)
     tracker.add(name, pattern.text())
@@ -99,12 +99,11 @@ def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, 
         dict.fromkeys(now - was, "added") | dict.fromkeys(was - now, "removed") | dict.fromkeys(modified, "modified")
     )
     assert {page.url: page.change for page in delta.pages} == changes
-    # Neighbours are compared from their Change nodes, others by label, and those without labels by interval.
+    # Neighbours are compared from their Change nodes, the newest two by label, and others by interval.
+    by_label = deltas(delta)
     take(tracker, name, tmp_path / "again", after)
     assert tracker.diff(name, 1, 3).pages == delta.pages
-    with monkeypatch.context() as patch:
-        patch.setattr(labels, "carried", lambda *_: False)
-        assert deltas(tracker.diff(name, 1, 3)) == deltas(delta)
+    assert deltas(tracker.diff(name, 1, 3)) == by_label
     assert {page.url for page in delta.pages if page.reason == "gone"} == was - after.titles.keys()
 
     joined = [(a, b) for a in old for b in new if set(a.pages) & set(b.pages) - modified]
@@ -161,13 +160,13 @@ def test_the_server_records_the_bounded_patterns_and_both_labels(tracker, cypher
     for step, bounds in zip(steps, ("{1,1}", "{1,6}", "{1,3}"), strict=True):
         assert f"]->{bounds}(" in step.cypher
         assert step.cypher in record
-    (across,) = [text for text in record if f":{name}_1" in text]
-    assert f"{name}_2" in across and ".identity <> " in across
+    (across,) = [text for text in record if f":{name}_latest|{name}_next" in text]
+    assert ".identity <> " in across
 
     for part, size in (("delta_plus", 4), ("delta_minus", 4), ("delta_modified", 5)):
         with recording(cypher) as record:
             assert len(list(getattr(tracker.diff(name), part)())) == size
-        assert across in record
+        assert any(f":{name}_previous|{name}_latest" in text for text in record)
 
 
 @pytest.mark.parametrize("kind", oracle.SHAPES)
@@ -214,19 +213,19 @@ def test_a_label_that_goes_during_a_comparison_does_not_change_the_delta(tracker
     rng, before, pattern = matching_case("chain", "delta 1")
     after = oracle.changed_web(rng, before)
     tracker.add(name, pattern.text())
-    for number, web in enumerate((before, after, after)):
+    for number, web in enumerate((before, after)):
         take(tracker, name, tmp_path / str(number), web)
-    expected, changed = deltas(tracker.diff(name, 1, 3)), labels.changed
+    expected, changed = deltas(tracker.diff(name, 1, 2)), labels.changed
     assert expected[0]
 
     def overtaken(*arguments):
         monkeypatch.undo()
-        take(tracker, name, tmp_path / "fourth", after)
+        take(tracker, name, tmp_path / "third", after)
         return changed(*arguments)
 
     monkeypatch.setattr(labels, "changed", overtaken)
-    assert deltas(tracker.diff(name, 1, 3)) == expected
-    assert len(tracker.log(name)) == 4
+    assert deltas(tracker.diff(name, 1, 2)) == expected
+    assert len(tracker.log(name)) == 3
 
 
 def test_a_deep_lower_bound_is_searched_hop_by_hop_and_explained_so(tracker, cypher, name, tmp_path):

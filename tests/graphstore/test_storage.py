@@ -11,8 +11,7 @@ from contextlib import closing
 
 import pytest
 
-from cypher.statements import statement
-from graphstore import lease, snapshots
+from graphstore import processes, snapshots
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
 from tests.support.site import Reply, page, redirect
@@ -76,7 +75,7 @@ def test_versions_links_and_statuses_have_intervals(site, watch, cypher):
     assert rows("-[:HAS_VERSION]->(d:Document)-[:HAS_BODY]->(:Body)", "d.since, d.until, p.first_seen") == {
         ("/", 1, None, 1), ("/a", 1, 2, 1), ("/a", 2, None, 1), ("/b", 1, 2, 1), ("/old", 1, 2, 1), ("/c", 2, None, 2),
     }  # fmt: skip
-    assert rows("-[l:LINKS_TO]->(t)", "t.url, size(l.hrefs), l.since, l.until") == {
+    assert rows("-[l:LINKS_TO]->(t)", "t.url, size(coalesce(l.labels, [l.label])), l.since, l.until") == {
         ("/", "/a", 1, 1, 2), ("/", "/old", 1, 1, 2), ("/", "/a", 2, 2, None), ("/", "/b", 1, 1, None),
         ("/a", "/b", 1, 1, 2), ("/a", "/c", 1, 2, None), ("/a", "/x", 1, 2, None),
     }  # fmt: skip
@@ -84,6 +83,18 @@ def test_versions_links_and_statuses_have_intervals(site, watch, cypher):
         ("/b", "gone", 404, None), ("/x", "unknown", 500, None), ("/old", "redirected", 301, "/a"),
     }  # fmt: skip
     assert cypher("MATCH (n) WHERE NOT n:Webdelta OR n.watch IS NULL RETURN count(n)") == [(0,)]
+
+
+def test_a_link_keeps_only_the_lists_that_say_something(site, watch, cypher):
+    links = [("/one", "One"), ("/two", ""), ("/two", "Two"), ("/old", "Moved")]
+    site.pages = {"/": page("Start", links=links), "/old": redirect("/new"), "*": page("Any")}
+    watch.start()
+    found = cypher("MATCH (:Page {watch: $name})-[l:LINKS_TO]->(t) RETURN t.url, properties(l)", name=watch.name)
+    assert {watch.path(url): properties for url, properties in found} == {
+        "/one": {"since": 1, "label": "One"},
+        "/two": {"since": 1, "label": "Two", "labels": ["", "Two"]},
+        "/new": {"since": 1, "label": "Moved", "hrefs": [f"{site.url}/old"]},
+    }
 
 
 def test_only_the_newest_snapshots_keep_labels_and_older_ones_still_compare(site, watch, cypher, graph):
@@ -121,7 +132,7 @@ def test_undo_leaves_the_graph_as_it_was(site, watch, tracker, graph):
 
 KILLED_AT_PUBLISH = """
 import os, sys, graphstore.labels, webdelta
-graphstore.labels.point_at = lambda *arguments, **options: os._exit(9)
+graphstore.labels.publish = lambda *arguments, **options: os._exit(9)
 webdelta.Tracker().snapshot(sys.argv[1])
 """
 
@@ -187,8 +198,8 @@ def test_a_live_lease_of_another_container_with_this_host_name_is_not_taken(site
     with closing(tracker.server.connect()) as db, monkeypatch.context() as elsewhere:
         elsewhere.setattr(os, "readlink", lambda path: "pid:[1]" if path == "/proc/self/ns/pid" else readlink(path))
         elsewhere.setattr("uuid.getnode", lambda: 1)
-        elsewhere.setattr("graphstore.lease.machine", lease.machine.__wrapped__)
-        db.write(Lease(db, watch.name)._acquire)
+        elsewhere.setattr("graphstore.lease.machine", processes.machine.__wrapped__)
+        Lease(db, watch.name).acquire()
     # Its process ids mean nothing here.
     cypher("MATCH (w:Watch {name: $name}) SET w.lease_process = '4000000:1.0'", name=watch.name)
     with pytest.raises(BusyError, match=socket.gethostname()):
@@ -217,7 +228,7 @@ def test_a_writer_that_stalls_inside_a_transaction_loses_its_lock(site, watch, t
     with monkeypatch.context() as patch:
         patch.setattr("graphstore.lease.SECONDS", 1)
         stalled = Lease(db, watch.name)
-        db.write(stalled._acquire)
+        stalled.acquire()
 
         def stall(run):
             patch.undo()
@@ -299,6 +310,6 @@ def test_a_batch_whose_commit_went_through_is_not_written_twice(watch, tracker, 
     write = db.write
     with Lease(db, watch.name).held() as lease:
         monkeypatch.setattr(db, "write", lambda *work: (write(*work), write(*work))[0])
-        lease.write(lambda run: run(statement("snapshots.tuples"), rows=[{}], n=1))
+        lease.write_parts("snapshots.tuples", [{}], n=1)
     db.close()
     assert cypher("MATCH (t:Tuple {watch: $name}) RETURN count(t)", name=watch.name) == [(1,)]

@@ -120,8 +120,10 @@ def test_every_format_of_every_command(real_pages, seed, cli, tracker, name, hoo
         ["trends", name],
     ):
         (formats,) = (action.choices for action in subcommands[words[0]]._actions if action.dest == "format")
-        for format in formats:
+        for format in [one for one in formats if one != "raw"]:
             status, out, err = cli(*words, "--format", format)
             assert (status, err) == (0, ""), (words, format)
             assert well_formed(format, out), (words, format)
+    assert cli("show", name, url, "--format", "raw", "--output", tmp_path / "raw")[0] == 0
+    assert (tmp_path / "raw").read_bytes() == tracker.body(name, url) != b""
     tracker.remove(name)

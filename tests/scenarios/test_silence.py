@@ -8,7 +8,6 @@ from crawler import parser_pool
 from crawler.records import Status
 from tests.support.site import Reply, page
 from webdelta.changes import build
-from webdelta.diff import contents
 
 
 def trouble(watch):
@@ -143,6 +142,7 @@ def test_one_word_of_twelve_megabytes_of_json(watch, site, hook):
 
 def test_edits_that_take_too_long_are_told_as_such_and_pass_a_filter(watch, site, hook, cli, monkeypatch):
     site.pages["/"] = register("sold")
+    monkeypatch.setattr("webdelta.watch.policy.MAX_CONTENT", 0)  # as for a page whose content is too large to store
     watch.start(notify=hook.destination, notify_where='page[inserted] CONTAINS "RECALLED"')
     site.pages["/"] = register("RECALLED")
     crawled = parser_pool.ParserPool.__init__
@@ -150,7 +150,7 @@ def test_edits_that_take_too_long_are_told_as_such_and_pass_a_filter(watch, site
 
     def without_time_for_edits(self, read, *seconds):
         crawled(self, read, *seconds)
-        if getattr(read, "func", None) is contents.read_content:
+        if read.__name__ == "content":
             monkeypatch.setattr(self, "read", lambda pages: [too_slow] * len(pages))
 
     with monkeypatch.context() as busy:
@@ -169,8 +169,10 @@ def test_a_bug_in_the_edits_of_one_page_costs_no_other_page_and_is_told(watch, s
     site.pages = {"/": page("Home", "one", ["/a"]), "/a": page("A", "one")}
     watch.start(notify=hook.destination, alert="major")
     site.pages = {"/": page("Home", "two", ["/a"]), "/a": page("A", "three")}
-    weighed = build.weighed
-    monkeypatch.setattr(build, "weighed", lambda pair, *rest: 1 / 0 if "/a" in pair.url else weighed(pair, *rest))
+    judged_edits = build.judged_edits
+    monkeypatch.setattr(
+        build, "judged_edits", lambda pair, *rest: 1 / 0 if "/a" in pair.url else judged_edits(pair, *rest)
+    )
     watch.run()
     (told,) = hook.told()
     assert "{+two+}" in told["message"] and "a bug in webdelta (ZeroDivisionError)" in told["message"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.content.page import Page, Rules
+from crawler.content.page import ContentRules, Page
 from crawler.content.walls import wall_in_place_of
 from crawler.records import Response
 from crawler.urls import Urls
@@ -20,7 +20,7 @@ CHALLENGE = "<title>Einen Moment bitte</title><p>Ihr Browser wird geprüft.</p><
 
 def read(markup):
     url = "https://site.test/a"
-    return Page(url, Response(url, 200, markup.encode(), "text/html; charset=utf-8"), Urls(), Rules())
+    return Page(url, Response(url, 200, markup.encode(), "text/html; charset=utf-8"), Urls(), ContentRules())
 
 
 @pytest.mark.parametrize(

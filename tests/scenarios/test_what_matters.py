@@ -17,7 +17,7 @@ def shop(site, price=20, year=2025, goods=("kettle",)):
     site.pages |= {"/": page("Shop", links=[(f"/{name}", name.title()) for name in goods]) + footer}
 
 
-def test_a_body_is_parsed_at_most_twice_and_never_for_a_diff(site, watch, cli, hook, tmp_path, monkeypatch):
+def test_a_body_with_values_is_parsed_once_and_never_for_a_diff(site, watch, cli, hook, tmp_path, monkeypatch):
     parsed, extract = Counter(), page_module.extract_html
 
     def counting(markup, *arguments):
@@ -35,7 +35,7 @@ def test_a_body_is_parsed_at_most_twice_and_never_for_a_diff(site, watch, cli, h
     site.pages["/"] = lambda request, markup=site.pages["/"]: f"{markup}<!-- {next(serial)} -->"
     watch.tracker.snapshot(watch.name)
     assert len(hook.told()) == 1
-    assert max(parsed.values()) == 2
+    assert max(parsed.values()) == 1
     parsed.clear()
     for format in ("text", "json", "markdown", "html"):
         assert "18" in cli("diff", watch.name, "--format", format)[1]

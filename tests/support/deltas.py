@@ -2,14 +2,14 @@
 
 from copy import deepcopy
 
+from crawler.content.extracted import Content
 from crawler.records import Response
 from cypher.parser import parse
 from cypher.rewrite import edited
 from graphstore.records import Change
 from tests.support.site import Reply
 from webdelta.changes.build import Describer, Site
-from webdelta.changes.content import Content, Pair
-from webdelta.diff.contents import read_content
+from webdelta.changes.pair import Pair
 from webdelta.watch.policy import QueryPolicy
 
 SITE = "https://site.test"
@@ -22,7 +22,7 @@ def content(path, answer, query=QUERY):
     answer = answer if isinstance(answer, Reply) else Reply(answer)
     body = answer.body.encode() if isinstance(answer.body, str) else answer.body
     response = Response(SITE + path, 200, body, answer.type)
-    return read_content(QueryPolicy(query), SITE + path, response)
+    return QueryPolicy(query).content(SITE + path, response)
 
 
 class Described:
@@ -45,7 +45,7 @@ class Described:
             ):
                 self.pairs[path], self.pages[path] = pair, Change(pair.url, pair.new.title, kind, "content", ["p"])
 
-        def ask_again(change):
+        def ask_again(change, known):
             self.asked.append(path := change.url.removeprefix(SITE))
             return content(path, again[path], query)
 

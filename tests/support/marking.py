@@ -4,10 +4,11 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser
 
+from crawler.content.extracted import Content, content_of
 from crawler.records import Response
 from cypher.rewrite import edited
 from tests.support.deltas import QUERY, SITE
-from webdelta.changes.content import Content, Pair, content_of
+from webdelta.changes.pair import Pair
 from webdelta.render.html.marked_page import marked_page
 from webdelta.watch.policy import QueryPolicy
 
@@ -15,7 +16,8 @@ from webdelta.watch.policy import QueryPolicy
 def marked_up(old, new, **settings):
     policy = QueryPolicy(edited(QUERY, {name: [value] for name, value in settings.items()}, ()) if settings else QUERY)
     pages = [
-        markup and policy.page(SITE, Response(SITE, 200, markup.encode(), "text/html; charset=utf-8"), placed=True)
+        markup
+        and policy.page(SITE, Response(SITE, 200, markup.encode(), "text/html; charset=utf-8"), with_regions=True)
         for markup in (old, new)
     ]
     return marked_page(*pages, Pair(SITE, *(content_of(page) if page else Content() for page in pages)))

@@ -22,8 +22,8 @@ from webdelta.diff import compare, references
 from webdelta.diff.algebra import WebTable, base_url, table_of
 from webdelta.diff.conditions import Texts
 from webdelta.diff.references import Reference
-from webdelta.diff.replay import Sides, ignoring, query_of
-from webdelta.history.pages import page_history, page_text
+from webdelta.diff.replay import TableLoader, ignoring, query_of
+from webdelta.history.pages import page_history, page_text, page_version
 from webdelta.history.search import ChangeQuery, Changes, period
 from webdelta.history.trends import Trends
 from webdelta.records import PageHistory, PageText
@@ -62,7 +62,7 @@ def table(
 ) -> WebTable:
     taken = snapshots.find(db, name, snapshot)
     policy, title = QueryPolicy(other or query_of(db, name, taken)), f"{name}@{taken.number}"
-    side = Sides(db, name, policy, taken.live, taken.reading, anew=bool(other)).of(taken)
+    side = TableLoader(db, name, policy, taken.live, taken.reading, reparse=bool(other)).of(taken)
     if not all:
         return table_of(title, side, policy, side.tuples, compare.unseen(side) if other else 0)
     if other:
@@ -127,6 +127,11 @@ def page(db: Database, name: str, url: str, at: Reference) -> PageText:
     return page_text(period(db, name, None, None), policy_of(db, name), url, taken)
 
 
+def body(db: Database, name: str, url: str, at: Reference) -> bytes:
+    taken = snapshots.find(db, name, at)
+    return page_version(period(db, name, None, None), policy_of(db, name), url, taken)[1].body
+
+
 def trends(
     db: Database, names: Sequence[str], value: Texts, page: Texts, since: When | None, until: When | None
 ) -> Trends:
@@ -136,8 +141,8 @@ def trends(
 
 def preview(db: Database, name: str, query: str) -> Preview:
     newest, policy = references.one(db, watches.find(db, name), None), QueryPolicy(parse(query))
-    side = Sides(db, name, policy, newest.live, newest.reading, anew=True).of(newest)
-    return Preview(dict.fromkeys(policy.query.variables, 0) | side.bound(), len(side.blind()))
+    side = TableLoader(db, name, policy, newest.live, newest.reading, reparse=True).of(newest)
+    return Preview(dict.fromkeys(policy.query.variables, 0) | side.bound(), len(side.unreadable()))
 
 
 def policy_of(db: Database, name: str) -> QueryPolicy:

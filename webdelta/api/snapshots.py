@@ -46,11 +46,11 @@ def take(
     refetch: bool,
     accept: bool,
 ) -> Snapshot:
-    from webdelta.snapshot.run import SnapshotRequest
-    from webdelta.worker.watch_run import turn
+    from webdelta.snapshot.request import SnapshotRequest
+    from webdelta.worker.watch_run import open_run
 
     request = SnapshotRequest(_paths(source), base_url, None if at is None else moment(at), tag, refetch, accept=accept)
-    with turn(connection.db, name, connection.home, connection.progress) as run:
+    with open_run(connection.db, name, connection.home, connection.progress) as run:
         if run.settings.source and not request.paths:
             raise WebdeltaError(
                 f"{name} has a source, so it is not crawled.", UseOption("import what is there", "each")
@@ -59,9 +59,9 @@ def take(
 
 
 def import_each(connection: Connection, name: str, source: Paths, base_url: str | None) -> list[Imported]:
-    from webdelta.worker.watch_run import turn
+    from webdelta.worker.watch_run import open_run
 
-    with turn(connection.db, name, connection.home, connection.progress) as run:
+    with open_run(connection.db, name, connection.home, connection.progress) as run:
         return run.each(_paths(source), base_url)
 
 

@@ -12,7 +12,7 @@ from graphstore import inbox as stored_inbox
 from graphstore import scheduler, user_queries
 from graphstore import watches as stored_watches
 from graphstore.database import Database
-from graphstore.records import Answer, Change, Edit, Entry, Latest, LinkChange, Snapshot, TuplePair, WatchInfo
+from graphstore.records import Change, CypherResult, Edit, Entry, Latest, LinkChange, Snapshot, TuplePair, WatchInfo
 from webdelta.api import (
     demo,
     expressions,
@@ -286,6 +286,10 @@ class Tracker:
         """A page as it was in one snapshot, under whichever URL it had then."""
         return queries.page(self._db, name, url, at)
 
+    def body(self, name: str, url: str, at: Reference = None) -> bytes:
+        """The stored bytes of a page in one snapshot."""
+        return queries.body(self._db, name, url, at)
+
     def trends(
         self, *names: str, value: Texts = None, page: Texts = None, since: When | None = None, until: When | None = None
     ) -> Trends:
@@ -295,7 +299,7 @@ class Tracker:
         """The watches with the most major changes, of those that keep `value` if that is given."""
         return stored_watches.busiest(self._db, most, value)
 
-    def cypher(self, statement: str, timeout: float = 30) -> Answer:
+    def cypher(self, statement: str, timeout: float = 30) -> CypherResult:
         """Run a statement that only reads."""
         return user_queries.ask(self._db, statement, timeout)
 

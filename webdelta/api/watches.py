@@ -21,7 +21,7 @@ from webdelta.api.connection import Connection
 from webdelta.api.validation import validate
 from webdelta.history.explain import explain as explain_query
 from webdelta.render.pictures.explanation import Explanation
-from webdelta.snapshot.changes import fill_values
+from webdelta.snapshot.values import fill_values
 from webdelta.storage.data_folder import forget_secrets
 from webdelta.watch import definition
 from webdelta.watch.address_keys import check_not_named, with_secret_keys

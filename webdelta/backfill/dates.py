@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from cypher.schedule import Schedule, parse_schedule
 from graphstore.records import Snapshot
@@ -24,7 +24,8 @@ class Moment:
 
 def spaced(moments: Sequence[Moment], schedule: Schedule) -> list[Moment]:
     """The first, then each that comes about a period after the one before, and the last."""
-    chosen, slack = list(moments[:1]), schedule.period / 10 * (not schedule.is_fixed)
+    chosen = list(moments[:1])
+    slack = timedelta() if schedule.is_fixed else schedule.period / 10
     for moment in moments[1:]:
         if moment.date >= schedule.after(chosen[-1].date) - slack or moment is moments[-1]:
             chosen.append(moment)

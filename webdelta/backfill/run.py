@@ -6,21 +6,21 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 
 from crawler.errors import CrawlError
 from cypher.parser import parse
 from cypher.schedule import parse_schedule
 from graphstore import backfill as stored
 from graphstore import cleanup, watches
-from graphstore.backfill import Graft
+from graphstore.backfill import SnapshotCopier
 from graphstore.changes import History
-from graphstore.database import Database, Run
+from graphstore.database import Database
 from graphstore.errors import BusyError
 from graphstore.lease import Lease
 from graphstore.matching.graph import StoredGraph
 from graphstore.records import Snapshot
-from graphstore.versions import SnapshotIndex
+from graphstore.snapshots import PendingSnapshot
+from graphstore.versions import load_index
 from webdelta.backfill import dates
 from webdelta.backfill.dates import Moment
 from webdelta.backfill.sources import BackfillRequest, Origin, origin
@@ -29,8 +29,9 @@ from webdelta.diff.replay import ignoring
 from webdelta.progress import Progress
 from webdelta.records import Backfill, Skipped
 from webdelta.snapshot import changes
-from webdelta.snapshot.changes import fill_values
-from webdelta.snapshot.run import SnapshotRequest, take
+from webdelta.snapshot.request import SnapshotRequest
+from webdelta.snapshot.run import take
+from webdelta.snapshot.values import fill_values
 from webdelta.text import counted, safe
 from webdelta.watch.policy import QueryPolicy
 from webdelta.watch.secrets import Secrets
@@ -41,16 +42,16 @@ log = logging.getLogger("webdelta")
 
 
 def backfill(
-    db: Database, name: str, wish: BackfillRequest, dry_run: bool, secrets: Secrets, progress: Progress
+    db: Database, name: str, request: BackfillRequest, dry_run: bool, secrets: Secrets, progress: Progress
 ) -> Backfill:
     watch, taken = watches.find(db, name), watches.snapshots(db, name)
     policy = QueryPolicy(ignoring(parse(watch.query), taken[-1].fresh_params if taken else ()))
-    if wish.every:
-        parse_schedule(wish.every)
+    if request.every:
+        parse_schedule(request.every)
     known = [url for _, url in StoredGraph(db, name, watch.published).starts]
     progress("Looking for dates", 0, None)
-    with origin(wish, name, policy, secrets, known, list(SnapshotIndex(db, name, watch.published).pages)) as found:
-        moments, done = _plan(found, wish, taken)
+    with origin(request, name, policy, secrets, known, list(load_index(db, name, watch.published).pages)) as found:
+        moments, done = _plan(found, request, taken)
         if moments and not dry_run:
             with stored.drafted(db, name) as draft, ExitStack() as leases:
                 BackfillRun(draft, name, done, leases, secrets, progress).fill(moments, found.finish)
@@ -59,12 +60,12 @@ def backfill(
     return done
 
 
-def _plan(found: Origin, wish: BackfillRequest, taken: Sequence[Snapshot]) -> tuple[list[Moment], Backfill]:
-    moments = [one for one in found.moments if (wish.since or one.date) <= one.date <= (wish.until or one.date)]
+def _plan(found: Origin, request: BackfillRequest, taken: Sequence[Snapshot]) -> tuple[list[Moment], Backfill]:
+    moments = [one for one in found.moments if (request.since or one.date) <= one.date <= (request.until or one.date)]
     if not moments:
-        period = " in that period" if wish.since or wish.until else ""
-        raise CrawlError(f"{wish.sources[0]} has no version of this watch's pages{period}.")
-    if every := wish.every or ("" if found.chosen else dates.usual_period(moments)):
+        period = " in that period" if request.since or request.until else ""
+        raise CrawlError(f"{request.sources[0]} has no version of this watch's pages{period}.")
+    if every := request.every or ("" if found.chosen else dates.usual_period(moments)):
         spacing = f"Of {counted(len(moments), 'date')}, one every {every} is taken."
         log.info(Diagnostic(spacing, UseOption("take more or fewer", "every")))
         moments = dates.spaced(moments, parse_schedule(every))
@@ -73,7 +74,8 @@ def _plan(found: Origin, wish: BackfillRequest, taken: Sequence[Snapshot]) -> tu
     chosen = [one.date for one in moments]
     requests = found.requests(chosen)
     if moments:
-        minutes = f", which take about {counted(round(requests * found.delay / 60) or 1, 'minute')}" * bool(requests)
+        duration = counted(round(requests * found.delay / 60) or 1, "minute")
+        minutes = f", which take about {duration}" if requests else ""
         span = f"{counted(len(chosen), 'date')}, from {chosen[0]:%Y-%m-%d} to {chosen[-1]:%Y-%m-%d}"
         log.info("%s. It expects %s%s.", span, counted(requests, "request"), minutes)
     if moments and taken and chosen[0] < taken[-1].taken_at:
@@ -119,18 +121,18 @@ class BackfillRun:
         def progress(task: str, done: int, total: int | None) -> None:
             self._progress(title, done, total)
 
-        def alongside(snapshot: Snapshot, *_: object) -> Callable[[Run], None]:
-            return partial(stored.set_commit, number=snapshot.number, commit=moment.commit)
+        def note_commit(pending: PendingSnapshot, _: QueryPolicy) -> None:
+            pending.snapshot = replace(pending.snapshot, commit=moment.commit)
 
-        order = SnapshotRequest(
+        request = SnapshotRequest(
             past=moment.open, at=moment.date, tag=_free(moment.tags, [*taken, *self._done.snapshots])
         )
         try:
-            snapshot = take(self._draft, order, self._secrets, progress, alongside)
+            snapshot = take(self._draft, request, self._secrets, progress, note_commit)
         except CrawlError as error:
             self._done.skipped.append(Skipped(moment.date, diagnostic(error)))
         else:
-            self._newest = replace(snapshot, commit=moment.commit)
+            self._newest = snapshot
             self._done.snapshots.append(self._newest)
 
     def _copy(self, until: datetime | None) -> None:
@@ -141,14 +143,14 @@ class BackfillRun:
         self._progress("Copying the history", 0, None)
         first, before, joined = run[0], self._newest, self._numbers[-1] if self._numbers else 0
         shift = (before.number if before else 0) + 1 - first.number
-        anew = before is not None and before.number > joined and not first.pruned
-        graft = Graft(self._draft, self._watch, first.number, run[-1].number, shift)
-        graft.copy(with_first_delta=not anew)
-        if before and anew:
+        follows_new = before is not None and before.number > joined and not first.pruned
+        copier = SnapshotCopier(self._draft, self._watch, first.number, run[-1].number, shift)
+        copier.copy(with_first_delta=not follows_new)
+        if before and follows_new:
             own = list(History(self._db, self._watch, [first]).changes())
             renumbered = replace(first, number=first.number + shift)
-            changes.record_between(self._draft, before, renumbered, lambda: graft.hand_on(own, joined + 1))
-        graft.publish()
+            changes.record_between(self._draft, before, renumbered, lambda: copier.hand_on(own, joined + 1))
+        copier.publish()
         self._numbers += (snapshot.number + shift for snapshot in run)
         self._newest = replace(run[-1], number=self._numbers[-1])
 

@@ -40,6 +40,8 @@ log = logging.getLogger("webdelta")
 
 @dataclass(frozen=True)
 class BackfillRequest:
+    """The options of one backfill."""
+
     sources: Sequence[str]
     base_url: str | None = None
     since: datetime | None = None
@@ -64,7 +66,7 @@ class Origin:
 
 @contextmanager
 def origin(
-    wish: BackfillRequest,
+    request: BackfillRequest,
     watch: str,
     policy: QueryPolicy,
     secrets: Secrets,
@@ -72,35 +74,35 @@ def origin(
     pages: Sequence[str] = (),
 ) -> Iterator[Origin]:
     """`known` are the start pages of the watch's newest snapshot, and `pages` all that it has."""
-    first, *others = wish.sources
+    first, *others = request.sources
     with ExitStack() as stack:
         if first.lower() == "wayback" or is_web(first.lower()):
-            if others or wish.base_url or wish.branch or wish.tags:
+            if others or request.base_url or request.branch or request.tags:
                 raise CrawlError("A web archive goes alone: without another source, a base URL, a branch or tags.")
-            yield _of_archive(wish, watch, policy, secrets, known, stack)
+            yield _of_archive(request, watch, policy, secrets, known, stack)
             return
-        paths = [Path(source).expanduser().absolute() for source in wish.sources]
-        if not others and _is_in_git(paths[0], wish):
-            yield _of_git(paths[0], wish, pages, stack)
-        elif wish.branch or wish.tags:
+        paths = [Path(source).expanduser().absolute() for source in request.sources]
+        if not others and _is_in_git(paths[0], request):
+            yield _of_git(paths[0], request, pages, stack)
+        elif request.branch or request.tags:
             raise CrawlError(f"A branch and tags are for one git repository, which {first} is not.")
         else:
-            yield _of_files(paths, wish, pages, stack)
+            yield _of_files(paths, request, pages, stack)
 
 
 def _of_archive(
-    wish: BackfillRequest, watch: str, policy: QueryPolicy, secrets: Secrets, known: Sequence[str], stack: ExitStack
+    request: BackfillRequest, watch: str, policy: QueryPolicy, secrets: Secrets, known: Sequence[str], stack: ExitStack
 ) -> Origin:
-    address = policy.urls.resolved(check_url(wish.sources[0])) if is_web(wish.sources[0].lower()) else WAYBACK
+    address = policy.urls.resolved(check_url(request.sources[0])) if is_web(request.sources[0].lower()) else WAYBACK
     settings, is_wayback = policy.query.settings, host_of(address) == host_of(WAYBACK)
     if settings.rendered or policy.signed_in:
         log.warning(
             "An archive has pages as a stranger gets them, before scripts run. Yours may differ for that alone."
         )
-    delay = max(WAYBACK_DELAY if is_wayback else DELAY, settings.delay) if wish.delay is None else wish.delay
+    delay = max(WAYBACK_DELAY if is_wayback else DELAY, settings.delay) if request.delay is None else request.delay
     client = stack.enter_context(closing(Client(sources.anonymous(settings, secrets), delay)))
-    interval = WAYBACK_INDEX_INTERVAL if is_wayback or wish.delay is None else 0
-    index = Index(client, address, wish.since, wish.until, interval)
+    interval = WAYBACK_INDEX_INTERVAL if is_wayback or request.delay is None else 0
+    index = Index(client, address, request.since, request.until, interval)
     kept = secrets.home / "backfill" / f"{watch}.{hashlib.sha256(address.encode()).hexdigest()[:8]}.sqlite"
     kept.parent.mkdir(parents=True, exist_ok=True)
     replay = stack.enter_context(closing(Replay(client, index, kept, settings.max_size)))
@@ -143,29 +145,29 @@ def _folders(policy: QueryPolicy, starts: Sequence[str]) -> list[str]:
     return [f"{origin_of(start)}/" for start in starts]
 
 
-def _is_in_git(path: Path, wish: BackfillRequest) -> bool:
+def _is_in_git(path: Path, request: BackfillRequest) -> bool:
     """A folder inside a repository is the site's root, unless it is, or holds, dated captures."""
     if path.is_file() or not any(map(git.is_repository, (path, *path.parents))):
         return False
-    if git.is_repository(path) or wish.branch or wish.tags:
+    if git.is_repository(path) or request.branch or request.tags:
         return True
     return path.is_dir() and not (_inside(path) or Arrival(path).named_date)
 
 
-def _of_git(folder: Path, wish: BackfillRequest, pages: Sequence[str], stack: ExitStack) -> Origin:
+def _of_git(folder: Path, request: BackfillRequest, pages: Sequence[str], stack: ExitStack) -> Origin:
     repository = stack.enter_context(closing(git.Repository(folder)))
 
     def checked_out(
         commit: git.Commit, policy: QueryPolicy, previous: Previous, after: datetime | None
     ) -> AbstractContextManager[Source]:
-        return _mirror(repository.tree(commit), wish.base_url, pages, policy, previous, after)
+        return _mirror(repository.tree(commit), request.base_url, pages, policy, previous, after)
 
-    commits = repository.commits(wish.branch or "HEAD", wish.tags)
+    commits = repository.commits(request.branch or "HEAD", request.tags)
     moments = [Moment(one.date, partial(checked_out, one), one.tags, one.id) for one in commits]
-    return Origin(moments, chosen=wish.tags)
+    return Origin(moments, chosen=request.tags)
 
 
-def _of_files(paths: Sequence[Path], wish: BackfillRequest, pages: Sequence[str], stack: ExitStack) -> Origin:
+def _of_files(paths: Sequence[Path], request: BackfillRequest, pages: Sequence[str], stack: ExitStack) -> Origin:
     if missing := [path for path in paths if not path.exists()]:
         raise CrawlError(
             f"There is no {missing[0]}. Give `wayback`, an archive's address, a repository, or dated files."
@@ -189,7 +191,7 @@ def _of_files(paths: Sequence[Path], wish: BackfillRequest, pages: Sequence[str]
     moments = []
     for arrival in (one for path in dict.fromkeys(paths) for one in _arrivals(path)):
         if arrival.parts[0].is_dir():
-            moments.append(Moment(arrival.captured_at, partial(_mirror, arrival.path, wish.base_url, pages)))
+            moments.append(Moment(arrival.captured_at, partial(_mirror, arrival.path, request.base_url, pages)))
         else:
             records = (record for path in arrival.parts for record in read_records(path, 0) if is_web(record.url))
             captures = ((one.date, one.url, one.warc.get_header("WARC-Payload-Digest", "")) for one in records)

@@ -1,4 +1,4 @@
-"""From each page's edits to the finished records of a delta."""
+"""Work out the records of a delta: each page's edits, what they share, and which of them matter."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,11 +8,11 @@ from typing import TypeVar
 from graphstore.inbox_fields import search_text
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
 from webdelta.changes import ignore_rules, site_wide
-from webdelta.changes.content import Pair, Retargets
 from webdelta.changes.echoes import Echoes
+from webdelta.changes.edits import judged_edits
 from webdelta.changes.excerpts import excerpt, links_excerpt, no_edits, opening, telling
+from webdelta.changes.pair import Pair, Retargets
 from webdelta.changes.second_requests import AskAgain, SecondRequests, Spots
-from webdelta.changes.weighing import weighed
 from webdelta.records import SITE_WIDE, parts_of
 from webdelta.text import clipped
 
@@ -101,7 +101,8 @@ def _within(parts: list[Part], room: int) -> list[Part]:
     kept, shared = set[int](), ROOM_FOR_SITE_WIDE
     for place in sorted(range(len(parts)), key=lambda place: (parts[place].why == SITE_WIDE, bool(parts[place].why))):
         size = _size(parts[place])
-        shared -= size * (parts[place].why == SITE_WIDE)
+        if parts[place].why == SITE_WIDE:
+            shared -= size
         if not kept or (size <= room and shared >= 0):
             kept.add(place)
             room -= size
@@ -157,7 +158,7 @@ class Describer:
         self._unwritten: dict[str, list[Edit]] = {}  # by page: changes of its values that no edit tells yet
 
     def add(self, change: Change, pair: Pair) -> None:
-        edits, links, pinned = weighed(pair, self._site.repeated)
+        edits, links, pinned = judged_edits(pair, self._site.repeated)
         fill(change, pair, edits, links)
         if change.change == "modified":
             self._second_requests.mark(change, pair)

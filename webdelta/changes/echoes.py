@@ -9,12 +9,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from crawler.content.extracted import Content
 from crawler.content.text import Line
 from graphstore.records import Change, Edit, LinkChange
-from webdelta.changes.content import Content, Pair
 from webdelta.changes.cosmetics import recased
+from webdelta.changes.pair import Pair
 from webdelta.changes.site_wide import core
-from webdelta.changes.word_diff import Wording, differences
+from webdelta.changes.word_diff import WordDiff, differences
 from webdelta.records import parts_of
 
 ECHO = "echo"
@@ -39,6 +40,8 @@ class _Listing:
 
 
 class Echoes:
+    """Finds the edits of listings that only repeat another change of the delta."""
+
     def __init__(self, changes: Sequence[Change], watched: set[str], redirects: Mapping[str, str]) -> None:
         """`watched` are the pages of the new table."""
         self._changes = {change.url: change for change in changes if change.reason != "rerouted"}
@@ -98,7 +101,7 @@ class Echoes:
 
     def _repeats(self, listing: _Listing, url: str) -> bool:
         told = {core(edit.deleted, edit.inserted) for edit in self._changes[url].edits if not edit.why}
-        edits = Wording(*_lines_of(listing, url)).edits()
+        edits = WordDiff(*_lines_of(listing, url)).edits()
         others = [edit for edit in edits if core(edit.deleted, edit.inserted) not in told]
         return len(others) < len(edits) and all(map(_only_cut_elsewhere, others))
 
@@ -162,9 +165,9 @@ def _mark(listing: _Listing, redirects: Mapping[str, str]) -> None:
     labels, texts = recased(pair.old.links, pair.new.links), (pair.old.lines[p].text for p in old)
     spans = differences([labels.get(text, text) for text in texts], [pair.new.lines[p].text for p in new])
     differing = {p for a, b, _, _ in spans for p in old[a:b]}, {p for _, _, c, d in spans for p in new[c:d]}
-    titles = len(change.edits) - len(pair.wording.spans)
-    for place, span in enumerate(pair.wording.spans, titles):
-        touched = pair.wording.old.lines_of(*span[:2]), pair.wording.new.lines_of(*span[2:])
+    titles = len(change.edits) - len(pair.word_diff.spans)
+    for place, span in enumerate(pair.word_diff.spans, titles):
+        touched = pair.word_diff.old.lines_of(*span[:2]), pair.word_diff.new.lines_of(*span[2:])
         if not change.edits[place].why and all(a.isdisjoint(b) for a, b in zip(differing, touched, strict=True)):
             change.edits[place] = replace(change.edits[place], why=ECHO)
     said = "\n".join(side.lines[p].text for (side, _), places in zip(sides, told, strict=True) for p in places)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 
+from crawler.content.extracted import Content
 from graphstore.records import Change, Edit, LinkChange
-from webdelta.changes.content import Content
 from webdelta.records import SITE_WIDE, TITLE
 from webdelta.text import clipped, safe
 

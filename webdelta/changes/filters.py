@@ -1,4 +1,4 @@
-"""The predicates of a filter, tested on the record of a change."""
+"""Which changes pass a filter, and which set off a notice or an exit status."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence

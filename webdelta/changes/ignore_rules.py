@@ -1,4 +1,4 @@
-"""The narrowest ignore rule for a site-wide edit. A rule lasts for good, so one is offered only where it is safe."""
+"""The ignore rules that would silence an edit. A rule lasts for good, so one is suggested only where it is safe."""
 
 import re
 import shlex
@@ -54,7 +54,9 @@ def _pattern(edit: SiteWideEdit, instances: Sequence[Edit]) -> str:
     if not (before or after):
         # A line that only came or went, such as a new post's name in a sidebar, will not do so again.
         return f"^{middle}$" if deleted and inserted else ""
-    return r"\s*".join(filter(None, (escaped(before), middle + "?" * (not (deleted and inserted)), escaped(after))))
+    if not (deleted and inserted):
+        middle += "?"
+    return r"\s*".join(filter(None, (escaped(before), middle, escaped(after))))
 
 
 def near(context: str, side: int) -> str:
@@ -100,6 +102,8 @@ LONGEST = 300  # characters that a pattern quotes
 
 @dataclass(frozen=True)
 class Rule:
+    """A setting that would silence an edit."""
+
     covers: str  # number, text, link, part or page
     setting: str
     value: str

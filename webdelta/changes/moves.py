@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from zlib import crc32
 
-from webdelta.changes.content import Content
+from crawler.content.extracted import Content
 
 COMMON = 4  # a phrase on more pages of one side than this belongs to the template
 SKETCH = 128  # phrases kept of a page
@@ -33,6 +33,8 @@ def by_redirect(
 
 
 class Texts:
+    """What the removed or the added pages say, without their template."""
+
     def __init__(self, pages: Mapping[str, Content], background: Mapping[str, Content]) -> None:
         """`background` are pages that have stayed, from which the template is learnt when few move."""
         self.names: dict[str, set[str]] = {}

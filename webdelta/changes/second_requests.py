@@ -7,10 +7,11 @@ import json
 from collections import Counter
 from collections.abc import Callable
 
+from crawler.content.extracted import Content
 from crawler.records import link_key
 from graphstore.records import Change, Edit
 from webdelta.changes import volatile
-from webdelta.changes.content import Content, Pair
+from webdelta.changes.pair import Pair
 from webdelta.changes.site_wide import same_but_for_digits
 from webdelta.changes.volatile import Spot
 
@@ -25,7 +26,7 @@ SAMPLE = (
 )
 MAX_SPOTS = 100
 
-AskAgain = Callable[[Change], Content | None]
+AskAgain = Callable[[Change, Content], Content | None]  # is given the new version, in case the answer is the same
 Spots = dict[Spot, set[int]]
 """The least recent first, each with the `link_key` of the pages on which it differed when they were last asked."""
 
@@ -73,7 +74,7 @@ class SecondRequests:
         """Give the spots in which the page differs from one request to the next."""
         found: list[Spot] = []
         for _ in range(REPEATS if own else 1):
-            if (again := ask(change)) is None:
+            if (again := ask(change, pair.new)) is None:
                 break
             found += volatile.spots_between(pair.old, pair.new, again) + volatile.differing(pair.new, again, own)
             volatile.mark(change, pair, found)

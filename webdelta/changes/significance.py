@@ -11,10 +11,10 @@ from rapidfuzz.process import extractOne
 
 from crawler.content.announcements import has_stop, is_sentence
 from crawler.content.extract import Region
-from crawler.content.regions import Places
+from crawler.content.regions import Regions
 from crawler.content.text import squeezed
 from webdelta.changes.cosmetics import plain_address, read_alike, recased
-from webdelta.changes.word_diff import Span, Wording, Words
+from webdelta.changes.word_diff import Span, WordDiff, Words
 
 STATE = 30  # characters. Plain text so short may be a price or a stock state, which other pages share too.
 REWORDED = 70  # percent of their characters that two lines share, if one is the other in new words
@@ -25,6 +25,8 @@ Why = Literal["template", "cosmetic"]
 
 @dataclass(frozen=True, slots=True)
 class Whys:
+    """Why each of a page's edits and link changes is minor, or None for one that is major."""
+
     edits: list[Why | None]  # one for each of the wording's spans
     links: dict[str, Why | None]  # for each target that was added, removed or relabelled
 
@@ -33,19 +35,19 @@ class Whys:
         return None in self.edits or None in self.links.values()
 
 
-def whys(wording: Wording, old: Places, new: Places, repeated: Set[str] = frozenset()) -> Whys:
+def whys(word_diff: WordDiff, old: Regions, new: Regions, repeated: Set[str] = frozenset()) -> Whys:
     """`repeated` has the texts of lines that stand on many of the site's other pages. The title always matters."""
-    before = _Side(wording.old, old, repeated)
-    after = _Side(wording.new, new, repeated)
+    before = _Side(word_diff.old, old, repeated)
+    after = _Side(word_diff.new, new, repeated)
     labels = recased(old.links.keys(), new.links.keys())
-    edits = _with_announcements(_of_edits(wording, before, after, labels), wording, before, after)
+    edits = _with_announcements(_of_edits(word_diff, before, after, labels), word_diff, before, after)
     return Whys(edits, _of_links(before, after, labels))
 
 
 class _Side:
     """The lines of one version, in the order in which they were compared."""
 
-    def __init__(self, words: Words, places: Places, repeated: Set[str]) -> None:
+    def __init__(self, words: Words, places: Regions, repeated: Set[str]) -> None:
         self._words = words
         self.texts = texts = words.texts
         self._starts = words.starts
@@ -101,9 +103,9 @@ class _Side:
         ]
 
 
-def _of_edits(wording: Wording, old: _Side, new: _Side, labels: dict[str, str]) -> list[Why | None]:
+def _of_edits(word_diff: WordDiff, old: _Side, new: _Side, labels: dict[str, str]) -> list[Why | None]:
     found: list[Why | None] = []
-    for i, i_end, j, j_end in wording.spans:
+    for i, i_end, j, j_end in word_diff.spans:
         was, now = old.lines_of(i, i_end), new.lines_of(j, j_end)
         place = max([old.places[n] for n in was] + [new.places[n] for n in now])
         relabelled = labels and [labels.get(old.texts[n]) for n in was] == [new.texts[n] for n in now]
@@ -114,7 +116,7 @@ def _of_edits(wording: Wording, old: _Side, new: _Side, labels: dict[str, str]) 
         else:
             found.append(None)
     if None not in found:
-        return _with_misaligned(found, wording, old, new) if found else found
+        return _with_misaligned(found, word_diff, old, new) if found else found
     if _same_document(old.document(new), new.document(old)):
         # A redesign: the text has only moved past the template, or was aligned with words of it.
         return [why or "template" for why in found]
@@ -126,7 +128,7 @@ def _same_document(old: list[tuple[str, int]], new: list[tuple[str, int]]) -> bo
     return exact[0] == exact[1] and read_alike([text for text, _ in old], [text for text, _ in new])
 
 
-def _with_misaligned(found: list[Why | None], wording: Wording, old: _Side, new: _Side) -> list[Why | None]:
+def _with_misaligned(found: list[Why | None], word_diff: WordDiff, old: _Side, new: _Side) -> list[Why | None]:
     """When a new item of a listing stands next to its copy in a sidebar, either can be taken for the new one."""
     before, after = (
         Counter(text for text, place in zip(side.texts, side.places, strict=True) if place >= Region.MAIN)
@@ -134,20 +136,20 @@ def _with_misaligned(found: list[Why | None], wording: Wording, old: _Side, new:
     )
     if before == after:
         return found
-    for index, (i, i_end, j, j_end) in enumerate(wording.spans):
+    for index, (i, i_end, j, j_end) in enumerate(word_diff.spans):
         texts = [old.texts[n] for n in old.lines_of(i, i_end)] + [new.texts[n] for n in new.lines_of(j, j_end)]
         if found[index] == "template" and any(before[text] != after[text] for text in texts):
             found[index] = None
     return found
 
 
-def _with_announcements(found: list[Why | None], wording: Wording, old: _Side, new: _Side) -> list[Why | None]:
+def _with_announcements(found: list[Why | None], word_diff: WordDiff, old: _Side, new: _Side) -> list[Why | None]:
     if "template" not in found:
         return found
     announcements = _Announcements(old, new)
     return [
-        None if why == "template" and announcements.are_in(span, wording.new) else why
-        for why, span in zip(found, wording.spans, strict=True)
+        None if why == "template" and announcements.are_in(span, word_diff.new) else why
+        for why, span in zip(found, word_diff.spans, strict=True)
     ]
 
 

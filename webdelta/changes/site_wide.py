@@ -11,11 +11,11 @@ from rapidfuzz.distance import Prefix
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit
 from webdelta.records import SITE_WIDE, parts_of
 
-# An edit is site-wide on half of the relevant pages, if those are at least FEW, or on MANY. A changed
-# number or link is so on SOME; a paragraph that a dozen pages include is still news on each.
-FEW = 3
-SOME = 10
-MANY = 25
+# An edit is site-wide on half of the relevant pages, if those are at least MIN_PAGES, or on ENOUGH_PAGES. A changed
+# number or link is so on ENOUGH_FOR_SMALL_EDIT; a paragraph that a dozen pages include is still news on each.
+MIN_PAGES = 3
+ENOUGH_FOR_SMALL_EDIT = 10
+ENOUGH_PAGES = 25
 
 _TOKEN = re.compile(r"\w+(?:[.:,+/-]\w+)*|\W")
 
@@ -58,7 +58,7 @@ def gather(modified: Sequence[Change], relevant: int) -> list[tuple[SiteWideEdit
     found = []
     for key, urls in pages.items():
         small = key[0] != "text" or same_but_for_digits(key[1], key[2])
-        if len(urls) >= min(max(FEW, relevant / 2), SOME if small else MANY):
+        if len(urls) >= min(max(MIN_PAGES, relevant / 2), ENOUGH_FOR_SMALL_EDIT if small else ENOUGH_PAGES):
             why = [] if "" in whys[key] else sorted(whys[key])
             found.append(SiteWideEdit(*key, list(urls), "", "", "minor" if why else "major", why))
     found.sort(key=lambda edit: (edit.significance, -len(edit.pages), edit.kind == "text"))

@@ -7,8 +7,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from crawler.content.boilerplate import PRICE
+from crawler.content.extracted import Content
 from graphstore.records import Change, Edit
-from webdelta.changes.content import Content, Pair
+from webdelta.changes.pair import Pair
 from webdelta.changes.word_diff import Span, Words
 
 VOLATILE = "volatile"
@@ -39,10 +40,10 @@ def spots_between(old: Content, new: Content, again: Content) -> list[Spot]:
     # An answer from a cache, or from a server that is not yet updated, shows a change and no noise.
     if again.lines == old.lines:
         return []
-    wording = Pair("", new, again).wording
-    words, spots = wording.old, []
-    for start, end, other_start, other_end in _by_block(wording.spans, words):
-        ours, theirs = words.text(start, end), wording.new.text(other_start, other_end)
+    word_diff = Pair("", new, again).word_diff
+    words, spots = word_diff.old, []
+    for start, end, other_start, other_end in _by_block(word_diff.spans, words):
+        ours, theirs = words.text(start, end), word_diff.new.text(other_start, other_end)
         if _shape(ours) == _shape(theirs) and not CLOCK.search(ours):
             if not PRICE.search(words.text(max(words.line_start(start), start - 1), min(words.line_end(end), end + 1))):
                 spots.append(Spot(*_around(words, start, end), end - start, _shape(ours)))
@@ -56,14 +57,14 @@ def spots_between(old: Content, new: Content, again: Content) -> list[Spot]:
 
 def touched(change: Change, pair: Pair, spots: Collection[Spot]) -> list[Spot]:
     """The spots that hold a part of an edit which has no reason to be minor yet."""
-    wording = pair.wording
+    word_diff = pair.word_diff
     spans = [span for place, span in _edit_spans(change, pair) if not change.edits[place].why]
     if not spans or not spots:
         return []
     found = []
     deleted = {word for start, end, _, _ in spans for word in range(start, end)}
     inserted = {word for _, _, start, end in spans for word in range(start, end)}
-    for words, edited in ((wording.old, deleted), (wording.new, inserted)):
+    for words, edited in ((word_diff.old, deleted), (word_diff.new, inserted)):
         found += [spot for spot, covered in _covered(words, spots).items() if not edited.isdisjoint(covered)]
     return list(dict.fromkeys(found))
 
@@ -80,13 +81,14 @@ def differing(first: Content, second: Content, spots: Collection[Spot]) -> list[
 def mark(change: Change, pair: Pair, spots: Collection[Spot]) -> None:
     if not spots:
         return
-    wording = pair.wording
-    old, new = (set[int]().union(*_covered(words, spots).values()) for words in (wording.old, wording.new))
+    word_diff = pair.word_diff
+    old, new = (set[int]().union(*_covered(words, spots).values()) for words in (word_diff.old, word_diff.new))
     for place, (a, b, c, d) in _edit_spans(change, pair):
         if old.issuperset(range(a, b)) and new.issuperset(range(c, d)):
             change.edits[place] = replace(change.edits[place], why=VOLATILE)
     said = [
-        " ".join(words.words[p] for p in sorted(places)) for words, places in ((wording.old, old), (wording.new, new))
+        " ".join(words.words[p] for p in sorted(places))
+        for words, places in ((word_diff.old, old), (word_diff.new, new))
     ]
     for place, link in enumerate(change.links):
         labels = [(label, text) for label, text in zip((link.old_label, link.new_label), said, strict=True) if label]
@@ -102,7 +104,7 @@ def mark_ages(change: Change, pair: Pair) -> None:
 
 def _edit_spans(change: Change, pair: Pair) -> Iterator[tuple[int, Span]]:
     """The edits of the text come last among a change's edits."""
-    spans = pair.wording.spans
+    spans = pair.word_diff.spans
     return enumerate(spans, len(change.edits) - len(spans))
 
 

@@ -70,7 +70,9 @@ def _unique_in_order(a: list[int], b: list[int]) -> list[tuple[int, int]]:
 CONTEXT = 8  # words
 
 
-class Wording:
+class WordDiff:
+    """The differences between two lists of lines, word by word."""
+
     def __init__(self, old: list[Line], new: list[Line], any_order: bool = False) -> None:
         self.old, self.new = Words(_in_order_of(old, new) if any_order else old), Words(new)
         self.spans = list(self._spans())
@@ -145,6 +147,8 @@ def _in_order_of(old: list[Line], new: list[Line]) -> list[Line]:
 
 
 class Words:
+    """The words of one version, each with its line."""
+
     def __init__(self, lines: list[Line]) -> None:
         self.lines = lines
         self.texts = [line.text for line in lines]

@@ -136,7 +136,9 @@ def parser() -> ArgumentParser:
     for name in GATE_SETTINGS:
         _setting_flag(gate, name, "live: ")
 
-    show = command("show", "queries:show", "print what changed inside one page", formats=("text", "json", "html"))
+    show = command(
+        "show", "queries:show", "print what changed inside one page", formats=("text", "json", "html", "raw")
+    )
     show.add_argument("url", metavar="URL", help="the page's URL or path")
     _two_snapshots(show)
     show.add_argument("--at", metavar="DATE", help=f"print the page as it was then instead: {_SNAPSHOT}")

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 from webdelta.render.text.paint import Paint
 from webdelta.text import safe
+from webdelta_errors import WebdeltaError
+from webdelta_errors.remedies import UseOption
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -43,10 +45,18 @@ class Console(logging.Handler):
             sys.stdout.writelines(ended)
             sys.stdout.flush()
         else:
-            from webdelta.files import replacing
+            _write_file(output, (line.encode(errors="replace") for line in ended))
 
-            with replacing(output) as file:
-                file.writelines(line.encode(errors="replace") for line in ended)
+    def raw_result(self, data: bytes, output: Path | None) -> None:
+        if output is not None:
+            _write_file(output, [data])
+        elif sys.stdout.isatty():
+            raise WebdeltaError(
+                "A page's own bytes could upset a terminal.", UseOption("write them to a file", "output")
+            )
+        else:
+            sys.stdout.buffer.write(data)
+            sys.stdout.flush()
 
     def tell(self, message: str) -> None:
         self.clear()
@@ -80,3 +90,10 @@ class Console(logging.Handler):
         if self._bar:
             self._bar.stop()
             self._bar = None
+
+
+def _write_file(path: Path, parts: Iterable[bytes]) -> None:
+    from webdelta.files import replacing
+
+    with replacing(path) as file:
+        file.writelines(parts)

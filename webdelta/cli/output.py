@@ -42,6 +42,9 @@ class Output:
     def write(self, text: str) -> None:
         self.lines([text])
 
+    def raw(self, data: bytes) -> None:
+        self._console.raw_result(data, self._path)
+
     def show(self, parts: dict[str, Any], text: Iterable[str], listing: str = "", columns: Columns | str = "") -> None:
         """Print `parts` as data, or else `text`. `listing` names the part that CSV and JSON Lines give."""
         if self.format == "json":

@@ -68,7 +68,7 @@ def gate(tracker: Tracker, options: Namespace, out: Output) -> int:
 
 
 def show(tracker: Tracker, options: Namespace, out: Output) -> None:
-    if options.at is not None:
+    if options.at is not None or out.format == "raw":
         _show_version(tracker, options, out)
     elif out.format == "html":
         out.write(_delta(tracker, options, out).marked(options.url))
@@ -141,7 +141,10 @@ def log(tracker: Tracker, options: Namespace, out: Output) -> None:
 
 def _show_version(tracker: Tracker, options: Namespace, out: Output) -> None:
     if options.old is not None:
-        raise WebdeltaError("--at shows one version, so it does not go with OLD and NEW.")
+        raise WebdeltaError("--at and --format raw show one version, so they do not go with OLD and NEW.")
+    if out.format == "raw":
+        out.raw(tracker.body(options.name, options.url, options.at))
+        return
     page = tracker.page(options.name, options.url, options.at)
     if out.format == "html":
         out.write(tracker.diff(options.name, page.snapshot, page.snapshot).marked(page.url))

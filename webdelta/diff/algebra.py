@@ -28,6 +28,8 @@ Row = dict[str, Any]  # a tuple as the statements of algebra.cypher take it
 
 @dataclass(frozen=True, eq=False, repr=False)
 class WebTable:
+    """A set of web tuples, and the operators of the web algebra."""
+
     title: str
     variables: list[str]
     unseen: int  # pages that its query would ask for, but that the stored crawl lacks

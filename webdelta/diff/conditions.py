@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cypher.errors import suggestion
 from cypher.predicates import Predicate
 from graphstore.tables import StoredTable
+from webdelta.diff.contents import contents_of
 from webdelta.watch import attributes
 from webdelta.watch.policy import QueryPolicy
 from webdelta_errors import WebdeltaError
@@ -14,6 +15,8 @@ Texts = str | Sequence[str] | None
 
 
 class Seen(NamedTuple):
+    """A page that a filter is to be tested on."""
+
     url: str
     title: str
     stored: str  # the URL that its side knows it by
@@ -36,6 +39,10 @@ def satisfying(
     left = {page.stored: page.url for page in pages if all(p.holds(named(page, p.attribute)) for p in shallow)}
     if not deep:
         return set(left.values())
+    if all(predicate.attribute == "text" for predicate in deep):
+        contents = contents_of(side, policy.without_rules(), left)
+        texts = ((url, " ".join(line.text for line in content.lines)) for url, content in contents)
+        return {left[url] for url, text in texts if all(p.holds([text]) for p in deep)}
     read = (policy.page(url, response) for url, response in side.bodies(left))
     return {left[page.url] for page in read if all(p.holds(attributes.of_page(page, p)) for p in deep)}
 

@@ -1,4 +1,4 @@
-"""Stored pages, read as the watch's rules compare them."""
+"""The extracted content of stored pages. It is parsed from the body only where none is stored under these rules."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -6,12 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 
+from crawler.content.extracted import Content, unpack
 from crawler.parser_pool import PROCESSES, ParserPool
-from crawler.records import Response
 from graphstore.batches import batches
 from graphstore.records import Change
 from graphstore.tables import StoredTable
-from webdelta.changes.content import Content, Pair, Retargets, content_of
+from webdelta.changes.pair import Pair, Retargets
 from webdelta.watch.policy import QueryPolicy
 
 BATCH = 25
@@ -22,9 +22,19 @@ Sides = tuple[StoredTable, StoredTable]
 Ends = tuple[str, str]  # a page's old URL and its new one; empty on a side where it does not count
 
 
-def read_content(policy: QueryPolicy, url: str, response: Response) -> Content:
-    page = policy.page(url, response, placed=True)
-    return content_of(page, policy.watched_values(page))
+def stored_contents(side: StoredTable, policy: QueryPolicy, urls: Iterable[str]) -> dict[str, Content]:
+    """Those that were extracted as this policy would. The others have to be parsed from their bodies."""
+    found = ((url, unpack(packed, policy.content_key(url))) for url, packed in side.contents(urls).items())
+    return {url: content for url, content in found if content}
+
+
+def contents_of(side: StoredTable, policy: QueryPolicy, urls: Iterable[str]) -> Iterator[tuple[str, Content]]:
+    """Pages with no version are left out."""
+    for batch in batches(urls, BATCH):
+        stored = stored_contents(side, policy, batch)
+        yield from stored.items()
+        for url, response in side.bodies(url for url in batch if url not in stored):
+            yield url, policy.content(url, response)
 
 
 def ends_of(change: Change) -> Ends:
@@ -34,21 +44,27 @@ def ends_of(change: Change) -> Ends:
 
 
 @contextmanager
-def reading(sides: Sides, policy: QueryPolicy, retargets: Retargets | None = None) -> Iterator["Contents"]:
-    parsers = ParserPool(partial(read_content, policy), SECONDS)
-    with closing(parsers) as readers, ThreadPoolExecutor(PROCESSES) as threads:
-        yield Contents(sides, readers, threads, retargets or {})
+def open_contents(sides: Sides, policy: QueryPolicy, retargets: Retargets | None = None) -> Iterator["Contents"]:
+    parsers = ParserPool(policy.content, SECONDS)
+    with closing(parsers), ThreadPoolExecutor(PROCESSES) as threads:
+        yield Contents(sides, policy, parsers, threads, retargets or {})
 
 
 class Contents:
-    """Reads in batches, ahead of its caller and in other processes, and no body twice."""
+    """Loads the contents of two tables in batches, ahead of its caller, and has other processes parse the rest."""
 
     def __init__(
-        self, sides: Sides, readers: ParserPool[Content], threads: ThreadPoolExecutor, retargets: Retargets
+        self,
+        sides: Sides,
+        policy: QueryPolicy,
+        parsers: ParserPool[Content],
+        threads: ThreadPoolExecutor,
+        retargets: Retargets,
     ) -> None:
         self._retargets = retargets
         self._sides = sides
-        self._readers = readers
+        self._policy = policy
+        self._parsers = parsers
         self._threads = threads
         self._unreadable: dict[str, str] = {}
         self._kept: tuple[dict[str, Content], dict[str, Content]] = ({}, {})
@@ -83,9 +99,10 @@ class Contents:
 
     def _read(self, new: bool, urls: list[str]) -> dict[str, Content]:
         kept = self._kept[new]
-        bodies = list(self._sides[new].bodies(url for url in urls if url and url not in kept))
         found = {url: kept[url] for url in urls if url in kept}
-        for (url, _), content in zip(bodies, self._readers.read(bodies), strict=True):
+        found |= stored_contents(self._sides[new], self._policy, (url for url in urls if url and url not in found))
+        bodies = list(self._sides[new].bodies(url for url in urls if url and url not in found))
+        for (url, _), content in zip(bodies, self._parsers.read(bodies), strict=True):
             if isinstance(content, Content):
                 found[url] = content
             else:

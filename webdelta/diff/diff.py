@@ -5,19 +5,20 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
+from crawler.content.extracted import Content, content_of
 from crawler.content.page import Page
 from graphstore import changes as stored
 from graphstore.changes import History
 from graphstore.comparison import Comparison
 from graphstore.errors import NotFoundError
 from graphstore.records import Change, SiteWideEdit, Snapshot, WebTuple
-from graphstore.tables import ReplayedTable
+from graphstore.tables import ReplayedTable, StoredTable
 from webdelta.changes import build
-from webdelta.changes.content import Content, Pair, content_of
+from webdelta.changes.edits import judged_edits
+from webdelta.changes.pair import Pair
 from webdelta.changes.site_wide import key_of
-from webdelta.changes.weighing import weighed
 from webdelta.diff.algebra import WebTable, table_of
-from webdelta.diff.contents import Ends, ends_of, reading
+from webdelta.diff.contents import Ends, contents_of, ends_of, open_contents
 from webdelta.diff.load import describe, site_of
 from webdelta.records import CHANGES, SITE_WIDE, DeltaRecord, PageDiff, Surroundings, parts_of
 from webdelta.watch.policy import QueryPolicy
@@ -28,6 +29,8 @@ TABLES = (*CHANGES, "modified_old")
 
 
 class Diff:
+    """The delta of two snapshots, with the pages behind it."""
+
     def __init__(
         self, old: Snapshot, new: Snapshot, comparison: Comparison, policy: QueryPolicy, edited: bool, recorded: bool
     ) -> None:
@@ -58,9 +61,9 @@ class Diff:
         """With all of their edits and link changes, where a record was cut and the bodies remain."""
         found = {change.url: change for change in changes}
         shared = {(edit.kind, edit.old, edit.new, edit.target) for edit in self.record.site_wide}
-        with reading(self.comparison.sides, self.policy, self.comparison.retargets) as contents:
+        with open_contents(self.comparison.sides, self.policy, self.comparison.retargets) as contents:
             for change, pair in contents.pairs([change for change in found.values() if change.cut]):
-                edits, links, _ = weighed(pair, frozenset())
+                edits, links, _ = judged_edits(pair, frozenset())
                 fresh = parts_of(replace(change, edits=edits, links=links))
                 whys = {part: SITE_WIDE if key_of(part) in shared else part.why for part in fresh}
                 whys |= {part: part.why for part in parts_of(change)}
@@ -77,12 +80,14 @@ class Diff:
             weight = change.significance, change.why, change.echoed_in
             return PageDiff(url, change.title, change.edits, change.links, *weight, change.cut, change.failure)
         # A page that came or went with the query may have been stored on both sides.
-        page, pair = self.versions(typed)
-        edits, links, _ = weighed(pair, frozenset())
+        (old, new), (was, now) = self.comparison.sides, self._ends(typed)
+        pair = Pair(now, self._content(old, was), self._content(new, now)).retargeted(self.comparison.retargets)
+        title = new.titles([now]).get(now) or old.titles([was]).get(was, "")
+        edits, links, _ = judged_edits(pair, frozenset())
         if change is None:
-            change = Change(url, page.title, "modified", "", [], edits=list(edits), links=list(links))
+            change = Change(url, title, "modified", "", [], edits=list(edits), links=list(links))
             build.conclude(change, matters=not (pair.old.lines and pair.new.lines))
-        return PageDiff(url, page.title, edits, links, change.significance, change.why, change.echoed_in)
+        return PageDiff(url, title, edits, links, change.significance, change.why, change.echoed_in)
 
     def size_of(self, typed: str) -> int:
         """Of the larger version, in bytes."""
@@ -90,19 +95,13 @@ class Diff:
         sides = zip(self.comparison.sides, ends, strict=True)
         return max(len(response.body) for side, url in sides for _, response in side.bodies([url]))
 
-    def versions(self, typed: str) -> tuple[Page, Pair]:
-        """The page as it is now, or else as it was, and both of its versions."""
-        old, new, pair = self.both(typed)
-        shown = new or old
-        assert shown
-        return shown, pair
-
     def both(self, typed: str) -> tuple[Page | None, Page | None, Pair]:
         """The page as it was and as it is, and what is compared of them."""
         ends = self._ends(typed)
         sides = zip(self.comparison.sides, ends, strict=True)
         old, new = (
-            next((self.policy.page(*found, placed=True) for found in side.bodies([url])), None) for side, url in sides
+            next((self.policy.page(*found, with_regions=True) for found in side.bodies([url])), None)
+            for side, url in sides
         )
         before, now = (content_of(page, self.policy.watched_values(page)) if page else Content() for page in (old, new))
         return old, new, Pair(ends[1], before, now).retargeted(self.comparison.retargets)
@@ -137,6 +136,9 @@ class Diff:
         tuples = {"added": comparison.delta_plus, "removed": comparison.delta_minus}.get(kind, modified)
         title = f"{kind}({self.watch}, {self.old.number}, {self.new.number})"
         return table_of(title, comparison.sides[not old], self.policy, tuples)
+
+    def _content(self, side: StoredTable, url: str) -> Content:
+        return dict(contents_of(side, self.policy, [url])).get(url, Content())
 
     def _stored(self) -> tuple[list[Change], list[SiteWideEdit]]:
         history = History(self.comparison.new.db, self.watch, [self.new])

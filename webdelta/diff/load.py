@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from zlib import crc32
 
+from crawler.content.extracted import Content
 from graphstore import changes as stored
 from graphstore.comparison import Comparison
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit
 from graphstore.tables import StoredTable
 from webdelta.changes import build, moves
 from webdelta.changes.build import Describer, Site
-from webdelta.changes.content import Content
 from webdelta.changes.second_requests import AskAgain, spots_from_json
-from webdelta.diff.contents import Contents, Sides, reading
+from webdelta.diff.contents import Contents, Sides, open_contents
 from webdelta.faults import log_and_continue
 from webdelta.progress import Progress, no_progress
 from webdelta.watch.policy import QueryPolicy
@@ -46,7 +46,7 @@ def describe(
     # The same pages every time, and unchanged ones first: those are read for nothing else.
     others = sorted(site.pages - changed, key=lambda url: crc32(url.encode()))[:BACKGROUND]
     others += [change.url for change in changes if change.change == "modified"][: BACKGROUND - len(others)]
-    with reading(sides, policy, site.retargets) as contents:
+    with open_contents(sides, policy, site.retargets) as contents:
         if find_moves:
             _mark_moves(changes, contents, others, site)
         if any(change.change == "modified" for change in changes):

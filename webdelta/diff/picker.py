@@ -26,6 +26,8 @@ RECALLED = 12  # snapshots, from which a value is read
 
 @dataclass(frozen=True)
 class Pick:
+    """The selector for a part that a person has pointed at."""
+
     selector: str
     parts: list[int]  # that it finds
     text: str
@@ -35,12 +37,16 @@ class Pick:
 
 @dataclass(frozen=True)
 class PastValue:
+    """What a selector would have read in an earlier snapshot."""
+
     taken_at: datetime
     value: float | str | None
     reason: str | None  # why there is none
 
 
 class Picker:
+    """Finds selectors in one stored page."""
+
     def __init__(self, db: Database, watch: str, policy: QueryPolicy, typed: str, at: Snapshot) -> None:
         self._db = db
         self._watch = watch

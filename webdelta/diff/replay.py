@@ -14,11 +14,11 @@ from cypher.model import Query
 from cypher.parser import parse
 from graphstore import watches
 from graphstore.database import Database
-from graphstore.matching.graph import RereadGraph
+from graphstore.matching.graph import ReplayedGraph
 from graphstore.matching.table import web_table
 from graphstore.records import Snapshot
 from graphstore.tables import ReplayedTable, StoredTable
-from graphstore.versions import SnapshotIndex, redirects
+from graphstore.versions import SnapshotIndex, load_index, redirects
 from graphstore.writer import document_properties
 from webdelta.watch.address_keys import replaced_keys
 from webdelta.watch.policy import QueryPolicy
@@ -33,25 +33,27 @@ def ignoring(query: Query, params: Iterable[str]) -> Query:
     return replace(query, settings=replace(query.settings, ignore_param=names))
 
 
-class Sides:
+class TableLoader:
+    """Gives a snapshot's web table under one policy: the stored one if that holds, or else a replayed one."""
+
     def __init__(
         self,
         db: Database,
         watch: str,
         policy: QueryPolicy,
         live: bool,
-        reading: int = PARSER_VERSION,
+        parser_version: int = PARSER_VERSION,
         rebase: tuple[str, str] | None = None,
-        anew: bool = False,
+        reparse: bool = False,
     ) -> None:
-        """`live` is whether the new side was crawled, and so keeps to the watch's hosts. `reading` is also its.
-        With `anew`, what an earlier release took is read again all the same.
+        """`live` is whether the new side was crawled, and so keeps to the watch's hosts. `parser_version` is also its.
+        With `reparse`, what an earlier release took is read again all the same.
 
         With `rebase`, what the watch holds under the first URL is read as if it stood under the second.
         """
         self._rebase = rebase
-        self._reading = reading
-        self._wanted = PARSER_VERSION if anew else reading
+        self._parser_version = parser_version
+        self._wanted = PARSER_VERSION if reparse else parser_version
         self._db = db
         self._watch = watch
         self._policy = policy
@@ -67,44 +69,48 @@ class Sides:
         """What the `newer` side has left out is left out of this one too, so that it is no removal."""
         stored = StoredTable(self._db, self._watch, snapshot.number)
         left_out = {*left_out, *(newer.left_out() if newer else ())}
-        newer_is_unmerged = newer is not None and not self._live and self._reading < ONE_PAGE_A_FILE <= snapshot.reading
+        newer_is_unmerged = (
+            newer is not None and not self._live and self._parser_version < ONE_PAGE_A_FILE <= snapshot.reading
+        )
         read_otherwise = self.edited(snapshot) or snapshot.live != self._live or newer_is_unmerged
         if not (read_otherwise or self._rebase or stored.titles(left_out)):
             return stored
         policy = self._policy
-        fresher = SnapshotIndex(self._db, self._watch, newer.number) if newer else None
-        versions = SnapshotIndex(self._db, self._watch, snapshot.number)
+        fresher = load_index(self._db, self._watch, newer.number) if newer else None
+        versions = load_index(self._db, self._watch, snapshot.number)
         keys = replaced_keys(self._query_of(snapshot), policy.query)
         source = _Replay(versions, fresher, policy, self._live, self._rebase, keys)
         if not (snapshot.live and self._live):
-            source.spell_as_fresher(snapshot.reading < ONE_PAGE_A_FILE <= self._reading and not snapshot.live)
+            source.spell_as_fresher(snapshot.reading < ONE_PAGE_A_FILE <= self._parser_version and not snapshot.live)
         if newer_is_unmerged:
             source.miss_as_fresher()
         source.readable = self._rendered_alike(snapshot)
         source.left_out = left_out | {url for url in stored.left_out() if not policy.link_rules.includes(url)}
-        readings: dict[str, ParsedPage] = {}
+        parsed_pages: dict[str, ParsedPage] = {}
         nothing = NoPrevious(source.stored_urls if snapshot.reading >= RESTRAINED else ())
         with crawl(source, _Unbudgeted(policy.query), nothing) as walk:
-            readings = {visit.url: visit.parsed for visit in walk.visits() if visit.parsed}
+            parsed_pages = {visit.url: visit.parsed for visit in walk.visits() if visit.parsed}
         ends = redirects(walk.statuses)
-        links: dict[str, dict[str, tuple[str, ...]]] = {url: {} for url in readings}
+        links: dict[str, dict[str, tuple[str, ...]]] = {url: {} for url in parsed_pages}
         labels: dict[tuple[str, str], str] = {}
-        for url, reading in readings.items():
-            for (href, label, _), fails in reading.anchors.items():
+        for url, parsed in parsed_pages.items():
+            for (href, label, _), fails in parsed.anchors.items():
                 target = ends.get(href, href)
                 links[url][target] = tuple(name for name in links[url].get(target, fails) if name in fails)
                 labels[url, target] = labels.get((url, target)) or label
-        pages = [document_properties(url, reading) for url, reading in readings.items()]
-        table = web_table(RereadGraph(self._db, walk.starts, pages, links), policy.query)
-        blind = {url for url, status in walk.statuses.items() if status.state == "unknown"}
-        side = ReplayedTable(stored, [match.row() for match in table.matches], pages, labels, blind, source.stored_urls)
+        pages = [document_properties(url, parsed) for url, parsed in parsed_pages.items()]
+        table = web_table(ReplayedGraph(self._db, walk.starts, pages, links), policy.query)
+        unreadable = {url for url, status in walk.statuses.items() if status.state == "unknown"}
+        side = ReplayedTable(
+            stored, [match.row() for match in table.matches], pages, labels, unreadable, source.stored_urls
+        )
         side.rebase = self._rebase
         return side
 
     def _rendered_alike(self, snapshot: Snapshot) -> bool:
         """What a page's scripts would have shown cannot be read from its markup."""
         then, now = self._query_of(snapshot).settings, self._policy.query.settings
-        scrolls_since = now.rendered and snapshot.reading < SCROLLED <= self._reading
+        scrolls_since = now.rendered and snapshot.reading < SCROLLED <= self._parser_version
         return (then.rendered, then.steps) == (now.rendered, now.steps) and not scrolls_since
 
 
@@ -115,6 +121,7 @@ class _Unbudgeted(QueryPolicy):
         super().__init__(query)
         self.max_pages = 10**9
         self.detect_traps = False
+        self.keeps_content = False
 
 
 class _Replay:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from crawler.content.extracted import content_of
 from crawler.content.page import Page
 from graphstore import watches
 from graphstore.database import Database
@@ -12,9 +13,9 @@ from graphstore.records import Change, Edit, LinkChange
 from graphstore.tables import StoredTable
 from graphstore.versions import bodies
 from webdelta.changes import ignore_rules
-from webdelta.changes.content import Pair, content_of
 from webdelta.changes.ignore_rules import Rule
-from webdelta.changes.word_diff import Wording
+from webdelta.changes.pair import Pair
+from webdelta.changes.word_diff import WordDiff
 from webdelta.diff import compare
 from webdelta.diff.contents import ends_of
 from webdelta.records import told_once
@@ -77,7 +78,7 @@ def _removals(side: StoredTable, policy: QueryPolicy, rules: Mapping[str, object
             break
         before, after = policy.page(url, response), ruled.page(url, response)
         if before.compared_text != after.compared_text:
-            lost = (edit.deleted for edit in Wording(before.compared_lines, after.compared_lines).edits())
+            lost = (edit.deleted for edit in WordDiff(before.compared_lines, after.compared_lines).edits())
             found.append(Removal(url, before.title, clipped(" … ".join(filter(None, lost)), 300)))
         tried += 1
     return found, tried, len(urls) - tried
@@ -89,7 +90,7 @@ def _with_rules(policy: QueryPolicy, rules: Mapping[str, object]) -> QueryPolicy
 
 def silencers(db: Database, policy: QueryPolicy, change: Change, part: Edit | LinkChange | None) -> list[Rule]:
     """Those that do hide `part`, as far as the bodies remain to show it, and one that leaves out the whole page."""
-    whole = [Rule("page", "exclude", change.url)] * (change.url not in policy.start_urls)
+    whole = [] if change.url in policy.start_urls else [Rule("page", "exclude", change.url)]
     if part is None:
         return whole
     sides = zip((change.snapshot - 1, change.snapshot), ends_of(change), strict=True)
@@ -108,8 +109,8 @@ def silencers(db: Database, policy: QueryPolicy, change: Change, part: Edit | Li
 
 def _differences(policy: QueryPolicy, pages: list[Page], rules: Mapping[str, object]) -> Counter[tuple[str, str]]:
     policy = _with_rules(policy, rules)
-    pair = Pair(pages[1].url, *(content_of(policy.page(page.url, page.response, placed=True)) for page in pages))
-    return Counter(map(_gist, pair.outer_edits() + pair.wording.edits())) + Counter(map(_gist, pair.link_changes()))
+    pair = Pair(pages[1].url, *(content_of(policy.page(page.url, page.response, with_regions=True)) for page in pages))
+    return Counter(map(_gist, pair.outer_edits() + pair.word_diff.edits())) + Counter(map(_gist, pair.link_changes()))
 
 
 def _hides(part: Edit | LinkChange, unruled: Counter[tuple[str, str]], ruled: Counter[tuple[str, str]]) -> bool:

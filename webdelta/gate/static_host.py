@@ -10,13 +10,13 @@ from pathlib import Path
 from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 
 import re2
+from w3lib.encoding import html_to_unicode
 
 from crawler.archives.files import DiskFile
 from crawler.content.formats import format_by_name
 from crawler.errors import FetchError
 from crawler.records import Response
 from crawler.redirects import REDIRECTS
-from crawler.text_files import file_text
 from crawler.urls import host_of, is_web, page_url, path_of
 from webdelta.gate.contents import CSS, HTML, contents_of
 from webdelta_errors import WebdeltaError
@@ -81,7 +81,7 @@ class StaticHost:
         self._base = base
         self._max_size = max_size
         file = root / "_redirects"
-        self._rules = read_rules(file_text(file.read_bytes()), host_of(base)) if file.is_file() else []
+        self._rules = read_rules(html_to_unicode(None, file.read_bytes())[1], host_of(base)) if file.is_file() else []
 
     def addresses(self) -> Iterator[str]:
         """The URLs of its pages, and of the rules that can be tried by themselves."""

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from crawler.archives.writer import write_wacz, write_warc
-from crawler.content.page import Page, Rules
+from crawler.content.page import ContentRules, Page
 from crawler.headers import header_pairs
 from crawler.records import Response
 from crawler.urls import Urls
@@ -16,7 +16,7 @@ from graphstore.captures import dated_bodies
 from graphstore.changes import History, site_wide
 from graphstore.database import Database
 from graphstore.records import Change, SiteWideEdit, Snapshot
-from graphstore.versions import SnapshotIndex
+from graphstore.versions import load_index
 from webdelta.diff.compare import between
 from webdelta.diff.contents import ends_of
 from webdelta.diff.replay import query_of
@@ -90,7 +90,7 @@ def _versions(db: Database, change: Change) -> Iterator[tuple[Snapshot, Response
 def _exhibit(snapshot: Snapshot, response: Response | None) -> Exhibit:
     if response is None:
         return Exhibit(snapshot)
-    lines = Page(response.location, response, Urls(), Rules()).compared_lines
+    lines = Page(response.location, response, Urls(), ContentRules()).compared_lines
     digest = hashlib.sha256(response.body).hexdigest()
     return Exhibit(snapshot, response, digest, header_pairs(response.headers), [line.text for line in lines])
 
@@ -98,7 +98,7 @@ def _exhibit(snapshot: Snapshot, response: Response | None) -> Exhibit:
 def _responses(db: Database, watch: str, snapshots: Sequence[Snapshot], urls: Urls) -> Iterator[Response]:
     written: set[str] = set()
     for snapshot in snapshots:
-        versions = SnapshotIndex(db, watch, snapshot.number)
+        versions = load_index(db, watch, snapshot.number)
         for url, status in versions.statuses.items():
             if versions.status_nodes[url].id in written:
                 continue

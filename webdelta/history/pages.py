@@ -3,13 +3,15 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from crawler.content.page import Page, Rules
 from crawler.content.text import Line
 from crawler.headers import header_pairs
+from crawler.records import Response
 from graphstore.changes import History
 from graphstore.errors import NotFoundError
 from graphstore.records import Change, Snapshot, Version
+from graphstore.tables import StoredTable
 from graphstore.versions import bodies, versions_of
+from webdelta.diff.contents import contents_of
 from webdelta.records import PageHistory, PageText
 from webdelta.watch.policy import QueryPolicy
 from webdelta_errors.remedies import RunCommand
@@ -29,17 +31,22 @@ def page_history(history: History, policy: QueryPolicy, typed: str) -> PageHisto
 
 
 def page_text(history: History, policy: QueryPolicy, typed: str, at: Snapshot) -> PageText:
+    url, response = page_version(history, policy, typed, at)
+    ((_, content),) = contents_of(StoredTable(history.db, history.watch, at.number), policy.without_rules(), [url])
+    text, headers = "\n".join(map(_marked, content.lines)), header_pairs(response.headers)
+    fetched_at = datetime.fromtimestamp(response.fetched_at, UTC) if response.fetched_at else None
+    status = response.code if headers else None
+    return PageText(url, content.title, at.number, at.taken_at, text, fetched_at, status, headers, [*content.blocks()])
+
+
+def page_version(history: History, policy: QueryPolicy, typed: str, at: Snapshot) -> tuple[str, Response]:
+    """The URL that a page had at a snapshot, and its stored response."""
     found = page_history(history, policy, typed)
     # Of the URLs that it moved between, the one nearest in time comes first.
     others = sorted(found.changes, key=lambda change: abs(change.snapshot - at.number - 0.5))
     urls = dict.fromkeys([found.url, *(change.url for change in others)])
-    for url, response in bodies(history.db, history.watch, at.number, urls):
-        page = Page(url, response, policy.urls, Rules())
-        text, headers = "\n".join(map(_marked, page.compared_lines)), header_pairs(response.headers)
-        fetched_at = datetime.fromtimestamp(response.fetched_at, UTC) if response.fetched_at else None
-        return PageText(
-            url, page.title, at.number, at.taken_at, text, fetched_at, response.code if headers else None, headers
-        )
+    if version := next(bodies(history.db, history.watch, at.number, urls), None):
+        return version
     raise NotFoundError(
         f"Snapshot {at.number} ({at.taken_at:%Y-%m-%d}) does not have {found.url}.",
         RunCommand("see which snapshots do", ("history", history.watch, found.url)),

@@ -18,7 +18,7 @@ from graphstore.tables import StoredTable
 from webdelta.changes import build, filters
 from webdelta.changes.filters import spelled
 from webdelta.diff.conditions import Seen, Texts, chosen, needs_body, satisfying
-from webdelta.diff.contents import reading
+from webdelta.diff.contents import open_contents
 from webdelta.watch.dates import When, span
 from webdelta.watch.policy import QueryPolicy
 from webdelta_errors import WebdeltaError
@@ -49,6 +49,8 @@ class Changes(Iterator[Change]):
 
 
 class ChangeQuery:
+    """A filter of a watch's changes."""
+
     def __init__(
         self,
         policy: QueryPolicy,
@@ -116,9 +118,9 @@ class ChangeQuery:
         """With every edit, for those whose record was cut and whose bodies remain."""
         found = {}
         if cut := [replace(change) for change in changes if change.cut and not change.failure]:
-            with reading(sides, self._policy) as contents:
+            with open_contents(sides, self._policy) as contents:
                 for change, pair in contents.pairs(cut):
-                    build.fill(change, pair, pair.outer_edits() + pair.wording.edits(), [])
+                    build.fill(change, pair, pair.outer_edits() + pair.word_diff.edits(), [])
                     found[change.url] = change
                 for change in cut:
                     if cause := contents.failure(change):

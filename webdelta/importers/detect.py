@@ -11,7 +11,6 @@ from typing import Any
 from w3lib.encoding import html_to_unicode
 
 from crawler.content.formats import OFFICE_SIGNATURES
-from crawler.text_files import file_text
 from webdelta.importers import changedetection, distill, lists, urlwatch
 from webdelta.importers.convert import ImportedWatch, mapping
 from webdelta.importers.plain_yaml import documents
@@ -41,7 +40,7 @@ class TooManyWatchesError(WebdeltaError):
 def read_text(path: Path) -> str:
     data = _read_bytes(path)
     # Only exported bookmarks are HTML, and may name their encoding.
-    text = html_to_unicode(None, data)[1] if data.lstrip().startswith(b"<") else file_text(data)
+    text = html_to_unicode(None, data)[1]
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -131,5 +130,5 @@ def _config_beside(path: Path) -> object:
             try:
                 return next(iter(documents(read_text(config))), None)
             except WebdeltaError as error:
-                raise WebdeltaError(f"In {config.name} beside it: {error}") from None
+                raise WebdeltaError(f"In {config.name} beside it: {error.cause}", *error.remedies) from None
     return None

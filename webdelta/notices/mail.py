@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from graphstore.records import Notice
 from webdelta.notices.messages import MOST_SHOWN, Paragraph, address, ending, paragraphs
-from webdelta.render.html.templating import render
+from webdelta.render.html.environment import render
 
 USUAL_APP = "http://127.0.0.1:8470"
 

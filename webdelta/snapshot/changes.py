@@ -5,23 +5,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from crawler.content.extracted import Content
 from crawler.errors import FetchError
-from crawler.records import PRICED, Response, Source
+from crawler.records import Response, Source
 from graphstore import changes as stored
-from graphstore import snapshots, values, watches
-from graphstore.changes import History
+from graphstore import snapshots
 from graphstore.comparison import Comparison
 from graphstore.lease import Lease
 from graphstore.records import Change, SiteWideEdit, Snapshot
 from graphstore.tables import StoredTable
 from webdelta.changes import build
-from webdelta.changes.content import Content
 from webdelta.changes.second_requests import AskAgain, Spots
 from webdelta.changes.volatile import CLOCK
 from webdelta.diff.compare import between
-from webdelta.diff.contents import read_content
 from webdelta.diff.load import describe, site_of
-from webdelta.diff.replay import query_of
 from webdelta.faults import log_and_continue
 from webdelta.progress import Progress, no_progress
 from webdelta.records import CHANGES
@@ -32,6 +29,8 @@ TICK = 1.05  # seconds, after which a clock on a page has moved
 
 @dataclass(frozen=True)
 class Live:
+    """The live web after a crawl, where a changed page can be asked for a second time."""
+
     source: Source
     files: set[str]  # the pages whose validators say that they are stored, not made for each request
 
@@ -55,13 +54,13 @@ def record(
         plain = [replace(change) for change in changes]
         with log_and_continue("what changed inside the pages") as faults:
             site = site_of(comparison.new, comparison, _asker(live, comparison.new, policy) if live else None)
-            site.watch = lease.shown
+            site.watch = lease.display_name
             shared = describe(plain, comparison.sides, policy, site, find_moves=True, progress=progress)
             changes[:], spots = plain, site.spots
         for change in changes if faults else ():
             build.fail(change, faults[0])
     # The numbers in a draft were other snapshots' once, and their changes keep their ids.
-    build.name(changes, lease.shown, old, new, new.taken_at.isoformat() * (lease.shown != lease.watch))
+    build.name(changes, lease.display_name, old, new, new.taken_at.isoformat() if lease.is_draft else "")
     snapshots.store_changes(lease, comparison, shared)
     return shared, spots
 
@@ -77,48 +76,18 @@ def counted(
 
 def record_between(lease: Lease, old: Snapshot, new: Snapshot, orphans: Callable[[], list[Change]]) -> None:
     """For a snapshot that now follows another. `orphans` are its former changes that nothing stands for."""
-    compared = between(lease.db, lease.watch, old, new, afresh=True)
+    compared = between(lease.db, lease.watch, old, new, recompute=True)
     shared, _ = record(lease, old, new, compared.comparison, compared.policy, None)
     found = compared.comparison.pages
-    kept = [replace(one, watch=lease.shown, snapshot=new.number, site_wide=[]) for one in orphans()]
+    kept = [replace(one, watch=lease.display_name, snapshot=new.number, site_wide=[]) for one in orphans()]
     snapshots.store_beside(lease, found, kept, new.number)
     stored.recount(lease, counted(new, compared.comparison, shared, kept), shared)
-
-
-def describe_earlier(lease: Lease, progress: Progress) -> None:
-    """Give the changes that storage format 1 kept their records, as far as the bodies remain."""
-    db, watch = lease.db, lease.watch
-    numbers = stored.undescribed(db, watch)
-    for done, number in enumerate(numbers):
-        progress(f"Upgrading {watch}", done, len(numbers))
-        old, new = watches.snapshots(db, watch, number - 1, number)
-        changes = list(History(db, watch, [new]).changes())
-        described, shared = [replace(change) for change in changes], list[SiteWideEdit]()
-        with log_and_continue(f"the edits of snapshot {number} of {watch}"):
-            shared = _described(lease, old, new, described)
-            changes = described
-        build.name(changes, watch, old, new)
-        stored.rewrite(lease, build.counted(new, changes, shared), changes, shared)
-
-
-def _described(lease: Lease, old: Snapshot, new: Snapshot, changes: list[Change]) -> list[SiteWideEdit]:
-    if new.pruned:
-        policy = QueryPolicy(query_of(lease.db, lease.watch, new))
-        sides = StoredTable(lease.db, lease.watch, old.number), StoredTable(lease.db, lease.watch, new.number)
-        return describe(changes, sides, policy, site_of(sides[1], None), find_moves=False)
-    compared = between(lease.db, lease.watch, old, new)
-    comparison = compared.comparison
-    routes = {page.url: page.route for page in comparison.pages}
-    for change in changes:
-        change.route = routes.get(change.url, [change.url])
-    site = site_of(comparison.new, comparison)
-    return describe(changes, comparison.sides, compared.policy, site, find_moves=False)
 
 
 def _asker(live: Live, side: StoredTable, policy: QueryPolicy) -> AskAgain:
     crawled = time.monotonic()
 
-    def ask_again(change: Change) -> Content | None:
+    def ask_again(change: Change, known: Content) -> Content | None:
         inserted = " ".join(edit.inserted for edit in change.edits if not edit.why)
         if change.url in live.files and not any(map(str.isdigit, inserted)):
             return None
@@ -127,25 +96,13 @@ def _asker(live: Live, side: StoredTable, policy: QueryPolicy) -> AskAgain:
         try:
             for url, held in side.bodies([change.url]):
                 response = live.source.get(held.location, None)
+                if response.code == 200 and response.body == held.body:
+                    return known
                 # Far more than was just read safely is no second copy of the same page.
                 if response.code == 200 and len(response.body) < 2 * len(held.body) + 10_000:
-                    return read_content(policy, url, response)
+                    return policy.content(url, response)
         except FetchError:
             pass  # then the change counts as it stands
         return None
 
     return ask_again
-
-
-def fill_values(lease: Lease, policy: QueryPolicy, last: Snapshot | None = None) -> None:
-    """Read them from the bodies that are stored, back to where pruning has left a gap."""
-    wanted = policy.query.values
-    if last and last.sells and last.reading < PRICED:
-        # Or a price that is now read rightly would seem to have moved.
-        stale = set(map(str, policy.query.offered))
-        lease.set(values=[text for text in values.filled(lease.db, lease.watch) if text not in stale])
-        wanted += policy.query.offered
-    if wanted and not {*map(str, wanted)} <= {*values.filled(lease.db, lease.watch)}:
-        taken = watches.snapshots(lease.db, lease.watch)
-        gap = max((snapshot.number for snapshot in taken if snapshot.pruned), default=0)
-        values.fill(lease, wanted, [s.number for s in taken if s.number > gap], policy.value)

@@ -30,17 +30,17 @@ Opener = Callable[[QueryPolicy, Previous, datetime | None], AbstractContextManag
 
 @contextmanager
 def live(
-    policy: QueryPolicy, secrets: Secrets, commons: SharedHostState, afresh: bool = False
+    policy: QueryPolicy, secrets: Secrets, shared: SharedHostState, retry_login: bool = False
 ) -> Iterator[tuple[Source, datetime | None]]:
-    """With `afresh`, a login is tried even if it was refused before."""
+    """With `retry_login`, a login is tried even if it was refused before."""
     settings = policy.query.settings
     limits = Limits(
         settings.connections, settings.delay, settings.timeout, settings.max_size, not settings.ignore_robots
     )
     access = _access(settings, secrets, keys_of(policy.query, secrets))
-    with closing(Downloader(policy.start_urls, policy.scope, limits, access, policy.wants, shared=commons)) as web:
+    with closing(Downloader(policy.start_urls, policy.scope, limits, access, policy.wants, shared=shared)) as web:
         if settings.login:
-            web.sign_in(_login(policy, web, secrets, afresh))
+            web.sign_in(_login(policy, web, secrets, retry_login))
         if not settings.rendered:
             yield web, None
             return
@@ -139,13 +139,13 @@ def _login_url(policy: QueryPolicy, start: str) -> str:
     return policy.urls.resolve(policy.urls.resolved(start), address) or address
 
 
-def _login(policy: QueryPolicy, web: Downloader, secrets: Secrets, afresh: bool) -> Login:
+def _login(policy: QueryPolicy, web: Downloader, secrets: Secrets, retry_login: bool) -> Login:
     settings = policy.query.settings
     start = next(policy.starts())[1]
     url = _login_url(policy, start if has_scheme(start) else f"{web.scheme(start)}://{start}")
     fields = {name: secrets.reveal(value) for name, _, value in (one.partition("=") for one in settings.login_field)}
     file = secrets.session_file(url, settings)
-    if afresh:
+    if retry_login:
         file.unlink(missing_ok=True)
     key = hashlib.scrypt(repr(fields).encode(), salt=f"{url} {settings.login_check}".encode(), n=2**12, r=8, p=1)
     return Login(url, fields, settings.login_check, file, key.hex())

@@ -16,6 +16,8 @@ from webdelta.watch.secrets import Secrets
 
 @dataclass(frozen=True)
 class Linked:
+    """A link of a start page, and whether a watch would follow it."""
+
     url: str
     label: str
     # section, or site if only a watch of the whole site takes it in; or why none does:
@@ -25,6 +27,8 @@ class Linked:
 
 @dataclass(frozen=True)
 class Survey:
+    """What a watch of one start page would take in."""
+
     url: str  # where the address leads for good
     title: str
     needs_javascript: bool

@@ -1,4 +1,4 @@
-"""The backup file: gzipped JSON Lines. `docs/keeping.md` describes it."""
+"""The backup file: gzipped JSON Lines. `docs/database.md` describes it."""
 
 import gzip
 import json

@@ -1,9 +1,12 @@
-"""Bring stored data up to this release's format, in numbered steps that can each be cut short and run again."""
+"""Bring stored data up to this release's format, in numbered steps that can each be cut short and run again.
+
+Each step is the `migrate` of a module that is named for the format that it leads to. It is imported when needed.
+"""
 
 import logging
 import time
-from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 
 from graphstore import backup, cleanup, schema
 from graphstore.database import Database
@@ -12,17 +15,6 @@ from graphstore.lease import Lease
 from webdelta.progress import Progress
 
 log = logging.getLogger("webdelta")
-
-
-def _to_format_2(lease: Lease, progress: Progress) -> None:
-    from webdelta.snapshot.changes import describe_earlier
-
-    describe_earlier(lease, progress)
-    lease.set(always_numbered=True)  # format 1 promised every watch its numbered labels
-
-
-# By the format that each leads to.
-STEPS: dict[int, Callable[[Lease, Progress], None]] = {2: _to_format_2}
 
 
 def migrate(db: Database, progress: Progress) -> None:
@@ -45,7 +37,7 @@ def migrate(db: Database, progress: Progress) -> None:
             with suppress(BusyError, NotFoundError), Lease(db, watch).held() as lease:
                 cleanup.recover(lease, progress)
                 for number in range(schema.format_of(db, watch) + 1, schema.VERSION + 1):
-                    STEPS[number](lease, progress)
+                    import_module(f"webdelta.storage.format_{number}").migrate(lease, progress)
                     lease.set(format=number)
         if schema.behind(db):
             time.sleep(0.5)

@@ -82,6 +82,8 @@ log = logging.getLogger("webdelta")
 
 @dataclass(frozen=True)
 class ServerStatus:
+    """Whether Neo4j runs, and how to reach it."""
+
     running: bool
     bolt_uri: str | None
     browser_url: str | None
@@ -90,6 +92,8 @@ class ServerStatus:
 
 
 class Server:
+    """The Neo4j that one data folder uses."""
+
     def __init__(self, home: str | Path | None = None, progress: Progress = no_progress) -> None:
         self.home = Path(home or os.environ.get("WEBDELTA_HOME") or user_data_path("webdelta")).expanduser().absolute()
         self._progress = progress

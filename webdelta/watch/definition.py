@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from w3lib.encoding import html_to_unicode
+
 from crawler.content.formats import OFFICE_SIGNATURES
-from crawler.text_files import file_text
 from cypher import validators
 from cypher.addresses import check_url, has_scheme
 from cypher.errors import SettingError, suggestion
@@ -128,7 +129,7 @@ def read_file(path: Path) -> str:
         raise SettingError(f"{path} is larger than {4 * MAX_QUERY_LENGTH // 10**6} MB. Split it among several watches.")
     if data.startswith(OFFICE_SIGNATURES):
         return "\n".join(page.url for page in pages_in_workbook(data))
-    return file_text(data)
+    return html_to_unicode(None, data)[1]
 
 
 def _is_file_name(target: str) -> bool:

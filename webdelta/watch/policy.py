@@ -1,17 +1,20 @@
-"""A coupling query as the crawler's guide. Predicates are evaluated here, once, as pages are read."""
+"""A coupling query as the crawler's policy. Predicates are evaluated here, once, as pages are read."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
+from crawler.content import extracted
+from crawler.content.extracted import Content, Values
 from crawler.content.fingerprint import MAX_LABEL, read_page
 from crawler.content.formats import format_by_name, is_media
-from crawler.content.page import Page, Rules
+from crawler.content.page import ContentRules, Page
 from crawler.content.text import Line, lines
 from crawler.content.walls import wall_in_place_of
 from crawler.linkfilter.unsafe_links import LinkRules
-from crawler.records import FRAME, Anchor, Anchors, ParsedPage, Response, Wall
+from crawler.records import FRAME, PARSER_VERSION, Anchor, Anchors, ParsedPage, Response, Wall
 from crawler.scope import Scope
 from crawler.urls import Urls
 from cypher.addresses import check_url
@@ -26,10 +29,14 @@ from cypher.validators import is_credential
 from cypher.values import Value, ValueResult
 from webdelta.watch import attributes, prices
 
+# Bytes or characters. The lines of a larger page could take longer to make than a crawl allows for one page.
+MAX_CONTENT = 4_000_000
 _CACHED = 20_000
 
 
 class QueryPolicy:
+    """What a coupling query has a crawl follow, and how it has each page parsed."""
+
     def __init__(self, query: Query) -> None:
         settings = query.settings
         self.query = query
@@ -47,7 +54,9 @@ class QueryPolicy:
         for url, selector in map(scope_of, settings.ignore):
             ignore[url and self.urls.canonical(url)] += (selector,)
         compared = settings.select, ignore.pop("", ()), ignore_text, settings.ignore_order, settings.compare
-        self._rules = Rules(*compared, tuple(map(unicode_form, settings.select_text)), settings.major, settings.minor)
+        self._rules = ContentRules(
+            *compared, tuple(map(unicode_form, settings.select_text)), settings.major, settings.minor
+        )
         self._own_rules = {url: replace(self._rules, ignore=self._rules.ignore + own) for url, own in ignore.items()}
         self._automaton = Automaton(query)
         self.transitions = self._automaton.transitions
@@ -64,10 +73,11 @@ class QueryPolicy:
         self.signed_in = signs_in(settings)
         self.link_rules = LinkRules(settings.exclude, settings.include, self.signed_in, self._asks)
         self.detect_traps = True
+        self.keeps_content = True
         self._link_holds = lru_cache(_CACHED)(self._test_link)
 
     def __reduce__(self) -> tuple[type["QueryPolicy"], tuple[Query]]:
-        return QueryPolicy, (self.query,)
+        return type(self), (self.query,)
 
     def starts(self) -> Iterator[tuple[str, str, int]]:
         for variable, predicate in self.query.starts.items():
@@ -87,24 +97,45 @@ class QueryPolicy:
     def wants(self, url: str, format: str) -> bool:
         return not is_media(format) or any(p.holds(attributes.of_name(url, format, p.attribute)) for p in self._asking)
 
-    def page(self, url: str, response: Response, placed: bool = False) -> Page:
-        return Page(url, response, self.urls, self._own_rules.get(url, self._rules), placed)
+    def page(self, url: str, response: Response, with_regions: bool = False) -> Page:
+        return Page(url, response, self.urls, self._own_rules.get(url, self._rules), with_regions)
 
     def ignored_on(self, url: str) -> tuple[str, ...]:
         return self._own_rules.get(self.urls.canonical(url), self._rules).ignore
 
     def read(self, url: str, response: Response) -> ParsedPage:
-        page = self.page(url, response)
+        keeps_content = self.keeps_content and len(response.body) <= MAX_CONTENT
+        page = self.page(url, response, with_regions=keeps_content)
         holds = tuple(p.label for p in self._of_pages if p.holds(attributes.of_page(page, p)))
         read = (*self.query.values, *(self.query.offered if page.offers else ()))
         values = {value.name: attributes.value_of(page, value) for value in read}
         watched = {one.name: values[one.name].value for one in self._watched(holds) if one.name in values}
-        return read_page(page, self.query.settings.identity, holds, self, values, watched, prices.compared(page))
+        parsed = read_page(page, self.query.settings.identity, holds, self, values, watched, prices.compared(page))
+        if keeps_content and len(page.text) <= MAX_CONTENT:
+            content = extracted.content_of(page, self.watched_values(page, values))
+            parsed.content = extracted.pack(content, self.content_key(url))
+        return parsed
 
-    def watched_values(self, page: Page) -> dict[str, float | str | None]:
-        """With those that only repeat what the page's own text or size says."""
-        read = dict.fromkeys([*self.query.values, *self.query.watched])
-        own = {value.name: attributes.value_of(page, value).value for value in read}
+    def content(self, url: str, response: Response) -> Content:
+        page = self.page(url, response, with_regions=True)
+        return extracted.content_of(page, self.watched_values(page))
+
+    def content_key(self, url: str) -> str:
+        """Stored content serves only a policy with the same key, which would extract it in the same way."""
+        query, rules = self.query, self._own_rules.get(url, self._rules)
+        values = [*map(str, (*query.values, *query.watched))]
+        made_of = PARSER_VERSION, vars(rules), query.settings.ignore_param, query.settings.rendered, values
+        return hashlib.sha256(repr(made_of).encode()).hexdigest()[:16]
+
+    def without_rules(self) -> "QueryPolicy":
+        """One that compares all of a page's text."""
+        whole = replace(self.query.settings, select=(), ignore=(), select_text=(), ignore_text=())
+        return QueryPolicy(replace(self.query, settings=whole))
+
+    def watched_values(self, page: Page, known: Mapping[str, ValueResult] | None = None) -> Values:
+        """With those that only repeat what the page's own text or size says. The `known` are not read again."""
+        read, known = dict.fromkeys([*self.query.values, *self.query.watched]), known or {}
+        own = {one.name: (known.get(one.name) or attributes.value_of(page, one)).value for one in read}
         product, variants = prices.compared(page)
         taken = {value.name for value in self.query.values}
         return {f"listed {name}" if name in taken else name: one for name, one in product.items()} | variants | own

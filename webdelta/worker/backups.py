@@ -15,6 +15,8 @@ log = logging.getLogger("webdelta")
 
 
 class BackupThread:
+    """Writes a worker's scheduled backups beside its jobs."""
+
     def __init__(self, rotation: Rotation) -> None:
         self._rotation = rotation
         self._thread: threading.Thread | None = None

@@ -1,185 +1,102 @@
-"""The turns of many small watches, in one process that stays while there are more.
+"""The runs of many small watches, each on a thread of one process that stays while there are more.
 
 It reads lines of JSON, each with some names, and stops when its standard input closes. Beside its log it writes a
 line as it begins a watch, and one with the outcome.
 """
 
+import gc
 import json
 import logging
 import os
 import sys
 import threading
-import time
-from collections import Counter, deque
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
-from queue import Empty, SimpleQueue
 
-from crawler.live.downloader import SharedHostState
-from cypher.parser import parse
-from graphstore import scheduler
+from graphstore import lease
 from graphstore.errors import BusyError, DatabaseError, NotFoundError
-from graphstore.records import State
-from graphstore.sweeping import Last, Leases, Unchanged
-from webdelta.diff.replay import ignoring
+from graphstore.gatherer import Gatherer
+from graphstore.lease import Lease
 from webdelta.progress import no_progress
-from webdelta.render.text.listings import snapshot_line
-from webdelta.snapshot import sources
-from webdelta.snapshot.glancing import Remembering, glance
-from webdelta.snapshot.run import SnapshotRequest
+from webdelta.snapshot.slots import Slots
 from webdelta.storage.server import Server
-from webdelta.watch.policy import QueryPolicy
-from webdelta.watch.schedule import Timetable, hosts_of, utc_now
+from webdelta.watch.schedule import utc_now
 from webdelta.watch.secrets import Secrets
 from webdelta.worker import child
 from webdelta.worker.child import Outcome
 from webdelta.worker.watch_run import WatchRun
-from webdelta_errors import WebdeltaError
 
-BATCH = 100
-GATHERING = 0.5  # seconds for which an unchanged snapshot waits for others
-OF_ONE_HOST = 4  # watches at a time, so that a slow host cannot take every thread
+GROUP = 50  # watches in one transaction
+GATHERING = 0.05  # seconds for which a watch waits for others to come to its step
+SWITCH_INTERVAL = 0.05  # seconds. Each thread that waits for the interpreter wakes this often, and there are hundreds
+MAX_THREADS = 20_000  # more than a worker ever hands out
 
 log = logging.getLogger("webdelta")
 
 
-@dataclass
-class _Task:
-    name: str
-    state: State | None = None  # with `last`, if a glance may do
-    last: Last | None = None
-    host: str = ""
-    only_finish: bool = False
+class _ReportedSlots(Slots):
+    @contextmanager
+    def crawl(self, host: str) -> Iterator[None]:
+        with super().crawl(host):
+            child.begin()
+            yield
 
 
 class BatchWorker:
-    def __init__(self, home: str, once: bool, threads: int, numbered: bool) -> None:
-        self._server = Server(home)
-        self._db = self._server.connect("")
-        self._leases = Leases(self._db)
-        self._secrets = Secrets(self._server.home)
+    """Runs each watch as a process of its own would. Only their transactions are shared."""
+
+    def __init__(self, home: str, once: bool, threads: int) -> None:
+        server = Server(home)
+        self._db = server.connect("")
+        self._secrets = Secrets(server.home)
         self._once = once
-        self._numbered = numbered
-        self._ahead = timedelta()
-        self._waiting: deque[_Task] = deque()
-        self._running = Counter[str]()
-        self._turn = threading.Condition()
-        self._unchanged: SimpleQueue[tuple[Unchanged, bool]] = SimpleQueue()
-        for loop in (self._publish, *[self._work] * threads):
-            threading.Thread(target=loop, daemon=True, name="webdelta-sweep").start()
+        self._gatherer = Gatherer(GROUP, GATHERING)
+        self._slots = _ReportedSlots(threads)
+        self._leases: dict[str, Lease] = {}
+        self._threads = ThreadPoolExecutor(MAX_THREADS, "webdelta-watch")
+        self._closed = threading.Event()
+        lease.keep_alive(lambda: list(self._leases.values()), self._closed)
 
     def add(self, names: list[str], ahead: float) -> None:
-        self._ahead, tasks = timedelta(seconds=ahead), {name: _Task(name) for name in names}
-        claimed = self._leases.claim(names)
-        lasts, idle = self._leases.last(claimed), []
-        for state in scheduler.states(self._db, claimed):
-            task, timetable = tasks[state.name], Timetable(state)
-            task.host = hosts_of(state.query)[0]
-            wrong_clock = timetable.future_run(self._now()) or timetable.has_leapt(self._now())
-            if state.trouble or state.unsettled or wrong_clock or timetable.notices_due(self._now(), self._once):
-                continue
-            if timetable.due(self._now(), self._once):
-                task.state, task.last = state, lasts.get(state.name)
-            else:
-                idle.append(tasks.pop(state.name).name)  # another worker was quicker
-        self._leases.release(idle)
-        for name in idle:
-            child.report(name, outcome=Outcome.DONE)
-        self._queue(*tasks.values())
+        """`ahead` is how far the worker's clock is from the machine's."""
+        for name in names:
+            self._threads.submit(self._report, name, ahead)
 
     def close(self) -> None:
-        self._leases.close()
+        self._closed.set()
+        if leases := list(self._leases.values()):
+            lease.release(leases)
 
-    def _now(self) -> datetime:
-        return utc_now() + self._ahead
-
-    def _queue(self, *tasks: _Task) -> None:
-        with self._turn:
-            self._waiting += tasks
-            self._turn.notify(len(tasks))
-
-    def _work(self) -> None:
-        def ready() -> _Task | None:
-            return next((task for task in self._waiting if self._running[task.host] < OF_ONE_HOST), None)
-
-        while True:
-            with self._turn:
-                task = self._turn.wait_for(ready)
-                assert task
-                self._waiting.remove(task)
-                self._running[task.host] += 1
-            child.begin(task.name)
-            try:
-                outcome = self._do(task)
-            except (BusyError, NotFoundError, DatabaseError) as error:
-                outcome = child.outcome_of(error)
-            except Exception:
-                log.exception("This is a bug in webdelta.")
-                outcome = Outcome.ALONE
-            if outcome is not None:
-                with suppress(DatabaseError):
-                    self._leases.release([task.name] * self._leases.holds(task.name))
-                child.report(task.name, outcome=outcome)
-            with self._turn:
-                self._running[task.host] -= 1
-                self._turn.notify()
-
-    def _do(self, task: _Task) -> Outcome | None:
-        """None while its snapshot waits to be published with others."""
-        if not task.state or not task.last:
-            return self._whole_turn(task)
-        policy = QueryPolicy(ignoring(parse(task.state.query), task.last.snapshot.fresh_params))
-        commons, now = SharedHostState(self._server.home / "hosts", task.name), self._now()
+    def _report(self, name: str, ahead: float) -> None:
+        child.log_as(name)
         try:
-            with sources.live(policy, self._secrets, commons) as (live, _):
-                source = Remembering(live)
-                if (found := glance(self._leases.of(task.name), source, policy, task.last, now)) is None:
-                    source.repeat = True
-                    return self._whole_turn(task, source)
-        except (BusyError, NotFoundError, DatabaseError):
-            raise
-        except (WebdeltaError, OSError):
-            return self._whole_turn(task)  # which records the failure
-        slot = Timetable(task.state).slot(now, spread=not self._once)
-        numbered = self._numbered or task.last.always_numbered
-        self._unchanged.put((Unchanged(task.name, *found, slot, numbered), bool(policy.query.settings.keep)))
-        return None
+            outcome = self._run(name, timedelta(seconds=ahead))
+        except (BusyError, NotFoundError, DatabaseError) as error:
+            outcome = child.outcome_of(error)
+        except Exception:
+            log.exception("This is a bug in webdelta.")
+            outcome = Outcome.ALONE
+        del self._leases[name]
+        child.report(name, outcome=outcome)
 
-    def _whole_turn(self, task: _Task, source: Remembering | None = None) -> Outcome:
-        with self._leases.hand_over(task.name).held() as lease:
-            mine = WatchRun(lease, self._secrets, no_progress, self._now)
-            if task.only_finish:
-                mine.finish(patient=not self._once)
-                return Outcome.DONE
-            order = SnapshotRequest(scheduled=True, source=source, numbered=self._numbered)
-            return Outcome.DONE if mine.scheduled(self._once, order, spread=not self._once) else Outcome.FAILED
+    def _run(self, name: str, ahead: timedelta) -> Outcome:
+        def clock() -> datetime:
+            return utc_now() + ahead
 
-    def _publish(self) -> None:
-        while True:
-            batch, deadline = [self._unchanged.get()], time.monotonic() + GATHERING
-            with suppress(Empty):
-                while len(batch) < BATCH:
-                    batch.append(self._unchanged.get(timeout=max(deadline - time.monotonic(), 0)))
-            to_prune = {one.watch for one, prunes in batch if prunes}
-            try:
-                published = self._leases.publish([one for one, _ in batch], self._now(), to_prune)
-            except Exception as error:
-                log.warning("%s", error)
-                os._exit(Outcome.NO_DATABASE)
-            for one, prunes in batch:
-                if one.watch in published:
-                    child.report(one.watch, logging.INFO, snapshot_line(one.watch, one.snapshot))
-                if prunes:
-                    self._queue(_Task(one.watch, host=one.watch, only_finish=True))
-                else:
-                    child.report(one.watch, outcome=Outcome.DONE if one.watch in published else Outcome.BUSY)
+        self._leases[name] = own = Lease(self._db, name, stoppable=True, gatherer=self._gatherer)
+        with own.held(renewed=False):
+            run = WatchRun(own, self._secrets, no_progress, clock, self._slots)
+            return Outcome.DONE if run.scheduled(self._once, spread=not self._once) else Outcome.FAILED
 
 
 def _serve(orders: int) -> Outcome:
-    with closing(BatchWorker(**json.loads(sys.argv[1]))) as sweep, open(orders, "rb") as lines:
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    gc.freeze()
+    with closing(BatchWorker(**json.loads(sys.argv[1]))) as worker, open(orders, "rb") as lines:
         for line in lines:
-            sweep.add(*json.loads(line))
+            worker.add(*json.loads(line))
     return Outcome.STOPPED
 
 

@@ -1,4 +1,4 @@
-"""One watch's turn, in a process of its own: its memory goes with it, and a crash costs only that watch.
+"""One watch's run, in a process of its own: its memory goes with it, and a crash costs only that watch.
 
 It writes its log to standard output as lines of JSON, and stops when its standard input closes.
 """
@@ -23,7 +23,7 @@ from webdelta.progress import no_progress
 from webdelta.storage.server import Server
 from webdelta.watch.schedule import utc_now
 
-PATIENCE = 20  # seconds, with a job that has been told to stop
+STOP_TIMEOUT = 20  # seconds, with a job that has been told to stop
 SIGN_OF_LIFE = 1  # seconds
 
 log = logging.getLogger("webdelta")
@@ -47,7 +47,7 @@ _writing = threading.Lock()
 
 def work(home: str, name: str, once: bool, only_notices: bool, ahead: float, crash: str) -> Outcome:
     """`ahead` is how far the worker's clock is from the machine's. With `crash`, only record that one."""
-    from webdelta.worker.watch_run import turn
+    from webdelta.worker.watch_run import open_run
 
     def clock() -> datetime:
         return utc_now() + timedelta(seconds=ahead)
@@ -56,7 +56,7 @@ def work(home: str, name: str, once: bool, only_notices: bool, ahead: float, cra
     try:
         with (
             closing(server.connect(name)) as db,
-            turn(db, name, server.home, no_progress, clock, scheduled=not (only_notices or crash)) as mine,
+            open_run(db, name, server.home, no_progress, clock, scheduled=not (only_notices or crash)) as mine,
         ):
             threading.Thread(target=_report_progress, args=[name, lambda: mine.active_at], daemon=True).start()
             if only_notices and not crash:
@@ -86,10 +86,14 @@ def outcome_of(error: Exception) -> Outcome:
     return Outcome.BUSY if is_busy else Outcome.NO_DATABASE
 
 
-def begin(name: str) -> None:
+def log_as(name: str) -> None:
     """What this thread logs from now on is about that watch."""
     _current.name = name
-    report(name)
+
+
+def begin() -> None:
+    """Tell the worker that this thread's watch is now being worked on."""
+    report(_current.name)
 
 
 def report(name: str, level: int = 0, text: str = "", outcome: Outcome | None = None) -> None:
@@ -116,7 +120,7 @@ def _end_with_worker(pipe: int) -> None:
     else:
         os.kill(os.getpid(), signal.SIGTERM)
     # A worker that has died cannot kill a job that goes on, which would renew its lease for as long as it lived.
-    time.sleep(PATIENCE)
+    time.sleep(STOP_TIMEOUT)
     os._exit(Outcome.STOPPED)
 
 
@@ -128,10 +132,11 @@ def _take_stdin() -> int:
     return pipe
 
 
-def _one_turn(orders: int) -> Outcome:
+def _one_run(orders: int) -> Outcome:
     threading.Thread(target=_end_with_worker, args=[orders], daemon=True).start()
     order = json.loads(sys.argv[1])
-    begin(order["name"])
+    log_as(order["name"])
+    begin()
     return work(**order)
 
 
@@ -155,4 +160,4 @@ def main(serve: Callable[[int], Outcome]) -> int:
 
 
 if __name__ == "__main__":
-    os._exit(main(_one_turn))
+    os._exit(main(_one_run))

@@ -19,11 +19,11 @@ from webdelta.storage import receipts
 from webdelta.watch.address_keys import without_plain_keys
 from webdelta.watch.schedule import settings_of
 from webdelta.watch.secrets import Secrets
-from webdelta.worker.due import lack
+from webdelta.worker.requirements import lack
 from webdelta_errors import WebdeltaError, diagnostic
 
 FIRST_PAUSE = timedelta(seconds=30)
-PATIENCE = 2  # failures that are taken for a passing outage
+PASSING_FAILURES = 2  # failures that are taken for a passing outage
 
 log = logging.getLogger("webdelta")
 
@@ -92,7 +92,7 @@ class _Delivery:
             if is_final and message.is_last_try:
                 self._give_up(message, error)
                 continue
-            is_lasting = message.parts[0].attempts >= PATIENCE
+            is_lasting = message.parts[0].attempts >= PASSING_FAILURES
             self._keep(message, error, is_final)
             if not is_reported and (is_final or is_lasting or message.is_old):
                 is_reported = self._report(named, error)
@@ -159,7 +159,7 @@ class _Delivery:
                 return None
             except DeliveryError as error:
                 failed = error
-                is_suspect = error.failure == Failure.UNEXPLAINED and parts[0].attempts >= PATIENCE
+                is_suspect = error.failure == Failure.UNEXPLAINED and parts[0].attempts >= PASSING_FAILURES
                 if error.failure != Failure.REFUSED and not is_suspect:
                     break
             except WebdeltaError as error:

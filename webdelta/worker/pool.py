@@ -34,6 +34,8 @@ log = logging.getLogger("webdelta")
 
 
 class Child:
+    """A process that a worker has started."""
+
     def __init__(self, work: Callable[[], None]) -> None:
         self.began = self.heard = time.monotonic()
         self._process: subprocess.Popen[bytes] | None = None
@@ -79,11 +81,11 @@ class Child:
 
     def _hear(self, name: str, level: int, text: str, outcome: int | None) -> None:
         if text:
-            log.log(level, "%s%s", f"{name}: " * bool(name), text)
+            log.log(level, "%s%s", f"{name}: " if name else "", text)
 
 
 class Job(Child):
-    """One watch's turn."""
+    """The process for one watch's run."""
 
     def __init__(self, db: Database, state: State, order: dict[str, object], clock: Clock, ended: Ended) -> None:
         self._state = state
@@ -102,19 +104,19 @@ class Job(Child):
     def _run(self, db: Database, ended: Ended) -> None:
         status: int = Outcome.NO_DATABASE
         try:
-            status = Outcome.DONE if self._nothing_arrived(db) else self._turn("")
+            status = Outcome.DONE if self._nothing_arrived(db) else self._start("")
             if status not in list(Outcome):
                 crash = f"The run ended with status {status}. If it was killed, it may have run out of memory."
                 if self._stalled:
                     crash = f"The run made no progress for over {STALLED // 60} minutes, and was ended."
                 log.warning("%s: %s", self._state.name, crash)
-                status = self._turn(crash)
+                status = self._start(crash)
         except OSError as error:
             log.warning("%s: cannot start a process: %s.", self._state.name, error)
         finally:
             ended(self._state.name, Outcome(status) if status in list(Outcome) else Outcome.NO_DATABASE)
 
-    def _turn(self, crash: str) -> int:
+    def _start(self, crash: str) -> int:
         return self._spawn("child", self._order | {"ahead": _ahead(self._clock), "crash": crash})
 
     def _nothing_arrived(self, db: Database) -> bool:
@@ -134,7 +136,7 @@ class Job(Child):
 
 
 class BatchProcess(Child):
-    """The turns of many small watches. If it crashes, those that it had begun are each given a process of their own."""
+    """The process for many small watches. If it crashes, each that it had begun gets a process of its own."""
 
     def __init__(self, order: dict[str, object], clock: Clock, ended: Ended) -> None:
         self.names: dict[str, float | None] = {}  # when each was begun
@@ -200,13 +202,15 @@ def _ahead(clock: Clock) -> float:
     return round((clock() - utc_now()).total_seconds(), 2)
 
 
-AHEAD = 12  # watches that one is given for each of its threads
+AHEAD = 16  # watches that one is given for each of its threads
 BATCH = 50
 IDLE = 60  # seconds, after which one with nothing to do is ended
 SILENT = 300  # seconds, after which one that has not finished a watch is ended, and that watch is taken alone
 
 
 class BatchPool:
+    """A worker's processes for small watches."""
+
     def __init__(self, home: Path, jobs: int, clock: Clock, ended: Ended) -> None:
         self.all: list[BatchProcess] = []
         self._order: dict[str, object] = {"home": str(home), "threads": jobs}
@@ -225,12 +229,10 @@ class BatchPool:
                 one.ask_to_stop()
         return self._places - sum(len(one.names) for one in self.all)
 
-    def give(self, names: list[str], once: bool, numbered: bool) -> None:
+    def give(self, names: list[str], once: bool) -> None:
         for batch in batches(names, self._batch):
             least = min(self.all, key=lambda one: len(one.names), default=None)
             if least is None or (len(least.names) >= self._batch and len(self.all) < self._most):
-                self.all.append(
-                    least := BatchProcess(self._order | {"once": once, "numbered": numbered}, self._clock, self._ended)
-                )
+                self.all.append(least := BatchProcess(self._order | {"once": once}, self._clock, self._ended))
             for name in () if least.give(batch) else batch:
                 self._ended(name, Outcome.AGAIN)

@@ -23,10 +23,11 @@ from webdelta.storage.rotation import Rotation
 from webdelta.storage.server import Server
 from webdelta.watch.schedule import Timetable, hosts_of, is_small, settings_of, utc_now
 from webdelta.watch.secrets import Secrets
-from webdelta.worker import due
+from webdelta.worker import requirements
 from webdelta.worker.backups import BackupThread
-from webdelta.worker.child import PATIENCE, Outcome
-from webdelta.worker.due import DueList, Hosts
+from webdelta.worker.child import STOP_TIMEOUT, Outcome
+from webdelta.worker.due import DueList
+from webdelta.worker.hosts import Hosts
 from webdelta.worker.outages import ALL, Outages
 from webdelta.worker.pool import BatchPool, Job
 from webdelta_errors import WebdeltaError, diagnostic
@@ -34,25 +35,28 @@ from webdelta_errors.remedies import UseOption
 
 POLL = 2.0  # seconds, like the next four
 STARTING = 5  # for so long a job is taken to need a core
-GATHERING = 0.4  # so that many that end are dealt with together
+GATHERING = 0.2  # so that many that end are dealt with together
 LONGEST_REST = 3600
 SIGN_OF_LIFE = 60
 LEAST_FREE = 100 * 10**6  # bytes
 OF_ONE_HOST = 100  # watches that are handed out at a time
-FEW = 30  # watches, of which each can have a process of its own
-MANY = 500  # watches, above which the small ones get no numbered labels
+MAX_DEDICATED_WATCHES = 30  # watches, of which each can have a process of its own
 
 log = logging.getLogger("webdelta")
 
 
 class Work(NamedTuple):
+    """A watch that is to be handed to a process."""
+
     state: State
     to_take: bool  # and not only to have its notices sent
     hosts: list[str]
-    swept: bool  # whether it shares a process with others
+    batched: bool  # whether it shares a process with others
 
 
 class Worker:
+    """Runs the watches that are due, each in a process of its own or in a shared one."""
+
     def __init__(
         self,
         server: Server,
@@ -69,9 +73,9 @@ class Worker:
         self._clock = clock
         self._backups = backups
         self._db: Database | None = None
-        self._agenda = DueList()
+        self._due = DueList()
         self._jobs: dict[str, Job] = {}
-        self._sweepers = BatchPool(server.home, jobs, clock, self._has_ended)
+        self._batches = BatchPool(server.home, jobs, clock, self._has_ended)
         self._hosts = Hosts(server.home)
         self._ended: SimpleQueue[tuple[str, Outcome]] = SimpleQueue()
         self._running: dict[str, list[str]] = {}  # by watch, the hosts that it is at
@@ -90,7 +94,7 @@ class Worker:
 
     def run(self, once: bool) -> list[str]:
         """Give the watches whose last run failed."""
-        backing_up = BackupThread(self._backups) if self._backups and not once else None
+        backup_thread = BackupThread(self._backups) if self._backups and not once else None
         try:
             while not self._stop.is_set():
                 self._wake.clear()
@@ -99,8 +103,8 @@ class Worker:
                     job.end_if_stalled()
                 try:
                     pause = self._start_jobs(once)
-                    if backing_up:
-                        backing_up.start_if_due(self._clock())
+                    if backup_thread:
+                        backup_thread.start_if_due(self._clock())
                 except DatabaseError as error:
                     if once:
                         raise
@@ -115,8 +119,8 @@ class Worker:
         finally:
             self._end_jobs()
             self._outages.wait(POLL)
-            if backing_up:
-                backing_up.end(POLL * 2)
+            if backup_thread:
+                backup_thread.end(POLL * 2)
             with suppress(DatabaseError):
                 if self._db:
                     self._hosts.claim(self._db, ())
@@ -131,8 +135,10 @@ class Worker:
         self._check_disk()
         self._db = db = self._db or self._server.connect()
         now = self._clock()
-        if not once or len(self._agenda.states) <= FEW:  # each of many is looked at again by whoever takes it
-            self._agenda.refresh(db, now, self._doubtful)
+        if (
+            not once or len(self._due.states) <= MAX_DEDICATED_WATCHES
+        ):  # each of many is looked at again by whoever takes it
+            self._due.refresh(db, now, self._doubtful)
             self._doubtful = set()
         if self._trouble:
             log.info("The database is back.")
@@ -146,11 +152,11 @@ class Worker:
             scheduler.attend(db, 3700 if once else SIGN_OF_LIFE * 2)
             self._next_sign = time.monotonic() + SIGN_OF_LIFE
         self._hand_out(db, now, once)
-        soonest = self._agenda.next_time(now)
+        soonest = self._due.next_time(now)
         return min(POLL, (soonest - now).total_seconds()) if soonest else POLL
 
     def _waiting(self, now: datetime, once: bool) -> Iterator[State]:
-        states = list(self._agenda.states.values()) if once else self._agenda.pressing(now)
+        states = list(self._due.states.values()) if once else self._due.pressing(now)
         passed = (
             self._outcomes.keys() if once else {name for name, end in self._resting.items() if end > time.monotonic()}
         )
@@ -169,40 +175,40 @@ class Worker:
             log.info("%s: another process has it.", state.name)
             self._outcomes[state.name] = Outcome.BUSY
         hosts = hosts_of(state.query) if to_take and not settings_of(state.query).source else []
-        swept = self._may_sweep(state) and (is_small(state) if to_take else not is_due)
-        return None if state.busy else Work(state, to_take, hosts, swept)
+        batched = self._may_batch(state) and (is_small(state) if to_take else not is_due)
+        return None if state.busy else Work(state, to_take, hosts, batched)
 
-    def _may_sweep(self, state: State) -> bool:
-        return len(self._agenda.states) > FEW and state.name not in self._alone
+    def _may_batch(self, state: State) -> bool:
+        return len(self._due.states) > MAX_DEDICATED_WATCHES and state.name not in self._alone
 
     def _hand_out(self, db: Database, now: datetime, once: bool) -> None:
         """As many as there is room for, of those whose hosts no worker of another data folder is at."""
-        room = {False: self._room(), True: self._sweepers.room()}
+        room = {False: self._room(), True: self._batches.room()}
         load, chosen, self._waits = Counter(hosts[0] for hosts in self._running.values() if hosts), [], False
         for state in self._waiting(now, once):
-            if room[True] <= 0 and self._may_sweep(state) and is_small(state):
+            if room[True] <= 0 and self._may_batch(state) and is_small(state):
                 self._waits = True  # without a closer look, which thousands of them would make slow
             elif work := self._work_for(db, state, now, once):
                 crowded = work.hosts and load[work.hosts[0]] >= OF_ONE_HOST
-                if room[work.swept] <= 0 or crowded or self._hosts.are_taken(work.hosts):
+                if room[work.batched] <= 0 or crowded or self._hosts.are_taken(work.hosts):
                     self._waits = True
                     continue
-                room[work.swept] -= 1
+                room[work.batched] -= 1
                 load.update(work.hosts[:1])
                 chosen.append(work)
         wanted = chain(*self._running.values(), *(work.hosts for work in chosen))
         granted, small = self._hosts.claim(db, wanted), []
-        for state, to_take, hosts, swept in chosen:
+        for state, to_take, hosts, batched in chosen:
             if not granted.issuperset(hosts):
                 self._waits = True
                 continue
             self._running[state.name] = hosts
-            if swept:
+            if batched:
                 small.append(state.name)
             else:
                 order = {"home": str(self._server.home), "name": state.name, "once": once, "only_notices": not to_take}
                 self._jobs[state.name] = Job(db, state, order, self._clock, self._has_ended)
-        self._sweepers.give(small, once, numbered=len(self._agenda.states) <= MANY)
+        self._batches.give(small, once)
 
     def _has_ended(self, name: str, outcome: Outcome) -> None:
         self._ended.put((name, outcome))
@@ -211,9 +217,10 @@ class Worker:
     def _passes_over(self, db: Database, state: State, now: datetime) -> bool:
         """If no other worker steps in, this one runs the watch after all, so that its failure is told."""
         lack = not state.busy and (
-            due.lack_to_crawl(settings_of(state.query), self._secrets) or due.lack_of_keys(state.query, self._secrets)
+            requirements.lack_to_crawl(settings_of(state.query), self._secrets)
+            or requirements.lack_of_keys(state.query, self._secrets)
         )
-        if not lack or due.others_had_time(state, now):
+        if not lack or requirements.others_had_time(state, now):
             if not state.busy:
                 self._passed_over.pop(state.name, None)
             return False
@@ -225,8 +232,8 @@ class Worker:
         return True
 
     def _has_to_tell(self, state: State, now: datetime, once: bool) -> bool:
-        if not once and state.notices and due.lack(self._secrets, *settings_of(state.query).notify):
-            now -= due.HEAD_START
+        if not once and state.notices and requirements.lack(self._secrets, *settings_of(state.query).notify):
+            now -= requirements.HEAD_START
         return Timetable(state).notices_due(now, once)
 
     def _room(self) -> int:
@@ -248,7 +255,7 @@ class Worker:
                 # Nothing could be recorded, so only this keeps it from being tried again at once.
                 self._resting[name] = time.monotonic() + min(POLL * 2 ** self._setbacks[name], LONGEST_REST)
                 self._setbacks[name], broken = min(self._setbacks[name] + 1, 20), True
-                if state := self._agenda.states.get(name):
+                if state := self._due.states.get(name):
                     self._outages.goes_on(name, "The worker's log says why.", [state], self._clock())
             else:
                 self._outages.is_over(name, self._clock())
@@ -266,8 +273,8 @@ class Worker:
     def _wait_out(self, error: DatabaseError) -> float:
         if str(error) != self._trouble:
             log.warning("%s The worker keeps trying, and the last snapshots stand.", error)
-        self._outages.goes_on(ALL, str(error), self._agenda.states.values(), self._clock())
-        self._trouble, self._agenda = str(error), DueList()
+        self._outages.goes_on(ALL, str(error), self._due.states.values(), self._clock())
+        self._trouble, self._due = str(error), DueList()
         self._disconnect()
         if not isinstance(error, DatabaseUnreachableError):
             self._restart_if_broken()
@@ -287,9 +294,9 @@ class Worker:
             self._db = None
 
     def _end_jobs(self) -> None:
-        children = [*self._jobs.values(), *self._sweepers.all]
+        children = [*self._jobs.values(), *self._batches.all]
         for child in children:
             child.ask_to_stop()
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + STOP_TIMEOUT
         for child in children:
             child.end(deadline - time.monotonic())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cypher.model import Query
 from graphstore import gaps
-from graphstore.database import Database
+from graphstore.lease import Lease
 from graphstore.records import Snapshot
 from webdelta.text import clipped, counted
 
@@ -53,14 +53,13 @@ class Review(NamedTuple):
     cleared: list[str]
 
 
-def review(
-    db: Database, watch: str, query: Query, new: Snapshot, last_success: datetime | None, now: datetime
-) -> Review:
+def review(lease: Lease, query: Query, new: Snapshot, last_success: datetime | None, now: datetime) -> Review:
     earlier = 1 if last_success and now - last_success >= LONG_PAUSE else LASTING - 1
-    found = gaps.uncompared(db, watch, new.number)
-    unknown = gaps.unknown(db, watch, new.number, range(new.number - earlier, new.number), new.live)
+    unknown, found = gaps.find(lease, new.number, range(new.number - earlier, new.number), new.live)
     warned: dict[str, list[str]] = json.loads(found.warned or "{}")
-    values = {name: gaps.of_value(db, watch, new.number, name) for name in _needed_values(query) if new.pages}
+    values = {
+        name: gaps.of_value(lease.db, lease.watch, new.number, name) for name in _needed_values(query) if new.pages
+    }
     warnings = [
         *_of_unknown([page for page in unknown if _counts(page, new.live)], set(warned.get("unknown", ()))),
         *_of_blank(found, query),

@@ -13,15 +13,11 @@ from cypher.parser import parse
 from cypher.schedule import parse_schedule
 from cypher.statements import statement
 from graphstore import notices, scheduler, watches
-from graphstore.changes import History
 from graphstore.database import Database, Run
 from graphstore.errors import BusyError, DatabaseError, DatabaseUnreachableError
 from graphstore.lease import Lease
-from graphstore.notices import flapping
-from graphstore.records import Import, Notice, SiteWideEdit, Snapshot
-from webdelta.changes import filters
-from webdelta.faults import log_and_continue
-from webdelta.history.search import ChangeQuery
+from graphstore.records import Import, Notice, Snapshot
+from graphstore.snapshots import PendingSnapshot
 from webdelta.notices import content
 from webdelta.progress import Progress
 from webdelta.records import Imported
@@ -29,40 +25,27 @@ from webdelta.render.text.listings import snapshot_line
 from webdelta.snapshot import hints, import_folder
 from webdelta.snapshot.import_folder import Arrival
 from webdelta.snapshot.misdated import corrected_dates
-from webdelta.snapshot.run import SnapshotRequest, take
+from webdelta.snapshot.request import SnapshotRequest
+from webdelta.snapshot.run import take
+from webdelta.snapshot.slots import Slots
 from webdelta.storage import retention
 from webdelta.watch.policy import QueryPolicy
-from webdelta.watch.schedule import Timetable, utc_now, wrong_clock
+from webdelta.watch.schedule import Timetable, settings_of, utc_now, wrong_clock
 from webdelta.watch.secrets import Secrets
 from webdelta.worker import delivery, warnings
+from webdelta.worker.change_notice import notice_of
 from webdelta_errors import Diagnostic, WebdeltaError, diagnostic
 from webdelta_errors.remedies import UseOption
 
+TimedNotice = tuple[Notice, datetime]  # with the time from which it may be sent
 
-def notice_of(
-    db: Database, watch: str, new: Snapshot, shared: Sequence[SiteWideEdit], policy: QueryPolicy
-) -> Notice | None:
-    """None if the watch's filters leave nothing to tell. If they fail, everything is told."""
-    with log_and_continue("the notice in full, so a plain one goes out"):
-        settings = policy.query.settings
-        found = ChangeQuery(policy, where=settings.notify_where).run(History(db, watch, [new]))
-        flaps = flapping(db, watch, new.number) if settings.quiet_flapping else {}
-        changes = [change for change in filters.reported(found, settings) if not flaps.get(change.url)]
-        only_major = settings.alert == "major"
-        if not any(filters.matters(change, shared) or not only_major for change in changes):
-            return None
-        return content.about_changes(watch, new, changes, shared, flaps, only_major)
-    return content.plainly(watch, new)
-
-
-_SCHEDULED = SnapshotRequest(scheduled=True)
 _NOTHING_LACKING: dict[str, object] = {"lacking": None, "lacking_remedies": None, "lacking_since": None}
 
 log = logging.getLogger("webdelta")
 
 
 @contextmanager
-def turn(
+def open_run(
     db: Database,
     name: str,
     home: Path,
@@ -75,28 +58,42 @@ def turn(
 
 
 class WatchRun:
-    def __init__(self, lease: Lease, secrets: Secrets, progress: Progress, clock: Callable[[], datetime]) -> None:
+    """One run of a watch, under its lease: by hand, from the app or on schedule."""
+
+    def __init__(
+        self,
+        lease: Lease,
+        secrets: Secrets,
+        progress: Progress,
+        clock: Callable[[], datetime],
+        slots: Slots | None = None,
+    ) -> None:
+        """`slots` are shared with the other watches of this process."""
         self._lease = lease
         self._secrets = secrets
         self._progress = progress
         self._clock = clock
-        self._state = scheduler.state(lease.db, lease.watch)
-        self.settings = parse(self._state.query).settings
+        self._slots = slots or Slots()
+        self._is_scheduled = False
+        self._state = scheduler.leased_state(lease)
+        self._has_notices = self._state.notices > 0
+        self._revision = self._state.revision
+        self.settings = settings_of(self._state.query)
 
     @property
     def active_at(self) -> float:
         """When it last made progress, by `time.monotonic`."""
         return self._lease.active_at
 
-    def by_hand(self, order: SnapshotRequest) -> Snapshot:
-        arrival = Arrival(order.paths[0]) if len(order.paths) == 1 else None
+    def by_hand(self, request: SnapshotRequest) -> Snapshot:
+        arrival = Arrival(request.paths[0]) if len(request.paths) == 1 else None
         try:
-            taken = self._take(order, None, arrival)
+            taken = self._take(request, None, arrival)
         except DatabaseUnreachableError:
             raise
         except (CrawlError, DatabaseError) as error:
             # A wrong path is no trouble of the watch's.
-            if not order.paths or isinstance(error, DatabaseError):
+            if not request.paths or isinstance(error, DatabaseError):
                 with suppress(DatabaseError):  # the first error says more
                     self.fail(diagnostic(error))
                     self.finish()
@@ -117,13 +114,13 @@ class WatchRun:
         self.finish()
         return done
 
-    def scheduled(self, once: bool, order: SnapshotRequest = _SCHEDULED, spread: bool = False) -> bool:
+    def scheduled(self, once: bool, spread: bool = False) -> bool:
         """Do what is due, and say whether that went well."""
         timetable, now = Timetable(self._state), self._clock()
-        failed = False
+        failed, self._is_scheduled = False, True
         if timetable.due(now, once):
             try:
-                self._run(order, timetable.slot(now, spread))
+                self._run(timetable.slot(now, spread))
             except (BusyError, DatabaseUnreachableError):
                 raise
             except (WebdeltaError, OSError) as error:
@@ -141,20 +138,24 @@ class WatchRun:
 
     def finish(self, patient: bool = False) -> None:
         self._follow_edits()
-        if self.settings.notify or self._state.notices:
-            self._lease.keep()  # a notice that is sent must also leave the queue
-            delivery.deliver(self._lease, self.settings, self._secrets, self._clock(), patient)
+        if self._has_notices:
+            with self._slots.after_crawl():
+                self._lease.keep()  # a notice that is sent must also leave the queue
+                delivery.deliver(self._lease, self.settings, self._secrets, self._clock(), patient)
         if self.settings.keep:
-            retention.prune(self._lease, self.settings.keep, Timetable(self._state).trusted_time(self._clock()))
+            with self._slots.after_crawl():
+                retention.prune(self._lease, self.settings.keep, Timetable(self._state).trusted_time(self._clock()))
 
     def _follow_edits(self) -> None:
         """A crawl keeps to the query that it began with. Whom to tell and what to keep hold from the edit on."""
-        self.settings = parse(watches.find(self._lease.db, self._lease.watch).query).settings
+        if self._lease.revision != self._revision:
+            watch = watches.find(self._lease.db, self._lease.watch)
+            self.settings, self._revision = settings_of(watch.query), watch.revision
 
-    def _run(self, order: SnapshotRequest, slot: datetime) -> None:
+    def _run(self, slot: datetime) -> None:
         settings = self.settings
         if not settings.source:
-            log.info("%s", snapshot_line(self._lease.watch, self._take(order, slot, None)))
+            log.info("%s", snapshot_line(self._lease.watch, self._take(SnapshotRequest(), slot, None)))
             return
         done = self._import(import_folder.in_source(settings.source), settings.base_url, settings.settle, retry=False)
         for one in done:
@@ -165,38 +166,47 @@ class WatchRun:
         # While a file grows, the watch stays due.
         self._record(*self._success(self._state.ran_at if any(one.outcome == "waiting" for one in done) else slot))
 
-    def _take(self, order: SnapshotRequest, slot: datetime | None, arrival: Arrival | None) -> Snapshot:
+    def _take(self, request: SnapshotRequest, slot: datetime | None, arrival: Arrival | None) -> Snapshot:
         # Read before the import, so that a file that changes meanwhile is imported again.
         source = Import(arrival.name, arrival.stamp, arrival.digest) if arrival else None
 
-        def alongside(new: Snapshot, shared: list[SiteWideEdit], policy: QueryPolicy) -> Callable[[Run], None]:
+        def before_publish(pending: PendingSnapshot, policy: QueryPolicy) -> None:
             self._follow_edits()
-            properties, told = self._success(slot or min(new.taken_at, self._clock()))
-            if new.signed_out:
-                trouble = hints.sign_in_again(self._lease.watch)
-                properties |= scheduler.trouble_properties(trouble)
-                told = [] if self._state.trouble else [self._about("broke", trouble)]
-            else:
-                told += self._review(new, policy.query, properties)
-            changed = self.settings.notify and (new.added or new.removed or new.modified)
-            if changed and (notice := notice_of(self._lease.db, self._lease.watch, new, shared, policy)):
-                told.append(self._timed(notice))
-            return self._writing(properties, told, source and replace(source, snapshot=new.number))
+            told = self._note_health(pending, policy.query, slot) + self._change_notice(pending, policy)
+            self._has_notices |= bool(told)
+            pending.work.append(_queueing(told, source and replace(source, snapshot=pending.snapshot.number)))
 
         self._mend_dates()
-        taken = take(self._lease, replace(order, now=self._clock()), self._secrets, self._progress, alongside)
-        self._state = replace(self._state, published=taken.number, trouble=None, failures=0)
+        request = replace(request, now=self._clock(), scheduled=self._is_scheduled, slots=self._slots)
+        taken = take(self._lease, request, self._secrets, self._progress, before_publish)
+        self._state = replace(self._state, published=taken.number, trouble=None, failures=0, unsettled=True)
         return taken
 
-    def _review(self, new: Snapshot, query: Query, properties: dict[str, object]) -> list[tuple[Notice, datetime]]:
-        """Add the warnings after a new snapshot to `properties`, and give the notices about them."""
-        lease = self._lease
-        found = warnings.review(lease.db, lease.watch, query, new, self._state.last_success, self._clock())
-        properties |= found.properties
+    def _change_notice(self, pending: PendingSnapshot, policy: QueryPolicy) -> list[TimedNotice]:
+        lease, new = self._lease, pending.snapshot
+        if not (self.settings.notify and (new.added or new.removed or new.modified)):
+            return []
+        with self._slots.after_crawl():
+            notice = notice_of(lease.db, lease.watch, new, pending.site_wide, policy)
+        return [self._timed(notice)] if notice else []
+
+    def _note_health(self, pending: PendingSnapshot, query: Query, slot: datetime | None) -> list[TimedNotice]:
+        """Add the watch's trouble and warnings to the snapshot's `state`, and give the notices about them."""
+        new, state = pending.snapshot, self._state
+        properties, told = self._success(slot or min(new.taken_at, self._clock()))
+        pending.state |= properties
+        if new.signed_out:
+            trouble = hints.sign_in_again(self._lease.watch)
+            pending.state |= scheduler.trouble_properties(trouble)
+            return [] if state.trouble else [self._about("broke", trouble)]
+        if pending.unchanged and not (state.unsettled or state.trouble):
+            return told
+        found = warnings.review(self._lease, query, new, state.last_success, self._clock())
+        pending.state |= found.properties
         for text in found.raised:
             log.warning("%s", text)
         news = {"cleared": found.cleared, "warning": found.raised}
-        return [self._about(kind, "\n".join(texts)) for kind, texts in news.items() if texts]
+        return told + [self._about(kind, "\n".join(texts)) for kind, texts in news.items() if texts]
 
     def _mend_dates(self) -> None:
         """After a run on a clock that was ahead."""
@@ -209,7 +219,7 @@ class WatchRun:
             log.warning("%s", text)
             times = {name: now for name in ("ran_at", "last_success", "failed_at") if getattr(self._state, name)}
             self._record(dict(times), [self._about("warning", text)])
-            self._state = scheduler.state(lease.db, lease.watch)
+            self._state = scheduler.leased_state(lease)
 
     def _import(self, found: list[Arrival], base_url: str, settle: float, retry: bool) -> list[Imported]:
         lease, state = self._lease, self._state
@@ -233,11 +243,11 @@ class WatchRun:
             known[path] = replace(found, snapshot=twin.snapshot)
             self._record({}, [], known[path])
             return Imported(path, "skipped")
-        order = SnapshotRequest(arrival.parts)
+        request = SnapshotRequest(arrival.parts)
         if arrival.parts[0].is_dir():
-            order = SnapshotRequest(arrival.parts, base_url or None, arrival.captured_at)
+            request = SnapshotRequest(arrival.parts, base_url or None, arrival.captured_at)
         try:
-            taken = self._take(order, None, arrival)
+            taken = self._take(request, None, arrival)
         except (BusyError, DatabaseError):
             raise
         except WebdeltaError as error:
@@ -248,36 +258,37 @@ class WatchRun:
         known[path] = replace(found, snapshot=taken.number)
         return Imported(path, "imported", taken)
 
-    def _success(self, slot: datetime | None) -> tuple[dict[str, object], list[tuple[Notice, datetime]]]:
+    def _success(self, slot: datetime | None) -> tuple[dict[str, object], list[TimedNotice]]:
         healthy = {**scheduler.trouble_properties(None), "failures": None, "failed_at": None}
         trouble = self._state.trouble
         told = [self._about("recovered", f"It works again. The trouble was: {trouble.cause}")] if trouble else []
         return {**healthy, **_NOTHING_LACKING, **Timetable(self._state).after_success(self._clock(), slot)}, told
 
-    def _about(self, kind: str, text: str) -> tuple[Notice, datetime]:
+    def _about(self, kind: str, text: str) -> TimedNotice:
         now = self._clock()
         return content.about_state(self._lease.watch, kind, text, now), now
 
-    def _timed(self, notice: Notice) -> tuple[Notice, datetime]:
+    def _timed(self, notice: Notice) -> TimedNotice:
         if not self.settings.digest:
             return notice, self._clock()
         due = parse_schedule(self.settings.digest).after(self._clock())
         return replace(notice, id=content.notice_id(self._lease.watch, "digest", due), digest=True), due
 
-    def _record(
-        self, properties: dict[str, object], told: list[tuple[Notice, datetime]], source: Import | None = None
-    ) -> None:
-        self._lease.write(self._writing(properties, told, source))
-
-    def _writing(
-        self, properties: dict[str, object], told: list[tuple[Notice, datetime]], source: Import | None
-    ) -> Callable[[Run], None]:
+    def _record(self, properties: dict[str, object], told: list[TimedNotice], source: Import | None = None) -> None:
         def work(run: Run) -> None:
             run(statement("watches.set"), properties=properties)
-            if told:
-                # This transaction locks the watch, so no edit can come between.
-                notices.queue(run, told, parse(run(statement("watches.one"))[0]["query"]).settings.notify)
-            if source:
-                scheduler.record_import(run, source)
+            _queueing(told, source)(run)
 
-        return work
+        self._has_notices |= bool(told)
+        self._lease.write(work)
+
+
+def _queueing(told: list[TimedNotice], source: Import | None) -> Callable[[Run], None]:
+    def work(run: Run) -> None:
+        if told:
+            # This transaction locks the watch, so no edit can come between.
+            notices.queue(run, told, parse(run(statement("watches.one"))[0]["query"]).settings.notify)
+        if source:
+            scheduler.record_import(run, source)
+
+    return work

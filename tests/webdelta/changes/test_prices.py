@@ -9,7 +9,7 @@ from cypher.rewrite import edited
 from graphstore.records import Change
 from tests.support.deltas import QUERY, SITE, content
 from webdelta.changes.build import Describer, Site
-from webdelta.changes.content import Pair
+from webdelta.changes.pair import Pair
 from webdelta.watch.policy import QueryPolicy
 
 

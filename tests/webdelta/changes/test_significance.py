@@ -10,11 +10,11 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.content.extract import Region
-from crawler.content.page import Page, Rules
+from crawler.content.page import ContentRules, Page
 from crawler.records import Response
 from crawler.urls import Urls
 from webdelta.changes.significance import whys
-from webdelta.changes.word_diff import Wording
+from webdelta.changes.word_diff import WordDiff
 
 URL = "https://site.test/page"
 URLS = Urls()
@@ -23,13 +23,13 @@ DOCUMENT = f"<h1>Rules</h1>{PROSE}<h2>Appeals</h2>{PROSE.replace('Requests', 'Ap
 MENU = '<a href="/a">Home</a> <a href="/b">About</a> <a href="/c">OLD</a>'
 
 
-def read(body, rules=Rules(), content_type="text/html; charset=utf-8", placed=True):  # noqa: B008
-    return Page(URL, Response(URL, 200, body.encode(), content_type), URLS, rules, placed)
+def read(body, rules=ContentRules(), content_type="text/html; charset=utf-8", with_regions=True):  # noqa: B008
+    return Page(URL, Response(URL, 200, body.encode(), content_type), URLS, rules, with_regions)
 
 
 def judged(old, new, repeated=frozenset()):
-    wording = Wording(old.compared_lines, new.compared_lines, old.rules.ignore_order)
-    found = whys(wording, old.places, new.places, repeated)
+    word_diff = WordDiff(old.compared_lines, new.compared_lines, old.rules.ignore_order)
+    found = whys(word_diff, old.regions, new.regions, repeated)
     return {why or "major" for why in (*found.edits, *found.links.values())}
 
 
@@ -188,7 +188,7 @@ def test_a_new_item_is_major_though_the_sidebar_next_to_it_has_the_same():
 def test_each_edit_has_its_own_why_and_one_across_the_border_is_major():
     old = read(f"<nav>{MENU} end</nav><main>{DOCUMENT}<p>Last OLD</main><footer>OLD words</footer>")
     new = read(old.markup.replace("OLD", "NEW"))
-    assert whys(Wording(old.compared_lines, new.compared_lines), old.places, new.places).edits == ["template", None]
+    assert whys(WordDiff(old.compared_lines, new.compared_lines), old.regions, new.regions).edits == ["template", None]
 
 
 def test_a_redesign_that_keeps_the_document_is_minor():
@@ -253,13 +253,13 @@ def test_lines_that_repeat_across_the_site_are_template_at_the_ends_of_a_page():
 @pytest.mark.parametrize(
     ("rules", "in_footer", "in_main"),
     [
-        (Rules(), "template", "major"),
-        (Rules(select=("footer", "main")), "major", "major"),
-        (Rules(always_matters=("footer b",)), "major", "major"),
-        (Rules(never_matters=("main b",)), "template", "template"),
-        (Rules(never_matters=("body",), always_matters=("main",)), "template", "major"),
-        (Rules(select=("footer", "main"), never_matters=("footer",)), "template", "major"),
-        (Rules(ignore=("h2",), ignore_text=("Rules",), ignore_order=True), "template", "major"),
+        (ContentRules(), "template", "major"),
+        (ContentRules(select=("footer", "main")), "major", "major"),
+        (ContentRules(always_matters=("footer b",)), "major", "major"),
+        (ContentRules(never_matters=("main b",)), "template", "template"),
+        (ContentRules(never_matters=("body",), always_matters=("main",)), "template", "major"),
+        (ContentRules(select=("footer", "main"), never_matters=("footer",)), "template", "major"),
+        (ContentRules(ignore=("h2",), ignore_text=("Rules",), ignore_order=True), "template", "major"),
     ],
 )
 def test_rules_overrule_the_evidence(rules, in_footer, in_main):
@@ -270,7 +270,7 @@ def test_rules_overrule_the_evidence(rules, in_footer, in_main):
 
 
 def test_rules_on_what_matters_leave_a_pages_identity_alone():
-    assert Rules(always_matters=("b",), never_matters=("i",)) == Rules()
+    assert ContentRules(always_matters=("b",), never_matters=("i",)) == ContentRules()
 
 
 def test_all_of_another_format_matters():
@@ -288,12 +288,12 @@ def test_placing_any_markup_changes_neither_text_nor_links():
     )
     pieces = [form.format(tag) for tag in tags.split(" ") for form in ("<{}>", "</{}>")]
     pieces += ["word", " two words ", "\n", "\u0301", "\u200b", "\x1e", "\x1d", "\x1f", "©"] * 3
-    choices = [Rules(), Rules(select=("pre", "b")), Rules(ignore=("p",), ignore_text=("two",))]
-    choices += [Rules(never_matters=("b", "html"), always_matters=("td", "pre", "iframe", "textarea"))]
+    choices = [ContentRules(), ContentRules(select=("pre", "b")), ContentRules(ignore=("p",), ignore_text=("two",))]
+    choices += [ContentRules(never_matters=("b", "html"), always_matters=("td", "pre", "iframe", "textarea"))]
     for _ in range(1500):
         body, rules = "".join(rng.choices(pieces, k=25)), rng.choice(choices)
-        plain, placed = read(body, rules, placed=False), read(body, rules)
-        places = pickle.loads(pickle.dumps(placed.places))
+        plain, placed = read(body, rules, with_regions=False), read(body, rules)
+        places = pickle.loads(pickle.dumps(placed.regions))
         assert (placed.compared_lines, placed.linked) == (plain.compared_lines, plain.linked), body
         assert (len(places.lines), set(places.links)) == (len(plain.compared_lines), plain.compared_links), body
         assert set(places.lines) <= set(Region)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from crawler.content.text import Line
 from tests.support.site import page
 from webdelta.changes import word_diff
-from webdelta.changes.word_diff import Wording
+from webdelta.changes.word_diff import WordDiff
 
 lines = st.lists(
     st.lists(st.sampled_from("abcdefgh"), min_size=1, max_size=5).map(lambda words: Line(" ".join(words))),
@@ -20,7 +20,7 @@ lines = st.lists(
 @given(old=lines, new=lines)
 def test_the_edits_turn_the_old_words_into_the_new(monkeypatch, exact, old, new):
     monkeypatch.setattr(word_diff, "EXACT", exact)
-    wording = Wording(old, new)
+    wording = WordDiff(old, new)
     words = list(wording.old.words)
     for start, end, new_start, new_end in reversed(wording.spans):
         words[start:end] = wording.new.words[new_start:new_end]
@@ -30,7 +30,7 @@ def test_the_edits_turn_the_old_words_into_the_new(monkeypatch, exact, old, new)
 
 def test_fifty_thousand_changed_lines_are_told_word_by_word():
     old, new = ([Line(f"row {n} costs {n + shift} now") for n in range(50_000)] for shift in (0, 1))
-    assert [(edit.deleted, edit.inserted) for edit in Wording(old, new).edits()] == [
+    assert [(edit.deleted, edit.inserted) for edit in WordDiff(old, new).edits()] == [
         (str(n), str(n + 1)) for n in range(50_000)
     ]
 

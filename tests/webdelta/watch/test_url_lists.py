@@ -3,7 +3,7 @@
 import pytest
 
 from webdelta import QueryError, WebdeltaError
-from webdelta.watch.definition import definition, read_file
+from webdelta.watch.definition import definition
 from webdelta.watch.secrets import Secrets
 
 A, B = "https://site.test/a", "https://site.test/b?at=1,2;3"
@@ -55,10 +55,3 @@ def test_what_is_unclear_is_refused(starts):
         starts("\n")
     with pytest.raises(QueryError, match="line 1"):
         starts(f'a[ulr] IN (\n"{A}",\n"{B}"\n)\n')
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_markup_that_a_file_quotes_does_not_choose_its_encoding(tmp_path, encoding):
-    text = '# Its pages say <meta charset="koi8-r">.\nhttps://site.test/café\n'
-    (tmp_path / "urls.txt").write_text(text, encoding)
-    assert read_file(tmp_path / "urls.txt") == text

@@ -8,14 +8,14 @@ from graphstore.records import Snapshot
 from tests.support.site import page
 from webdelta.progress import no_progress
 from webdelta.snapshot.misdated import corrected_dates
-from webdelta.worker.watch_run import turn
+from webdelta.worker.watch_run import open_run
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 
 
 def run(watch, **ahead):
     tracker, clock = watch.tracker, lambda: datetime.now(UTC) + timedelta(**ahead)
-    with turn(tracker._db, watch.name, tracker.server.home, no_progress, clock) as mine:
+    with open_run(tracker._db, watch.name, tracker.server.home, no_progress, clock) as mine:
         assert mine.scheduled(once=False)
     return [snapshot.number for snapshot in tracker.log(watch.name)]
 

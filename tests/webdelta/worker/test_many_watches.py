@@ -9,8 +9,6 @@ import pytest
 from graphstore import scheduler
 from tests.support.inbox import eventually
 from tests.support.site import Reply, page
-from webdelta.progress import no_progress
-from webdelta.storage.migrations import migrate
 from webdelta.worker.scheduler import Worker
 
 PAGES = ("same", "edited", "gone", "down", "kept")
@@ -18,7 +16,7 @@ PAGES = ("same", "edited", "gone", "down", "kept")
 
 @pytest.fixture
 def run(tracker, name, site, hook, monkeypatch):
-    monkeypatch.setattr("webdelta.worker.scheduler.FEW", 0)
+    monkeypatch.setattr("webdelta.worker.scheduler.MAX_DEDICATED_WATCHES", 0)
     for one in PAGES:
         site.pages[f"/{one}"] = page(one, "Ten euros")
         keep = {"keep": 1} if one == "kept" else {}
@@ -30,9 +28,7 @@ def run(tracker, name, site, hook, monkeypatch):
     return days_later
 
 
-@pytest.mark.parametrize("many", [0, 500])
-def test_each_gets_what_a_process_of_its_own_would_give(run, tracker, site, hook, cypher, monkeypatch, many):
-    monkeypatch.setattr("webdelta.worker.scheduler.MANY", many)
+def test_each_gets_what_a_process_of_its_own_would_give(run, tracker, site, hook, cypher):
     assert (run(0), run(0.5), len(site.asked())) == ([], [], len(PAGES))
     tagged = Reply(page("same", "Ten euros<!-- again -->"), headers={"ETag": '"2"'})
     site.pages |= {"/same": tagged, "/edited": page("edited", "Ten dollars"), "/gone": 404, "/down": 500}
@@ -45,29 +41,48 @@ def test_each_gets_what_a_process_of_its_own_would_give(run, tracker, site, hook
     logs = {one: [(s.number, s.pages, s.modified) for s in tracker.log(f"w-{one}")] for one in PAGES}
     assert (logs["edited"], logs["kept"]) == ([(1, 1, 0), (2, 1, 1), (3, 1, 0)], [(3, 1, 0)])
     assert [len(tracker.diff("w-edited", *pair).pages) for pair in ((1, 2), (2, 3), (1, 3))] == [1, 0, 1]
-    assert cypher("RETURN COUNT { (:w_same_latest:w_same_previous) }, COUNT { (:w_same_3) }") == [(1, bool(many))]
+    assert cypher("RETURN COUNT { (:w_same_latest:w_same_previous) }, COUNT { (:w_same_3) }") == [(1, 0)]
     assert (tracker.check([f"w-{one}" for one in PAGES]), any(one.busy for one in tracker.status())) == ([], False)
     site.pages["/same"] = page("same", "Two euros")
     assert (tracker.snapshot("w-same").modified, tracker.check("w-same")) == (1, [])
 
 
-def test_an_upgraded_watch_keeps_its_numbered_labels_among_many(run, tracker, site, cypher, monkeypatch):
-    monkeypatch.setattr("webdelta.worker.scheduler.MANY", 0)
-    cypher("MATCH (w:Watch) WHERE w.name IN ['w-same', 'w-edited'] SET w.format = 1")
-    migrate(tracker._db, no_progress)
+def test_a_schedule_makes_no_new_labels_and_a_snapshot_by_hand_numbers_the_newest(run, tracker, site, cypher):
+    def labels():
+        found = cypher("MATCH (d:Document {watch: 'w-edited'}) UNWIND labels(d) AS label RETURN label, d.since")
+        assert tracker.check("w-edited") == []
+        return {label.removeprefix("w_edited_"): since for label, since in found if label.startswith("w_")}
+
+    def edit(number):
+        site.pages["/edited"] = page("edited", f"Edition {number}")
+
+    for number in (1, 2, 3):
+        edit(number)
+        run(number)
+    assert labels() == {"latest": 3, "previous": 2}
+    edit(4)
+    tracker.snapshot("w-edited")
+    assert labels() == {"latest": 4, "previous": 3, "4": 4, "3": 3, "2": 2}
+    edit(5)
+    run(5)
+    assert labels() == {"latest": 5, "previous": 4, "4": 4, "3": 3}
+    tracker.undo("w-edited")
+    tracker.undo("w-edited")
+    assert labels() == {"latest": 3, "previous": 2}
+
+
+def test_a_watch_that_is_paused_in_its_crawl_costs_the_others_nothing(run, tracker, site):
+    site.pages["/down"] = lambda request: (tracker.pause("w-down"), page("down"))[1]
     assert run(0) == []
-    site.pages["/edited"] = page("edited", "Ten dollars")
-    assert run(1) == []
-    counts = ", ".join(f"COUNT {{ (:w_{one}_{number}) }}" for one in ("same", "edited", "gone") for number in (1, 2))
-    assert cypher(f"RETURN {counts}") == [(1, 1, 1, 1, 0, 0)]
-    assert tracker.check(["w-same", "w-edited"]) == []
+    assert [len(tracker.log(f"w-{one}")) for one in PAGES] == [1, 1, 1, 0, 1]
+    assert tracker.check([f"w-{one}" for one in PAGES]) == []
 
 
 def test_after_a_crash_each_is_taken_all_the_same(run, tracker, site):
     def crash(request):
         site.pages["/down"] = page("down")
-        (sweeper,) = (one for one in psutil.Process().children() if "webdelta.worker.batch" in one.cmdline())
-        sweeper.kill()
+        (batch,) = (one for one in psutil.Process().children() if "webdelta.worker.batch" in one.cmdline())
+        batch.kill()
 
     site.pages["/down"] = crash
     assert run(0) == []

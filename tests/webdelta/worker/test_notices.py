@@ -15,7 +15,7 @@ from webdelta.notices.messages import message
 from webdelta.progress import no_progress
 from webdelta.watch.schedule import Timetable
 from webdelta.worker.due import DueList
-from webdelta.worker.watch_run import turn
+from webdelta.worker.watch_run import open_run
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def shop(site):
 def later(watch, **ahead):
     """What a worker does with the watch at some time to come."""
     tracker, now = watch.tracker, datetime.now(UTC) + timedelta(**ahead)
-    with turn(tracker._db, watch.name, tracker.server.home, no_progress, lambda: now) as mine:
+    with open_run(tracker._db, watch.name, tracker.server.home, no_progress, lambda: now) as mine:
         return mine.scheduled(once=False)
 
 

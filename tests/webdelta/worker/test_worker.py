@@ -140,7 +140,9 @@ def test_a_job_that_is_killed_is_trouble_and_the_next_run_recovers(watch, site, 
 
 def test_a_job_that_misses_its_signal_does_not_keep_the_watch_after_its_worker_has_died(watch, site, spawn, tmp_path):
     """Python drops an interrupt that falls into a finaliser, and the job takes no second one."""
-    deaf = "from webdelta.worker import job; job.PATIENCE, job._interrupt = 0.2, lambda *_: 0; job.main(job._one_turn)"
+    deaf = """from webdelta.worker import child
+child.STOP_TIMEOUT, child._interrupt = 0.2, lambda *_: 0
+child.main(child._one_run)"""
     (tmp_path / "deaf.py").write_text(deaf)
     arrived = threading.Event()
     site.pages["/"] = hanging(site, arrived)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from crawler.records import Response
 from graphstore.records import Change, SiteWideEdit, Snapshot
-from webdelta.render.html.templating import render
+from webdelta.render.html.environment import render
 
 MOST_CHANGES = 100
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from crawler.content.page import Page
-from webdelta.changes.content import Pair
+from webdelta.changes.pair import Pair
 from webdelta.changes.word_diff import Span
 from webdelta.render.html.passages import framed
 from webdelta.render.html.tokens import BLOCKS, CELLS, ROW_GROUPS, Cuts, Element, ShownPage, within
@@ -28,7 +28,7 @@ class Piece(NamedTuple):
 
 
 def marked_page(old: Page | None, new: Page | None, pair: Pair) -> str:
-    wording, cuts = pair.wording, Cuts()
+    wording, cuts = pair.word_diff, Cuts()
     now = ShownPage(new if pair.new.lines else None, wording.new)
     if wording.spans:
         before = ShownPage(old, wording.old)

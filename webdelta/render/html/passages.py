@@ -5,7 +5,7 @@ from itertools import groupby
 
 from graphstore.records import Edit, LinkChange
 from webdelta.records import PageDiff
-from webdelta.render.html.templating import render
+from webdelta.render.html.environment import render
 
 
 def marked_passages(diff: PageDiff) -> str:

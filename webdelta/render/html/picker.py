@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.content.html import MARKS
 from webdelta.changes.parts import Parts
-from webdelta.render.html.templating import render
+from webdelta.render.html.environment import render
 
 _INLINE = ("b", "i", "em", "strong", "code", "small", "sub", "sup", "s", "span")
 _TAGS = {tag: tag for tag in (*MARKS, *_INLINE, "thead", "tbody", "tfoot")}

@@ -12,9 +12,9 @@ from typing import Any
 from graphstore.records import Change, TuplePair, WebTuple
 from webdelta.changes.build import was_clipped
 from webdelta.records import CHANGES, DeltaRecord
-from webdelta.render.html.templating import render
+from webdelta.render.html.environment import render
 from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
-from webdelta.render.pictures.folding import Fold, Node
+from webdelta.render.pictures.folds import Fold, Node
 from webdelta.render.reasons import because, folded_minor
 from webdelta.text import clipped, when
 

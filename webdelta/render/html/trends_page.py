@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from webdelta.records import Figures
+from webdelta.render.html.environment import render
 from webdelta.render.html.report import asset
-from webdelta.render.html.templating import render
 from webdelta.render.pictures.chart import trend_chart
 from webdelta.render.text.history import trend_tables
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from rapidfuzz.distance import LCSseq
 
 from crawler.content.text import Line
-from webdelta.changes.word_diff import Span, Wording, differences
+from webdelta.changes.word_diff import Span, WordDiff, differences
 from webdelta.render.html.tokens import ShownPage
 
 MOST_TRIED = 10_000  # pairs of lines in one run
@@ -141,7 +141,7 @@ def _likeness(old: list[str], new: list[str]) -> float:
 
 
 def _flowing(old: Units, new: Units, before: Stretch, after: Stretch) -> list[Span]:
-    wording = Wording([Line(old.page.compared.text(*before))], [Line(new.page.compared.text(*after))])
+    wording = WordDiff([Line(old.page.compared.text(*before))], [Line(new.page.compared.text(*after))])
     i, j = before[0], after[0]
     return [(i + a, i + b, j + c, j + d) for a, b, c, d in wording.spans]
 

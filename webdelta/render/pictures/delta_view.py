@@ -8,7 +8,7 @@ from graphstore.records import SiteWideEdit
 from webdelta.records import CHANGES, DeltaRecord, Surroundings, kind_of
 from webdelta.render.data.graphs import PageGraph
 from webdelta.render.pictures.boxes import Box
-from webdelta.render.pictures.folding import Fold, Node, folded
+from webdelta.render.pictures.folds import Fold, Node, folded
 from webdelta.render.pictures.picture import Picture, page_box
 from webdelta.render.reasons import because
 from webdelta.text import clipped, counted

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 
-from graphstore.records import Answer, Change, Series, Snapshot
+from graphstore.records import Change, CypherResult, Series, Snapshot
 from webdelta.records import Figures, PageHistory
 from webdelta.render.data.as_rows import cell_text
 from webdelta.render.reasons import because, was_pruned, why
@@ -105,7 +105,7 @@ def _series_row(series: Series, snapshots: Sequence[Snapshot]) -> Sequence[objec
     return series.watch, name, series.name, *map(figure, shown), sparkline(line, lambda group: group[-1]), note
 
 
-def answer_lines(answer: Answer) -> Iterator[str]:
+def answer_lines(answer: CypherResult) -> Iterator[str]:
     rows = ([cell_text(row[name]).replace("\n", " ") for name in answer.columns] for row in answer.rows)
     return streamed_columns(chain([answer.columns], rows))
 

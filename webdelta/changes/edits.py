@@ -4,24 +4,24 @@ from collections.abc import Set
 from dataclasses import replace
 
 from crawler.content.extract import Region
-from crawler.content.regions import Places
+from crawler.content.regions import Regions
 from graphstore.records import Edit, LinkChange
-from webdelta.changes.content import Pair
+from webdelta.changes.pair import Pair
 from webdelta.changes.significance import whys
 from webdelta.changes.word_diff import Words
 
 
-def weighed(pair: Pair, repeated: Set[str]) -> tuple[list[Edit], list[LinkChange], set[Edit | LinkChange]]:
+def judged_edits(pair: Pair, repeated: Set[str]) -> tuple[list[Edit], list[LinkChange], set[Edit | LinkChange]]:
     """And those of them that a rule says always matter."""
-    wording, old, new = pair.wording, pair.old.places, pair.new.places
-    found = whys(wording, old, new, repeated)
-    edits = [replace(edit, why=why) if why else edit for edit, why in zip(wording.edits(), found.edits, strict=True)]
+    word_diff, old, new = pair.word_diff, pair.old.regions, pair.new.regions
+    found = whys(word_diff, old, new, repeated)
+    edits = [replace(edit, why=why) if why else edit for edit, why in zip(word_diff.edits(), found.edits, strict=True)]
     links = [replace(link, why=found.links[link.target] or "") for link in pair.link_changes()]
     pinned: set[Edit | LinkChange] = set()
     if old.muted or new.muted or Region.RULED in old.lines + new.lines:
         ruled = _ruled_lines(old) | _ruled_lines(new)
-        for place, (a, b, c, d) in enumerate(wording.spans):
-            before, after = _touched(wording.old, a, b), _touched(wording.new, c, d)
+        for place, (a, b, c, d) in enumerate(word_diff.spans):
+            before, after = _touched(word_diff.old, a, b), _touched(word_diff.new, c, d)
             if _unmuted(before, old) == _unmuted(after, new) and (old.muted or new.muted):
                 edits[place] = replace(edits[place], why=edits[place].why or "template")
             elif not ruled.isdisjoint(before + after):
@@ -34,7 +34,7 @@ def weighed(pair: Pair, repeated: Set[str]) -> tuple[list[Edit], list[LinkChange
     return pair.title_edits() + besides + edits, links, pinned.union(besides)
 
 
-def _ruled_lines(places: Places) -> set[str]:
+def _ruled_lines(places: Regions) -> set[str]:
     return {text for text, at in zip(places.texts, places.lines, strict=True) if at == Region.RULED}
 
 
@@ -42,7 +42,7 @@ def _touched(words: Words, start: int, end: int) -> list[str]:
     return [words.texts[number] for number in sorted(words.lines_of(start, end))]
 
 
-def _unmuted(lines: list[str], places: Places) -> list[str]:
+def _unmuted(lines: list[str], places: Regions) -> list[str]:
     text = " ".join(lines)
     for muted in sorted(places.muted, key=len, reverse=True):
         text = text.replace(muted, " ", 1) if muted else text
