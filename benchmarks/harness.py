@@ -135,9 +135,6 @@ class Bench:
         """The bytes that the database's files hold once it has stopped, transaction logs aside."""
         self.webdelta("db", "stop")
         size = size_of(self.folder / "home" / "neo4j" / "data" / "databases" / "neo4j")
-            os.system(
-                f"cd {self.folder}/home/neo4j/data/databases/neo4j; du -sbc * schema/index/*/* | sort -rn | head -12 | paste -s"
-            )
         self.webdelta("db", "start")
         return size
 
