@@ -1,4 +1,7 @@
-"""A real DokuWiki and a real WordPress: what a crawl asks of them, and what it reports. See ../shared/APPS.md."""
+"""Real site software: what a crawl asks of it, and what it reports. See ../shared/APPS.md.
+
+Name some of dokuwiki, wordpress, mediawiki and gitea to run only those.
+"""
 
 import json
 import mimetypes
@@ -14,7 +17,7 @@ from tests.support.office import WRITERS
 from tests.support.site import Reply, Site, page
 
 sys.path.insert(0, str(SHARED))
-from apps import PASSWORD, TOPICS, USER, DokuWiki, WordPress
+from apps import PASSWORD, TOPICS, USER, DokuWiki, Gitea, MediaWiki, WordPress
 
 
 def changes(one, name, app):
@@ -129,7 +132,25 @@ def across_the_upgrade(one, wiki):
     one.report("upgraded: pages added or removed", came_or_went(changes(one, "upgraded", wiki)), "", 1)
 
 
-with bench(demo=False) as one:
+def among_generated_pages(one, name, app, start, most_requests, most_others):
+    one.webdelta("add", name, app.origin + start)
+    before = len(app.requests())
+    one.webdelta("snapshot", name)
+    one.report(f"{name}: requests at default settings", len(app.requests()) - before, "", most_requests + 1)
+    for _ in range(2):
+        before = len(app.requests())
+        quiet = changes(one, name, app)
+        one.report(f"{name}: major changes with no edit, of {len(quiet)}", len(major(quiet)), "", 1)
+    one.report(f"{name}: requests of a later snapshot", len(app.requests()) - before, "", most_requests + 1)
+    # MediaWiki links to `/index.php/Hiring`, and names that `/index.php?title=Hiring`.
+    edited = {path.replace("?title=", "/") for path in app.edit()}
+    found = major(changes(one, name, app))
+    one.report(f"{name}: edits that are not major", len(edited - found), "", 1)
+    one.report(f"{name}: other major changes", len(found - edited), "", most_others + 1)
+    print(one.webdelta("diff", name).out)
+
+
+def dokuwiki(one):
     with DokuWiki() as wiki:
         with documents_across_the_upgrade(one):
             across_the_upgrade(one, wiki)
@@ -141,5 +162,24 @@ with bench(demo=False) as one:
     with DokuWiki() as wiki:
         wiki.open_to_visitors(False)
         through_the_form(one, wiki)
+
+
+def wordpress(one):
     with WordPress() as blog:
         as_a_visitor(one, "blog", blog)
+
+
+def mediawiki(one):
+    with MediaWiki() as wiki:
+        among_generated_pages(one, "mediawiki", wiki, "/", 60, 0)
+
+
+def gitea(one):
+    with Gitea() as tracker:
+        among_generated_pages(one, "gitea", tracker, Gitea.LIST, 150, 4)
+
+
+with bench(demo=False) as one:
+    for run in (dokuwiki, wordpress, mediawiki, gitea):
+        if run.__name__ in (sys.argv[1:] or [run.__name__]):
+            run(one)

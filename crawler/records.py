@@ -95,6 +95,8 @@ class Summary:
     canonical: str = ""  # the page that it says it is a copy of, or SELF
     noindex: bool = False
     session: str = ""  # for a watch that signs in: what the page shows of that, as `error_pages.session` tells it
+    like_a_tool: bool = False  # whether it asks not to be indexed, and has little prose
+    line_keys: bytes = b""  # of a page that has or offers parameters, as `content.line_keys` packs them
     blank: str = ""  # why nothing of it is compared: `rules`, `scripts`, `frames` or `wall`
 
 

@@ -11,6 +11,7 @@ StatusKind = Literal[
     "moved",
     # The watch leaves the URL out.
     "view",
+    "generated",
     "trap",
     "ends_session",
     # It was not requested.

@@ -80,6 +80,7 @@ class Crawl:
         self._refused: deque[FetchResult] = deque()
         self._outside: set[str] = set()
         self._delayed: dict[str, str] = {}  # each as it was linked
+        self._suspects: dict[str, Visit] = {}  # that wait for the link filter's verdict
         self.link_filter = LinkFilter(policy, previous, self._summaries)
         self.statuses: dict[str, Status] = {}
         self.requested = 0
@@ -127,6 +128,7 @@ class Crawl:
                 yield from self._record(result)
             for url in () if self._busy else self.link_filter.release():
                 self._ask(url, self._delayed.pop(url))
+            yield from self._judged_suspects()
             if not self._busy:
                 self._refused.extend(
                     FetchResult(url, url, status=status) for url, status in self.link_filter.remaining()
@@ -160,11 +162,22 @@ class Crawl:
                 self._expand(self._to_expand.popleft())
             elif self._refused:
                 yield from self._record(self._refused.popleft())
-            elif not self._soft_errors.hold(result := self._pipeline.get()):
+            elif self.link_filter.asks_again(result := self._pipeline.get()):
+                self._pipeline.put(result.asked)
+            elif not self._soft_errors.hold(result):
                 yield from self._record(result)
             elif self._cuts_off(result):
                 # Whether the whole site is affected shows only if the pages behind are checked too.
                 self._adopt(result.asked, self._previous.pages[result.asked].summary)
+
+    def _judged_suspects(self) -> Iterator[Visit]:
+        for url, status in self.link_filter.verdicts(self._suspects).items():
+            visit = self._suspects.pop(url)
+            if status:
+                del self._summaries[url]
+                self.statuses[url] = status
+                self.link_filter.note(url, status)
+            yield Visit(url, status) if status else visit
 
     def _start_url(self, address: str) -> str:
         """Without a scheme, keep to the one that worked last, so that an outage is not a move."""
@@ -211,7 +224,7 @@ class Crawl:
         elif not source or not self.link_filter.refuses(url, linked, marks, source):
             url, linked = intern(url), intern(linked)  # many tables hold them
             self._states[url] = states
-            if source and (status := self.link_filter.remembered(url, marks)):
+            if source and (status := self.link_filter.remembered(url, marks, source)):
                 self._refused.append(FetchResult(url, url, status=status))
             elif source and self.link_filter.delays(url, marks, source):
                 self._delayed[url] = linked
@@ -246,7 +259,8 @@ class Crawl:
 
     def _record(self, result: FetchResult) -> Iterator[Visit]:
         url = result.asked
-        if verdict := self.link_filter.judge(url, self._summary_of(result) if result.page == url else None):
+        summary = self._summary_of(result)
+        if verdict := self.link_filter.judge(url, summary if result.page == url else None, result.status):
             result = result.instead(verdict)
         status = result.status
         if status and status.state == "left_out":
@@ -265,13 +279,18 @@ class Crawl:
             if not status.redirects_to:
                 return
             self._aliases[url] = target = status.redirects_to
+            self.link_filter.follow(url, target)
             if target in self._states or not result.response:
                 self._reach(target, self._states[url])
                 return
             self._states[target], url = self._states[url], target
-        if summary := self._summary_of(result):
+        visit = Visit(url, None, result.response, result.parsed, kept=bool(result.response))
+        if summary:
             self._adopt(url, summary)
-        yield Visit(url, None, result.response, result.parsed, kept=bool(result.response))
+        if summary and self.link_filter.suspects(url, summary, result):
+            self._suspects[url] = visit
+        else:
+            yield visit
 
     def _summary_of(self, result: FetchResult) -> Summary | None:
         if result.parsed:

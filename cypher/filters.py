@@ -12,7 +12,7 @@ from cypher.values import Value
 
 ANY_PAGE = "page"
 TEXTS = ("inserted", "deleted")
-WEIGHTS = ("significance", "why")
+WEIGHTS = ("significance", "why", "importance", "signals")
 AMOUNTS = ("changed.words", "changed.percent")
 
 
@@ -89,7 +89,7 @@ def _condition(tokens: Tokens, where: Where, variables: Collection[str], values:
     if name in values:
         where.values.append(_about(tokens, written, name, values[name].kind == "NUMBER"))
     elif name.lower() in WEIGHTS:
-        where.weights.append(_about(tokens, written, name.lower(), False))
+        where.weights.append(_about(tokens, written, name.lower(), name.lower() == "importance"))
     elif name.lower() in (*TEXTS, *AMOUNTS):
         where.edits.append(_about(tokens, written, name.lower(), name.lower() in AMOUNTS))
     else:

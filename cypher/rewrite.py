@@ -103,6 +103,11 @@ def with_settings(text: str, settings: Mapping[str, Sequence[object]]) -> str:
     return text
 
 
+def with_default(text: str, name: str, value: object) -> str:
+    """The text with this setting, unless it names the setting already."""
+    return text if _written(text, name) else with_settings(text, {name: [value]})
+
+
 def without_setting(text: str, name: str, but: Sequence[object] = ()) -> str:
     """Take out every value of a setting, except those in `but`."""
     kept = {part for value in but for part in setting_parts(name, checked(name, value))}

@@ -74,7 +74,7 @@ class Settings:
     base_url: str = _one("", read.text, "URL", "where the root of each folder in the source stands on the web")
     settle: float = _one(10.0, read.seconds(0), "SECONDS", "import a file once it has not grown for this long (10)")
     notify: tuple[str, ...] = _one((), read.text, "URL", "send notices to this Apprise URL, or env:NAME")
-    alert: str = _one("all", read.alert, "major|all", "which changes set off notices and --exit-code (all)")
+    alert: str = _one("major", read.alert, "major|all", "which changes set off notices and --exit-code (major)")
     notify_where: str = _one("", read.text, "PREDICATES", "tell only of such changes, as in 'price FELL'")
     digest: str = _one("", read.time_of_day, "TIME", "gather notices until 'daily 08:00'")
     quiet_flapping: bool = _one(False, read.switch, "", "do not tell again of a page that flips back and forth")

@@ -16,14 +16,14 @@ from graphstore.records import Change, Edit, LinkChange, Series, SiteWideEdit, S
 from graphstore.schema import key, naming
 
 _PLAIN = ("url", "title", "change", "reason", "variables", "moved_from", "moved_to")
-_DESCRIBED = ("id", "route", "significance", "why", "excerpt", "echoed_in")
+_DESCRIBED = ("id", "route", "significance", "why", "importance", "signals", "excerpt", "echoed_in")
 _COUNTS = ("added", "removed", "modified", "baseline", "broken", "major", "minor", "major_site_wide")
 _DETAIL = ("edit_count", "link_count", "changed_words", "all_words", "site_wide", "site_wide_only")
 
 
 def properties(change: Change) -> dict[str, object]:
     detail = {name: value for name in _DETAIL if (value := getattr(change, name))} | {"cut": change.cut}
-    detail["edits"] = [(edit.headings, edit.before, edit.after, edit.why) for edit in change.edits]
+    detail["edits"] = [(edit.headings, edit.before, edit.after, edit.why, edit.weight) for edit in change.edits]
     detail["links"] = [(link.target, link.change, link.old_label, link.new_label, link.why) for link in change.links]
     return {name: getattr(change, name) for name in (*_PLAIN, *_DESCRIBED)} | {
         "failure": change.failure or None,
@@ -38,7 +38,7 @@ def record(watch: str, node: Mapping[str, Any], taken_at: datetime) -> Change:
     given = {name: node[name] for name in (*_PLAIN, *_DESCRIBED, "failure") if name in node}
     detail = json.loads(node.get("detail", '{"edits":[],"links":[],"cut":true}'))
     texts = zip(detail.pop("edits"), node.get("deleted", ()), node.get("inserted", ()), strict=True)
-    edits = [Edit(tuple(path), before, old, new, after, why) for (path, before, after, why), old, new in texts]
+    edits = [Edit(tuple(path), before, old, new, *rest) for (path, before, *rest), old, new in texts]
     links = [LinkChange(node["url"], *link) for link in detail.pop("links")]
     given["fetched_at"] = node.get("fetched_at") and from_microseconds(node["fetched_at"] * 1000)
     return Change(
@@ -66,9 +66,13 @@ def latest_major(db: Database, watch: str, last: int, most: int) -> list[Change]
     return [record(watch, row[0], datetime.min) for row in rows]
 
 
-def volatile_spots(db: Database, watch: str) -> str:
-    """As JSON."""
-    return str(db.read(statement("changes.volatile_spots"), **naming(watch))[0][0] or "[]")
+def latest_of_pages(db: Database, watch: str, urls: list[str], last: int, most: int) -> dict[str, list[Change]]:
+    """The changes of each page up to snapshot `last`, the newest first."""
+    found: dict[str, list[Change]] = {url: [] for url in urls}
+    rows = db.rows(statement("changes.latest_of_pages"), keys=[key(watch, url) for url in urls], last=last, most=most)
+    for node, seconds in sorted(rows, key=lambda row: -row[0]["snapshot"]):
+        found[node["url"]].append(record(watch, node, from_microseconds(seconds * 1_000_000)))
+    return found
 
 
 def rewrite(lease: Lease, snapshot: Snapshot, changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> None:

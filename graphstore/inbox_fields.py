@@ -17,6 +17,15 @@ def place_of(moment: datetime) -> str:
     return moment.replace(tzinfo=None).isoformat(timespec="microseconds")
 
 
+def places_of(changes: Sequence[Change]) -> dict[str, str]:
+    """Of one snapshot's changes, by URL. The inbox lists the greatest first, and so the most important."""
+    return {
+        change.url: f"{place_of(change.taken_at)} {change.watch} {change.snapshot:07} {9_999_999 - rank}"
+        for rank, change in enumerate(sorted(changes, key=lambda change: -change.importance))
+        if not change.moved_to
+    }
+
+
 def filed(changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> dict[str, dict[str, object]]:
     """By URL. A move is filed under its new URL, and a major site-wide edit under one of its pages."""
     by_url = {change.url: change for change in changes}
@@ -25,14 +34,15 @@ def filed(changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> dict[str
         if edit.significance == "major" and edit.pages:
             carrier = min(edit.pages, key=lambda url: (not by_url[url].site_wide_only, len(url), url))
             carriers.setdefault(carrier, len(edit.pages) - 1)
+    places = places_of(changes)
     return {
         change.url: {
-            "place": f"{place_of(change.taken_at)} {change.watch} {change.snapshot:07} {9_999_999 - rank}",
+            "place": places[change.url],
             "leads": change.significance == "major" or change.url in carriers or None,
             "also_on": carriers.get(change.url),
             **(_search_properties(change) if not change.site_wide_only or change.url in carriers else {}),
         }
-        for rank, change in enumerate(changes)
+        for change in changes
         if not change.moved_to
     }
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from webdelta_errors import Diagnostic
 
+LEAST_MAJOR = 20  # the importance of a major change. That of a minor one is less
+
 
 def label_stem(watch: str) -> str:
     """What a watch's labels in Neo4j start with. No two watches may have the same."""
@@ -100,6 +102,8 @@ class Edit:
     inserted: str
     after: str
     why: str = field(default="", compare=False)  # it is minor
+    weight: int = field(default=0, compare=False, repr=False)  # up to 100: what it is worth if it is not
+    signals: tuple[str, ...] = field(default=(), compare=False, repr=False)  # the reasons for that; not stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +116,8 @@ class LinkChange:
     old_label: str | None
     new_label: str | None
     why: str = field(default="", compare=False)
+    weight: int = field(default=0, compare=False, repr=False)  # as for an edit; neither is stored
+    signals: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(slots=True)
@@ -134,6 +140,8 @@ class Change:
     values: list[dict[str, Any]] = field(default_factory=list)  # each with `name`, `old` and `new`
     significance: str = "major"
     why: list[str] = field(default_factory=list)  # it is minor; the commonest reason first
+    importance: int = LEAST_MAJOR
+    signals: list[str] = field(default_factory=list)  # the reasons for its importance, the weightiest first
     excerpt: str = ""
     echoed_in: list[str] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
@@ -149,6 +157,20 @@ class Change:
     failure: str = ""  # why its edits could not be worked out
     # What search looks in, from when the edits are cut until the change is stored.
     search_text: str = field(default="", compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a reader has said of one edit or link change. It holds for that place in the watch."""
+
+    id: str
+    matters: bool
+    url: str
+    excerpt: str
+    change: str  # its id
+    part: int  # counting the edits from 0, and then the link changes
+    signals: list[str]  # of the edit
+    keys: list[str]  # by which its place is known
 
 
 @dataclass(frozen=True)

@@ -180,6 +180,8 @@ def validator_properties(url: str, summary: Summary, response: Response, digest:
         "canonical": summary.canonical or None,
         "noindex": summary.noindex or None,
         "session": summary.session or None,
+        "tool": summary.like_a_tool or None,
+        "lines": summary.line_keys or None,
         "blank": summary.blank or None,
         "etag": response.etag or None,
         "payload": response.payload or None,
@@ -212,6 +214,8 @@ def _summary(title: str, holds: list[str], seen: dict[str, Any]) -> Summary:
         get("canonical", ""),
         "noindex" in seen,
         get("session", ""),
+        "tool" in seen,
+        get("lines", b""),
         get("blank", ""),
     )
 

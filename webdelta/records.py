@@ -22,6 +22,7 @@ from graphstore.records import (
 CHANGES = ("added", "removed", "modified")
 SITE_WIDE = "site-wide"
 TITLE = ("(title)",)  # the headings of an edit of the title
+VALUES = ("(values)",)  # and of a value
 PROBLEMS = {
     "gone": "page gone",
     "broken": "broken link",
@@ -161,6 +162,10 @@ def told_once(changes: Iterable[Change]) -> list[Change]:
     changes = list(changes)
     urls = {change.url for change in changes}
     return [change for change in changes if change.moved_to not in urls]
+
+
+def by_importance(changes: Iterable[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: -change.importance)
 
 
 def tally(changes: Iterable[Change]) -> Counter[str]:

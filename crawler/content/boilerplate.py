@@ -237,15 +237,6 @@ class Template:
         return _Contents(self._root)
 
 
-def is_machinery(link: LexborNode, shown: bool) -> bool:
-    """A frame that is not there to be seen, or a link in a closed menu or banner."""
-    if link.tag == "iframe":
-        attributes = link.attributes
-        unseen = attributes.get("role") == "presentation" or attributes.get("width") in ("0", "1")
-        return unseen or not shown
-    return not shown and any(role_of(node)[0] for node in (link, *ancestors(link)))
-
-
 def _kind(node: LexborNode) -> tuple[str, str | None]:
     return node.tag or "", node.attributes.get("class")
 

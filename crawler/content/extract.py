@@ -17,9 +17,10 @@ class Region(IntEnum):
     TEMPLATE = 1
     UNSURE = 2
     MAIN = 3
-    CODE = 4  # preformatted, so that its typography has meaning
-    ALWAYS = 5  # not HTML, so that nothing says otherwise
-    RULED = 6  # selected, or a rule says that it always matters
+    ALERT = 4  # it says that it announces something
+    CODE = 5  # preformatted, so that its typography has meaning
+    ALWAYS = 6  # not HTML, so that nothing says otherwise
+    RULED = 7  # selected, or a rule says that it always matters
 
 
 @dataclass

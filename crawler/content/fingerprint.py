@@ -7,7 +7,9 @@ from email.utils import parsedate_to_datetime
 from typing import Protocol
 
 from crawler import outline
-from crawler.content import error_pages
+from crawler.content import error_pages, line_keys
+from crawler.content.announcements import has_stop
+from crawler.content.extract import Region
 from crawler.content.html import check_link_count
 from crawler.content.page import ContentRules, Page
 from crawler.content.walls import is_wall_alone, may_be_wall
@@ -16,6 +18,7 @@ from crawler.records import FRAME, SELF, Anchor, Anchors, ParsedPage, Summary, b
 from crawler.urls import is_web
 
 MAX_LABEL = 1000  # characters stored of a title or label; all of it is compared
+DOCUMENT = 1000  # bytes of sentences
 
 
 class Judge(Protocol):
@@ -88,6 +91,8 @@ def read_page(
         canonical=_canonical(page),
         noindex=page.extract.noindex,
         session=error_pages.session(page) if judge.signed_in else "",
+        like_a_tool=page.extract.noindex and not _is_document(page),
+        line_keys=line_keys.pack(_own_lines(page)) if _has_parameters(page, onward) else b"",
         blank=_blank(page) if only_text else "",
     )
     if any(len(label) > MAX_LABEL for _, label, _ in anchors):
@@ -121,6 +126,23 @@ def _onward(page: Page, anchors: Anchors, judge: Judge) -> dict[str, tuple[str, 
         onward[target] += tuple(sorted(given - {NOFOLLOW} if target in followed else given))
     # Cloudflare rewrites mail addresses to links under this path, which lead to no page.
     return {url: f for url, f in onward.items() if is_web(url) and "/cdn-cgi/l/" not in url and judge.follows(url)}
+
+
+def _own_lines(page: Page) -> list[str]:
+    regions = page.regions
+    return [text for text, region in zip(regions.texts, regions.lines, strict=True) if region > Region.TEMPLATE]
+
+
+def _is_document(page: Page) -> bool:
+    """Whether most of its own text is sentences, and not few of them."""
+    lines = _own_lines(page)
+    prose = sum(len(line.encode()) for line in lines if has_stop(line))
+    return prose >= max(DOCUMENT, sum(len(line.encode()) for line in lines) / 2)
+
+
+def _has_parameters(page: Page, onward: Iterable[str]) -> bool:
+    varied = f"{page.url}?"
+    return page.is_html and ("?" in page.url or any(url.startswith(varied) for url in onward))
 
 
 def _blank(page: Page) -> str:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborNode
 
 from crawler.content import announcements
-from crawler.content.boilerplate import Template, is_machinery
+from crawler.content.boilerplate import Template
 from crawler.content.extract import Region
 from crawler.content.selectors import found
 from crawler.content.text import BREAK, EDGE, HEADING, raw_lines, words
+from crawler.content.visibility import UNSEEN_LINKS
 
 PROSE = 120  # characters in a line that make it part of a document
 
@@ -35,7 +36,8 @@ class Survey:
         self._root = root
         # What is not shown leaves the tree, but its links still count, and stand where it stood.
         self._homes = {node.mem_id: node.parent for node in (*hidden, *root.css("iframe"))}
-        self._unshown = {link.mem_id for node in (*hidden, *root.css("noscript")) for link in node.css("a, iframe")}
+        self._unseen = {link.mem_id for node in hidden for link in node.css("a, iframe")}
+        self._unseen.update(link.mem_id for link in root.css(UNSEEN_LINKS))
         self._ruled = [
             (node, place)
             for selectors, place in ((never, Region.NEVER), (always, Region.RULED))
@@ -72,15 +74,11 @@ class Survey:
         if place in _RULED or place is Region.TEMPLATE:
             return place
         # A link within the page says nothing but its label, which is judged as text.
-        if href.startswith("#"):
-            return Region.TEMPLATE
-        if place is Region.UNSURE and is_machinery(node, node.mem_id not in self._unshown):
-            return Region.TEMPLATE
-        return place
+        return Region.TEMPLATE if href.startswith("#") or node.mem_id in self._unseen else place
 
     def _divide(self, selected: bool) -> None:
         opened: dict[int, tuple[LexborNode, Region]] = {}
-        at_edge, alerts = set(), set()
+        at_edge = set()
         if selected:
             self._kinds[0] = Region.RULED
         else:
@@ -94,14 +92,13 @@ class Survey:
                     at_edge.add(part.node.mem_id)
             self.unannouncing = announcements.unannouncing(self._root, [part.node for part in parts])
             for node in announcements.alerts(self._root):
-                opened[node.mem_id] = node, Region.MAIN
-                alerts.add(node.mem_id)
+                opened[node.mem_id] = node, Region.ALERT
         opened |= {node.mem_id: (node, place) for node, place in self._ruled}
         # From the outside in, since only a rule or an alert reaches into the template, and only a rule into a rule's.
         for node, place in sorted(opened.values(), key=lambda pair: sum(1 for _ in self._lineage(pair[0]))):
             outer = self._region(self._parent(node))
-            is_alert = node.mem_id in alerts and self._kinds[outer] is Region.TEMPLATE
-            if place in _RULED or is_alert or self._kinds[outer] in (Region.UNSURE, Region.MAIN):
+            is_alert = place is Region.ALERT and self._kinds[outer] is Region.TEMPLATE
+            if place in _RULED or is_alert or self._kinds[outer] in (Region.UNSURE, Region.MAIN, Region.ALERT):
                 region = self._regions[node.mem_id] = len(self._kinds)
                 self._kinds.append(place)
                 if node.mem_id in at_edge and place is Region.TEMPLATE:

@@ -6,6 +6,12 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 NEVER_SHOWN = frozenset(["script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist"])
+# Frames that are not there to be seen or that only ask for consent, and links with nothing to show.
+UNSEEN_LINKS = """
+    noscript iframe, iframe:is([aria-hidden="true"], [role="presentation"], [width="0"], [width="1"]),
+    iframe:is([title*="consent" i], [title*="cookie" i]),
+    a[aria-hidden="true"][tabindex="-1"], a:empty:not([title], [aria-label], [aria-labelledby])
+"""
 
 _TEMPLATE_TAG = re.compile(r"(?i)<(/?)template(?=[\s/>])([^<>]*)")
 _MAYBE_HIDDEN = '[hidden], [style*="none" i], [style*="visibility" i], details, dialog'

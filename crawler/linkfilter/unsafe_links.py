@@ -17,7 +17,7 @@ from crawler.urls import TOKEN, host_of, origin_of, pairs_of, path_of, with_pair
 # What a page's anchors say of one target. The outline keeps these beside the link variables that it fails.
 ASKED, SIGNS_OUT, ACTS, VIEW, NOFOLLOW, TITLED = "+", "!out", "!acts", "!view", "!nofollow", "!titled"
 
-Kind = Literal["acts", "view", "nofollow", "excluded", "trap"]
+Kind = Literal["acts", "view", "generated", "nofollow", "excluded", "trap"]
 
 _STATIC = re.compile(r"(?i)\.(?:x?html?|md|txt|pdf|xml|json)$")
 _SCRIPT = re.compile(r"(?i)\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm)$")

@@ -6,7 +6,7 @@ SET d.name = $watch, d.watch = $watch
 MATCH (d:Webdelta {unique: $unique}), (w:Webdelta {unique: $real})
 USING INDEX SEEK d:Webdelta(unique) USING INDEX SEEK w:Webdelta(unique)
 SET w.drafting = true,
-  d += {published: 0, revision: w.revision, volatile: w.volatile, format: w.format, values: w.values, writing: null}
+  d += {published: 0, revision: w.revision, volatile: w.volatile, lessons: w.lessons, format: w.format, values: w.values, writing: null}
 //: end
 MATCH (d:Webdelta {unique: $unique}) USING INDEX SEEK d:Webdelta(unique)
 OPTIONAL MATCH (w:Webdelta {unique: $real}) USING INDEX SEEK w:Webdelta(unique)

@@ -5,7 +5,7 @@ MATCH (c:Change {watch: $watch}) USING INDEX SEEK c:Change(watch, snapshot)
 WHERE $first <= c.snapshot <= $last AND c.change <> 'unchanged' AND c:Webdelta
 
 //: shown
-WITH c, values ORDER BY c.snapshot, c.url
+WITH c, values ORDER BY c.snapshot, c.importance DESC, c.url
 // As `rows.bundled`, but the edits are read only for the bundle that is being sent.
 WITH collect([c, values]) AS rows
 UNWIND range(0, size(rows) - 1, 100) AS first
@@ -86,8 +86,16 @@ RETURN c {.*, words: null, long_words: null} AS node ORDER BY c.snapshot DESC LI
 MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n}) USING INDEX SEEK s:Snapshot(watch, number)
 RETURN s.site_wide AS edits
 
-//: volatile_spots
-MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique) RETURN w.volatile AS spots
+//: latest_of_pages
+UNWIND $keys AS key
+CALL (key) {
+  MATCH (c:Change {key: key}) USING INDEX SEEK c:Change(key)
+  WHERE c.snapshot <= $last AND NOT c:Unchanged AND c:Webdelta
+  RETURN c ORDER BY c.snapshot DESC LIMIT $most
+}
+MATCH (c)<-[:FOUND]-(s)
+WITH [c {.*, words: null, long_words: null}, s.taken_at.epochSeconds] AS row
+//+ rows.bundled
 
 //: nodes
 MATCH (c:Change {watch: $watch, snapshot: $n}) USING INDEX SEEK c:Change(watch, snapshot) WHERE c:Webdelta

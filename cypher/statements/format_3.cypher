@@ -5,10 +5,15 @@ MATCH (s:Status:Webdelta {watch: $watch}) USING INDEX SEEK s:Status(watch, since
 WITH [elementId(s), s.state, s.code, s.reason] AS row
 //+ rows.bundled
 
-//: set_kinds
+//: queries
+MATCH (w:Webdelta {unique: $unique})-[:HAS_REVISION]->(r) USING INDEX SEEK w:Webdelta(unique)
+WITH [elementId(r), r.query] AS row
+//+ rows.bundled
+
+//: set
 UNWIND $rows AS row
-MATCH (s) WHERE elementId(s) = row[0]
-SET s.kind = row[1]
+MATCH (x) WHERE elementId(x) = row[0]
+SET x += row[1]
 
 //: pages
 MATCH (p:Webdelta {watch: $watch}) USING INDEX SEEK p:Webdelta(watch) WHERE EXISTS { (p)-[:LINKS_TO]->() }

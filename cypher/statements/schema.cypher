@@ -7,6 +7,7 @@ MATCH (s:Webdelta {unique: 'schema'}) RETURN s.version AS version, s.migrating A
 CREATE CONSTRAINT webdelta_unique IF NOT EXISTS FOR (n:Webdelta) REQUIRE n.unique IS UNIQUE;
 CREATE INDEX webdelta_watch IF NOT EXISTS FOR (n:Webdelta) ON (n.watch);
 CREATE INDEX webdelta_touched IF NOT EXISTS FOR (n:Watch) ON (n.touched);
+CREATE INDEX webdelta_host IF NOT EXISTS FOR (n:Watch) ON (n.host);
 CREATE INDEX webdelta_page IF NOT EXISTS FOR (n:Page) ON (n.key);
 CREATE INDEX webdelta_body IF NOT EXISTS FOR (n:Body) ON (n.digest);
 CREATE INDEX webdelta_snapshot IF NOT EXISTS FOR (n:Snapshot) ON (n.watch, n.number);

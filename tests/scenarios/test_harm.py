@@ -159,7 +159,7 @@ def test_a_trap_is_stopped_and_named(site, watch, cli, trap):
     assert len(first) < 300
     assert "--max-pages" not in err
     assert watch.run() == {}
-    assert site.asked() == first
+    assert sorted(site.asked()) == sorted(first)
     while "trap" in err:
         assert cli(*hinted(err, "--exclude"))[0] == 0
         err = cli("snapshot", watch.name)[2]

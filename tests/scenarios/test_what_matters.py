@@ -110,7 +110,7 @@ def test_the_status_of_a_url_that_nothing_leads_to_is_pruned(site, watch, tracke
     assert [watch.path(url) for (url,) in kept] == ["/broken", "/moved"]
 
 
-def test_only_major_changes_alert_if_so_asked(site, watch, cli, hook, cypher):
+def test_only_major_changes_alert_unless_all_are_asked_for(site, watch, cli, hook, cypher):
     def told(**state):
         shop(site, **state)
         watch.run()
@@ -121,11 +121,12 @@ def test_only_major_changes_alert_if_so_asked(site, watch, cli, hook, cypher):
         )
 
     shop(site)
-    watch.start(notify=hook.destination)
+    watch.start(notify=hook.destination, alert="all")
+    watch.edit(notify=hook.destination)  # a query that is replaced keeps that
     assert told(year=2026) == (["1 modified"], 1, 0)
     assert "1 minor: 1 in the template" in cli("diff", watch.name)[1]
     assert "(minor: in the template)" in cli("show", watch.name, "/")[1]
-    watch.tracker.edit(watch.name, alert="major")
+    watch.tracker.edit(watch.name, unset="alert")
     assert told(year=2027) == ([], 0, 0)
     assert told(year=2027, goods=["kettle", "pan"]) == (["1 added"], 1, 1)
     assert [(s["major"], s["minor"]) for s in cli.json("log", watch.name)["snapshots"]] == [

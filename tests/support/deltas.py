@@ -1,15 +1,19 @@
 """A delta's records from two dictionaries of markup, with no database. Changed pages are found by brute force."""
 
 from copy import deepcopy
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 from crawler.content.extracted import Content
 from crawler.records import Response
 from cypher.parser import parse
 from cypher.rewrite import edited
-from graphstore.records import Change
+from graphstore.records import Change, Snapshot
 from tests.support.site import Reply
 from webdelta.changes.build import Describer, Site
 from webdelta.changes.pair import Pair
+from webdelta.changes.past import RECALLED, Past
 from webdelta.watch.policy import QueryPolicy
 
 SITE = "https://site.test"
@@ -28,7 +32,7 @@ def content(path, answer, query=QUERY):
 class Described:
     """`pages` by path, and `shared`. `again` is what the site answers when it is asked once more."""
 
-    def __init__(self, old, new, query=QUERY, again=None, spots=None, mattered=(), **settings):
+    def __init__(self, old, new, query=QUERY, again=None, spots=None, mattered=(), past=None, lessons=(), **settings):
         query = edited(query, {name: [value] for name, value in settings.items()}, ()) if settings else query
         self.pairs, self.pages, self.asked = {}, {}, []
         for path in sorted(old.keys() | new.keys()):
@@ -51,6 +55,7 @@ class Described:
 
         self.site = Site("w", {SITE + path for path in new}, {}, spots=deepcopy(spots or {}), mattered=lambda: mattered)
         self.site.ask_again = ask_again if again else None
+        self.site.past, self.site.lessons = past, lessons
         describer = Describer(list(self.pages.values()), self.site)
         for path, change in self.pages.items():
             describer.add(change, self.pairs[path])
@@ -60,3 +65,15 @@ class Described:
     def whys(self):
         """By path: `major`, or why it is not."""
         return {path: " ".join(change.why) or "major" for path, change in self.pages.items()}
+
+
+def one_after_another(versions, first=datetime(2026, 3, 2, 9, tzinfo=UTC), step=timedelta(days=1), **options):
+    """The changes of one page that is captured once in each of these versions, with None where it is the same."""
+    taken = [Snapshot(n + 1, first + n * step, 1, "again" in options) for n in range(len(versions))]
+    changes = []
+    for (old, new), (before, now) in zip(pairwise(versions), pairwise(taken), strict=True):
+        earlier = [change for change in reversed(changes) if change][:RECALLED]
+        past = Past(before, now, lambda: first, lambda url, earlier=earlier: earlier)
+        change = Described({"/": old}, {"/": new}, past=past, **options).pages.get("/")
+        changes.append(change and replace(change, snapshot=now.number, taken_at=now.taken_at))
+    return changes

@@ -12,11 +12,23 @@ from graphstore import inbox as stored_inbox
 from graphstore import scheduler, user_queries
 from graphstore import watches as stored_watches
 from graphstore.database import Database
-from graphstore.records import Change, CypherResult, Edit, Entry, Latest, LinkChange, Snapshot, TuplePair, WatchInfo
+from graphstore.records import (
+    Change,
+    CypherResult,
+    Edit,
+    Entry,
+    Latest,
+    Lesson,
+    LinkChange,
+    Snapshot,
+    TuplePair,
+    WatchInfo,
+)
 from webdelta.api import (
     demo,
     expressions,
     inbox,
+    lessons,
     maintenance,
     notices,
     queries,
@@ -274,10 +286,14 @@ class Tracker:
         variable: Texts = None,
         where: str | None = None,
         significance: Texts = None,
+        sort: str = "time",
     ) -> Changes:
-        """Of one watch, of several, of a group, or of all. A filter passes over those that lack what it names."""
+        """Of one watch, of several, of a group, or of all. A filter passes over those that lack what it names.
+
+        They come oldest first, and each snapshot's most important first, unless `sort` is `importance`.
+        """
         wanted = queries.ChangeFilter(change, reason, variable, where or "", significance)
-        return queries.changes(self._db, name, group, since, until, wanted)
+        return queries.changes(self._db, name, group, since, until, wanted).sorted_by(sort)
 
     def history(self, name: str, url: str) -> PageHistory:
         return queries.history(self._db, name, url)
@@ -340,6 +356,17 @@ class Tracker:
         """Which of the latest changes these rules would have hidden. Nothing is saved."""
         rules = {"select": select, "ignore": ignore, "ignore_text": ignore_text, "exclude": exclude}
         return rule_preview.trial(self._db, self.watch(name).name, queries.policy_of(self._db, name), rules)
+
+    def teach(self, id: str, part: int, matters: bool) -> Lesson:
+        """Say whether an edit of a stored change mattered. `part` counts its edits from 0, and then its links."""
+        return lessons.teach(self._db, self.entry(id).change, part, matters)
+
+    def lessons(self, name: str) -> list[Lesson]:
+        return lessons.of_watch(self._db, name)
+
+    def forget(self, name: str, lesson: str) -> None:
+        """Take back a lesson, by its id."""
+        lessons.forget(self._db, name, lesson)
 
     # The inbox
 

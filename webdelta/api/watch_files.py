@@ -24,7 +24,7 @@ from webdelta.api.watches import follow_edit, remove
 from webdelta.records import PlanStep
 from webdelta.watch import definition
 from webdelta.watch.address_keys import with_secret_keys
-from webdelta.watch.definition import free_name
+from webdelta.watch.definition import free_name, replacing
 from webdelta.watch.secrets import Secrets
 from webdelta_errors import WebdeltaError, combine, diagnostic
 
@@ -87,10 +87,9 @@ def apply(connection: Connection, path: str | Path, dry_run: bool, prune: bool) 
     steps, saved = [], []
     for entry in entries:
         old, url = existing.pop(entry.name, None), _display_url(entry.query.addresses[0])
-        if old and watch_file.is_same(before := parse(old.query), entry.query):
-            query = before
-        else:
-            query = with_secret_keys(entry.query, secrets)
+        before = parse(old.query) if old else None
+        query = replacing(before, entry.query) if before else entry.query
+        query = before if before and watch_file.is_same(before, query) else with_secret_keys(query, secrets)
         notes = _differences(old.query, query.text) if old else []
         if bool(old and old.paused) != entry.paused:
             notes.append("+ paused" if entry.paused else "- paused")

@@ -3,15 +3,20 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 from graphstore.inbox_fields import search_text
-from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
-from webdelta.changes import ignore_rules, site_wide
+from graphstore.records import Change, Edit, Lesson, LinkChange, SiteWideEdit, Snapshot
+from webdelta.changes import ignore_rules, lessons, site_wide, volatile
+from webdelta.changes.copies import Copies
 from webdelta.changes.echoes import Echoes
-from webdelta.changes.edits import judged_edits
+from webdelta.changes.edits import judged_edits, mark_links
 from webdelta.changes.excerpts import excerpt, links_excerpt, no_edits, opening, telling
+from webdelta.changes.importance import rank, weighed
 from webdelta.changes.pair import Pair, Retargets
+from webdelta.changes.past import PagePast, Past
+from webdelta.changes.repeats import Repeats
 from webdelta.changes.second_requests import AskAgain, SecondRequests, Spots
 from webdelta.records import SITE_WIDE, parts_of
 from webdelta.text import clipped
@@ -48,6 +53,7 @@ def fail(change: Change, cause: str) -> None:
     change.edits, change.links, change.cut, change.failure = [], [], True, cause
     change.significance, change.why, change.site_wide, change.site_wide_only = "major", [], [], False
     change.excerpt = no_edits(cause)
+    rank(change)
 
 
 def conclude(change: Change, matters: bool) -> None:
@@ -65,7 +71,8 @@ def conclude(change: Change, matters: bool) -> None:
     change.significance = "minor" if change.why else "major"
     if change.change == "modified" or change.moved_from:
         edits, links = telling(change)
-        change.excerpt = excerpt(edits) if edits or not links else links_excerpt(links)
+        change.excerpt = excerpt(edits, change.title) if edits or not links else links_excerpt(links)
+    rank(change)
     bound(change)
 
 
@@ -99,7 +106,8 @@ def was_clipped(text: str) -> bool:
 def _within(parts: list[Part], room: int) -> list[Part]:
     """What matters is kept first, and all in the order of the page."""
     kept, shared = set[int](), ROOM_FOR_SITE_WIDE
-    for place in sorted(range(len(parts)), key=lambda place: (parts[place].why == SITE_WIDE, bool(parts[place].why))):
+    ranks = [(part.why == SITE_WIDE, bool(part.why), -part.weight) for part in parts]
+    for place in sorted(range(len(parts)), key=ranks.__getitem__):
         size = _size(parts[place])
         if parts[place].why == SITE_WIDE:
             shared -= size
@@ -120,7 +128,8 @@ def _clipped_edit(edit: Edit, longest: int) -> Edit:
         return edit
     headings = tuple(clipped(heading, 500) for heading in edit.headings)
     deleted, inserted = clipped(edit.deleted, longest), clipped(edit.inserted, longest)
-    return Edit(headings, clipped(edit.before, 500, True), deleted, inserted, clipped(edit.after, 500), edit.why)
+    before, after = clipped(edit.before, 500, keep_end=True), clipped(edit.after, 500)
+    return replace(edit, headings=headings, before=before, deleted=deleted, inserted=inserted, after=after)
 
 
 def _clipped_link(link: LinkChange) -> LinkChange:
@@ -138,7 +147,9 @@ class Site:
     pages: set[str]  # of the new table
     redirects: Mapping[str, str]
     retargets: Retargets = field(default_factory=dict)
-    repeated: frozenset[str] = frozenset()  # lines that stand on many pages
+    repeats: Callable[[str], Repeats] = lambda url: Repeats()  # of the site that a page is on
+    past: Past | None = None
+    lessons: Sequence[Lesson] = ()
     spots: Spots = field(default_factory=dict)  # is brought up to date with what is found
     mattered: Callable[[], Iterable[Edit | LinkChange]] = tuple  # in earlier snapshots
     ask_again: AskAgain | None = None
@@ -151,6 +162,7 @@ class Describer:
         self._changes = changes
         self._site = site
         self._echoes = Echoes(changes, site.pages, site.redirects)
+        self._copies = Copies()
         self._pinned: dict[str, set[Edit | LinkChange]] = {}  # by page: what matters, whatever else speaks against it
         self._told = {change.url for change in changes if change.change != "modified"}
         self._hrefs: dict[str, str] = {}
@@ -158,24 +170,28 @@ class Describer:
         self._unwritten: dict[str, list[Edit]] = {}  # by page: changes of its values that no edit tells yet
 
     def add(self, change: Change, pair: Pair) -> None:
-        edits, links, pinned = judged_edits(pair, self._site.repeated)
+        edits, links, pinned = judged_edits(pair, partial(self._site.repeats, change.url), self._site.redirects)
         fill(change, pair, edits, links)
         if change.change == "modified":
-            self._second_requests.mark(change, pair)
+            mark_links(change, pair, "template", ["relabelled"])
+            pinned |= lessons.apply(change, pair, self._site.lessons) if self._site.lessons else set()
+            self._mark_volatile(change, pair)
             if pinned or pair.old.values != pair.new.values:
                 self._pinned[change.url] = pinned
-                self._unwritten[change.url] = [edit for edit in pair.value_edits() if edit not in pinned]
+                self._unwritten[change.url] = [weighed(edit) for edit in pair.value_edits() if edit not in pinned]
             for link in links:
                 if link.why and link.target not in self._hrefs and link.target not in self._told:
                     self._hrefs[link.target] = ignore_rules.as_written(link.target, pair.new.hrefs | pair.old.hrefs)
         self._echoes.note(change, pair)
+        self._copies.note(change, pair)
         if change.change != "modified":  # now, so that a site that has moved is not held in memory whole
             bound(change)
 
     def finish(self) -> list[SiteWideEdit]:
         self._echoes.mark()
+        self._copies.mark()
         modified = [change for change in self._changes if change.change == "modified"]
-        shared = site_wide.gather(modified, len(self._site.pages))
+        shared = site_wide.gather(modified, self._site.pages)
         for change in self._changes:
             pinned = self._pinned.get(change.url)
             if pinned:
@@ -190,6 +206,16 @@ class Describer:
             conclude(change, matters=pinned is not None)
         mattered = [*(part for c in modified for part in major_parts(c)), *self._site.mattered()] if shared else []
         return [self._with_rule(edit, instances, mattered) for edit, instances in shared]
+
+    def _mark_volatile(self, change: Change, pair: Pair) -> None:
+        volatile.mark_ages(change, pair)
+        returns = False
+        if self._site.past and not all(edit.why for edit in change.edits):
+            past = PagePast(change, pair, self._site.past)
+            past.mark(is_live=self._site.past.new.live)
+            returns = past.returns()
+        self._second_requests.mark(change, pair, returns)
+        mark_links(change, pair, volatile.VOLATILE)
 
     def _with_rule(self, edit: SiteWideEdit, instances: list[Edit], mattered: list[Edit | LinkChange]) -> SiteWideEdit:
         rule = ignore_rules.rule_for(edit, instances, self._hrefs.get(edit.target or "", ""), mattered)

@@ -1,8 +1,10 @@
-"""Differences in text and in addresses that cannot alter their meaning."""
+"""Differences in text that cannot alter their meaning."""
 
 import re
 from collections.abc import Set
 from itertools import accumulate, zip_longest
+
+from crawler.content.extracted import Content
 
 _SAME = str.maketrans(
     dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟«»", '"') | dict.fromkeys("‐‑‒–—―−", "-") | {"…": "..."}
@@ -17,14 +19,8 @@ _SPACING = re.compile(
     r"|(?<=[^\W\d]{2}\.) (?=[A-Z])"
     r"|(?<=[\u3000-\u30ff\u4e00-\u9fff\uff01-\uff0f]) (?=\D)| (?=[\u3000-\u30ff\u4e00-\u9fff\uff01-\uff0f])"
 )
+_UNORDERED = re.compile(r"ul\b")
 _DASH = re.compile(r"(?<=[^\W\d]) - (?=[^\W\d])")
-
-_BUSTING = re.compile(r"(?i)_|cb|cache_?bust(?:er|ing)?|no_?cache")
-_SIGNING = re.compile(r"(?i)x-(?:amz|goog)-(?!version).*|sig|signature|hmac|_?(?:wp)?nonce|sectok|_?csrf.*|_token")
-_BESIDE_SIGNATURE = re.compile(r"(?i)exp|expires|policy|key-pair-id|awsaccesskeyid|googleaccessid|s[ept]|sv|sk[a-z]+")
-# After a file's name these only defeat caches. After a script's they pick the video, or the topic.
-_ON_A_FILE = re.compile(r"(?i)v|ver|t|ts|time|timestamp|hash|h|token|[0-9a-f]{6,}")
-_FILE = re.compile(r"(?i)[^/]/[^/]+\.(?:pdf|css|js|png|jpe?g|gif|svg|webp|ico|zip|gz|docx?|xlsx?|pptx?|csv|mp[34])$")
 
 
 def read_alike(old: list[str], new: list[str]) -> bool:
@@ -66,15 +62,19 @@ def _plain_text(text: str) -> str:
     return _SPACING.sub("", _SPACING.sub("", _DASH.sub("-", text)))
 
 
-def plain_address(url: str) -> str:
-    path, _, query = url.partition("?")
-    if not query:
-        return path
-    parameters = [(parameter.partition("=")[0], parameter) for parameter in query.split("&")]
-    noise = [_BUSTING, _SIGNING]
-    if any(_SIGNING.fullmatch(name) for name, _ in parameters):
-        noise.append(_BESIDE_SIGNATURE)
-    if _FILE.search(path):
-        noise.append(_ON_A_FILE)
-    kept = [whole for name, whole in parameters if not any(pattern.fullmatch(name) for pattern in noise)]
-    return f"{path}?{'&'.join(kept)}" if kept else path
+def in_one_order(content: Content) -> list[str]:
+    """The lines of the main content, with the items of each list sorted, unless they are numbered."""
+    names, lines = iter(content.layout.names), iter(enumerate(content.regions.texts))
+    lineage: list[tuple[str, list[list[str]]]] = [("", [])]  # the open elements, each with its children's lines
+    for mark in content.layout.nesting:
+        if mark == "(":
+            lineage.append((next(names), []))
+        elif mark == ")":
+            name, children = lineage.pop()
+            is_unordered = _UNORDERED.match(name) and not any(child and child[0][0].isdigit() for child in children)
+            lineage[-1][1].append(
+                [text for child in (sorted(children) if is_unordered else children) for text in child]
+            )
+        elif (line := next(lines))[0] in content.main_lines:
+            lineage[-1][1].append([line[1]])
+    return [text for child in lineage[0][1] for text in child]

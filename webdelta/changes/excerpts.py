@@ -1,19 +1,15 @@
 """Edits in about a line. Deleted words stand in [-…-] and inserted ones in {+…+}."""
 
-import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 
 from crawler.content.extracted import Content
+from crawler.words import run_on
 from graphstore.records import Change, Edit, LinkChange
 from webdelta.records import SITE_WIDE, TITLE
 from webdelta.text import clipped, safe
 
 Painter = Callable[[str, str], str]
-
-_STAMP = re.compile(r"\d:\d\d|\b20\d\d\b")
-_NEGATIONS = frozenset(re.findall(r"\w+", "not no never nicht kein keine nie pas jamais non niet não nunca не"))
-_WORD = re.compile(r"\w+")
 
 
 def plain(text: str, colour: str) -> str:
@@ -29,11 +25,25 @@ def telling(change: Change) -> tuple[list[Edit], list[LinkChange]]:
     return found
 
 
-def excerpt(edits: Sequence[Edit], paint: Painter = plain) -> str:
+def weightiest(edits: Sequence[Edit]) -> Edit:
+    """A title is shown beside its excerpt anyway."""
+    return max(edits, key=lambda edit: (edit.headings != TITLE, edit.weight))
+
+
+def heading_of(edit: Edit, title: str) -> str:
+    """The one that the edit stands under, unless that only repeats the title or the edit."""
+    own = run_on([edit.before, edit.inserted or edit.deleted, edit.after])
+    headings = [one for one in edit.headings if not one.startswith("(") and one not in title and one not in own]
+    return clipped(headings[-1], 50) if headings else ""
+
+
+def excerpt(edits: Sequence[Edit], title: str = "", paint: Painter = plain) -> str:
     if not edits:
         return ""
+    edit = weightiest(edits)
+    heading = paint(f"{under}: ", "dim") if (under := heading_of(edit, title)) else ""
     more = paint(f" (+{len(edits) - 1:,} more)", "dim") if len(edits) > 1 else ""
-    return edit_text(shortened(max(edits, key=says)), paint) + more
+    return heading + edit_text(shortened(edit), paint) + more
 
 
 def no_edits(cause: str) -> str:
@@ -47,17 +57,6 @@ def opening(page: Content) -> str:
     # A date or an author often comes first.
     first = next((place for place, text in enumerate(prose) if len(text) >= 60), 0)
     return safe(clipped(" ".join(text[:200] for text in prose[first:]), 100))
-
-
-def says(edit: Edit) -> tuple[bool, bool, int, int]:
-    """By the words that came or went. A number or a "not" counts for three, and past a line's worth nothing does."""
-    deleted, inserted = (set(_WORD.findall(text[:2000].casefold())) for text in (edit.deleted, edit.inserted))
-    weight = sum(3 if word[0].isdigit() or word in _NEGATIONS else 1 for word in deleted ^ inserted)
-    if not (edit.inserted or edit.before or edit.after):  # a block that is gone says less than what stands there now
-        weight = min(weight, 2)
-    # A title is shown beside its excerpt anyway, and a date of revision comes with every edit.
-    dated = _STAMP.search(f"{edit.before[-20:]} {edit.deleted[:40]} {edit.after[:8]}") and len(edit.inserted) < 60
-    return edit.headings != TITLE, not dated, min(weight, 20), min(len(deleted ^ inserted), 20)
 
 
 def shortened(edit: Edit) -> Edit:

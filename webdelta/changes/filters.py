@@ -23,7 +23,8 @@ def edits_hold(change: Change, predicates: Sequence[Predicate]) -> bool:
 
 
 def weights_hold(change: Change, predicates: Sequence[Predicate]) -> bool:
-    return all(p.holds([change.significance] if p.attribute == "significance" else change.why) for p in predicates)
+    weights = {"significance": [change.significance], "importance": spelled(change.importance)}
+    return all(p.holds((weights | {"why": change.why, "signals": change.signals})[p.attribute]) for p in predicates)
 
 
 def spelled(value: float | str | None) -> list[str]:

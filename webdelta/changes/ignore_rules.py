@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from cypher.regex import regex
 from graphstore.records import Edit, LinkChange, SiteWideEdit
+from webdelta.changes.numerals import shape
 from webdelta.changes.parts import Parts
-from webdelta.changes.site_wide import same_but_for_digits
 from webdelta.records import TITLE
 
 PINNING = 2  # words beside an edit that hold a rule to its place
@@ -35,7 +35,7 @@ def link_selector(href: str) -> str:
 
 
 def _pattern(edit: SiteWideEdit, instances: Sequence[Edit]) -> str:
-    numbers = same_but_for_digits(edit.old, edit.new)
+    numbers = shape(edit.old) == shape(edit.new)
     # Three numbers in a row make a version or a date. With two of them as they are, it can be nothing else.
     parts = list(zip(re.split(r"(\d+)", edit.old), re.split(r"(\d+)", edit.new), strict=True)) if numbers else []
     if sum(a == b and bool(a.strip(".:,-/ ")) for a, b in parts) >= 2:
@@ -120,7 +120,7 @@ def of_edit(edit: Edit, url: str, old: str, new: str) -> Iterator[Rule]:
         return r"\s*".join([before or "^", middle, after or "$"])
 
     short = max(len(edit.deleted), len(edit.inserted)) <= LONGEST
-    if short and same_but_for_digits(edit.deleted, edit.inserted):
+    if short and shape(edit.deleted) == shape(edit.inserted):
         numbers = r"\d+(?:[.,]\d+)*".join(map(escaped, re.split(r"\d+(?:[.,]\d+)*", edit.inserted)))
         yield Rule("number", "ignore_text", between(numbers))
     elif before or after:

@@ -1,15 +1,15 @@
 """Two versions of a page, and the edits between them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from crawler.content.extracted import Content
 from crawler.content.text import Line
 from graphstore.records import Edit, LinkChange
-from webdelta.changes.word_diff import WordDiff
-from webdelta.records import TITLE
+from webdelta.changes.word_diff import Span, WordDiff
+from webdelta.records import TITLE, VALUES
 from webdelta.text import figure
 
 Retargets = Mapping[str, tuple[str, str]]  # for a link that redirects: where it led, and where it leads
@@ -26,6 +26,21 @@ class Pair:
     @cached_property
     def word_diff(self) -> WordDiff:
         return WordDiff(self.old.lines, self.new.lines, self.old.any_order or self.new.any_order)
+
+    @cached_property
+    def text_edits(self) -> list[Edit]:
+        """One for each span of the word diff."""
+        return self.word_diff.edits()
+
+    def spans_among(self, edits: Sequence[Edit]) -> Iterator[tuple[int, Span]]:
+        """Each span, after the number of its edit. The edits of the text come last among a change's edits."""
+        return enumerate(self.word_diff.spans, len(edits) - len(self.word_diff.spans))
+
+    def texts_of(self, span: Span) -> tuple[list[str], list[str]]:
+        """The old and the new lines that an edit touches."""
+        sides = (self.word_diff.old, span[:2]), (self.word_diff.new, span[2:])
+        old, new = ([words.texts[line] for line in sorted(words.lines_of(*ends))] for words, ends in sides)
+        return old, new
 
     def title_edits(self) -> list[Edit]:
         old, new = ([Line(side.title)] if side.title else [] for side in (self.old, self.new))
@@ -61,7 +76,7 @@ class Pair:
             return []
         old, new = self.old.values, self.new.values
         moved = [name for name in {**new, **old} if old.get(name) != new.get(name)]
-        return [Edit(("(values)",), name, figure(old.get(name)), figure(new.get(name)), "") for name in moved]
+        return [Edit(VALUES, name, figure(old.get(name)), figure(new.get(name)), "") for name in moved]
 
     def retargeted(self, retargets: Retargets) -> "Pair":
         """With these links at their far ends."""

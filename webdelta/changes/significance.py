@@ -2,85 +2,89 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
-from rapidfuzz.fuzz import ratio
-from rapidfuzz.process import extractOne
-
-from crawler.content.announcements import has_stop, is_sentence
 from crawler.content.extract import Region
-from crawler.content.regions import Regions
-from crawler.content.text import squeezed
-from webdelta.changes.cosmetics import plain_address, read_alike, recased
-from webdelta.changes.word_diff import Span, WordDiff, Words
+from crawler.content.extracted import Content
+from graphstore.records import Edit
+from webdelta.changes.addresses import destination
+from webdelta.changes.announcements import Announcements
+from webdelta.changes.cosmetics import in_one_order, read_alike, recased
+from webdelta.changes.pair import Pair
+from webdelta.changes.repeats import Repeats, RepeatsOf
+from webdelta.changes.signals import DECISIVE, signals_of
+from webdelta.changes.template import Evidence
+from webdelta.changes.word_diff import WordDiff, Words
 
-STATE = 30  # characters. Plain text so short may be a price or a stock state, which other pages share too.
-REWORDED = 70  # percent of their characters that two lines share, if one is the other in new words
 AROUND = 2  # words on each side of an edit, which decide whether a space has meaning
+MAX_EXAMINED = 300  # edits, or links, of one page. With more, it is major whatever the rest are
+ANNOUNCED = 0.7  # the chance that a new sentence in the template is news, and no slogan
+WEIGHED = 3  # of an edit's lines on each side
 
 Why = Literal["template", "cosmetic"]
 
 
 @dataclass(frozen=True, slots=True)
-class Whys:
-    """Why each of a page's edits and link changes is minor, or None for one that is major."""
+class Verdict:
+    """On one edit or link change."""
 
-    edits: list[Why | None]  # one for each of the wording's spans
-    links: dict[str, Why | None]  # for each target that was added, removed or relabelled
-
-    @property
-    def major(self) -> bool:
-        return None in self.edits or None in self.links.values()
+    why: Why | None  # it is minor
+    chance: float  # that it is in the main content
+    announces: bool = False
 
 
-def whys(word_diff: WordDiff, old: Regions, new: Regions, repeated: Set[str] = frozenset()) -> Whys:
-    """`repeated` has the texts of lines that stand on many of the site's other pages. The title always matters."""
-    before = _Side(word_diff.old, old, repeated)
-    after = _Side(word_diff.new, new, repeated)
-    labels = recased(old.links.keys(), new.links.keys())
-    edits = _with_announcements(_of_edits(word_diff, before, after, labels), word_diff, before, after)
-    return Whys(edits, _of_links(before, after, labels))
+def verdicts(
+    pair: Pair, repeats: RepeatsOf = Repeats, redirects: Mapping[str, str] = {}
+) -> tuple[list[Verdict], dict[str, Verdict]]:
+    """One for each of the wording's spans, and one for each target that was added, removed or relabelled."""
+    word_diff, repeats = pair.word_diff, cache(repeats)
+    old = _Side(word_diff.old, pair.old, Evidence(pair.old, lambda: repeats().old))
+    new = _Side(word_diff.new, pair.new, Evidence(pair.new, lambda: repeats().new))
+    labels = recased(pair.old.links, pair.new.links)
+    whys = _of_edits(word_diff, old, new, labels)
+    if None in whys and _only_reordered(pair):
+        whys = [why or "cosmetic" for why in whys]
+    announcements, found = Announcements(pair), []
+    is_examined = whys.count(None) <= MAX_EXAMINED
+    for why, span, edit in zip(whys, word_diff.spans, pair.text_edits, strict=True):
+        lines = old.own_lines(*span[:2]), new.own_lines(*span[2:])
+        regions = {side.regions.lines[n] for side, own in zip((pair.old, pair.new), lines, strict=True) for n in own}
+        is_doubtful = is_examined and not why and max(regions) > Region.TEMPLATE
+        if is_doubtful and _is_template(edit, lines, old.evidence, new.evidence, repeats):
+            why = "template"
+        if why == "template" and announcements.are_in(span):
+            found.append(Verdict(None, ANNOUNCED, announces=True))
+        else:
+            chance = _chance(lines, old, new) if len(whys) <= MAX_EXAMINED else 1
+            found.append(Verdict(why, chance, regions == {Region.ALERT}))
+    return found, _of_links(old, new, labels, redirects)
 
 
 class _Side:
     """The lines of one version, in the order in which they were compared."""
 
-    def __init__(self, words: Words, places: Regions, repeated: Set[str]) -> None:
+    def __init__(self, words: Words, content: Content, evidence: Evidence) -> None:
         self._words = words
-        self.texts = texts = words.texts
+        self.texts = words.texts
         self._starts = words.starts
-        self.places = list(places.lines)
-        self.links = places.links
-        self.unannouncing = places.unannouncing
-        if repeated:
-            self._place_repeated(places.texts, repeated)
-        if texts != places.texts:  # the watch ignores order
-            greatest = {text: place for place, text in sorted(zip(self.places, places.texts, strict=True))}
-            self.places = [greatest[text] for text in texts]
+        self.links = content.regions.links
+        self.evidence = evidence
+        regions = content.regions
+        self._numbers: range | list[int] = range(len(self.texts))  # that each has in the page
+        if self.texts != regions.texts:  # the watch ignores order
+            greatest = {regions.texts[n]: n for n in sorted(self._numbers, key=regions.lines.__getitem__)}
+            self._numbers = [greatest[text] for text in self.texts]
+        self.places = [regions.lines[number] for number in self._numbers]
 
-    def _place_repeated(self, texts: list[str], repeated: Set[str]) -> None:
-        """Repeated lines are template from each end of the page up to the first line that is the page's own."""
-        labels = {label for _, label in self.links}
-        placed = set()
-        for order in (range(len(texts)), reversed(range(len(texts)))):
-            for n in order:
-                if self.places[n] <= Region.TEMPLATE:
-                    continue
-                if self.places[n] != Region.UNSURE or texts[n] not in repeated:
-                    break
-                if len(texts[n]) > STATE or texts[n] in labels or "©" in texts[n]:
-                    self.places[n] = Region.TEMPLATE
-                    placed.add(texts[n])
-        placed -= self.texts_in(Region.UNSURE, texts)
-        self.links = {
-            link: Region.TEMPLATE if place == Region.UNSURE and link[1] in placed else place
-            for link, place in self.links.items()
-        }
+    def own_lines(self, start: int, end: int) -> list[int]:
+        """The lines that hold these words or would, by their numbers in the page."""
+        return [self._numbers[line] for line in sorted(self._words.lines_of(start, end))]
 
-    def texts_in(self, place: Region, texts: list[str] | None = None) -> set[str]:
-        return {text for text, found in zip(texts or self.texts, self.places, strict=True) if found == place}
+    def texts_in(self, place: Region) -> set[str]:
+        return {text for text, found in zip(self.texts, self.places, strict=True) if found == place}
 
     def lines_of(self, start: int, end: int) -> range:
         """The lines that hold these words."""
@@ -111,7 +115,7 @@ def _of_edits(word_diff: WordDiff, old: _Side, new: _Side, labels: dict[str, str
         relabelled = labels and [labels.get(old.texts[n]) for n in was] == [new.texts[n] for n in now]
         if place <= Region.TEMPLATE:
             found.append("template")
-        elif place <= Region.MAIN and (relabelled or read_alike(old.around(i, i_end), new.around(j, j_end))):
+        elif place <= Region.ALERT and (relabelled or read_alike(old.around(i, i_end), new.around(j, j_end))):
             found.append("cosmetic")
         else:
             found.append(None)
@@ -124,7 +128,7 @@ def _of_edits(word_diff: WordDiff, old: _Side, new: _Side, labels: dict[str, str
 
 
 def _same_document(old: list[tuple[str, int]], new: list[tuple[str, int]]) -> bool:
-    exact = [" ".join(text for text, place in side if place > Region.MAIN) for side in (old, new)]
+    exact = [" ".join(text for text, place in side if place > Region.ALERT) for side in (old, new)]
     return exact[0] == exact[1] and read_alike([text for text, _ in old], [text for text, _ in new])
 
 
@@ -143,85 +147,65 @@ def _with_misaligned(found: list[Why | None], word_diff: WordDiff, old: _Side, n
     return found
 
 
-def _with_announcements(found: list[Why | None], word_diff: WordDiff, old: _Side, new: _Side) -> list[Why | None]:
-    if "template" not in found:
-        return found
-    announcements = _Announcements(old, new)
-    return [
-        None if why == "template" and announcements.are_in(span, word_diff.new) else why
-        for why, span in zip(found, word_diff.spans, strict=True)
-    ]
+def _only_reordered(pair: Pair) -> bool:
+    old, new = pair.old, pair.new
+    if not (old.layout.nesting and new.layout.nesting) or Region.RULED in old.regions.lines:
+        return False
+    before, after = (Counter(side.regions.texts[n] for n in side.main_lines) for side in (old, new))
+    return before == after and in_one_order(old) == in_one_order(new)
 
 
-class _Announcements:
-    """A new sentence in the template matters, unless it is a link, a control, or an old one in other words."""
-
-    def __init__(self, old: _Side, new: _Side) -> None:
-        self._new = new
-        self._lost = list(set(old.texts) - set(new.texts))
-        self._before = squeezed("".join(old.texts))
-        self._labels = {squeezed(label) for _, label in new.links if label}
-        self._silent = sorted(self._labels | new.unannouncing, key=len, reverse=True)
-        self._first_own = next((n for n, place in enumerate(new.places) if place > Region.TEMPLATE), 0)
-
-    def are_in(self, span: Span, words: Words) -> bool:
-        old_start, old_end, start, end = span
-        lines = [n for n in self._new.lines_of(start, end) if self._new.places[n] != Region.NEVER]
-        if len(lines) == 1 and old_start == old_end:
-            if self._is_banner_link(lines[0]):
-                return True
-            if not (words.starts_line(start) and words.starts_line(end)):
-                added = words.text(start, end)  # to a line that was there
-                return has_stop(added) and self._is_new_sentence(added)
-        texts = (self._new.texts[n] for n in lines)
-        return any(self._is_new_sentence(text) and not self._is_reworded(text) for text in texts)
-
-    def _is_new_sentence(self, text: str) -> bool:
-        letters = squeezed(text)
-        if not is_sentence(text) or letters in self._before or any(letters in part for part in self._silent):
-            return False
-        return is_sentence(_without(text, self._silent))
-
-    def _is_reworded(self, text: str) -> bool:
-        return bool(extractOne(text, self._lost, scorer=ratio, score_cutoff=REWORDED))
-
-    def _is_banner_link(self, number: int) -> bool:
-        """A sentence that is a link, above the content, and not one of a list of headlines."""
-        texts = self._new.texts
-        letters = squeezed(texts[number])
-        if number >= self._first_own or letters in self._before or any(letters in t for t in self._new.unannouncing):
-            return False
-        near = texts[max(number - 1, 0) : number + 2]
-        return [text for text in near if squeezed(text) in self._labels and is_sentence(text)] == [texts[number]]
+def _is_template(
+    edit: Edit, lines: tuple[list[int], list[int]], old: Evidence, new: Evidence, repeats: RepeatsOf
+) -> bool:
+    """By other evidence than the markup. It takes more for a number or a "not", since one can be all that changes."""
+    was, now = lines
+    if all(map(old.is_furniture, was)) and all(map(new.is_furniture, now)):
+        return True
+    if not DECISIVE.isdisjoint(signals_of(edit)):
+        return False
+    if all(map(old.is_unlikely, was)) and all(map(new.is_unlikely, now)):
+        return True
+    before = all(old.is_repeated(line) or old.is_among_repeated_links(line) for line in was)
+    after = all(new.is_repeated(line) or new.is_among_repeated_links(line) for line in now)
+    # A line that only this page has come to say differently is its own.
+    return (before and after) or (bool(was and now) and (before or after) and repeats().is_either)
 
 
-def _without(text: str, parts: list[str]) -> str:
-    """The `parts` have no white space, and are found whatever white space the text has in them."""
-    places = [place for place, character in enumerate(text) if not character.isspace()]
-    letters, characters = squeezed(text), list(text)
-    for part in parts:
-        if (start := letters.find(part)) >= 0:
-            for place in places[start : start + len(part)]:
-                characters[place] = " "
-    return "".join(characters)
+def _chance(lines: tuple[list[int], list[int]], old: _Side, new: _Side) -> float:
+    sides = zip((old.evidence, new.evidence), lines, strict=True)
+    return max(side.chance(line) for side, found in sides for line in found[:: len(found) // WEIGHED + 1])
 
 
-def _of_links(old: _Side, new: _Side, labels: dict[str, str]) -> dict[str, Why | None]:
-    found: dict[str, Why | None] = {}
+def _of_links(old: _Side, new: _Side, labels: dict[str, str], redirects: Mapping[str, str]) -> dict[str, Verdict]:
+    @cache
+    def leads_to(target: str) -> str:
+        return destination(redirects.get(target, target))
+
+    found: dict[str, Verdict] = {}
     for side, other in ((old, new), (new, old)):
         lone = side.links.keys() - other.links.keys()
-        others: dict[str, list[str]] = {}
-        if any(side.links[link] > Region.TEMPLATE for link in lone):
-            for target, label in other.links.keys() - side.links.keys():
-                others.setdefault(plain_address(target), []).append(label)
+        doubtful = sum(side.links[link] > Region.TEMPLATE for link in lone)
+        others: dict[str, Set[str]] = {}
+        for target, label in other.links.keys() - side.links.keys() if doubtful else ():
+            others[leads_to(target)] = {labels.get(label, label), *others.get(leads_to(target), ())}
         for target, label in sorted(lone):
-            place = side.links[target, label]
-            why: Why | None = None
+            place, verdict = side.links[target, label], Verdict(None, 1)
+            twins = others.get(leads_to(target), ()) if Region.TEMPLATE < place < Region.ALWAYS else ()
             if place <= Region.TEMPLATE:
-                why = "template"
-            elif place < Region.ALWAYS:
-                twins = ([labels.get(twin, twin)] for twin in others.get(plain_address(target), []))
-                why = "cosmetic" if any(read_alike([labels.get(label, label)], twin) for twin in twins) else None
-            if why is None or target not in found:
-                found[target] = why
+                verdict = Verdict("template", 0)
+            elif any(read_alike([labels.get(label, label)], [twin]) for twin in twins):
+                verdict = Verdict("cosmetic", 1)
+            elif place <= Region.MAIN and doubtful <= MAX_EXAMINED:
+                verdict = _by_its_lines(side.evidence, label)
+            if verdict.why is None or target not in found:
+                found[target] = verdict
     return found
+
+
+def _by_its_lines(evidence: Evidence, label: str) -> Verdict:
+    tests = evidence.is_furniture, evidence.is_unlikely, evidence.is_repeated, evidence.is_among_repeated_links
+    if not (lines := evidence.lines_with(label)):
+        return Verdict(None, 1)
+    is_template = all(any(test(line) for test in tests) for line in lines)
+    return Verdict("template" if is_template else None, max(map(evidence.chance, lines[:WEIGHED])))

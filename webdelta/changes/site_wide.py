@@ -1,18 +1,22 @@
 """Find the edits that many pages share, so that each is told once."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from rapidfuzz.distance import Prefix
 
+from crawler.urls import host_of
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit
+from webdelta.changes.numerals import shape
+from webdelta.changes.signals import ANNOUNCEMENT
 from webdelta.records import SITE_WIDE, parts_of
 
 # An edit is site-wide on half of the relevant pages, if those are at least MIN_PAGES, or on ENOUGH_PAGES. A changed
 # number or link is so on ENOUGH_FOR_SMALL_EDIT; a paragraph that a dozen pages include is still news on each.
+# For a banner, only the pages of its own hosts count.
 MIN_PAGES = 3
 ENOUGH_FOR_SMALL_EDIT = 10
 ENOUGH_PAGES = 25
@@ -40,11 +44,7 @@ def key_of(part: Edit | LinkChange) -> Key:
     return part.change, part.old_label or "", part.new_label or "", part.target
 
 
-def same_but_for_digits(old: str, new: str) -> bool:
-    return re.sub(r"\d+", "0", old) == re.sub(r"\d+", "0", new)
-
-
-def gather(modified: Sequence[Change], relevant: int) -> list[tuple[SiteWideEdit, list[Edit]]]:
+def gather(modified: Sequence[Change], relevant: Collection[str]) -> list[tuple[SiteWideEdit, list[Edit]]]:
     """Mark the shared edits in these changes. Give each once, the major ones first, with its instances."""
     pages: dict[Key, dict[str, None]] = defaultdict(dict)
     whys: dict[Key, set[str]] = defaultdict(set)
@@ -55,10 +55,12 @@ def gather(modified: Sequence[Change], relevant: int) -> list[tuple[SiteWideEdit
                 pages[key := key_of(part)][change.url] = None
                 whys[key].add(part.why)
                 instances[key] += [part] if isinstance(part, Edit) else []
-    found = []
+    found, on_host = [], Counter(map(host_of, relevant) if pages else ())
     for key, urls in pages.items():
-        small = key[0] != "text" or same_but_for_digits(key[1], key[2])
-        if len(urls) >= min(max(MIN_PAGES, relevant / 2), ENOUGH_FOR_SMALL_EDIT if small else ENOUGH_PAGES):
+        small = key[0] != "text" or shape(key[1]) == shape(key[2])
+        is_banner = bool(instances[key]) and all(ANNOUNCEMENT in edit.signals for edit in instances[key])
+        among = sum(on_host[host] for host in set(map(host_of, urls))) if is_banner else len(relevant)
+        if len(urls) >= min(max(MIN_PAGES, among / 2), ENOUGH_FOR_SMALL_EDIT if small else ENOUGH_PAGES):
             why = [] if "" in whys[key] else sorted(whys[key])
             found.append(SiteWideEdit(*key, list(urls), "", "", "minor" if why else "major", why))
     found.sort(key=lambda edit: (edit.significance, -len(edit.pages), edit.kind == "text"))

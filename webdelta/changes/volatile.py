@@ -9,6 +9,8 @@ from typing import NamedTuple
 from crawler.content.boilerplate import PRICE
 from crawler.content.extracted import Content
 from graphstore.records import Change, Edit
+from webdelta.changes import vocabulary
+from webdelta.changes.numerals import CLOCK, shape
 from webdelta.changes.pair import Pair
 from webdelta.changes.word_diff import Span, Words
 
@@ -16,13 +18,6 @@ VOLATILE = "volatile"
 AROUND = 3  # words on each side that mark a spot
 SHORT_LINE = 14  # words, in which "3 years ago" is a time stamp and no part of a story
 
-CLOCK = re.compile(r"\d:\d\d")
-_UNIT = r"[^\W\d]+\.?"
-_AGO = re.compile(
-    rf"(?i)\b(?:(?:about )?(?:a few |an? |\d{{1,4}} ?){_UNIT} (?:ago|geleden|fa|temu|sedan|назад|önce)"
-    rf"|just now|yesterday|(?:vor|il y a|hace|há) (?:\d{{1,4}}|eine[mr]|une?|una?|uma?) {_UNIT})\b"
-    r"|\d{1,4} ?(?:秒|分钟?|時間|小时|[日天]|초|분|시간|일) ?[前전]"
-)
 _DIGITS = re.compile(r"\d+")
 
 
@@ -35,18 +30,15 @@ class Spot(NamedTuple):
     shape: str = ""
 
 
-def spots_between(old: Content, new: Content, again: Content) -> list[Spot]:
-    """`new` and `again` were served within moments of each other."""
-    # An answer from a cache, or from a server that is not yet updated, shows a change and no noise.
-    if again.lines == old.lines:
-        return []
+def spots_between(new: Content, again: Content) -> list[Spot]:
+    """They were served within moments of each other."""
     word_diff = Pair("", new, again).word_diff
     words, spots = word_diff.old, []
     for start, end, other_start, other_end in _by_block(word_diff.spans, words):
         ours, theirs = words.text(start, end), word_diff.new.text(other_start, other_end)
-        if _shape(ours) == _shape(theirs) and not CLOCK.search(ours):
+        if shape(ours) == shape(theirs) and not CLOCK.search(ours):
             if not PRICE.search(words.text(max(words.line_start(start), start - 1), min(words.line_end(end), end + 1))):
-                spots.append(Spot(*_around(words, start, end), end - start, _shape(ours)))
+                spots.append(Spot(*_around(words, start, end), end - start, shape(ours)))
             continue
         if CLOCK.search(ours):
             start, end = _with_date(words, start, end)
@@ -58,7 +50,7 @@ def spots_between(old: Content, new: Content, again: Content) -> list[Spot]:
 def touched(change: Change, pair: Pair, spots: Collection[Spot]) -> list[Spot]:
     """The spots that hold a part of an edit which has no reason to be minor yet."""
     word_diff = pair.word_diff
-    spans = [span for place, span in _edit_spans(change, pair) if not change.edits[place].why]
+    spans = [span for place, span in pair.spans_among(change.edits) if not change.edits[place].why]
     if not spans or not spots:
         return []
     found = []
@@ -83,35 +75,28 @@ def mark(change: Change, pair: Pair, spots: Collection[Spot]) -> None:
         return
     word_diff = pair.word_diff
     old, new = (set[int]().union(*_covered(words, spots).values()) for words in (word_diff.old, word_diff.new))
-    for place, (a, b, c, d) in _edit_spans(change, pair):
+    for place, (a, b, c, d) in pair.spans_among(change.edits):
         if old.issuperset(range(a, b)) and new.issuperset(range(c, d)):
             change.edits[place] = replace(change.edits[place], why=VOLATILE)
-    said = [
-        " ".join(words.words[p] for p in sorted(places))
-        for words, places in ((word_diff.old, old), (word_diff.new, new))
-    ]
-    for place, link in enumerate(change.links):
-        labels = [(label, text) for label, text in zip((link.old_label, link.new_label), said, strict=True) if label]
-        if labels and all(f" {label} " in f" {text} " for label, text in labels):
-            change.links[place] = replace(link, why=VOLATILE)
+
+
+def mark_all(change: Change, pair: Pair) -> None:
+    """For a page that answers with either version from one moment to the next."""
+    for place, _ in pair.spans_among(change.edits):
+        if not change.edits[place].why and "price" not in change.edits[place].signals:
+            change.edits[place] = replace(change.edits[place], why=VOLATILE)
 
 
 def mark_ages(change: Change, pair: Pair) -> None:
-    for place, _ in _edit_spans(change, pair):
+    for place, _ in pair.spans_among(change.edits):
         if _only_ages(change.edits[place]):
             change.edits[place] = replace(change.edits[place], why=VOLATILE)
-
-
-def _edit_spans(change: Change, pair: Pair) -> Iterator[tuple[int, Span]]:
-    """The edits of the text come last among a change's edits."""
-    spans = pair.word_diff.spans
-    return enumerate(spans, len(change.edits) - len(spans))
 
 
 def _only_ages(edit: Edit) -> bool:
     if len(f"{edit.before} {edit.deleted} {edit.after}".split()) > SHORT_LINE:
         return False
-    old, new = (_AGO.subn("", f"{edit.before} {text} {edit.after}") for text in (edit.deleted, edit.inserted))
+    old, new = (vocabulary.AGO.subn("", f"{edit.before} {text} {edit.after}") for text in (edit.deleted, edit.inserted))
     return old[1] > 0 and old[1] == new[1] and old[0].split() == new[0].split()
 
 
@@ -150,7 +135,7 @@ def _around(words: Words, start: int, end: int) -> tuple[str, str]:
     last = words.line_end(end) if end > start else end
     if first == start and last == end:
         first, last = 0, len(words.words)
-    return _shape(words.text(max(first, start - AROUND), start)), _shape(words.text(end, min(last, end + AROUND)))
+    return shape(words.text(max(first, start - AROUND), start)), shape(words.text(end, min(last, end + AROUND)))
 
 
 def _covered(words: Words, spots: Collection[Spot]) -> dict[Spot, list[int]]:
@@ -158,7 +143,7 @@ def _covered(words: Words, spots: Collection[Spot]) -> dict[Spot, list[int]]:
     covered: dict[Spot, list[int]] = {}
     if not spots:
         return covered
-    shapes = _shape(" ".join(words.words)).split(" ")
+    shapes = shape(" ".join(words.words)).split(" ")
     places = defaultdict(list)
     for place, word in enumerate(shapes):
         places[word].append(place)
@@ -181,7 +166,3 @@ def _end_of(spot: Spot, start: int, shapes: list[str], words: Words) -> int:
         if shapes[end : end + len(after)] == after if after else end > start and words.starts_line(end):
             return end
     return start
-
-
-def _shape(text: str) -> str:
-    return _DIGITS.sub("0", re.sub(r"(?<=\d)[,.](?=\d{3})", "", text))

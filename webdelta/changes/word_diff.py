@@ -109,7 +109,15 @@ class WordDiff:
                 spans = differences(old.slice(x, x_end), new.slice(y, y_end))
                 # In a table, each cell's edit is one of its own.
                 spans = spans if x < x_end and old.lines[x].columns else _joined(spans)
-                yield from ((i + a, i + b, j + c, j + d) for a, b, c, d in spans)
+                for a, b, c, d in spans:
+                    yield from self._by_line((i + a, i + b, j + c, j + d))
+
+    def _by_line(self, span: Span) -> list[Span]:
+        """The last word of one line and the first of the next are two edits."""
+        i, i_end, j, j_end = span
+        if i_end - i == j_end - j == 2 and self.old.starts_line(i + 1) and self.new.starts_line(j + 1):
+            return [(i, i + 1, j, j + 1), (i + 1, i_end, j + 1, j_end)]
+        return [span]
 
 
 def _joined(spans: list[Span]) -> list[Span]:

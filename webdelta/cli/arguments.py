@@ -163,6 +163,7 @@ def parser() -> ArgumentParser:
         "--significance", action="append", metavar="major|minor", help="only those that matter, or not"
     )
     changes.add_argument("--where", metavar="PREDICATES", help="such as 'd[title] CONTAINS \"recall\"' or 'price FELL'")
+    changes.add_argument("--sort", metavar="time|importance", help="oldest first, or the most important first")
 
     history = command("history", "queries:history", "follow one page through its versions and moves", formats=_LISTED)
     history.add_argument("url", metavar="URL", help="the page's URL or path")

@@ -19,7 +19,7 @@ from webdelta.render.text.delta import DeltaText
 from webdelta.render.text.markdown import table_markdown
 
 PAGE = "url title change reason variables moved_from moved_to"
-WEIGHT = "significance why id"
+WEIGHT = "significance why id importance signals"
 SNAPSHOT = "number taken_at tag pages added removed modified unknown baseline broken major minor"
 
 

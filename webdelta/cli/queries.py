@@ -78,7 +78,7 @@ def show(tracker: Tracker, options: Namespace, out: Output) -> None:
 
 
 def changes(tracker: Tracker, options: Namespace, out: Output) -> None:
-    filters = given(options, "since", "until", "change", "reason", "variable", "where", "significance")
+    filters = given(options, "since", "until", "change", "reason", "variable", "where", "significance", "sort")
     names, group = options.names, options.group
     several = len(names) != 1 or bool(group)
     found = tracker.changes(names if several else names[0], group=group, **filters)

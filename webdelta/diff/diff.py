@@ -20,7 +20,7 @@ from webdelta.changes.site_wide import key_of
 from webdelta.diff.algebra import WebTable, table_of
 from webdelta.diff.contents import Ends, contents_of, ends_of, open_contents
 from webdelta.diff.load import describe, site_of
-from webdelta.records import CHANGES, SITE_WIDE, DeltaRecord, PageDiff, Surroundings, parts_of
+from webdelta.records import CHANGES, SITE_WIDE, DeltaRecord, PageDiff, Surroundings, by_importance, parts_of
 from webdelta.watch.policy import QueryPolicy
 from webdelta_errors import WebdeltaError
 from webdelta_errors.remedies import RunCommand
@@ -63,7 +63,7 @@ class Diff:
         shared = {(edit.kind, edit.old, edit.new, edit.target) for edit in self.record.site_wide}
         with open_contents(self.comparison.sides, self.policy, self.comparison.retargets) as contents:
             for change, pair in contents.pairs([change for change in found.values() if change.cut]):
-                edits, links, _ = judged_edits(pair, frozenset())
+                edits, links, _ = judged_edits(pair)
                 fresh = parts_of(replace(change, edits=edits, links=links))
                 whys = {part: SITE_WIDE if key_of(part) in shared else part.why for part in fresh}
                 whys |= {part: part.why for part in parts_of(change)}
@@ -80,14 +80,17 @@ class Diff:
             weight = change.significance, change.why, change.echoed_in
             return PageDiff(url, change.title, change.edits, change.links, *weight, change.cut, change.failure)
         # A page that came or went with the query may have been stored on both sides.
-        (old, new), (was, now) = self.comparison.sides, self._ends(typed)
-        pair = Pair(now, self._content(old, was), self._content(new, now)).retargeted(self.comparison.retargets)
+        (old, new), (was, now), pair = self.comparison.sides, self._ends(typed), self.pair(typed)
         title = new.titles([now]).get(now) or old.titles([was]).get(was, "")
-        edits, links, _ = judged_edits(pair, frozenset())
+        edits, links, _ = judged_edits(pair)
         if change is None:
             change = Change(url, title, "modified", "", [], edits=list(edits), links=list(links))
             build.conclude(change, matters=not (pair.old.lines and pair.new.lines))
         return PageDiff(url, title, edits, links, change.significance, change.why, change.echoed_in)
+
+    def pair(self, typed: str) -> Pair:
+        (old, new), (was, now) = self.comparison.sides, self._ends(typed)
+        return Pair(now, self._content(old, was), self._content(new, now)).retargeted(self.comparison.retargets)
 
     def size_of(self, typed: str) -> int:
         """Of the larger version, in bytes."""
@@ -149,10 +152,10 @@ class Diff:
         comparison = self.comparison
         if not (pages := comparison.pages):
             return [], []
-        site = site_of(comparison.new, comparison)
+        site = site_of(comparison.new, comparison, (self.old, self.new) if comparison.old.watch == self.watch else None)
         shared = describe(pages, comparison.sides, self.policy, site, find_moves=True)
         build.name(pages, self.watch, self.old, self.new)
-        return pages, shared
+        return by_importance(pages), shared
 
     def _ends(self, typed: str) -> Ends:
         for url in self.policy.pages_named(typed):

@@ -1,36 +1,40 @@
 """Make the records of a comparison's changes, from the stored bodies."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from zlib import crc32
 
-from crawler.content.extracted import Content
 from graphstore import changes as stored
+from graphstore import learnt
 from graphstore.comparison import Comparison
-from graphstore.records import Change, Edit, LinkChange, SiteWideEdit
+from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
 from graphstore.tables import StoredTable
 from webdelta.changes import build, moves
 from webdelta.changes.build import Describer, Site
-from webdelta.changes.second_requests import AskAgain, spots_from_json
+from webdelta.changes.second_requests import spots_from_json
 from webdelta.diff.contents import Contents, Sides, open_contents
+from webdelta.diff.evidence import SiteSamples, past_of
 from webdelta.faults import log_and_continue
 from webdelta.progress import Progress, no_progress
 from webdelta.watch.policy import QueryPolicy
 
-SAMPLE = 8  # pages read to learn which lines a site repeats
-BACKGROUND = 30  # and to learn its phrases, when pages may have moved
+BACKGROUND = 30  # pages read to learn the phrases of a site, when pages may have moved
 RECALLED = 2000  # of the latest major changes, on which a suggested rule is tried
 
 
-def site_of(new: StoredTable, comparison: Comparison | None, ask_again: AskAgain | None = None) -> Site:
+def site_of(new: StoredTable, comparison: Comparison | None, between: tuple[Snapshot, Snapshot] | None = None) -> Site:
+    """The pages' past counts only `between` two snapshots of the watch."""
+
     def mattered() -> Iterator[Edit | LinkChange]:
         for change in stored.latest_major(new.db, new.watch, new.number - 1, RECALLED):
             yield from build.major_parts(change)
 
-    spots = spots_from_json(stored.volatile_spots(new.db, new.watch))
+    spots, lessons = learnt.of_watch(new.db, new.watch)
     redirects, retargets = (comparison.redirects, comparison.retargets) if comparison else ({}, {})
-    pages = set(new.relevant())
-    return Site(new.watch, pages, redirects, retargets, spots=spots, mattered=mattered, ask_again=ask_again)
+    site = Site(new.watch, set(new.relevant()), redirects, retargets, lessons=lessons, mattered=mattered)
+    site.spots = spots_from_json(spots)
+    if comparison and between:
+        site.past = past_of(new.db, new.watch, *between, comparison.pages)
+    return site
 
 
 def describe(
@@ -49,8 +53,7 @@ def describe(
     with open_contents(sides, policy, site.retargets) as contents:
         if find_moves:
             _mark_moves(changes, contents, others, site)
-        if any(change.change == "modified" for change in changes):
-            site.repeated = _repeated(list(contents.keep(True, others[:SAMPLE]).values()))
+        site.repeats = SiteSamples(sides[1], contents, site.pages, changes).repeats
         describer = Describer(changes, site)
         for done, (change, pair) in enumerate(contents.pairs(changes)):
             progress("Comparing", done, len(changes))
@@ -78,8 +81,3 @@ def _mark_moves(changes: Sequence[Change], contents: Contents, others: list[str]
         found |= {url: to for url, to in moves.alike(old, new) if site.redirects.get(url, to) == to}
     for source, target in found.items():
         pages[source].moved_to, pages[target].moved_from = target, source
-
-
-def _repeated(sample: list[Content]) -> frozenset[str]:
-    seen = Counter(text for content in sample for text in {line.text for line in content.lines})
-    return frozenset(text for text, pages in seen.items() if pages >= max(3, len(sample) * 0.75))

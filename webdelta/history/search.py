@@ -19,6 +19,7 @@ from webdelta.changes import build, filters
 from webdelta.changes.filters import spelled
 from webdelta.diff.conditions import Seen, Texts, chosen, needs_body, satisfying
 from webdelta.diff.contents import open_contents
+from webdelta.records import by_importance
 from webdelta.watch.dates import When, span
 from webdelta.watch.policy import QueryPolicy
 from webdelta_errors import WebdeltaError
@@ -26,6 +27,7 @@ from webdelta_errors import WebdeltaError
 KINDS = ("added", "removed", "modified", "moved")
 REASONS = ("new", "matched", "gone", "unmatched", "rerouted", "content", "links", *PARTS, "visual", *IDENTITIES[1:])
 SIGNIFICANCES = ("major", "minor")
+ORDERS = ("time", "importance")
 
 
 log = logging.getLogger("webdelta")
@@ -46,6 +48,11 @@ class Changes(Iterator[Change]):
 
     def __next__(self) -> Change:
         return next(self._found)
+
+    def sorted_by(self, order: str) -> "Changes":
+        if chosen("order", order, ORDERS) == ["importance"]:
+            return Changes(by_importance(reversed(list(self))), self.pruned)
+        return self
 
 
 class ChangeQuery:

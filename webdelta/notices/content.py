@@ -3,13 +3,14 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
 from crawler.urls import origin_of
 from graphstore.records import Change, Edit, Notice, SiteWideEdit, Snapshot
-from webdelta.changes.excerpts import excerpt, says, shortened, telling
-from webdelta.records import CHANGES, kind_of, tally, told_once
+from webdelta.changes.excerpts import excerpt, heading_of, shortened, telling, weightiest
+from webdelta.records import CHANGES, by_importance, kind_of, tally, told_once
 from webdelta.render.data.as_json import change_fields, encode, fields_of
 from webdelta.render.reasons import because, echoed, folded_minor, why
 from webdelta.text import clipped, counted, safe
@@ -76,27 +77,26 @@ def leading(changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> list[C
     major = [change for change in changes if change.significance == "major"]
     if not major and not any(edit.significance == "major" for edit in shared):
         major = [change for change in changes if not change.site_wide_only]
-
-    def rank(change: Change) -> tuple[object, ...]:
-        moved = any(value["old"] != value["new"] for value in change.values)
-        weight = max((says(edit)[2] for edit in telling(change)[0]), default=0) if change.change == "modified" else 0
-        return not moved, CHANGES.index(change.change), not change.variables, -weight
-
-    return sorted(told_once(major), key=rank)
+    return by_importance(told_once(major))
 
 
 def _data(own: list[Change], changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> str:
     """The notice's changes as JSON. The first of them are in step with its first blocks."""
     urls = {change.url for change in own}
-    ordered = [*own, *sorted((c for c in changes if c.url not in urls), key=lambda change: change.significance)]
+    ordered = [*own, *by_importance(change for change in changes if change.url not in urls)]
     told = []
     for change in ordered[:MAX_BLOCKS]:
         fields = {name: value for name, value in change_fields(change).items() if name not in ("edits", "cut")}
         edits = telling(change)[0] if change.change == "modified" or change.moved_from else []
-        told.append(fields | ({"edit": shortened(max(edits, key=says))} if edits else {}))
+        told.append(fields | ({"edit": _under_heading(weightiest(edits), change.title)} if edits else {}))
     everywhere = [fields_of(edit) | {"pages": edit.pages[:10], "page_count": len(edit.pages)} for edit in shared[:20]]
     more = len(ordered) - len(told)
     return encode({"changes": told, "site_wide": everywhere, "leading": min(len(own), MAX_BLOCKS), "more": more})
+
+
+def _under_heading(edit: Edit, title: str) -> Edit:
+    short, heading = shortened(edit), heading_of(edit, title)
+    return replace(short, before=f"{heading}: {short.before}".rstrip()) if heading else short
 
 
 def _title(watch: str, counts: Counter[str], shared: int = 0) -> str:

@@ -11,7 +11,8 @@ _REASONS = {
     "template": "in the template",
     "site-wide": "site-wide",
     "echo": "an echo",
-    "volatile": "different on every request",
+    "volatile": "changing by itself",
+    "taught": "marked as not mattering",
     "cosmetic": "cosmetic",
     "rerouted": "rerouted",
 }

@@ -15,8 +15,8 @@ from graphstore.lease import Lease
 from graphstore.records import Change, SiteWideEdit, Snapshot
 from graphstore.tables import StoredTable
 from webdelta.changes import build
+from webdelta.changes.numerals import CLOCK
 from webdelta.changes.second_requests import AskAgain, Spots
-from webdelta.changes.volatile import CLOCK
 from webdelta.diff.compare import between
 from webdelta.diff.load import describe, site_of
 from webdelta.faults import log_and_continue
@@ -53,7 +53,8 @@ def record(
     if changes:
         plain = [replace(change) for change in changes]
         with log_and_continue("what changed inside the pages") as faults:
-            site = site_of(comparison.new, comparison, _asker(live, comparison.new, policy) if live else None)
+            site = site_of(comparison.new, comparison, (old, new))
+            site.ask_again = _asker(live, comparison.new, policy) if live else None
             site.watch = lease.display_name
             shared = describe(plain, comparison.sides, policy, site, find_moves=True, progress=progress)
             changes[:], spots = plain, site.spots

@@ -19,6 +19,7 @@ from webdelta_errors.remedies import RunCommand, SetSetting
 _KINDS: dict[Kind, str] = {
     "acts": "that act",
     "view": "to other views of a page",
+    "generated": "to generated pages",
     "nofollow": "marked nofollow",
     "excluded": "that are excluded",
 }

@@ -7,6 +7,7 @@ from functools import partial
 
 from crawler.linkfilter.traps import FreshParameterError
 from crawler.records import PARSER_VERSION, Response
+from crawler.urls import host_of
 from cypher.parser import parse
 from cypher.values import Value, ValueResult
 from graphstore import cleanup, snapshots, values, watches
@@ -91,6 +92,8 @@ class SnapshotRun:
             unchanged = bool(last and last.tuples and crawled.untouched and last.live == request.live)
             matches = None if last and last.tuples and crawled.same_graph else self._match(crawled)
             pending = PendingSnapshot(lease, self._record(crawled, matches), unchanged)
+            if not (unchanged or lease.is_draft):
+                pending.state["host"] = host_of(crawled.starts[0][1])
             if not unchanged:
                 snapshots.store_table(lease, self._number, matches)
             self._store_values(pending, crawled)

@@ -1,27 +1,40 @@
-"""The migration to storage format 3: statuses get a kind, links lose the lists that say nothing, labels have one rule.
+"""The migration to storage format 3: statuses get a kind, links lose the lists that say nothing, labels have one rule,
+changes get an importance, and a query that has alerted on all changes by default says so.
 
 Bodies stay as they are, each compressed alone. A page's current version gets its extracted content from the next crawl.
 """
 
+from cypher.rewrite import with_default
 from cypher.statements import statement
 from graphstore import labels, watches
 from graphstore.batches import batches
+from graphstore.changes import History, properties
 from graphstore.database import Run
+from graphstore.inbox_fields import places_of
 from graphstore.lease import Lease
+from graphstore.records import Snapshot
+from graphstore.schema import naming
+from webdelta.changes.importance import rank, weighed, weighed_link
 from webdelta.progress import Progress
 from webdelta.storage.status_kinds import kind_of
 
 PAGES_AT_A_TIME = 200
+_RANKED = ("importance", "signals", "detail")
 
 
 def migrate(lease: Lease, progress: Progress) -> None:
     db, watch = lease.db, lease.watch
     statuses = db.rows(statement("format_3.statuses"), watch=watch)
-    lease.write_rows("format_3.set_kinds", [[id, kind_of(*said)] for id, *said in statuses])
+    lease.write_rows("format_3.set", [[id, {"kind": kind_of(*said)}] for id, *said in statuses])
     pages = list(db.rows(statement("format_3.pages"), watch=watch))
     for done, batch in enumerate(batches(pages, PAGES_AT_A_TIME)):
         progress(f"Upgrading {watch}", done * PAGES_AT_A_TIME, len(pages))
         lease.write_rows("format_3.shorten_links", batch)
+    queries = db.rows(statement("format_3.queries"), **naming(watch))
+    lease.write_rows("format_3.set", [[id, {"query": with_default(text, "alert", "all")}] for id, text in queries])
+    for snapshot in watches.snapshots(db, watch):
+        if snapshot.added or snapshot.removed or snapshot.modified:
+            _rank_changes(lease, snapshot)
     newest = watches.find(db, watch).published
 
     def relabel(run: Run) -> None:
@@ -29,3 +42,15 @@ def migrate(lease: Lease, progress: Progress) -> None:
         labels.reset(lease, run, newest, until_now=newest)
 
     lease.write(relabel)
+
+
+def _rank_changes(lease: Lease, snapshot: Snapshot) -> None:
+    """By the words of their edits alone."""
+    changes = list(History(lease.db, lease.watch, [snapshot]).changes())
+    for change in changes:
+        change.edits, change.links = list(map(weighed, change.edits)), list(map(weighed_link, change.links))
+        rank(change)
+    ids = dict(lease.db.rows(statement("changes.nodes"), watch=lease.watch, n=snapshot.number))
+    places = places_of(sorted(changes, key=lambda change: change.url))
+    ranked = ((change.url, {name: properties(change)[name] for name in _RANKED}) for change in changes)
+    lease.write_rows("format_3.set", ([ids[url], found | {"place": places.get(url)}] for url, found in ranked))

@@ -17,7 +17,7 @@ from cypher.addresses import check_url, has_scheme
 from cypher.errors import SettingError, suggestion
 from cypher.model import Query
 from cypher.parser import parse
-from cypher.rewrite import checked, site_settings, with_settings
+from cypher.rewrite import checked, site_settings, with_default, with_settings
 from cypher.settings import ALIASES, DEFAULTS, SETTINGS, Settings, repeats
 from cypher.shorthand import DEFAULT_DEPTH, PATTERN_SETTINGS, site_query
 from cypher.tokens import MAX_QUERY_LENGTH, quote
@@ -92,6 +92,11 @@ def with_rules(settings: Settings, rules: Mapping[str, object]) -> Settings:
     return replace(settings, **added)
 
 
+def replacing(old: Query, new: Query) -> Query:
+    """A watch that alerts on all changes goes on doing so, unless its new query says otherwise."""
+    return parse(with_default(new.text, "alert", "all")) if old.settings.alert == "all" else new
+
+
 def dropped(old: Query, new: Query) -> list[str]:
     """The settings and values that `new` no longer has. Those that can hold a secret are only named."""
     before, after = old.settings, new.settings
@@ -103,7 +108,7 @@ def dropped(old: Query, new: Query) -> list[str]:
         lost = []
         if repeats(name):
             lost = [one for one in was if one not in now]
-        elif was != default and now == default:
+        elif was != default and now == default and name != "alert":
             lost = [was]
         for value in lost:
             found.append(name if name in PRIVATE or isinstance(value, bool) else f"{name} {quote(str(value))}")

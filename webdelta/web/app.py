@@ -28,6 +28,7 @@ from webdelta.web.routes import (
     deltas,
     imports,
     inbox,
+    lessons,
     metrics,
     new_watch,
     picker,
@@ -40,6 +41,7 @@ from webdelta_errors.remedies import RunCommand, UseOption
 
 _ROUTES = (
     inbox,
+    lessons,
     change,
     watches,
     new_watch,

@@ -5,7 +5,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from graphstore.records import Change, Edit
-from webdelta.changes.excerpts import says, telling
+from webdelta.changes.excerpts import heading_of, telling, weightiest
 from webdelta.changes.word_diff import CONTEXT
 from webdelta.text import clipped
 from webdelta.web import messages
@@ -47,6 +47,7 @@ def telling_edit(change: Change) -> Edit | None:
     """The edit of a change that says most, cut to about two lines."""
     if (change.change != "modified" and not change.moved_from) or not (edits := telling(change)[0]):
         return None
-    edit = max(edits, key=says)
+    edit = weightiest(edits)
     deleted, inserted = clipped(edit.deleted, 120), clipped(edit.inserted, 160)
-    return Edit((), clipped(edit.before, 60, keep_end=True), deleted, inserted, clipped(edit.after, 60))
+    headings = tuple(filter(None, [heading_of(edit, change.title)]))
+    return Edit(headings, clipped(edit.before, 60, keep_end=True), deleted, inserted, clipped(edit.after, 60))

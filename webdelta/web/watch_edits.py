@@ -60,7 +60,7 @@ def typed_settings(given: Given) -> dict[str, Any]:
 
 
 def create(tracker: Tracker, site: NewSite) -> WatchInfo:
-    url, settings = check_url(site.url), {"alert": ["major"]} | typed_settings(site.settings)
+    url, settings = check_url(site.url), typed_settings(site.settings)
     depth: Any = checked("depth", (settings.pop("depth", None) or [DEFAULT_DEPTH])[0])
     whole = site.scope == "site" or checked("whole_site", (settings.pop("whole_site", None) or [False])[0])
     hosts = tuple(str(checked("host", host)) for host in settings.get("host", ()))

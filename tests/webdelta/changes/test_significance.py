@@ -10,11 +10,13 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.content.extract import Region
+from crawler.content.extracted import content_of
 from crawler.content.page import ContentRules, Page
 from crawler.records import Response
 from crawler.urls import Urls
-from webdelta.changes.significance import whys
-from webdelta.changes.word_diff import WordDiff
+from webdelta.changes.pair import Pair
+from webdelta.changes.repeats import Repeats
+from webdelta.changes.significance import verdicts
 
 URL = "https://site.test/page"
 URLS = Urls()
@@ -27,10 +29,14 @@ def read(body, rules=ContentRules(), content_type="text/html; charset=utf-8", wi
     return Page(URL, Response(URL, 200, body.encode(), content_type), URLS, rules, with_regions)
 
 
+def whys(old, new, repeated=frozenset()):
+    repeats = Repeats(frozenset(repeated), frozenset(repeated))
+    edits, links = verdicts(Pair(URL, content_of(old), content_of(new)), lambda: repeats)
+    return [verdict.why for verdict in (*edits, *links.values())]
+
+
 def judged(old, new, repeated=frozenset()):
-    word_diff = WordDiff(old.compared_lines, new.compared_lines, old.rules.ignore_order)
-    found = whys(word_diff, old.regions, new.regions, repeated)
-    return {why or "major" for why in (*found.edits, *found.links.values())}
+    return {why or "major" for why in whys(old, new, repeated)}
 
 
 def verdict(body, old="OLD", new="NEW", repeated=frozenset(), **options):
@@ -100,7 +106,10 @@ def test_template_is_known_by_where_it_stands(body):
         f"<h1>Site map</h1><nav>{MENU}</nav>",
         f'{DOCUMENT}<p><a href="/OLD.pdf">The form</a>',
         f'{DOCUMENT}<iframe src="https://video.test/OLD"></iframe>',
-        f'{DOCUMENT}<div hidden><a href="/OLD.pdf">The form</a></div>',
+        f'{DOCUMENT}<details><summary>Forms</summary><a href="/OLD.pdf">The form</a></details>',
+        f'{DOCUMENT}<a href="/OLD.pdf"><img src="form.png"></a>',
+        f"{DOCUMENT}<h2>Forms</h2><p>{MENU}<p>© Site",
+        f"{DOCUMENT}<h2>We speak</h2><ul><li>English<li>Deutsch<li>OLD</ul>",
     ],
 )
 def test_shops_listings_news_and_documents_are_major(content, main):
@@ -188,7 +197,7 @@ def test_a_new_item_is_major_though_the_sidebar_next_to_it_has_the_same():
 def test_each_edit_has_its_own_why_and_one_across_the_border_is_major():
     old = read(f"<nav>{MENU} end</nav><main>{DOCUMENT}<p>Last OLD</main><footer>OLD words</footer>")
     new = read(old.markup.replace("OLD", "NEW"))
-    assert whys(WordDiff(old.compared_lines, new.compared_lines), old.regions, new.regions).edits == ["template", None]
+    assert whys(old, new)[:2] == ["template", None]
 
 
 def test_a_redesign_that_keeps_the_document_is_minor():
@@ -238,14 +247,89 @@ def test_only_busting_and_signing_parameters_are_cosmetic(href, why):
     assert verdict(f'<main>{DOCUMENT}<a href="{href}">Get it</a></main>') == {why}
 
 
-def test_lines_that_repeat_across_the_site_are_template_at_the_ends_of_a_page():
+@pytest.mark.parametrize(
+    ("old", "new", "why"),
+    [
+        (
+            "https://out.test/l?u=https%3A%2F%2Fa.test%2Fx&h=T1",
+            "https://out.test/l?u=https%3A%2F%2Fa.test%2Fx&h=T2",
+            "cosmetic",
+        ),
+        ("https://a.test/x", "https://out.test/away?to=https://a.test/x%3Futm_source%3Dmail&s=7", "cosmetic"),
+        ("http://a.test/x?a=1&b=2", "https://www.a.test/x/?b=2&a=1", "cosmetic"),
+        (
+            "https://out.test/l?u=https%3A%2F%2Fa.test%2Fx&h=T1",
+            "https://out.test/l?u=https%3A%2F%2Fa.test%2Fy&h=T1",
+            "major",
+        ),
+        ("/view?file=https://site.test/a.pdf&page=1", "/view?file=https://site.test/a.pdf&page=9", "major"),
+        ("https://a.test/x", "https://shop.a.test/x", "major"),
+    ],
+)
+def test_a_link_is_judged_by_where_it_leads(old, new, why):
+    assert verdict(f'<main>{DOCUMENT}<a href="{old}">Get it</a></main>', old, new) == {why}
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        '<a href="https://builder.test/edit?OLD" style="display: none">Edit</a>',
+        '<div hidden><a href="/OLD">Edit</a></div>',
+        '<a href="/OLD"></a>',
+        '<iframe src="https://builder.test/OLD" aria-hidden="true"></iframe>',
+    ],
+)
+def test_a_link_that_nobody_sees_is_minor(link):
+    assert verdict(f"<main>{DOCUMENT}{link}{PROSE}</main>") == {"template"}
+
+
+@pytest.mark.parametrize(
+    ("body", "old", "new"),
+    [
+        (f"<div>{MENU}</div>{DOCUMENT}", "OLD", "Jobs"),
+        (
+            f"<table><tr><td>{MENU.replace('</a> ', '</a><br>')}<td>{DOCUMENT}</table>",
+            "<br>",
+            '<br><a href="/n">Новости</a><br>',
+        ),
+        (f"{DOCUMENT}<div>© 2025 Åkerlund AB</div>", "2025", "2026"),
+        (f"{DOCUMENT}<div>{MENU}</div><div>© 2025 Åkerlund AB</div>", "OLD", "Jobb"),
+        (
+            f'{DOCUMENT}<p><a href="/en">English</a><p><a href="/de">Deutsch</a><p><a href="/OLD">OLD</a>',
+            "OLD",
+            "Eesti",
+        ),
+        (f"{DOCUMENT}<select><option>Français<option>日本語<option>Armenian</select>", "Armenian", "հայերեն"),
+    ],
+)
+def test_menus_languages_and_copyright_lines_need_no_landmark(body, old, new):
+    assert verdict(body, old, new) == {"template"}
+
+
+def test_a_list_in_another_order_is_cosmetic_unless_the_order_says_something():
+    def swapped(body):
+        return judged(
+            read(f"<main>{DOCUMENT}{body.format('Tea and milk', 'Jam')}"),
+            read(f"<main>{DOCUMENT}{body.format('Jam', 'Tea and milk')}"),
+        )
+
+    assert swapped("<ul><li>{}<li>Bread<li>{}</ul>") == {"cosmetic"}
+    assert swapped("<ol><li>{}<li>Bread<li>{}</ol>") == {"major"}
+    assert swapped("<h3>Allowed</h3><ul><li>{}</ul><h3>Forbidden</h3><ul><li>{}</ul>") == {"major"}
+    assert swapped("<p>{}<p>Bread<p>{}") == {"major"}
+
+
+def test_lines_that_repeat_across_the_site_are_template_wherever_they_stand():
     notice = "Our offices are closed from OLD until further notice"
-    repeated = {notice, notice.replace("OLD", "NEW"), "OLD", "NEW"}
+    repeated = {notice, notice.replace("OLD", "NEW"), notice.replace("OLD", "4 May"), "OLD", "NEW"}
     assert verdict(f"<div>{notice}</div>{DOCUMENT}") == {"major"}
     assert verdict(f"<div>{notice}</div>{DOCUMENT}", repeated=repeated) == {"template"}
-    assert verdict(f'{DOCUMENT}<div><a href="/OLD">OLD</a></div>', repeated=repeated) == {"template"}
-    assert verdict(f"{DOCUMENT}<div>{notice}</div>{PROSE}", repeated=repeated) == {"major"}
+    assert verdict(f"{DOCUMENT}<div>{notice}</div>{PROSE}", repeated=repeated) == {"template"}
+    assert verdict(f'<main>{DOCUMENT}<p><a href="/OLD">OLD</a>{PROSE}</main>', repeated=repeated) == {"template"}
     assert verdict(f"<main>{DOCUMENT}<div>{notice}</div></main>", repeated=repeated) == {"major"}
+    assert verdict(f"{DOCUMENT}<div>{notice}</div>", "OLD", "4 May", repeated=repeated) == {"major"}
+    # Only this page has come to say something else.
+    assert verdict(f"{DOCUMENT}<div>{notice}</div>", repeated={notice}) == {"major"}
     # Many products are in stock, and many are not.
     assert verdict(f"{DOCUMENT}<div>OLD</div>", repeated=repeated) == {"major"}
 

@@ -178,3 +178,20 @@ def test_hostile_titles_pages_and_notes_stay_text(app, tab, name, watch, site):
     frame.locator("p", has_text=HOSTILE).click()
     expect(tab.locator("blockquote")).to_contain_text(HOSTILE)
     assert frame.locator("img, script, svg, [onclick], [style], [href]").count() == 0
+
+
+def test_an_edit_teaches_its_place_and_that_can_be_seen_and_undone(app, tab, tracker, name, changed, watch):
+    change = next(page for page in watch.delta.pages if page.title == "Terms")
+    tab.goto(f"{app}/changes/{change.id}")
+    expect(tab.locator("main")).to_contain_text(f"importance {change.importance}: negation")
+    tab.get_by_role("button", name="This did not matter").click()
+    expect(tab.locator("#edit-0")).to_contain_text("Learnt: an edit here does not matter.")
+    assert [lesson["matters"] for lesson in requests.get(f"{app}/api/watches/{name}/lessons").json()] == [False]
+    tab.get_by_role("button", name="Undo").click()
+    tab.locator("#edit-0").get_by_role("button", name="This mattered").click()
+    expect(tab.locator("#edit-0")).to_contain_text("Learnt: an edit here matters.")
+    tab.goto(f"{app}/watches/{name}/edit")
+    expect(tab.locator("#lessons")).to_contain_text("Matters: Returns are {+not+} refunded")
+    tab.locator("#lessons").get_by_role("button", name="Undo").click()
+    expect(tab.locator("#lessons")).to_have_count(0)
+    assert tracker.lessons(name) == []

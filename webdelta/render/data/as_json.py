@@ -9,7 +9,7 @@ from typing import Any
 from graphstore.records import Change, Edit, LinkChange
 from webdelta.records import DeltaRecord, Figures, PageHistory
 
-_PAGE = "id url title change reason variables route significance why"
+_PAGE = "id url title change reason variables route significance why importance signals"
 _PAGE_IF_ANY = "moved_from moved_to echoed_in"
 
 encode = json.JSONEncoder(default=lambda value: _plain(value)).encode
@@ -85,7 +85,8 @@ def _plain(value: object) -> object:
     if isinstance(value, datetime):
         return value.isoformat()
     if isinstance(value, Edit | LinkChange):
-        return {name: part for name, part in fields_of(value).items() if name != "why" or part}
+        shown = {name: part for name, part in fields_of(value).items() if name not in ("weight", "signals")}
+        return {name: part for name, part in shown.items() if name != "why" or part}
     if is_dataclass(value):
         return fields_of(value)
     raise TypeError(f"{type(value).__name__} has no JSON form")

@@ -140,6 +140,7 @@ def _details(page: Change, room: int) -> dict[str, Any]:
         "linkCount": page.link_count if page.change == "modified" else 0,
         "moved": page.moved_from or page.moved_to,
         "why": because(page.why),
+        "importance": page.importance,
         "excerpt": page.excerpt,
         "echoedIn": page.echoed_in[:50],
         "siteWideOnly": page.site_wide_only,

@@ -23,6 +23,7 @@ class _Node:
     page: Change | None = None
     children: list["_Node"] = field(default_factory=list)
     below: Counter[str] = field(default_factory=Counter)  # the changes here and further down
+    importance: int = 0  # the highest of those
 
 
 class DeltaText:
@@ -79,10 +80,8 @@ class DeltaText:
         children, hidden = node.children, Counter[str]()
         shares = [child.below.total() for child in children]
         if sum(shares) > room:
-            # Added and removed pages first: they are fewer, and rarely noise.
-            ranked = sorted(children, key=lambda c: -(c.below.total() - c.below["modified"]))
-            children = sorted(ranked[: min(room, 2 * MAX_LISTED)], key=lambda child: child.url)
-            hidden = sum((child.below for child in ranked[len(children) :]), hidden)
+            children = children[: min(room, 2 * MAX_LISTED)]
+            hidden = sum((child.below for child in node.children[len(children) :]), hidden)
             shares = [room // (2 * len(children)) + 1 for _ in children]
         for index, (child, share) in enumerate(zip(children, shares, strict=True), 1):
             last = index == len(children) and not hidden
@@ -111,7 +110,7 @@ class DeltaText:
     def _details(self, page: Change | None) -> Iterator[str]:
         edits, links = telling(page) if page and (page.change == "modified" or page.moved_from) else ([], [])
         if edits:
-            yield excerpt(edits, self._paint)
+            yield excerpt(edits, page.title if page else "", self._paint)
         listed = links if self._everything or len(links) <= 3 else links[:2]
         yield from (self._paint(link_text(link, self._short(link.target)), "dim") for link in listed)
         if len(listed) < len(links):
@@ -141,7 +140,7 @@ class DeltaText:
 
     def _shared(self, edit: SiteWideEdit) -> str:
         if edit.target is None:
-            return excerpt([Edit((), "", edit.old, edit.new, "")], self._paint)
+            return excerpt([Edit((), "", edit.old, edit.new, "")], paint=self._paint)
         link = LinkChange("", edit.target, edit.kind, edit.old, edit.new)
         return self._paint(link_text(link, self._short(edit.target)), edit.kind)
 
@@ -159,7 +158,7 @@ class DeltaText:
 
 
 def _tree(pages: list[Change]) -> _Node:
-    """Each page stands once: under its parent on the shortest route that passes it."""
+    """Each page stands once: under its parent on the shortest route that passes it. The most important lead."""
     root = _Node("")
     nodes: dict[str, _Node] = {}
     parents: dict[str, _Node] = {}
@@ -173,7 +172,9 @@ def _tree(pages: list[Change]) -> _Node:
         above.page = page
         while above is not root:
             above.below[kind_of(page)] += 1
+            above.importance = max(above.importance, page.importance)
             above = parents[above.url]
     for node in (root, *nodes.values()):
-        node.children = sorted((child for child in node.children if child.below), key=lambda child: child.url)
+        changed = (child for child in node.children if child.below)
+        node.children = sorted(changed, key=lambda child: (-child.importance, child.url))
     return root

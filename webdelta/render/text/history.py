@@ -23,7 +23,7 @@ def change_lines(
     for (watch, number, date), group in groupby(changes, lambda one: (one.watch, one.snapshot, one.taken_at)):
         of_watch = f" of {watch}" if several else ""
         yield paint(f"Snapshot {number}{of_watch} ({when(date)})", "bold")
-        for change in sorted(group, key=lambda change: change.significance):
+        for change in group:
             count += 1
             title = paint(
                 f"{change.change:<8} {clipped(change.title, 60)}".rstrip(), "" if change.why else change.change

@@ -18,7 +18,7 @@ def delta_markdown(delta: DeltaRecord, view: DeltaView) -> str:
     lines = [f"## {escaped(view.title)}"]
     if delta.edited:
         lines += ["", "This delta crosses an edit of the watch."]
-    major = sorted(told_once(p for p in delta.pages if not p.why), key=lambda page: page.change == "modified")
+    major = told_once(page for page in delta.pages if not page.why)
     rows = [(kind_of(page), page.title, page.url, page.reason, page.excerpt) for page in major]
     rows += [(page.kind, page.title, page.url, page.reason, "") for page in view.changed if page.kind == "unknown"]
     if rows:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
+from cypher.validators import PARTS as COMPARED
 from graphstore.errors import NotFoundError
 from graphstore.records import Change, Edit, LinkChange
 from webdelta.changes.ignore_rules import Rule
@@ -16,6 +17,7 @@ from webdelta.web.roles import open_to
 from webdelta.web.routes.inbox import entry_fields
 
 PARTS = 200  # edits and link changes on one page
+_OUTSIDE_TEXT = {f"({name})" for name in ("title", "values", "elements", "visual", "bytes", *COMPARED)}
 
 router = APIRouter()
 
@@ -33,6 +35,11 @@ class Numbered:
     @property
     def is_link(self) -> bool:
         return isinstance(self.part, LinkChange)
+
+    @property
+    def has_place(self) -> bool:
+        """In the page's text, unlike an edit of its title or of a value."""
+        return isinstance(self.part, LinkChange) or not _OUTSIDE_TEXT.intersection(self.part.headings[:1])
 
 
 @router.get("/api/changes/{id}")
@@ -98,6 +105,7 @@ def _reading(context: RequestContext, name: str, change: Change, page: int, valu
             delta = context.tracker.diff(name, values["old"].number, values["new"].number)
             pictures = zip(("old", "new"), delta.screenshots(change.url, marked=False), strict=True)
             pictured = [side for side, png in pictures if png]
+    values["lessons"] = {one.part: one for one in context.tracker.lessons(name) if one.change == change.id}
     return context.page("change.html", watch=watch, parts=_parts(change, page), pictured=pictured, **values)
 
 

@@ -1,6 +1,7 @@
 """One watch's changes under the full filter, and trends."""
 
-from collections import deque
+import heapq
+from itertools import islice
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
@@ -39,6 +40,7 @@ class Filter(BaseModel):
     variable: str = ""
     where: str = ""
     significance: str = ""
+    sort: str = ""
 
     def run(self, context: RequestContext, name: str) -> Changes:
         return context.tracker.changes(name, **{key: value for key, value in self if value.strip()})
@@ -76,18 +78,16 @@ def feed(context: Here, name: str, asked: Filtered) -> Response:
 def changes_page(context: Here, name: str, asked: Filtered, page: PageNumber = 1, format: Download = "") -> Response:
     if format:
         return download(format, "changes", COLUMNS, map(as_json.change_fields, asked.run(context, name)))
-    (watch,), newest, error, pruned = context.tracker.status(name), deque[Change](), "", ""
+    (watch,), shown, error, pruned = context.tracker.status(name), list[Change](), "", ""
     try:
-        newest = deque(searched := asked.run(context, name), page * LISTED + 1)
+        shown = _first(searched := asked.run(context, name), page * LISTED + 1, asked.sort)
         pruned = was_pruned(searched.pruned) if searched.pruned else ""
     except WebdeltaError as problem:
         error = beside_form(problem)
     variables = parse(watch.query).variables
     choices = {"significance": SIGNIFICANCES, "change": KINDS, "reason": REASONS, "variable": variables}
     values = {"watch": watch, "asked": asked, "choices": choices, "error": error, "pruned": pruned}
-    return context.page(
-        "changes.html", 422 if error else 200, changes=paged([*reversed(newest)], page, LISTED), **values
-    )
+    return context.page("changes.html", 422 if error else 200, changes=paged(shown, page, LISTED), **values)
 
 
 @router.get("/api/trends")
@@ -111,6 +111,13 @@ def trends_page(context: Here, asked: TrendFiltered, watch: Names = None) -> Res
     titles = {one.name: settings_of(one.query).title or one.name for one in watches}
     values = {"titles": titles, "named": named, "chosen": chosen, "asked": asked, "names": names}
     return context.page("trends.html", 422 if error else 200, markup=markup, error=error, **values)
+
+
+def _first(changes: Changes, most: int, sort: str) -> list[Change]:
+    """The newest snapshot's lead, unless they are sorted by importance."""
+    if sort == "importance":
+        return list(islice(changes, most))
+    return heapq.nlargest(most, changes, key=lambda change: change.snapshot)
 
 
 def _unchosen(context: RequestContext, watches: list[WatchInfo], value: str) -> list[str]:

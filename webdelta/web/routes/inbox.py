@@ -17,7 +17,9 @@ from webdelta.web.roles import open_to
 from webdelta_errors import WebdeltaError
 
 LISTED = 50
-COLUMNS = as_rows.named("taken_at watch snapshot url title change reason significance why excerpt id")
+COLUMNS = as_rows.named(
+    "taken_at watch snapshot url title change reason significance why excerpt id importance signals"
+)
 
 router = APIRouter()
 

@@ -104,5 +104,5 @@ def _form(
     shown = forms.shown(query)
     given = {"watch": watch, "query": query, "shown": shown, "typed": shown | typed, "errors": {}, "sent": None}
     choices = {"scopes": forms.SCOPES, "fields": forms.FIELDS, "labels": forms.LABELS}
-    destinations = context.tracker.destinations(watch.name)
-    return context.page("settings.html", status, destinations=destinations, **given | choices | values)
+    stored = {"destinations": context.tracker.destinations(watch.name), "lessons": context.tracker.lessons(watch.name)}
+    return context.page("settings.html", status, **given | choices | stored | values)

@@ -18,7 +18,7 @@ export function showDelta(root, data, host) {
   const state = { side: "both", table: "graph", tuple: 0, search: "", hidden: new Set(), variable: "", selected: null, fromList: false, open: new Set(), listed: LISTED, minor: false, zoom: null };
   let { pages } = data;
   const order = (i) => (pages[i].siteWideOnly ? 2 : pages[i].why ? 1 : 0);
-  const changed = [...pages.keys()].filter((i) => pages[i].change).sort((a, b) => order(a) - order(b));
+  const changed = [...pages.keys()].filter((i) => pages[i].change).sort((a, b) => order(a) - order(b) || (pages[b].importance ?? 0) - (pages[a].importance ?? 0));
   const labels = new Map(data.links.map(([a, b, old, now]) => [`${a} ${b}`, [old, now]]));
   const texts = new Map();
   const cut = changed.filter((index) => isCut(pages[index])).length;
