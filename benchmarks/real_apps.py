@@ -1,6 +1,6 @@
 """Real site software: what a crawl asks of it, and what it reports. See ../shared/APPS.md.
 
-Name some of dokuwiki, wordpress, mediawiki and gitea to run only those.
+Name some of dokuwiki, wordpress, mediawiki, gitea, trac and fossil to run only those.
 """
 
 import json
@@ -12,6 +12,7 @@ from http.cookiejar import MozillaCookieJar
 
 import requests
 from harness import SHARED, bench
+from more_apps import Fossil, Trac
 
 from tests.support.office import WRITERS
 from tests.support.site import Reply, Site, page
@@ -132,21 +133,23 @@ def across_the_upgrade(one, wiki):
     one.report("upgraded: pages added or removed", came_or_went(changes(one, "upgraded", wiki)), "", 1)
 
 
-def among_generated_pages(one, name, app, start, most_requests, most_others):
-    one.webdelta("add", name, app.origin + start)
+def among_generated_pages(one, name, app, start, most_requests=None, most_others=None):
+    """Software with no targets is only measured, but its edits must be found."""
+    requests_limit, others_limit = (None if most is None else most + 1 for most in (most_requests, most_others))
+    one.webdelta("add", name, app.origin + start, "--max-pages", 500)
     before = len(app.requests())
     one.webdelta("snapshot", name)
-    one.report(f"{name}: requests at default settings", len(app.requests()) - before, "", most_requests + 1)
+    one.report(f"{name}: requests at default settings", len(app.requests()) - before, "", requests_limit)
     for _ in range(2):
         before = len(app.requests())
         quiet = changes(one, name, app)
-        one.report(f"{name}: major changes with no edit, of {len(quiet)}", len(major(quiet)), "", 1)
-    one.report(f"{name}: requests of a later snapshot", len(app.requests()) - before, "", most_requests + 1)
+        one.report(f"{name}: major changes with no edit, of {len(quiet)}", len(major(quiet)), "", others_limit and 1)
+    one.report(f"{name}: requests of a later snapshot", len(app.requests()) - before, "", requests_limit)
     # MediaWiki links to `/index.php/Hiring`, and names that `/index.php?title=Hiring`.
     edited = {path.replace("?title=", "/") for path in app.edit()}
     found = major(changes(one, name, app))
     one.report(f"{name}: edits that are not major", len(edited - found), "", 1)
-    one.report(f"{name}: other major changes", len(found - edited), "", most_others + 1)
+    one.report(f"{name}: other major changes", len(found - edited), "", others_limit)
     print(one.webdelta("diff", name).out)
 
 
@@ -179,7 +182,17 @@ def gitea(one):
         among_generated_pages(one, "gitea", tracker, Gitea.LIST, 150, 4)
 
 
+def trac(one):
+    with Trac() as wiki:
+        among_generated_pages(one, "trac", wiki, "/", 150, 4)
+
+
+def fossil(one):
+    with Fossil() as wiki:
+        among_generated_pages(one, "fossil", wiki, "/")
+
+
 with bench(demo=False) as one:
-    for run in (dokuwiki, wordpress, mediawiki, gitea):
+    for run in (dokuwiki, wordpress, mediawiki, gitea, trac, fossil):
         if run.__name__ in (sys.argv[1:] or [run.__name__]):
             run(one)

@@ -12,6 +12,7 @@ StatusKind = Literal[
     # The watch leaves the URL out.
     "view",
     "generated",
+    "random",
     "trap",
     "ends_session",
     # It was not requested.

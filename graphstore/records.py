@@ -23,6 +23,7 @@ class WatchInfo:
     query: str
     revision: int
     published: int
+    default_alert: str  # where its query names none: `all` if it is older than the default of `major`
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,17 @@ from crawler.linkfilter.unsafe_links import ASKED, Kind, unsorted
 from crawler.records import CrawlPolicy, Previous, Status, Summary
 
 A_VIEW = Status("left_out", "view", reason="another view of a page")
-GENERATED = Status("left_out", "generated", reason="a page that the site generates, such as a tool or a random page")
+GENERATED = Status("left_out", "generated", reason="a tool page that the site generates")
+RANDOM = Status("left_out", "random", reason="it leads to another page each time")
 IN_A_TRAP = Status("left_out", "trap", reason="one of URLs without end")
 ENDS_SESSION = Status("left_out", "ends_session", reason="it ends the session")
-_KINDS: dict[Status, Kind] = {A_VIEW: "view", GENERATED: "generated", IN_A_TRAP: "trap", ENDS_SESSION: "acts"}
+_KINDS: dict[Status, Kind] = {
+    A_VIEW: "view",
+    GENERATED: "generated",
+    RANDOM: "generated",
+    IN_A_TRAP: "trap",
+    ENDS_SESSION: "acts",
+}
 
 
 class _Stage(NamedTuple):
@@ -34,15 +41,15 @@ class LinkFilter:
         self._detect_traps = policy.detect_traps
         self._previous = previous
         self._summaries = summaries
+        self._sources: dict[str, str] = {}  # by URL, the page that first linked to it
+        self._asked: set[str] = set()  # the links that a predicate picks
         self._views = DuplicateViews(summaries, policy.link_rules.signed_in)
-        self._listings = ListingViews(summaries)
-        self._tools = ToolPages(summaries)
+        self._listings = ListingViews(summaries, self._sources)
+        self._tools = ToolPages(previous.same_query)
         self._random = RandomLinks(previous.pages if policy.detect_traps and previous.same_query else {})
         self._filters = FilterCombinations()
         self._series = NumberedSeries()
         self._fresh = FreshParameters(previous.pages if policy.detect_traps else {})
-        self._sources: dict[str, str] = {}  # by URL, the page that first linked to it
-        self._asked: set[str] = set()  # the links that a predicate picks
         # A link that one of these lets go passes on to the next.
         self._stages = [
             _Stage(self._filters.holds, self._filters.release),
@@ -75,7 +82,9 @@ class LinkFilter:
         A view may come to show something of its own, so a crawl that asks for everything looks again.
         """
         last = self._previous.statuses.get(url)
-        if last != ENDS_SESSION and (last not in (A_VIEW, GENERATED) or not self._previous.conditional):
+        # Only a request shows whether a page is still `noindex`. Where a link leads at random, it goes on doing so.
+        is_kept = self._previous.conditional or (last == RANDOM and self._previous.same_query)
+        if last != ENDS_SESSION and not (last in (A_VIEW, GENERATED, RANDOM) and is_kept):
             return None
         if self._link_rules.wanted(url, url.partition("?")[0], marks):
             return None
@@ -113,7 +122,11 @@ class LinkFilter:
         name = self._fresh.saw(url, summary) if "?" in url and not self._tools.looks_like_one(summary) else None
         if name and not self._link_rules.includes(url):
             raise FreshParameterError(name)
+        was_generated = self._previous.same_query and self._previous.statuses.get(url) == GENERATED
         if self._random.is_random(url):
+            return RANDOM
+        if was_generated and self._tools.looks_like_one(summary):
+            self._tools.remember(url, self._sources.get(url, url))
             return GENERATED
         return A_VIEW if self._views.is_view(url, summary) or self._listings.is_view(url, summary) else None
 

@@ -5,7 +5,7 @@ listing. Then a few of each kind are requested and compared with it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
@@ -19,8 +19,8 @@ from crawler.urls import pairs_of, path_of, with_pairs
 
 PROBES = 4  # values of one filter that decide for the others
 FILTER_BAR = 3  # parameters that one page offers. With fewer, they may be tabs or a product's variants
-NO_RESULTS = 25  # words in which a filter says that it has found little or nothing
-ITEMS = 5  # links that it then lacks
+CAPTION = 25  # words in which a view says what it shows, or that it has found nothing
+ITEMS = 5  # links that a filter takes away
 
 Choice = frozenset[str]  # the parameters of a URL, without its page number
 
@@ -47,8 +47,10 @@ class _Shown:
 class ListingViews:
     """Delays the filters of known pages, and learns which of them are only other views."""
 
-    def __init__(self, summaries: Mapping[str, Summary]) -> None:
+    def __init__(self, summaries: Mapping[str, Summary], met: Container[str]) -> None:
+        """`met` are the URLs that the crawl has requested, or may yet."""
         self._summaries = summaries
+        self._met = met
         self._filters: dict[tuple[str, frozenset[str]], _Filter] = defaultdict(_Filter)  # by path and parameters
         self._members: dict[str, _Filter] = {}
         self._offered: dict[str, set[str]] = defaultdict(set)  # by path, the parameters that its pages offer
@@ -74,7 +76,7 @@ class ListingViews:
 
     def holds(self, url: str, source: str) -> bool:
         listing = source if _path(url) == _path(source) else _path(url)
-        if listing not in self._summaries or not self._summaries[listing].line_keys:
+        if not (self._summaries[listing].line_keys if listing in self._summaries else listing in self._met):
             return False
         keys = frozenset(pair.partition("=")[0] for pair in _choice(url) - _choice(listing))
         if not (keys or self._is_first_page(url)) or not words.NAMING_KEYS.isdisjoint(map(plain, keys)):
@@ -124,8 +126,12 @@ class ListingViews:
         links = _links_elsewhere(url, summary)
         if not shown.lines or not links <= shown.links:
             return False
-        has_fewer = self._has_filter_bar(_path(url)) and len(shown.links - links) >= ITEMS
-        return line_keys.words_in(line_keys.unpack(summary.line_keys) - shown.lines) <= (NO_RESULTS if has_fewer else 0)
+        lines, offered = line_keys.unpack(summary.line_keys), len(self._offered[_path(url)])
+        new_words = line_keys.words_in(lines - shown.lines)
+        is_mostly_known = 3 * new_words <= line_keys.words_in(lines)
+        has_fewer = offered >= FILTER_BAR and len(shown.links - links) >= ITEMS
+        is_marked = is_mostly_known and (summary.noindex or offered >= 2 * FILTER_BAR)
+        return new_words <= (CAPTION if has_fewer or is_marked else 0)
 
     def _has_filter_bar(self, path: str) -> bool:
         return len(self._offered[path]) >= FILTER_BAR

@@ -2,13 +2,13 @@
 
 `noindex` alone says little, since an imprint or a second page of results has it too. A page with little prose that has
 it is a suspect, on a site whose start page has not. It is a tool page if many pages each have one of its kind, or if
-it leads only to more suspects, which are itself in other forms or lead further still. So are the other suspects whose
-addresses start as only those of tool pages do.
+it leads only to more suspects, and those lead further still. So are the other suspects whose addresses
+start as only those of tool pages do.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from urllib.parse import unquote_plus
@@ -37,8 +37,9 @@ class _Links:
 class ToolPages:
     """Delays the links that may lead to tool pages, and gives a verdict on each suspect."""
 
-    def __init__(self, summaries: Mapping[str, Summary]) -> None:
-        self._summaries = summaries
+    def __init__(self, is_site_known: bool) -> None:
+        """Wikis keep new articles out of the index for a while. So on a known site, leading on says nothing."""
+        self._is_site_known = is_site_known
         self._site_is_indexed: bool | None = None
         self._kinds: dict[str, _Links] = defaultdict(_Links)
         self._suspects: dict[str, _Links] = {}  # that have no verdict yet
@@ -135,9 +136,9 @@ class ToolPages:
                 continue
             if any(has_only_tools(url[: end.end()]) for end in _SEPARATOR.finditer(url, len(origin_of(url)) + 1)):
                 self._condemn(url)
-            elif links.waiting and not links.asked:
+            elif links.waiting and not links.asked and not self._is_site_known:
                 probes += self._take(links, _unlike_each_other(list(links.waiting))[:PROBES])
-            elif not self._has_real_page(links) and any(self._is_more_of(url, one) for one in links.asked):
+            elif not self._has_real_page(links) and any(map(self._leads_further, links.asked)):
                 self._condemn(url)
             else:
                 self.verdicts[url] = False
@@ -153,12 +154,8 @@ class ToolPages:
     def _has_real_page(self, links: _Links) -> bool:
         return any(self._is_tool.get(url) is False for url in links.asked[:PROBES])
 
-    def _is_more_of(self, suspect: str, probe: str) -> bool:
-        """Whether the probe is the suspect in another form, or a suspect that leads further."""
-        if probe not in self._suspects:
-            return self.verdicts.get(probe, False)
-        is_same = "?" in probe and self._summaries[probe].title == self._summaries[suspect].title
-        return is_same or len(self._suspects[probe].waiting) >= BRANCHES
+    def _leads_further(self, url: str) -> bool:
+        return len(self._suspects[url].waiting) >= BRANCHES if url in self._suspects else self.verdicts.get(url, False)
 
     def _condemn(self, url: str) -> None:
         if links := self._suspects.pop(url, None):

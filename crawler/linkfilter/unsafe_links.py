@@ -133,6 +133,8 @@ def unsorted(url: str) -> str:
 
     def orders(pair: str) -> bool:
         key, value = _read(pair)
+        if key in ("asc", "desc"):
+            return sorts or value in ("0", "1")
         if key in words.DIRECTION_KEYS:  # `order=1207` and `dir=docs` name pages
             return sorts or value in ("asc", "desc") or (key == "order" and value.isalpha())
         return key in words.SORT_KEYS or _APACHE_SORT.fullmatch(pair) is not None

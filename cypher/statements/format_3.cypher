@@ -5,11 +5,6 @@ MATCH (s:Status:Webdelta {watch: $watch}) USING INDEX SEEK s:Status(watch, since
 WITH [elementId(s), s.state, s.code, s.reason] AS row
 //+ rows.bundled
 
-//: queries
-MATCH (w:Webdelta {unique: $unique})-[:HAS_REVISION]->(r) USING INDEX SEEK w:Webdelta(unique)
-WITH [elementId(r), r.query] AS row
-//+ rows.bundled
-
 //: set
 UNWIND $rows AS row
 MATCH (x) WHERE elementId(x) = row[0]

@@ -37,7 +37,7 @@ CALL (w) {
     max(CASE WHEN n.error IS NOT NULL THEN [n.error, n.error_remedies] END) AS error
 }
 WITH [
-  w.name, r.query, r.number, w.published, w.paused IS NOT NULL, [w.trouble, w.trouble_remedies],
+  w.name, r.query, r.number, w.published, coalesce(w.default_alert, 'major'), w.paused IS NOT NULL, [w.trouble, w.trouble_remedies],
   coalesce(w.failures, 0), coalesce(w.refused, []), notices, error,
   CASE WHEN w.lease_until > datetime() THEN [w.lease_machine, w.lease_process] END, [w.lacking, w.lacking_remedies],
   [time IN [w.ran_at, w.last_success, w.failed_at, ready_at, due_at, w.lacking_since, w.leapt_from, w.leapt_to] |

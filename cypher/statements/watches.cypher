@@ -4,14 +4,15 @@ MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique) WHERE w
 //: all
 MATCH (w:Webdelta:Watch)-[:HAS_REVISION]->(r {number: w.revision})
 WHERE w.removing IS NULL
-WITH [w.name, r.query, r.number, w.published] AS row ORDER BY row[0]
+WITH [w.name, r.query, r.number, w.published, coalesce(w.default_alert, 'major')] AS row ORDER BY row[0]
 //+ rows.bundled
 
 //: one
 //+ watch
   AND w.removing IS NULL
 MATCH (w)-[:HAS_REVISION]->(r {number: w.revision})
-RETURN w.name AS name, r.query AS query, r.number AS revision, w.published AS published
+RETURN w.name AS name, r.query AS query, r.number AS revision, w.published AS published,
+  coalesce(w.default_alert, 'major') AS default_alert
 
 //: claim
 MERGE (w:Webdelta {unique: $unique})
@@ -102,7 +103,8 @@ MATCH (w:Webdelta {unique: name.unique}) USING INDEX SEEK w:Webdelta(unique) WHE
 OPTIONAL MATCH (s:Snapshot {watch: w.name, number: w.published}) USING INDEX SEEK s:Snapshot(watch, number)
 WITH w, s, [(s)-[:USED]->(r) | r][0] AS r
 WITH [
-  [w.name, [(w)-[:HAS_REVISION]->(now) WHERE now.number = w.revision | now.query][0], w.revision, w.published],
+  [w.name, [(w)-[:HAS_REVISION]->(now) WHERE now.number = w.revision | now.query][0], w.revision, w.published,
+    coalesce(w.default_alert, 'major')],
   //+ snapshot
   , [(s)-[start:STARTS_AT]->(p) | [start.variable, p.url]]
 ] AS row

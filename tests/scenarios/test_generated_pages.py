@@ -76,6 +76,8 @@ def test_tool_pages_are_left_out_and_an_imprint_is_not(site, watch, cli):
     assert watch.pages() == sorted(["/", "/imprint", *(f"/w/{name}" for name in NAMES)])
     assert watch.run() == {}
     assert not any("Tool:" in path for path in site.asked())
+    assert watch.run(refetch=True) == {}
+    assert len(watch.pages()) == 8
     watch.edit(include="*/Tool:Recent")
     assert watch.run() == {}
     assert "/w/Tool:Recent" in watch.pages()
@@ -119,6 +121,15 @@ def test_a_random_page_is_no_change_and_a_moved_pointer_is(site, watch):
     site.pages["/satunnainen"] = lambda request: redirect(f"/{next(targets)}", 302)
     site.pages["/latest"] = lambda request: redirect(f"/{latest}", 302)
     watch.start()
-    assert watch.run() == watch.run() == {}
+    assert watch.run() == watch.run(refetch=True) == watch.run() == {}
     latest = "gifts"
     assert watch.run() == {"/latest": "modified content"}
+
+
+def test_new_articles_that_a_wiki_keeps_out_of_the_index_for_now_are_added(site, watch):
+    site.pages = {"/": page("Start")}
+    watch.start()
+    new = {"/a": ["/b", "/a?version=1"], "/b": ["/c", "/d"], "/c": [], "/d": []}
+    site.pages = {path: unlisted(path, "A few words on what is new here.", links) for path, links in new.items()}
+    site.pages |= {"/": page("Start", links=["/a"]), "/a?version=1": site.pages["/a"] + "<p>Version 1"}
+    assert watch.run() == {"/": "modified content"} | dict.fromkeys(new, "added new")

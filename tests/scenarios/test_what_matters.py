@@ -122,7 +122,6 @@ def test_only_major_changes_alert_unless_all_are_asked_for(site, watch, cli, hoo
 
     shop(site)
     watch.start(notify=hook.destination, alert="all")
-    watch.edit(notify=hook.destination)  # a query that is replaced keeps that
     assert told(year=2026) == (["1 modified"], 1, 0)
     assert "1 minor: 1 in the template" in cli("diff", watch.name)[1]
     assert "(minor: in the template)" in cli("show", watch.name, "/")[1]

@@ -4,7 +4,9 @@ import gzip
 import json
 import random
 import shutil
+from email.message import Message
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -52,8 +54,23 @@ def as_far_as(expected, found):
     return found
 
 
+def in_url_order(answer):
+    """Changes now come in the order of their importance."""
+    lists = [name for name in ("pages", "changes") if name in answer and isinstance(answer[name], list)]
+    ordered = {name: sorted(answer[name], key=lambda one: (one.get("snapshot"), one["url"])) for name in lists}
+    return answer | ordered if ordered else answer
+
+
+def exit_code_of_a_minor_change(tracker, site, cli, year):
+    reply = history.shop(5)[f"{history.SHOP}/"](SimpleNamespace(headers=Message()))
+    site.pages[f"{history.SHOP}/"] = f"{reply.body}<footer>© {year}</footer>"
+    taken = tracker.snapshot("old-shop")
+    assert (taken.major, taken.minor) == (0, 1)
+    return cli("diff", "old-shop", "--exit-code")[0]
+
+
 def interrupt_the_migration(monkeypatch):
-    """Ten times, just before a transaction or just after it. benchmarks/against_release.py kills a process instead."""
+    """Ten times, just before a transaction or just after it. benchmarks/upgrade.py kills a process instead."""
     rng, write = random.Random(1), Lease.write
     for _ in range(10):
         steps = iter(range(rng.randrange(4)))
@@ -86,7 +103,8 @@ def test_its_data_opens_whole_and_the_upgrade_is_no_change(
             expected = {"pages": expected["pages"]} if "pages" in expected else {}
         for edit in expected["site_wide"] if question.startswith("diff") and "watch" in expected else ():
             del edit["rule"]  # advice, which a release may improve
-        assert as_far_as(expected, answers[question]) == expected, question
+        expected, found = in_url_order(expected), in_url_order(answers[question])
+        assert as_far_as(expected, found) == expected, question
     assert lines(release, "graph") - set(surface.graph_names(cypher)) == set()
 
     changes = cli.json("changes", "old-shop")["changes"]
@@ -95,6 +113,9 @@ def test_its_data_opens_whole_and_the_upgrade_is_no_change(
     assert all(excerpts)
     assert any("$40" in excerpt and "$39" in excerpt for excerpt in excerpts), excerpts
     assert {change["significance"] for change in changes} == {"major", "minor"}
+    assert all((change["importance"] >= 20) == (change["significance"] == "major") for change in changes)
+    assert any("price" in change["signals"] for change in changes)
+    assert "alert: all" in cli("list", "--format", "yaml")[1]
 
     site.pages = history.shop(5)
     with Tracker() as upgraded:
@@ -111,6 +132,9 @@ def test_its_data_opens_whole_and_the_upgrade_is_no_change(
         assert "webdelta diff old-shop 4 5" in queued["message"]
         upgraded.snapshot("old-manual", history.manual(tmp_path, 2))
         assert upgraded.diff("old-manual").pages == []
+        assert [exit_code_of_a_minor_change(upgraded, site, cli, year) for year in (2031, 2032)] == [1, 1]
+        upgraded.edit("old-shop", alert="major")
+        assert exit_code_of_a_minor_change(upgraded, site, cli, 2033) == 0
         assert upgraded.check(history.WATCHES) == []
 
 

@@ -38,7 +38,7 @@ def test_deltas_and_reasons(cli):
     assert pages(delta["delta_minus"]) == sorted(EXPECTED["delta_minus"])
     assert pairs(delta["delta_modified"]) == sorted(EXPECTED["delta_modified"])
     for change in ("added", "removed", "modified"):
-        assert [page["url"] for page in delta["pages"] if page["change"] == change] == EXPECTED[f"{change}_pages"]
+        assert sorted(page["url"] for page in delta["pages"] if page["change"] == change) == EXPECTED[f"{change}_pages"]
     for reason, urls in EXPECTED["removed_reasons"].items():
         assert [page["url"] for page in delta["pages"] if page["reason"] == reason] == urls
     by_url = {page["url"].removeprefix(SITE): page for page in delta["pages"]}

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
 
+from graphstore import watches
 from graphstore.records import BrokenLink, Change, Edit, LinkChange, SiteWideEdit, TuplePair, UnknownPage, WebTuple
 from webdelta.changes import filters
 from webdelta.diff.algebra import WebTable
@@ -16,6 +17,7 @@ from webdelta.render.html.report import MAX_TUPLES
 from webdelta.render.pictures.delta_view import DeltaView
 from webdelta.render.pictures.picture import Picture
 from webdelta.render.text.markdown import delta_markdown
+from webdelta.watch.definition import with_alert
 from webdelta_errors import WebdeltaError
 from webdelta_errors.remedies import UseOption
 
@@ -96,7 +98,11 @@ class Delta:
 
     def has(self, kinds: Collection[str] = CHANGES, alert: bool = False) -> bool:
         """Whether there is something of these kinds to report. With `alert`, that setting of the watch applies."""
-        return filters.has(self.record, kinds, self._compared.policy.query.settings, alert)
+        compared = self._compared
+        query = with_alert(
+            compared.policy.query, watches.find(compared.comparison.new.db, compared.watch).default_alert
+        )
+        return filters.has(self.record, kinds, query.settings, alert)
 
     def page(self, url: str) -> PageDiff:
         """What changed inside one page. `url` may be a path, or a URL without its scheme."""

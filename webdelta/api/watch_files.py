@@ -24,7 +24,7 @@ from webdelta.api.watches import follow_edit, remove
 from webdelta.records import PlanStep
 from webdelta.watch import definition
 from webdelta.watch.address_keys import with_secret_keys
-from webdelta.watch.definition import free_name, replacing
+from webdelta.watch.definition import free_name, in_effect
 from webdelta.watch.secrets import Secrets
 from webdelta_errors import WebdeltaError, combine, diagnostic
 
@@ -87,9 +87,10 @@ def apply(connection: Connection, path: str | Path, dry_run: bool, prune: bool) 
     steps, saved = [], []
     for entry in entries:
         old, url = existing.pop(entry.name, None), _display_url(entry.query.addresses[0])
-        before = parse(old.query) if old else None
-        query = replacing(before, entry.query) if before else entry.query
-        query = before if before and watch_file.is_same(before, query) else with_secret_keys(query, secrets)
+        if old and any(watch_file.is_same(one, entry.query) for one in (parse(old.query), in_effect(old))):
+            query = parse(old.query)
+        else:
+            query = with_secret_keys(entry.query, secrets)
         notes = _differences(old.query, query.text) if old else []
         if bool(old and old.paused) != entry.paused:
             notes.append("+ paused" if entry.paused else "- paused")
@@ -109,7 +110,7 @@ def apply(connection: Connection, path: str | Path, dry_run: bool, prune: bool) 
 def as_yaml(connection: Connection) -> str:
     from webdelta.importers.watch_file import Entry, written
 
-    entries = [Entry(one.name, parse(one.query), one.paused) for one in scheduler.states(connection.db)]
+    entries = [Entry(one.name, in_effect(one), one.paused) for one in scheduler.states(connection.db)]
     return written(entries, Secrets(connection.home))
 
 

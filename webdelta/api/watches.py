@@ -65,7 +65,6 @@ def add(
     if replace:
         with suppress(NotFoundError):
             old = parse(watches.find(connection.db, name).query)
-            query = definition.replacing(old, query)
     _validate(old, query, secrets, trusted)
     lost = definition.dropped(old, query) if old else []
     with secrets.saving():

@@ -189,9 +189,9 @@ class Describer:
 
     def finish(self) -> list[SiteWideEdit]:
         self._echoes.mark()
-        self._copies.mark()
         modified = [change for change in self._changes if change.change == "modified"]
         shared = site_wide.gather(modified, self._site.pages)
+        self._copies.mark()
         for change in self._changes:
             pinned = self._pinned.get(change.url)
             if pinned:

@@ -35,14 +35,16 @@ class Copies:
 
 def _above(url: str) -> Iterator[str]:
     """The addresses that this one adds to, the shortest first."""
-    for end in re.finditer("[/?]", url):
+    for end in re.finditer("[/?&]", url):
         yield from (url[: end.start()], url[: end.end()])
 
 
 def _mark(copy: Change, first: Change) -> None:
-    edits = {replace(edit, headings=()) for edit in first.edits if not edit.why}
-    links = {(link.target, link.change) for link in first.links if not link.why}
-    if all(edit.why or replace(edit, headings=()) in edits for edit in copy.edits):
+    edits = {replace(edit, headings=()) for edit in first.edits if edit.why in ("", ECHO)}
+    links = {(link.target, link.change) for link in first.links if link.why in ("", ECHO)}
+    if not all(edit.why for edit in copy.edits) and all(
+        edit.why or replace(edit, headings=()) in edits for edit in copy.edits
+    ):
         copy.edits = [replace(edit, why=edit.why or ECHO) for edit in copy.edits]
         copy.links = [replace(k, why=k.why or ECHO) if (k.target, k.change) in links else k for k in copy.links]
         first.echoed_in.append(copy.url)

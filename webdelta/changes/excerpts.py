@@ -6,6 +6,7 @@ from itertools import islice
 from crawler.content.extracted import Content
 from crawler.words import run_on
 from graphstore.records import Change, Edit, LinkChange
+from webdelta.changes.importance import IN_TITLE
 from webdelta.records import SITE_WIDE, TITLE
 from webdelta.text import clipped, safe
 
@@ -26,8 +27,8 @@ def telling(change: Change) -> tuple[list[Edit], list[LinkChange]]:
 
 
 def weightiest(edits: Sequence[Edit]) -> Edit:
-    """A title is shown beside its excerpt anyway."""
-    return max(edits, key=lambda edit: (edit.headings != TITLE, edit.weight))
+    """A title is shown beside its excerpt anyway, so an edit of the same kind in the text goes first."""
+    return max(edits, key=lambda edit: edit.weight - (IN_TITLE + 1) * (edit.headings == TITLE))
 
 
 def heading_of(edit: Edit, title: str) -> str:

@@ -1,10 +1,9 @@
 """The migration to storage format 3: statuses get a kind, links lose the lists that say nothing, labels have one rule,
-changes get an importance, and a query that has alerted on all changes by default says so.
+changes get an importance, and the watch keeps `all` as its default for `alert`.
 
 Bodies stay as they are, each compressed alone. A page's current version gets its extracted content from the next crawl.
 """
 
-from cypher.rewrite import with_default
 from cypher.statements import statement
 from graphstore import labels, watches
 from graphstore.batches import batches
@@ -13,7 +12,6 @@ from graphstore.database import Run
 from graphstore.inbox_fields import places_of
 from graphstore.lease import Lease
 from graphstore.records import Snapshot
-from graphstore.schema import naming
 from webdelta.changes.importance import rank, weighed, weighed_link
 from webdelta.progress import Progress
 from webdelta.storage.status_kinds import kind_of
@@ -30,8 +28,7 @@ def migrate(lease: Lease, progress: Progress) -> None:
     for done, batch in enumerate(batches(pages, PAGES_AT_A_TIME)):
         progress(f"Upgrading {watch}", done * PAGES_AT_A_TIME, len(pages))
         lease.write_rows("format_3.shorten_links", batch)
-    queries = db.rows(statement("format_3.queries"), **naming(watch))
-    lease.write_rows("format_3.set", [[id, {"query": with_default(text, "alert", "all")}] for id, text in queries])
+    lease.set(default_alert="all")
     for snapshot in watches.snapshots(db, watch):
         if snapshot.added or snapshot.removed or snapshot.modified:
             _rank_changes(lease, snapshot)

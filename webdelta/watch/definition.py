@@ -21,7 +21,7 @@ from cypher.rewrite import checked, site_settings, with_default, with_settings
 from cypher.settings import ALIASES, DEFAULTS, SETTINGS, Settings, repeats
 from cypher.shorthand import DEFAULT_DEPTH, PATTERN_SETTINGS, site_query
 from cypher.tokens import MAX_QUERY_LENGTH, quote
-from graphstore.records import label_stem
+from graphstore.records import WatchInfo, label_stem
 from webdelta.watch.address_keys import as_text, with_secret_keys
 from webdelta.watch.secret_needs import PRIVATE
 from webdelta.watch.secrets import Secrets, only_whole_fields
@@ -92,9 +92,13 @@ def with_rules(settings: Settings, rules: Mapping[str, object]) -> Settings:
     return replace(settings, **added)
 
 
-def replacing(old: Query, new: Query) -> Query:
-    """A watch that alerts on all changes goes on doing so, unless its new query says otherwise."""
-    return parse(with_default(new.text, "alert", "all")) if old.settings.alert == "all" else new
+def in_effect(watch: WatchInfo) -> Query:
+    """Its query, with the watch's own default for `alert` written out."""
+    return with_alert(parse(watch.query), watch.default_alert)
+
+
+def with_alert(query: Query, default: str) -> Query:
+    return query if default == DEFAULTS.alert else parse(with_default(query.text, "alert", default))
 
 
 def dropped(old: Query, new: Query) -> list[str]:
@@ -108,7 +112,7 @@ def dropped(old: Query, new: Query) -> list[str]:
         lost = []
         if repeats(name):
             lost = [one for one in was if one not in now]
-        elif was != default and now == default and name != "alert":
+        elif was != default and now == default:
             lost = [was]
         for value in lost:
             found.append(name if name in PRIVATE or isinstance(value, bool) else f"{name} {quote(str(value))}")

@@ -135,7 +135,9 @@ class Timetable:
         trouble = combine(cause, clock, undelivered, refused, *state.warnings) or None
         health = (state.paused, state.last_success, self.next_run(now), trouble, state.failures, state.notices)
         names = self._settings.title, self._settings.group
-        return WatchStatus(state.name, state.query, state.revision, state.published, *health, *names, state.busy)
+        return WatchStatus(
+            state.name, state.query, state.revision, state.published, state.default_alert, *health, *names, state.busy
+        )
 
 
 def wrong_clock(last_run: datetime) -> str:

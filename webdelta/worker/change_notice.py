@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from graphstore import watches
 from graphstore.changes import History
 from graphstore.database import Database
 from graphstore.notices import flapping
@@ -10,6 +11,7 @@ from webdelta.changes import filters
 from webdelta.faults import log_and_continue
 from webdelta.history.search import ChangeQuery
 from webdelta.notices import content
+from webdelta.watch.definition import with_alert
 from webdelta.watch.policy import QueryPolicy
 
 
@@ -22,7 +24,7 @@ def notice_of(
         found = ChangeQuery(policy, where=settings.notify_where).run(History(db, watch, [new]))
         flaps = flapping(db, watch, new.number) if settings.quiet_flapping else {}
         changes = [change for change in filters.reported(found, settings) if not flaps.get(change.url)]
-        only_major = settings.alert == "major"
+        only_major = with_alert(policy.query, watches.find(db, watch).default_alert).settings.alert == "major"
         if not any(filters.matters(change, shared) or not only_major for change in changes):
             return None
         return content.about_changes(watch, new, changes, shared, flaps, only_major)

@@ -25,7 +25,7 @@ def shop(**prices):
 def told(tracker, name):
     return [
         (f"{one.taken_at:%Y-%m}", one.url.removeprefix(SITE), one.change, one.reason, one.excerpt, one.values)
-        for one in tracker.changes(name)
+        for one in sorted(tracker.changes(name), key=lambda change: (change.snapshot, change.url))
     ]
 
 

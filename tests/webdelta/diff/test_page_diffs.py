@@ -66,7 +66,7 @@ def test_show_gives_words_under_their_headings(watch, cli):
     text = cli("show", watch.name, "/", 1, 2)[1]
     assert "Leaflet 2 › Use\n  Take [-one-] {+two+} pill daily.\n" in text
     assert 'link relabelled: "/a" → "A"' in text
-    assert cli.json("diff", watch.name)["pages"][0]["excerpt"] == "None known. [-Gone soon.-] {+<Yet>+} (+4 more)"
+    assert cli.json("diff", watch.name)["pages"][0]["excerpt"] == "Leaflet {+2+} (+4 more)"
 
 
 @pytest.mark.usefixtures("edited")

@@ -54,7 +54,9 @@ def shop(tracker, tmp_path_factory):
     ],
 )
 def test_filters(cli, shop, flags, expected):
-    assert [f"{c['snapshot']}{c['title']}" for c in cli.json("changes", shop, *flags)["changes"]] == expected.split()
+    found = cli.json("changes", shop, *flags)["changes"]
+    assert found == sorted(found, key=lambda change: (change["snapshot"], -change["importance"]))
+    assert sorted(f"{change['snapshot']}{change['title']}" for change in found) == expected.split()
 
 
 def test_a_predicate_on_another_variable_holds_through_a_tuple(tracker, drugs):

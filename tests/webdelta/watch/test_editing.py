@@ -100,7 +100,7 @@ def test_a_space_before_a_colon_is_a_delta_with_a_rule_that_works(cli, site, wat
         site.pages = {path: page(path, note) for path in ("/a", "/b", "/c")} | {"/": page("Home", "", "abc")}
 
     publish("Note: closed")
-    watch.start(notify=hook.destination)
+    watch.start(notify=hook.destination, alert="all")
     publish("Note : closed")
     assert len(watch.run()) == 3
     assert "[-Note:-] {+Note :+}" in hook.told()[0]["message"]

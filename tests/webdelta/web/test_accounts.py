@@ -24,7 +24,8 @@ LEAST = {
     "reader": """GET / /account /ask /changes/{id} /feed.atom /metrics /trends /watches W W/changes W/delta W/feed.atom
         W/marked W/pages W/read W/versions /api/changes/{id} /api/inbox /api/keys /api/trends /api/unread /api/watches
         /apiW /apiW/changes /apiW/diff /apiW/history /apiW/page /apiW/pages /apiW/progress /apiW/show /apiW/snapshots
-        /apiW/evidence /api/changes/{id}/evidence /apiW/screenshot /apiW/table /apiW/versions /apiW/view;
+        /apiW/evidence /api/changes/{id}/evidence /apiW/screenshot /apiW/table /apiW/versions /apiW/view
+        /apiW/lessons;
         POST /account /changes/{id}/marks /read /sign-out /api/algebra /api/ask/{language} /api/cypher /api/inbox/read
         /api/keys /api/password /apiW/table;
         PATCH /api/changes/{id}; DELETE /api/keys/{id}""",
@@ -32,8 +33,9 @@ LEAST = {
         /api/changes/{id}/silencers /api/people /apiW/pick /backups /api/backups /api/backups/{name};
         POST /actions /example /new /people W/edit W/rules /api/actions /api/drafts/site /api/example /api/people
         /api/survey /api/watches /apiW/snapshots /apiW/test-notice /apiW/trial /apiW/preview /api/drafts/drawing
-        /api/drafts/text /api/import W/backfill /apiW/backfill;
-        PUT /apiW; PATCH /apiW /api/people/{name}; DELETE /apiW /api/people/{name}""",
+        /api/drafts/text /api/import W/backfill /apiW/backfill /changes/{id}/lessons /api/changes/{id}/lessons
+        W/lessons/{id}/forget;
+        PUT /apiW; PATCH /apiW /api/people/{name}; DELETE /apiW /api/people/{name} /apiW/lessons/{id}""",
 }
 
 

@@ -191,7 +191,7 @@ def test_an_edit_teaches_its_place_and_that_can_be_seen_and_undone(app, tab, tra
     tab.locator("#edit-0").get_by_role("button", name="This mattered").click()
     expect(tab.locator("#edit-0")).to_contain_text("Learnt: an edit here matters.")
     tab.goto(f"{app}/watches/{name}/edit")
-    expect(tab.locator("#lessons")).to_contain_text("Matters: Returns are {+not+} refunded")
+    expect(tab.locator("#lessons")).to_contain_text("Matters: Refunds: Returns are {+not+} refunded")
     tab.locator("#lessons").get_by_role("button", name="Undo").click()
     expect(tab.locator("#lessons")).to_have_count(0)
     assert tracker.lessons(name) == []

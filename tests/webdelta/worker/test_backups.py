@@ -101,7 +101,7 @@ def test_a_failed_backup_is_trouble_and_one_notice_until_one_is_written(watch, t
 
 
 def test_a_watch_that_is_removed_meanwhile_does_not_cost_the_others_their_backup(watch, tracker, monkeypatch, tmp_path):
-    removed = WatchInfo("w-removed", "a[url] EQUALS 'site.test'", 1, 0)
+    removed = WatchInfo("w-removed", "a[url] EQUALS 'site.test'", 1, 0, "major")
     monkeypatch.setattr(watches, "all_watches", lambda db: [removed, watches.find(db, watch.name)])
     assert tracker.backup(tmp_path / "backup") == [watch.name]
     assert tracker.restore(tmp_path / "backup", replace=True) == [watch.name]

@@ -8,6 +8,7 @@ from cypher.parser import parse
 from cypher.settings import SETTINGS, repeats
 from graphstore.records import WatchInfo
 from webdelta.api.notices import Sent
+from webdelta.watch.definition import in_effect
 from webdelta.watch.schedule import WatchStatus
 from webdelta.web import forms, messages, secret_fields
 from webdelta.web.context import Here, RequestContext, beside_form
@@ -41,7 +42,7 @@ def settings_page(context: Here, name: str) -> Response:
 @router.post("/watches/{name}/edit", include_in_schema=False)
 def settings_form(context: Here, name: str) -> Response:
     (watch,) = context.tracker.status(name)
-    now, shown = forms.shown(parse(watch.query)), _TEXTS.validate_json(context.form.get("shown", "{}"))
+    now, shown = forms.shown(in_effect(watch)), _TEXTS.validate_json(context.form.get("shown", "{}"))
     typed = {one: "\n".join(context.form.get(one, "").splitlines()) for one in shown if one in now}
     changed = {one: text for one, text in typed.items() if text not in (shown[one], now[one])}
     as_typed = {one: text for one, text in context.form.items() if one not in now} | changed
@@ -100,7 +101,7 @@ def _amendment(context: RequestContext, changed: dict[str, str], typed: dict[str
 def _form(
     context: RequestContext, watch: WatchStatus, typed: dict[str, str], status: int = 200, **values: object
 ) -> Response:
-    query = parse(watch.query)
+    query = in_effect(watch)
     shown = forms.shown(query)
     given = {"watch": watch, "query": query, "shown": shown, "typed": shown | typed, "errors": {}, "sent": None}
     choices = {"scopes": forms.SCOPES, "fields": forms.FIELDS, "labels": forms.LABELS}
