@@ -63,7 +63,7 @@ def in_url_order(answer):
 
 def exit_code_of_a_minor_change(tracker, site, cli, year):
     reply = history.shop(5)[f"{history.SHOP}/"](SimpleNamespace(headers=Message()))
-    site.pages[f"{history.SHOP}/"] = f"{reply.body}<footer>© {year}</footer>"
+    site.pages[f"{history.SHOP}/"] = f"{reply.body}<nav>Since {year}</nav>"
     taken = tracker.snapshot("old-shop")
     assert (taken.major, taken.minor) == (0, 1)
     return cli("diff", "old-shop", "--exit-code")[0]

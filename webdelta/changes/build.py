@@ -162,7 +162,7 @@ class Describer:
         self._changes = changes
         self._site = site
         self._echoes = Echoes(changes, site.pages, site.redirects)
-        self._copies = Copies()
+        self._copies = Copies(changes)
         self._pinned: dict[str, set[Edit | LinkChange]] = {}  # by page: what matters, whatever else speaks against it
         self._told = {change.url for change in changes if change.change != "modified"}
         self._hrefs: dict[str, str] = {}

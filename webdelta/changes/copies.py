@@ -1,36 +1,37 @@
 """One page at several addresses, as under `/activity` and `/activity/weekly`. The shortest tells what changed."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from graphstore.records import Change
 from webdelta.changes.echoes import ECHO
 from webdelta.changes.pair import Pair
 
-ALIKE = 0.7  # of their lines, that two copies share
+ALIKE = 0.75  # of their lines, that two copies share
 
 
 class Copies:
     """Finds the edits that a page with the same title and nearly the same text has too, at an address above."""
 
-    def __init__(self) -> None:
-        self._pages: dict[int, dict[str, tuple[Change, set[int]]]] = defaultdict(dict)  # by title, then URL
+    def __init__(self, changes: Sequence[Change]) -> None:
+        titled = {(one.title, one.url): one for one in changes if one.change == "modified" and one.title}
+        self._pairs: list[tuple[Change, Change]] = []  # each possible copy, with the page above it
+        for (title, url), change in titled.items():
+            above = next((titled[title, one] for one in _above(url) if (title, one) in titled), change)
+            self._pairs += [(change, above)] if above is not change else []
+        self._lines = {change.url: set[int]() for pair in self._pairs for change in pair}
 
     def note(self, change: Change, pair: Pair) -> None:
-        if change.change == "modified" and pair.new.title and not all(edit.why for edit in change.edits):
-            lines = [pair.new.lines[number] for number in pair.new.main_lines]
-            name = hash((pair.new.title, *(line.text for line in lines if line.level == 1)))
-            self._pages[name][change.url] = change, {hash(line.text) for line in lines}
+        if change.url in self._lines and not all(edit.why for edit in change.edits):
+            self._lines[change.url].update(hash(pair.new.lines[number].text) for number in pair.new.main_lines)
 
     def mark(self) -> None:
-        for pages in self._pages.values():
-            for url in sorted(pages, key=len, reverse=True):
-                change, lines = pages[url]
-                first, its_lines = next(pages[one] for one in (*_above(url), url) if one in pages)
-                if first is not change and len(lines & its_lines) >= ALIKE * len(lines | its_lines):
-                    _mark(change, first)
+        """Once every change has been noted."""
+        for copy, above in self._pairs:
+            ours, theirs = self._lines[copy.url], self._lines[above.url]
+            if ours and len(ours & theirs) >= ALIKE * len(ours | theirs):
+                _mark(copy, above)
 
 
 def _above(url: str) -> Iterator[str]:

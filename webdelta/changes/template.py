@@ -123,9 +123,11 @@ class Evidence:
 
     @cached_property
     def _prose(self) -> list[int]:
-        lines = (n for n in self._content.main_lines if has_stop(self._texts[n]) or len(self._texts[n]) > 2 * PROSE)
-        own = (n for n in lines if len(self._texts[n].encode()) >= PROSE and "©" not in self._texts[n])
-        return [n for n in own if self._labels.share_of(self._texts[n]) < LINKED]
+        """The lines that are sentences of the page's own: the long ones, if it has any."""
+        texts, lines = self._texts, self._content.main_lines
+        sentences = [n for n in lines if (has_stop(texts[n]) or len(texts[n]) > 2 * PROSE) and "©" not in texts[n]]
+        own = [n for n in sentences if self._labels.share_of(texts[n]) < LINKED]
+        return [n for n in own if len(texts[n].encode()) >= PROSE] or own
 
     @cached_property
     def _has_more_of_its_own(self) -> bool:

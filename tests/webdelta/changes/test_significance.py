@@ -293,6 +293,7 @@ def test_a_link_that_nobody_sees_is_minor(link):
             '<br><a href="/n">Новости</a><br>',
         ),
         (f"{DOCUMENT}<div>© 2025 Åkerlund AB</div>", "2025", "2026"),
+        ("<h1>Hej</h1><p>Välkommen.</p><div>© 2025 Åkerlund AB</div>", "2025", "2026"),
         (f"{DOCUMENT}<div>{MENU}</div><div>© 2025 Åkerlund AB</div>", "OLD", "Jobb"),
         (
             f'{DOCUMENT}<p><a href="/en">English</a><p><a href="/de">Deutsch</a><p><a href="/OLD">OLD</a>',
