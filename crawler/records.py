@@ -26,6 +26,7 @@ FRAME = "frame"  # the rel of a frame's link
 Anchor = tuple[str, str, str]
 Anchors = dict[Anchor, tuple[str, ...]]  # each with the link variables that it fails
 LinkTest = Callable[[str, Collection[Anchor]], Anchors]  # of one page's anchors, given its URL
+ItemRow = dict[str, Any]  # the properties of an item's node
 Wall = Literal["consent", "challenge", "unsure"]
 
 
@@ -120,6 +121,7 @@ class ParsedPage:
     extras: Mapping[str, str]  # the digest of each part that the watch compares besides
     compared: list[int] | None  # the `link_key` of each target that counts, where rules leave some out
     content: bytes = b""  # as `crawler.content.extracted` packs it. Empty for a very large page
+    items: list[ItemRow] = field(default_factory=list)
 
 
 @dataclass(slots=True)

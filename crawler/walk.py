@@ -135,7 +135,7 @@ class Crawl:
                 )
 
     def ask_again(self, urls: Iterable[str]) -> Iterator[Visit]:
-        """Learn which of the pages that the walk no longer reached are gone, or have moved."""
+        """Learn which of the pages that the walk no longer reached are gone, have moved, or say something new."""
         known = self._previous.pages
         unmet = (url for url in urls if url in known and url not in self._states and self._source.covers(url))
         dropped = [url for url in unmet if url not in self.link_filter.left_out]
@@ -151,6 +151,8 @@ class Crawl:
                 yield Visit(result.asked, status)
             elif result.page != result.asked:
                 yield Visit(result.asked, Status.of_redirect(result.code, result.page))
+            elif result.parsed and not status:
+                yield Visit(result.asked, parsed=result.parsed)
 
     @property
     def _busy(self) -> bool:

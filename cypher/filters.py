@@ -1,4 +1,4 @@
-"""`--where`: the query's predicates, and those on a change itself and on a value."""
+"""`--where`: the query's predicates, and those on a change itself, on a value and on an item."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +11,8 @@ from cypher.tokens import Token, Tokens
 from cypher.values import Value
 
 ANY_PAGE = "page"
+ANY_ITEM = "item"
+STOCK = "availability"
 TEXTS = ("inserted", "deleted")
 WEIGHTS = ("significance", "why", "importance", "signals")
 AMOUNTS = ("changed.words", "changed.percent")
@@ -37,6 +39,8 @@ class Where:
     weights: list[Predicate] = field(default_factory=list)  # their attribute is one of WEIGHTS
     values: list[Predicate] = field(default_factory=list)  # their attribute is a value's name
     movements: list[Movement] = field(default_factory=list)
+    items: list[Predicate] = field(default_factory=list)  # their selector is the name of a field
+    item_movements: list[Movement] = field(default_factory=list)
     subjects: list[Token] = field(default_factory=list)  # the variables of all but `pages`
 
 
@@ -52,19 +56,65 @@ def parse_where(text: str, variables: Collection[str], values: Sequence[Value]) 
     return where
 
 
+def parse_item_where(text: str) -> Where:
+    """A filter of items alone, in which a field needs no `item[…]` around it."""
+    tokens, where = Tokens(text), Where()
+    while tokens.peek().kind != "end":
+        if not _joins(tokens):
+            _item_condition(tokens, where, tokens.accept("NOT"))
+    return where
+
+
 def read_where(tokens: Tokens, variables: Collection[str], values: Sequence[Value]) -> Where:
     """Up to a closing bracket or the end."""
     where, by_name = Where(), {value.name: value for value in values}
     while tokens.peek().kind != "end" and not tokens.at(")"):
-        if tokens.at("OR"):
-            raise tokens.error("Predicates are joined by AND. For a choice, use IN (…) or MATCHES.", tokens.peek())
-        if not (tokens.accept("AND") or tokens.accept(";")):
+        if not _joins(tokens):
             _condition(tokens, where, variables, by_name)
     return where
 
 
+def _joins(tokens: Tokens) -> bool:
+    if tokens.at("OR"):
+        raise tokens.error("Predicates are joined by AND. For a choice, use IN (…) or MATCHES.", tokens.peek())
+    return tokens.accept("AND") or tokens.accept(";")
+
+
+def _item_condition(tokens: Tokens, where: Where, negated: bool) -> None:
+    if _back_in_stock(tokens, where.items, where.item_movements, negated):
+        return
+    if tokens.at("[", ahead=1):
+        _, variable, attribute = read_subject(tokens)
+        if variable.value != ANY_ITEM:
+            raise tokens.error(f"This filter is about items, so write {ANY_ITEM}[{attribute.value}].", variable)
+    else:
+        variable = attribute = tokens.take("a field, such as title or price", "word", "string")
+    if movement := _movement(tokens, Value(attribute.value, "NUMBER", "", "", ""), negated):
+        where.item_movements.append(movement)
+    else:
+        predicate = _about(tokens, read_test(tokens, None, None, variable, attribute, negated), "field", numeric=False)
+        where.items.append(replace(predicate, selector=attribute.value))
+
+
+def _back_in_stock(tokens: Tokens, predicates: list[Predicate], movements: list[Movement], negated: bool) -> bool:
+    """It is short for `availability CHANGED AND availability EQUALS "InStock"`."""
+    word = tokens.peek()
+    if not tokens.accept("BACK", "IN", "STOCK"):
+        return False
+    if negated:
+        raise tokens.error(f'BACK IN STOCK takes no NOT. For the reverse, write {STOCK} EQUALS "OutOfStock".', word)
+    predicates.append(Predicate("", ANY_PAGE, STOCK, "", "EQUALS", ("InStock",)))
+    movements.append(Movement(STOCK, "changed"))
+    return True
+
+
 def _condition(tokens: Tokens, where: Where, variables: Collection[str], values: dict[str, Value]) -> None:
     negated = tokens.accept("NOT")
+    if _back_in_stock(tokens, where.values, where.movements, negated):
+        return
+    if tokens.peek().value == ANY_ITEM and ANY_ITEM not in variables and tokens.at("[", ahead=1):
+        _item_condition(tokens, where, negated)
+        return
     if tokens.at("[", ahead=1) or tokens.at("::", ahead=1):
         qualifier, variable, attribute = read_subject(tokens)
         if variable.value not in variables and variable.value != ANY_PAGE:

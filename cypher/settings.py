@@ -44,6 +44,9 @@ class Settings:
     compare: tuple[str, ...] = _one((), read.parts, "PARTS", "compare meta, images or forms too", meaning=True)
     major: tuple[str, ...] = _one((), selector, "SELECTOR", "a change in these elements always matters")
     minor: tuple[str, ...] = _one((), selector, "SELECTOR", "a change in these elements never does")
+    items: tuple[str, ...] = _one(
+        (), selector, "SELECTOR", "these are the items of the list; none for no list", meaning=True
+    )
     javascript: bool = _one(False, read.switch, "", "render pages in Chromium", meaning=True)
     steps: str = _one("", read.steps, "STEPS", "first do this in Chromium: 'click .more; wait .all'", meaning=True)
     screenshots: bool = _one(False, read.switch, "", "render pages, and keep a picture of each version", meaning=True)

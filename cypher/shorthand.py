@@ -8,10 +8,12 @@ from ada_url import URL
 from cypher.addresses import has_scheme
 from cypher.settings import Settings
 from cypher.tokens import quote
+from cypher.validators import MAX_HOPS
 
 DEFAULT_DEPTH = 5
 PATTERN_SETTINGS = ("depth", "whole_site")  # written as a pattern, not as settings
 IN_FOLDER = "# Keep to the folder, and to the documents that it links to."
+LIST_PAGES = "# Follow the pages of the list."
 WHOLE_SITE = "# With more depth, do not keep to the folder."
 
 _DOCUMENTS = r"\.(?i:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|csv|txt)(\?|$)"
@@ -23,6 +25,16 @@ def site_query(urls: Sequence[str], settings: Settings) -> str:
     listed = "IN (\n  " + ",\n  ".join(map(quote, urls)) + "\n)"
     start = f"EQUALS {quote(urls[0])}" if len(urls) == 1 else listed
     return "\n".join([f"a[url] {start}", *site_pattern("a", urls, settings)]) + "\n"
+
+
+def list_query(url: str, next_page: str) -> str:
+    """A page and the further pages of its list, whose addresses differ from that of its `next_page` in a number."""
+    own = set(re.findall(r"[^/?&]+", url))
+    parts = re.split(r"([/?&])", next_page.partition("://")[2])
+    paging = (part if place == 0 or part in own else re.sub(r"\d+", "\0", part) for place, part in enumerate(parts))
+    pattern = "".join(map(re.escape, paging)).replace(r"\-", "-").replace(r"\&", "&").replace("\0", r"\d+")
+    lines = [f"a[url] EQUALS {quote(url)}", LIST_PAGES, f"e[url] MATCHES {quote(f'^https?://{pattern}$')}"]
+    return "\n".join([*lines, f"a<e{{0,{MAX_HOPS}}}>p"]) + "\n"
 
 
 def site_pattern(start: str, urls: Sequence[str], settings: Settings) -> list[str]:

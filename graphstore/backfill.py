@@ -163,9 +163,8 @@ class SnapshotCopier:
             real=self._watch,
         )
         copies, held = self._copies, (row for row in rows if VERSIONED[row["kind"]])
-        self._join(
-            [self._pages[row["properties"]["url"]], copies[row["id"]], VERSIONED[row["kind"]], {}] for row in held
-        )
+        self._join([self._pages[_page_of(row)], copies[row["id"]], VERSIONED[row["kind"]], {}] for row in held)
+        self._join([copies[row["id"]], self._pages[url], "ABOUT", {}] for row in rows for url in row["about"])
         self._join(
             [copies[owner], copies[id] if kind == "HAS_VALIDATOR" else body_ids[digest], kind, {}]
             for owner, kind, id, digest, _ in parts
@@ -231,6 +230,11 @@ class SnapshotCopier:
 
     def _join(self, rows: Iterable[list[Any]]) -> None:
         self._draft.write_rows("backup.create_relationships", rows)
+
+
+def _page_of(row: Record) -> str:
+    """The page that a node hangs on."""
+    return str(row["properties"]["listed_on" if row["kind"] == "Item" else "url"])
 
 
 def _signature(properties: dict[str, Any], *more: object) -> bytes:

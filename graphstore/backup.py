@@ -90,7 +90,7 @@ LABELS = {"Watch", "Revision", "Snapshot", "Page", "Body", "Validator", "Notice"
 LABELS |= {"Change", "Added", "Removed", "Modified", "Unchanged", "Major", "Minor"}
 TYPES = {"HAS_SNAPSHOT", "HAS_REVISION", "USED", "STARTS_AT", "LINKS_TO", "HAS_VALIDATOR", "BASED_ON", *BODY_TYPES}
 TYPES |= {"FOUND", "LEADS_TO", "OLD", "NEW", "HAS_NOTICE", "HAS_IMPORT", *filter(None, VERSIONED.values())}
-TYPES |= {"HAS_NEWS", "HAS_READER", "READ", "UNREAD", "STARRED", "NOTED"}
+TYPES |= {"HAS_NEWS", "HAS_READER", "READ", "UNREAD", "STARRED", "NOTED", "ABOUT"}
 
 
 class Node(NamedTuple):

@@ -12,13 +12,24 @@ from cypher.statements import statement
 from graphstore.database import Database, from_microseconds, unbundled
 from graphstore.inbox_fields import filed
 from graphstore.lease import Lease
-from graphstore.records import Change, Edit, LinkChange, Series, SiteWideEdit, Snapshot
+from graphstore.records import Change, Edit, Item, LinkChange, Series, SiteWideEdit, Snapshot, Span
 from graphstore.schema import key, naming
 
 _PLAIN = ("url", "title", "change", "reason", "variables", "moved_from", "moved_to")
 _DESCRIBED = ("id", "route", "significance", "why", "importance", "signals", "excerpt", "echoed_in")
+_OF_ITEM = ["key", "title", "url", "fields", "listed_on", "change", "old_fields", "old_title", "old_url", "last_state"]
 _COUNTS = ("added", "removed", "modified", "baseline", "broken", "major", "minor", "major_site_wide")
-_DETAIL = ("edit_count", "link_count", "changed_words", "all_words", "site_wide", "site_wide_only")
+_DETAIL = (
+    "edit_count",
+    "link_count",
+    "changed_words",
+    "all_words",
+    "site_wide",
+    "site_wide_only",
+    "item_counts",
+    "besides",
+)
+FIRST_ITEMS = 100  # the others are kept apart, so that the inbox need not read them
 
 
 def properties(change: Change) -> dict[str, object]:
@@ -27,6 +38,8 @@ def properties(change: Change) -> dict[str, object]:
     detail["links"] = [(link.target, link.change, link.old_label, link.new_label, link.why) for link in change.links]
     return {name: getattr(change, name) for name in (*_PLAIN, *_DESCRIBED)} | {
         "failure": change.failure or None,
+        "items": _packed(change.items[:FIRST_ITEMS]),
+        "more_items": _packed(change.items[FIRST_ITEMS:]),
         "deleted": [edit.deleted for edit in change.edits],
         "inserted": [edit.inserted for edit in change.edits],
         "detail": json.dumps(detail, ensure_ascii=False, separators=(",", ":")),
@@ -40,10 +53,16 @@ def record(watch: str, node: Mapping[str, Any], taken_at: datetime) -> Change:
     texts = zip(detail.pop("edits"), node.get("deleted", ()), node.get("inserted", ()), strict=True)
     edits = [Edit(tuple(path), before, old, new, *rest) for (path, before, *rest), old, new in texts]
     links = [LinkChange(node["url"], *link) for link in detail.pop("links")]
+    given["items"] = [Item(*row) for name in ("items", "more_items") for row in json.loads(node.get(name) or "[]")]
     given["fetched_at"] = node.get("fetched_at") and from_microseconds(node["fetched_at"] * 1000)
     return Change(
         **given, **detail, watch=watch, snapshot=node["snapshot"], taken_at=taken_at, edits=edits, links=links
     )
+
+
+def _packed(items: Sequence[Item]) -> str | None:
+    rows = [[getattr(item, name) for name in _OF_ITEM] for item in items]
+    return json.dumps(rows, ensure_ascii=False, separators=(",", ":")) if rows else None
 
 
 def site_wide_property(edits: Iterable[SiteWideEdit]) -> str:
@@ -97,6 +116,11 @@ def undescribed(db: Database, watch: str) -> list[int]:
     return [row[0] for row in db.read(statement("changes.undescribed"), **naming(watch))]
 
 
+def moved(db: Database, movements: Sequence[Movement], rows: list[list[dict[str, Any]]]) -> list[bool]:
+    """For each row of values, which have a `name`, a `last` and a `new`: whether they pass all of the movements."""
+    return list(db.read(statement("changes.moved"), rows=rows, movements=list(map(asdict, movements)))[0][0])
+
+
 class History:
     """An unbroken run of one watch's snapshots."""
 
@@ -137,14 +161,27 @@ class History:
         (row,) = self.db.read(statement("changes.volatile"), top=top, **self._range)
         return row["pages"], row["folders"]
 
-    def series(self, name: str, pages: list[str]) -> Iterator[Series]:
-        """Of the pages whose URL or title holds one of `pages`, or of all."""
-        for url, title, intervals in self.db.stream(
-            statement("values.intervals"), name=name, pages=pages, **self._range
-        ):
-            first, end = min(self._dates), max(self._dates) + 1
-            spans = [(max(since, first), min(until or end, end), v, why) for since, until, v, why in intervals]
-            yield Series(self.watch, name, url, title, spans)
+    def series(self, name: str) -> Iterator[Series]:
+        for url, title, intervals in self.db.stream(statement("values.intervals"), name=name, **self._range):
+            yield Series(self.watch, name, url, title, [self._within(*interval) for interval in intervals])
+
+    def has_item_prices(self) -> bool:
+        return bool(self.db.read(statement("items.are_priced"), **self._range))
+
+    def item_prices(self) -> Iterator[Series]:
+        """An item keeps its span while it moves between pages, or changes in other ways."""
+        for url, title, intervals in self.db.stream(statement("items.prices"), **self._range):
+            spans: list[Span] = []
+            for since, until, price, _ in (self._within(*interval) for interval in intervals):
+                if spans and spans[-1][1] >= since and spans[-1][2] == price:
+                    spans[-1] = spans[-1][0], max(until, spans[-1][1]), price, None
+                elif not spans or until > spans[-1][1]:
+                    spans.append((max(since, spans[-1][1]) if spans else since, until, price, None))
+            yield Series(self.watch, "price", url, title, spans)
+
+    def _within(self, since: int, until: int | None, value: float | str | None, reason: str | None = None) -> Span:
+        first, end = min(self._dates), max(self._dates) + 1
+        return max(since, first), min(until or end, end), value, reason
 
     def _changes(self, rows: Iterable[Any]) -> Iterator[Change]:
         for node, values in rows:

@@ -6,10 +6,11 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from typing import Any
 
-from crawler.records import Anchors, Status
+from crawler.records import Anchors, ItemRow, Status
 from cypher.statements import statement
 from graphstore.bodies import Blob
 from graphstore.database import Run
+from graphstore.items import ItemEdits
 from graphstore.lease import Lease
 from graphstore.links import LinkEdits
 from graphstore.schema import BODY_TYPES, key
@@ -22,6 +23,7 @@ class PageBatch:
     documents: dict[str, dict[str, Any]] = field(default_factory=dict)
     blobs: dict[str, dict[str, Blob]] = field(default_factory=lambda: {name: {} for name in BODY_TYPES})  # by type
     links: dict[str, Anchors] = field(default_factory=dict)
+    items: dict[str, list[ItemRow]] = field(default_factory=dict)
     validators: list[tuple[str, dict[str, object]]] = field(default_factory=list)
     statuses: dict[str, Status] = field(default_factory=dict)
     closed: list[str] = field(default_factory=list)  # element ids
@@ -39,6 +41,7 @@ class PageWrite:
     revision: int
     batch: PageBatch
     links: LinkEdits
+    items: ItemEdits
     bodies: list[dict[str, Any]]
     page_ids: dict[str, str]  # the writer's, to which the transaction adds
     given_up: Callable[[], bool]
@@ -47,13 +50,14 @@ class PageWrite:
     def __post_init__(self) -> None:
         batch, links = self.batch, self.links.created
         needed = {*batch.documents, *batch.statuses, *links}.union(*links.values(), *batch.blobs.values())
+        needed.update(url for page, own, _ in self.items.created for url in (page, own) if url)
         self.new_pages = {key(self.lease.watch, url): url for url in sorted(needed.difference(self.page_ids))}
 
     def rows(self) -> dict[str, list[Any]]:
         """By statement, in the order of writing. Only once its pages have their ids."""
         batch, ids = self.batch, self.page_ids
         return {
-            "pages.close": batch.closed,
+            "pages.close": batch.closed + self.items.closed,
             "pages.close_links": self.links.closed,
             "pages.detach_content": batch.outdated,
             "bodies.create": self.bodies,
@@ -64,6 +68,7 @@ class PageWrite:
             "pages.validators": batch.validators,
             "pages.statuses": [[ids[url], _status_properties(status)] for url, status in batch.statuses.items()],
             "pages.links": [[ids[url], [[ids[to], *new[to]] for to in new]] for url, new in self.links.created.items()],
+            "items.create": [[ids[page], own and ids[own], row] for page, own, row in self.items.created],
             "pages.snapshot": [[variable, key(self.lease.watch, url)] for variable, url in batch.starts or ()],
         }
 

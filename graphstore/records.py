@@ -10,6 +10,9 @@ from webdelta_errors import Diagnostic
 LEAST_MAJOR = 20  # the importance of a major change. That of a minor one is less
 
 
+Span = tuple[int, int, float | str | None, str | None]  # since, until, a value, and why there is none
+
+
 def label_stem(watch: str) -> str:
     """What a watch's labels in Neo4j start with. No two watches may have the same."""
     return watch.replace("-", "_")
@@ -121,6 +124,47 @@ class LinkChange:
     signals: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
 
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One record of a list: a job, a product, a row. In a change it also says what became of it."""
+
+    key: str  # its link, or else what tells it from the others
+    title: str
+    url: str | None
+    fields: dict[str, Any]
+    listed_on: str  # a page
+    change: str | None = None
+    old_fields: dict[str, Any] | None = None  # if it is modified
+    old_title: str | None = None  # if that differs
+    old_url: str | None = None
+    last_state: str | None = None  # of its own page, if it is removed and that page has changed
+    list: str = field(default="", compare=False, repr=False)  # the name that the pages of its list share
+    likeness: str = field(default="", compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class ItemDifference:
+    """An item whose versions differ between two snapshots, with one version for each page that lists it."""
+
+    change: str  # added, removed, modified, or moved if only the pages that list it differ
+    was: list[Item]
+    now: list[Item]
+
+    @property
+    def item(self) -> Item:
+        return self.was[0] if self.change == "removed" else self.now[0]
+
+
+@dataclass(frozen=True)
+class ListDifferences:
+    """The lists of two snapshots, compared."""
+
+    items: list[ItemDifference]
+    sizes: dict[str, tuple[int, int]]  # by list: how many items it had and has
+    read: set[str]  # the pages that are known to list items now
+    resumed: set[str]  # the lists that were empty, and are compared with their last items
+
+
 @dataclass(slots=True)
 class Change:
     """One page's part in a delta. It is worked out once, and every output renders it."""
@@ -156,6 +200,9 @@ class Change:
     site_wide_only: bool = False
     fetched_at: datetime | None = field(default=None, compare=False)  # of the new version, if that is known
     failure: str = ""  # why its edits could not be worked out
+    items: list[Item] = field(default_factory=list)  # that it tells of
+    item_counts: dict[str, int] = field(default_factory=dict)  # by change. The inbox reads only the first items
+    besides: str = ""  # an excerpt of the edits that those do not account for
     # What search looks in, from when the edits are cut until the change is stored.
     search_text: str = field(default="", compare=False, repr=False)
 
@@ -211,13 +258,13 @@ class SiteWideEdit:
 
 @dataclass(frozen=True, slots=True)
 class Series:
-    """One value of one page."""
+    """One value of one page or item."""
 
     watch: str
     name: str
     url: str
     title: str
-    spans: list[tuple[int, int, float | str | None, str | None]]  # since, until, the value, and why there is none
+    spans: list[Span]
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,8 +12,8 @@ DRAFT = "Past_"  # before a watch's name, for its history while that is filled i
 
 # The nodes that have an interval, each with the relationship from its Page. Undo, recovery, backups, backfill and the
 # check all go by these tables, so a new kind needs only its line here.
-VERSIONED = {"Document": "HAS_VERSION", "Status": "HAS_STATUS", "Value": "HAS_VALUE", "Tuple": None}
-OUTLIVE_PRUNING = ("Value",)
+VERSIONED = {"Document": "HAS_VERSION", "Status": "HAS_STATUS", "Value": "HAS_VALUE", "Item": "LISTS", "Tuple": None}
+OUTLIVE_PRUNING = ("Value",)  # and so does an Item with a price
 # The relationships from a Document to a Body.
 BODY_TYPES = BODY, CONTENT, SCREENSHOT = ("HAS_BODY", "HAS_CONTENT", "HAS_SCREENSHOT")
 

@@ -53,7 +53,7 @@ class StoredTable:
 
     def unreadable(self) -> set[str]:
         """The pages that the query wanted, but that have no version because they could not be checked."""
-        unknown = self._with_status("unknown")
+        unknown = self.with_status("unknown")
         return unknown - self.titles(unknown).keys()
 
     def awaited(self) -> set[str]:
@@ -62,7 +62,7 @@ class StoredTable:
 
     def left_out(self) -> set[str]:
         """The pages that its crawl found to be views, or part of a trap."""
-        return self._with_status("left_out")
+        return self.with_status("left_out")
 
     def titles(self, urls: Iterable[str]) -> dict[str, str]:
         stored = {url: self.stored_url(url) for url in urls}
@@ -113,7 +113,7 @@ class StoredTable:
                 bindings = dict(zip(row["variables"], row["bindings"], strict=True))
                 yield WebTuple(bindings, sorted(row["pages"]), [Link(*pair, labels[pair]) for pair in pairs])
 
-    def _with_status(self, state: str) -> set[str]:
+    def with_status(self, state: str) -> set[str]:
         return {url for url, status in statuses(self.db, self.watch, self.number)[0].items() if status.state == state}
 
     def _alone(self) -> dict[str, Any]:

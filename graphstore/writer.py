@@ -12,7 +12,7 @@ from typing import Any
 
 from crawler.records import LinkTest, ParsedPage, Response, Visit, body_digest
 from cypher.statements import statement
-from graphstore import bodies
+from graphstore import bodies, items
 from graphstore.batches import batches
 from graphstore.bodies import Blob, Compressor
 from graphstore.lease import Lease, write_together
@@ -21,7 +21,7 @@ from graphstore.page_batch import PageBatch, PageWrite, write_pages
 from graphstore.schema import BODY, CONTENT, SCREENSHOT, key
 from graphstore.versions import SnapshotIndex, chains_of, redirects, response_properties, validator_properties
 
-# A batch is full at this weight: an anchor counts 1, a page 30 and a kilobyte of body 2.
+# A batch is full at this weight: an anchor counts 1, an item 5, a page 30 and a kilobyte of body 2.
 BATCH_WEIGHT = 25_000
 
 
@@ -33,6 +33,7 @@ class PageWriter:
         self.untouched = previous.same_query  # whether nothing but validators was written
         # What a server has said holds until it says otherwise. The rest is found anew by each crawl.
         self.statuses = {url: s for url, s in previous.statuses.items() if s.state in ("gone", "redirected")}
+        self._lists_items = False
         self._lease = lease
         self._number = number
         self._revision = revision
@@ -75,6 +76,11 @@ class PageWriter:
             stored = stored_links(self._lease.db, self._lease.watch, urls)
             anchors = {url: [a for link in stored[url].values() for a in link.anchors] for url in urls}
             self._write(PageBatch(links={url: fails(url, anchors[url]) for url in urls}), urls)
+        if rows and self._lists_items:
+            ends = (
+                [*row, key(self._lease.watch, self._ends.get(url, url))] for row, url in zip(rows, moved, strict=True)
+            )
+            self._lease.write_rows("items.follow_redirects", ends, n=self._number)
 
     def close(self) -> None:
         """After Ctrl-C the batch under way is given up. After an error it is waited for, to be cleared up too."""
@@ -86,7 +92,7 @@ class PageWriter:
         for url in previous.pages.keys() - self._kept:
             self.same_graph = False
             self._batch.closed.append(previous.node(url).document)
-            self._batch.links[url] = {}
+            self._batch.links[url], self._batch.items[url] = {}, []
             self._weigh(300)
         for url in previous.statuses.keys() | self.statuses.keys():
             if previous.statuses.get(url) != self.statuses.get(url):
@@ -102,6 +108,10 @@ class PageWriter:
         digest = body_digest(response.body)
         validator = validator_properties(url, summary, response, digest)
         is_new = not (known and known.summary.version == summary.version)
+        if parsed and (is_new or not self._previous.same_query):
+            batch.items[url] = parsed.items
+            self._lists_items |= bool(parsed.items)
+            batch.weight += 5 * len(parsed.items)
         # After an edit or an upgrade, a version that goes on gets its content as that is extracted now.
         if parsed and parsed.content and (is_new or not self._previous.same_query):
             batch.blobs[CONTENT][url] = Blob.of(parsed.content)
@@ -155,8 +165,11 @@ class PageWriter:
         if links.closed or links.created or batch.closed or batch.documents or batch.statuses:
             self.untouched = False
         rows = self._body_rows(batch)
+        listed = items.edits_for(
+            lease.db, lease.watch, batch.items, filter(stored.__contains__, batch.items), self._ends
+        )
         return PageWrite(
-            lease, self._number, self._revision, batch, links, rows, self._page_ids, lambda: self._given_up
+            lease, self._number, self._revision, batch, links, listed, rows, self._page_ids, lambda: self._given_up
         )
 
     def _body_rows(self, batch: PageBatch) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ from crawler.content.extract import Extract, of_lines
 from crawler.content.formats import root_name
 from crawler.content.html import extract_html
 from crawler.content.selectors import is_xpath
-from crawler.content.text import BREAK, HEADING, PREFORMATTED, encodable, words
+from crawler.content.text import BREAK, HEADING, PREFORMATTED, encodable, raw_lines, words
 from crawler.content.xml_text import Xml, undeclared
 from crawler.errors import FetchError
 
@@ -164,15 +164,19 @@ def _extract_feed(markup: str, root: str) -> Extract:
     cut_off = bool(feed.bozo) and not re.search(end, _NOT_MARKUP.sub("", markup))
     if feed.bozo and not feed.entries and not cut_off:
         raise ValueError(feed.bozo_exception)
-    links = []
+    links, entries = [], []
     blocks = [_shown(feed.feed.get("subtitle_detail"))]
+    line = len(raw_lines(blocks[0]))
     for entry in feed.entries:
         title = words(_shown(entry.get("title_detail")))
         parts = [entry.get("summary_detail"), *entry.get("content", [])]
-        blocks += [HEADING + title, *dict.fromkeys(map(_shown, parts))]
+        blocks.append(BREAK.join([HEADING + title, *dict.fromkeys(map(_shown, parts))]))
+        entries.append((encodable(entry.get("link", "")), encodable(entry.get("id", "")), line))
+        line += len(raw_lines(blocks[-1]))
         if entry.get("link"):
             links.append((encodable(entry.link), title, ""))
-    return Extract(words(_shown(feed.feed.get("title_detail"))), BREAK.join(blocks), links, cut_off=cut_off)
+    title = words(_shown(feed.feed.get("title_detail")))
+    return Extract(title, BREAK.join(blocks), links, cut_off=cut_off, entries=entries)
 
 
 def _shown(part: Any) -> str:

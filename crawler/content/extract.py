@@ -1,8 +1,11 @@
 """What one body says, whatever its format."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
+
+from selectolax.lexbor import LexborNode
 
 from crawler.content.layout import Layout
 from crawler.content.text import BREAK, Line
@@ -21,6 +24,15 @@ class Region(IntEnum):
     CODE = 5  # preformatted, so that its typography has meaning
     ALWAYS = 6  # not HTML, so that nothing says otherwise
     RULED = 7  # selected, or a rule says that it always matters
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What is compared of an HTML page, as elements."""
+
+    tops: list[LexborNode]
+    is_template: Callable[[LexborNode], bool]
+    named: list[LexborNode] | None  # the items, where the watch names them
 
 
 @dataclass
@@ -48,6 +60,10 @@ class Extract:
     link_regions: Iterable[Region] = ()  # of the compared links, in their order
     lines: Iterable[Line] | None = None  # where they know more than the marks in the text do; may be read only once
     ordered: bool = False  # whether its items already stand in an order of their own, for a watch that ignores order
+    # What its lists are found in, by format.
+    shown: Shown | None = None
+    parts: Sequence[tuple[tuple[str | int, ...], Any]] = ()  # of JSON: values with their paths
+    entries: Sequence[tuple[str, str, int]] = ()  # of a feed: the link, the id and the first line of each
 
 
 def of_lines(lines: list[Line], ordered: bool = False) -> Extract:

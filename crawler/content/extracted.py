@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 from zlib import crc32
@@ -12,6 +12,7 @@ from crawler.content.layout import Layout
 from crawler.content.page import Page
 from crawler.content.regions import Regions
 from crawler.content.text import Line
+from crawler.items.records import Listing, Record
 
 Values = Mapping[str, float | str | None]
 
@@ -44,6 +45,8 @@ class Content:
     screenshot_hash: str = ""
     is_version: bool = False  # not so on the side of an added or removed page that has none
     layout: Layout = field(default_factory=Layout)
+    listing: Listing = field(default_factory=Listing)
+    unseen: list[str] = field(default_factory=list)  # the items that only its structured data lists
 
     @property
     def links(self) -> Set[tuple[str, str]]:
@@ -107,6 +110,10 @@ def pack(content: Content, key: str) -> bytes:
         "extras": {part: _columns(lines) for part, lines in content.extras.items()},
         "screenshot_hash": content.screenshot_hash,
     }
+    if listing := content.listing if content.listing.items else None:
+        items = [(one.key, one.title, one.url, one.fields, one.lines, one.counter) for one in listing.items]
+        fields["listing"] = vars(listing) | {"items": items}
+    fields |= {"unseen": content.unseen} if content.unseen else {}
     return f"{key}\n{json.dumps(fields, ensure_ascii=False, separators=(',', ':'))}".encode(errors="surrogatepass")
 
 
@@ -129,9 +136,18 @@ def unpack(packed: bytes, key: str | None = None) -> Content | None:
         hrefs=frozenset(fields["hrefs"]),
         extras={part: _lines(columns) for part, columns in fields["extras"].items()},
         is_version=True,
+        listing=_listing(fields["listing"]) if "listing" in fields else Listing(),
+        unseen=fields.get("unseen", []),
         layout=Layout(tuple(fields["elements"]), fields["nesting"]),
         **{name: fields[name] for name in ("title", "values", "any_order", "checksum", "screenshot_hash")},
     )
+
+
+def _listing(fields: dict[str, Any]) -> Listing:
+    items = [
+        Record(key, title, url, own, tuple(lines), counter) for key, title, url, own, lines, counter in fields["items"]
+    ]
+    return replace(Listing(**fields), items=items, ends=tuple(fields["ends"]))
 
 
 def _columns(lines: list[Line]) -> dict[str, Any]:

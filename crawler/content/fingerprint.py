@@ -43,11 +43,12 @@ def read_page(
     values: Mapping[str, object],
     watched: object,
     offers: tuple[Mapping[str, object], Mapping[str, object]],
+    unseen: list[str],
 ) -> ParsedPage:
     """`holds` are the predicates that the page satisfies. A difference in them or in `values` makes a new version.
 
     One in what is `watched` of those values makes a change, and so does one in the `offers`: the values of the page's
-    product, and of its variants.
+    product, and of its variants. So does one in the items that are `unseen` in its text.
     """
     page.check_whole()
     check_link_count(len(page.linked))
@@ -61,6 +62,7 @@ def read_page(
     extras |= {"visual": page.response.screenshot_hash} if page.response.screenshot_hash else {}
     besides = [*extras.values(), *([repr(watched)] if watched else [])]
     besides += [repr(offers)] if offers[0] else []
+    besides += unseen
     only_text = identity == "content" and not besides
     if page.extract.closed:
         besides.append(f"{page.extract.closed} closed")

@@ -1,14 +1,14 @@
 """Title, visible text and links of an HTML page, as a browser finds them."""
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from html import escape
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.content.extract import Extract, RawLink
+from crawler.content.extract import Extract, RawLink, Shown
 from crawler.content.layout import Layout, layout_of
 from crawler.content.regions import Survey
 from crawler.content.roles import CONTROLS
@@ -66,6 +66,7 @@ def extract_html(
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
     placing: tuple[Iterable[str], Iterable[str]] | None = None,
+    items: Sequence[str] = (),
 ) -> Extract:
     """`placing` asks where the text and links stand. It has the selectors of what always matters, and never does."""
     tree = parsed(markup)
@@ -81,12 +82,15 @@ def extract_html(
     # Selectors are matched first, against the tree as it was parsed.
     anchors, (hidden, closed) = tree.css(_LINKS), hidden_and_closed(tree)
     check_link_count(len(anchors))
-    page.matched = tuple(selector for selector in (*select, *ignore) if found(root, selector))
+    page.matched = tuple(selector for selector in (*select, *ignore, *items) if found(root, selector))
     selected = outermost(root, select) if select else [root]
     ignored = outermost(root, ignore) if ignore else []
     compared = _links_within(selected) - _links_within(ignored) if select or ignore else None
     selected = [node for node in selected if not _inside(node, ignored)]
     page.closed = sum(_inside(node, selected) and not _inside(node, ignored + hidden) for node in closed)
+    named = [node for node in outermost(root, items) if not _inside(node, ignored + hidden)] if items else None
+    named = named and [node for node in named if node.is_element_node and _inside(node, selected)]
+    page.shown = Shown(selected, _is_in_landmark, named)
     survey = Survey(root, hidden, *placing) if placing else None
     mark_structure(root, {node.mem_id for node in (*hidden, *ignored)} if survey else None)
     _unlink(hidden)
@@ -107,6 +111,7 @@ def extract_html(
         page.muted, page.unannouncing = survey.muted, survey.unannouncing
         page.link_regions = [survey.link_region(node, link[0]) for link, node in linking]
         page.layout = _layout(selected, texts, len(page.line_regions))
+        page.shown = Shown(selected, survey.is_template, named)
     return page
 
 
@@ -188,6 +193,11 @@ def _link(node: LexborNode) -> RawLink | None:
 def _inside(node: LexborNode, containers: list[LexborNode]) -> bool:
     lineage = {node.mem_id, *(above.mem_id for above in ancestors(node))} if containers else set()
     return any(container.mem_id in lineage for container in containers)
+
+
+def _is_in_landmark(node: LexborNode) -> bool:
+    """Whether it is in the template, as far as can be told without a survey."""
+    return any(one.tag in ("nav", "header", "footer", "aside") for one in (node, *ancestors(node)))
 
 
 def _links_within(nodes: list[LexborNode]) -> set[int]:

@@ -53,9 +53,20 @@ def extract_json(value: Any, select: Sequence[str], ignore: Sequence[str], any_o
 
 def lines_of(value: Any, path: Path = ()) -> Iterator[Line]:
     paths: list[str] = []
-    _add_paths(value, "$" + "".join(map(_step, path)), paths)
+    _add_paths(value, written_path(path), paths)
     for text, where in zip(_written(value).split("\n"), paths, strict=True):
         yield Line(words(text), 0, (where,))
+
+
+def written_path(path: Path) -> str:
+    return "$" + "".join(map(_step, path))
+
+
+def members(path: Path, value: dict[str, Any] | list[Any]) -> list[tuple[Path, Any]]:
+    """Of an object or an array, each with the path that it has in the whole document."""
+    places = value.places if isinstance(value, _Items) else range(len(value))
+    steps = value.items() if isinstance(value, dict) else zip(places, value, strict=True)
+    return [((*path, step), member) for step, member in steps]
 
 
 def spelt(value: object, numeric: bool) -> str:
@@ -91,7 +102,7 @@ def ends_early(text: str) -> bool:
 
 def _extract(parts: list[tuple[Path, Any]]) -> Extract:
     text = PREFORMATTED + "\n".join(_written(value) for _, value in parts)
-    return Extract(text=text, lines=(line for path, value in parts for line in lines_of(value, path)))
+    return Extract(text=text, lines=(line for path, value in parts for line in lines_of(value, path)), parts=parts)
 
 
 def _written(value: Any) -> str:

@@ -45,7 +45,7 @@ def offers_of(markup: str, ignore: Sequence[str] = ()) -> list[Offer]:
         if node.mem_id != root.mem_id:
             node.decompose(recursive=False)
     scripts = [leniently(script.text(), _as_written) for script in root.css(JSON_LD)]
-    for found in (_top_level(scripts), _marked_up(root)):
+    for found in (top_level(scripts), _marked_up(root)):
         sold = _products(list(found))
         # Themes and plug-ins often describe the same product twice.
         chosen = sold if len({name for name, _ in sold}) == 1 else [one for one in sold if one[0] == heading]
@@ -54,19 +54,23 @@ def offers_of(markup: str, ignore: Sequence[str] = ()) -> list[Offer]:
     return _open_graph(root)
 
 
+def offers_in(item: Item) -> Iterator[Offer]:
+    return _offers(item, {}, Offer())
+
+
 def _as_written(number: str) -> str:
     """In `12.990`, the zero may be that of a thousand."""
     return f"{float(number):f}" if "e" in number.lower() else number
 
 
-def _top_level(value: Any) -> Iterator[Item]:
+def top_level(value: Any) -> Iterator[Item]:
     """What a listing or "related products" names lies deeper."""
-    for item in _listed(value):
+    for item in listed(value):
         if isinstance(item, list):
-            yield from _top_level(item)
+            yield from top_level(item)
         elif isinstance(item, dict):
             yield item
-            yield from _top_level([item.get("@graph"), item.get("mainEntity")])
+            yield from top_level([item.get("@graph"), item.get("mainEntity")])
 
 
 def _products(items: list[Item]) -> list[tuple[str, list[Offer]]]:
@@ -78,14 +82,16 @@ def _products(items: list[Item]) -> list[tuple[str, list[Offer]]]:
         if "AggregateOffer" in str(item.get("@type")):
             continue
         offers = list(_offers(item, by_id, Offer()))
-        parent = next(iter(_listed(item.get("isVariantOf"))), None)
+        parent = next(iter(listed(item.get("isVariantOf"))), None)
         group = _resolved(parent if isinstance(parent, dict) else {"@id": _text(parent)}, by_id)
-        key = _text(item.get("inProductGroupWithID")) or _first(group, "@id", "productGroupID", "name", "url")
+        key = _text(item.get("inProductGroupWithID")) or first_text(group, "@id", "productGroupID", "name", "url")
         if not key:
-            products.append((_first(item, "name").casefold(), offers))
+            products.append((first_text(item, "name").casefold(), offers))
             continue
         if key not in groups:
-            products.append(((_first(group, "name") or _first(item, "name")).casefold(), groups.setdefault(key, [])))
+            products.append(
+                ((first_text(group, "name") or first_text(item, "name")).casefold(), groups.setdefault(key, []))
+            )
         own = [offer._replace(variant=offer.variant or _variant(item)) for offer in offers]
         groups[key] += own or _offers(group, by_id, Offer())
     return [(name, list(dict.fromkeys(offers))) for name, offers in products if offers]
@@ -93,19 +99,19 @@ def _products(items: list[Item]) -> list[tuple[str, list[Offer]]]:
 
 def _offers(item: Item, by_id: dict[str, Item], outer: Offer, depth: int = 0) -> Iterator[Offer]:
     """What an inner offer leaves out is as the `outer` one has it."""
-    for inner in _listed(item.get("offers")) + _listed(item.get("hasVariant")):
+    for inner in listed(item.get("offers")) + listed(item.get("hasVariant")):
         if not isinstance(inner, dict) or depth > 3 or _is_restricted(inner := _resolved(inner, by_id)):
             continue
-        specified = [_resolved(one, by_id) for one in _listed(inner.get("priceSpecification")) if isinstance(one, dict)]
+        specified = [_resolved(one, by_id) for one in listed(inner.get("priceSpecification")) if isinstance(one, dict)]
         # A price for each kilogram comes last.
         specified.sort(key=lambda one: "referenceQuantity" in one)
         priced = [inner, *(one for one in specified if not _is_restricted(one))]
-        prices = (_first(one, name) for name in ("price", "lowPrice", "minPrice") for one in priced)
-        currencies = (_first(one, "priceCurrency") for one in (*priced, *specified))
+        prices = (first_text(one, name) for name in ("price", "lowPrice", "minPrice") for one in priced)
+        currencies = (first_text(one, "priceCurrency") for one in (*priced, *specified))
         own = Offer(
             next(filter(None, prices), outer.price),
             next(filter(None, currencies), outer.currency).upper(),
-            _availability(_first(inner, "availability")) or outer.availability,
+            _availability(first_text(inner, "availability")) or outer.availability,
             outer.variant or _variant(inner),
         )
         if within := list(_offers(inner, by_id, own, depth + 1)):
@@ -121,15 +127,15 @@ def _is_restricted(item: Item) -> bool:
     customers = str(item.get("eligibleCustomerType") or "")
     if customers and not re.search("(?i)enduser|consumer", customers):
         return True
-    quantities = (one for one in _listed(item.get("eligibleQuantity")) if isinstance(one, dict))
-    in_bulk = any(_first(quantity, "minValue") not in ("", "0", "1") for quantity in quantities)
+    quantities = (one for one in listed(item.get("eligibleQuantity")) if isinstance(one, dict))
+    in_bulk = any(first_text(quantity, "minValue") not in ("", "0", "1") for quantity in quantities)
     return in_bulk and "Specification" in str(item.get("@type"))
 
 
 def _variant(item: Item) -> str:
-    offered = next((one for one in _listed(item.get("itemOffered")) if isinstance(one, dict)), {})
-    properties = " ".join(filter(None, (_first(offered | item, name) for name in ("color", "size"))))
-    return properties or _first(offered | item, "name", "sku")
+    offered = next((one for one in listed(item.get("itemOffered")) if isinstance(one, dict)), {})
+    properties = " ".join(filter(None, (first_text(offered | item, name) for name in ("color", "size"))))
+    return properties or first_text(offered | item, "name", "sku")
 
 
 def _resolved(item: Item, by_id: dict[str, Item]) -> Item:
@@ -155,7 +161,7 @@ def _marked_up(root: LexborNode) -> Iterator[Item]:
             if (name := re.split("[:/]", name)[-1]) != "@type":
                 owner.setdefault(name, []).append(value)
                 inner.add(node.mem_id)
-    return _top_level([item for id, item in items.items() if id not in inner])
+    return top_level([item for id, item in items.items() if id not in inner])
 
 
 def _open_graph(root: LexborNode) -> list[Offer]:
@@ -175,17 +181,17 @@ def _availability(text: str) -> str:
     return _AVAILABILITY.get(re.sub(r"[\s_-]", "", name).lower(), name)
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _first(item: Item, *names: str) -> str:
+def first_text(item: Item, *names: str) -> str:
     """The text of the first of these properties that has any."""
     return next(filter(None, (_text(item.get(name)) for name in names)), "")
 
 
 def _text(value: Any) -> str:
-    first = next((one for one in _listed(value) if one is not None), "")
+    first = next((one for one in listed(value) if one is not None), "")
     if isinstance(first, dict):
         first = first.get("@value") or first.get("@id") or _text(first.get("name"))
     return words(encodable(str(first)))[:200]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from io import BytesIO
+from itertools import accumulate
 from typing import Any
 
 import re2
@@ -39,9 +40,10 @@ class ContentRules:
     ignore_order: bool = False
     compare: tuple[str, ...] = ()
     select_text: tuple[str, ...] = ()
-    # Selectors. They say what a change is worth, not what is compared, so rules that differ only in them are equal.
+    # Selectors. They say how a change is told, not what is compared, so rules that differ only in them are equal.
     always_matters: tuple[str, ...] = field(default=(), compare=False)
     never_matters: tuple[str, ...] = field(default=(), compare=False)
+    items: tuple[str, ...] = field(default=(), compare=False)
 
 
 class Page:
@@ -69,7 +71,7 @@ class Page:
         self._flaw: Exception | None = None
         if self.is_html:
             placing = (rules.always_matters, rules.never_matters) if with_regions else None
-            self.extract = extract_html(self.markup, rules.select, rules.ignore, placing)
+            self.extract = extract_html(self.markup, rules.select, rules.ignore, placing, rules.items)
             # HTML may leave its end tags out, but XHTML may not.
             self._flaw = CutOffError() if is_xhtml and not _XHTML_END.search(self.markup) else None
         else:
@@ -161,10 +163,10 @@ class Page:
 
     @cached_property
     def compared_lines(self) -> list[Line]:
-        return [line for line in self._lines if line.text] if self._cuts_text else self._lines
+        return [line for line in self.uncut_lines if line.text] if self._cuts_text else self.uncut_lines
 
     @cached_property
-    def _lines(self) -> list[Line]:
+    def uncut_lines(self) -> list[Line]:
         """With those that the ignore rules leave empty."""
         compared = self.extract.region or self.extract
         found = lines(compared.text) if compared.lines is None else list(compared.lines)
@@ -177,6 +179,19 @@ class Page:
         if patterns := self.rules.select_text:
             found = [line._replace(text=_only(patterns, line.text)) for line in found]
         return found
+
+    @cached_property
+    def compared_line_numbers(self) -> list[int]:
+        """For each of the `uncut_lines` and for their end, the number of compared lines before it."""
+        return [0, *accumulate(bool(line.text) or not self._cuts_text for line in self.uncut_lines)]
+
+    def without_ignored(self, text: str) -> str:
+        return _without(self.rules.ignore_text, text)
+
+    def target_of(self, href: str) -> str | None:
+        """The page that a link on this one leads to."""
+        target = self._target(href)
+        return target and target[0]
 
     @property
     def _cuts_text(self) -> bool:
@@ -204,11 +219,13 @@ class Page:
         """Where the compared lines and links stand. All of a page that is not HTML, matters."""
         texts = [line.text for line in self.compared_lines]
         # Control characters in a page's own text can put the two out of step.
-        if self.extract.line_regions is None or len(self.extract.line_regions) != len(self._lines):
+        if self.extract.line_regions is None or len(self.extract.line_regions) != len(self.uncut_lines):
             return Regions(
                 texts, bytes([Region.ALWAYS]) * len(texts), dict.fromkeys(self.compared_links, Region.ALWAYS)
             )
-        by_line = bytes(place for place, line in zip(self.extract.line_regions, self._lines, strict=True) if line.text)
+        by_line = bytes(
+            place for place, line in zip(self.extract.line_regions, self.uncut_lines, strict=True) if line.text
+        )
         by_link: dict[tuple[str, str], Region] = {}
         patterns = self.rules.ignore_text
         links = (self.extract.region or self.extract).links
@@ -222,9 +239,9 @@ class Page:
     def layout(self) -> Layout:
         """Of the compared lines."""
         layout = self.extract.layout
-        if layout.nesting.count(".") != len(self._lines):
+        if layout.nesting.count(".") != len(self.uncut_lines):
             return Layout()
-        return layout.of_lines(bool(line.text) for line in self._lines) if self._cuts_text else layout
+        return layout.of_lines(bool(line.text) for line in self.uncut_lines) if self._cuts_text else layout
 
     def _document(self) -> Extract:
         rules = self.rules.select, self.rules.ignore, self.rules.ignore_order

@@ -76,6 +76,10 @@ class Survey:
         # A link within the page says nothing but its label, which is judged as text.
         return Region.TEMPLATE if href.startswith("#") or node.mem_id in self._unseen else place
 
+    def is_template(self, node: LexborNode) -> bool:
+        """Only after `line_regions`."""
+        return self._kinds[self._region(node)] <= Region.TEMPLATE
+
     def _divide(self, selected: bool) -> None:
         opened: dict[int, tuple[LexborNode, Region]] = {}
         at_edge = set()

@@ -39,7 +39,7 @@ WITH [digest, elementId(b)] AS row
 MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch)
 WHERE x.since <= $last AND coalesce(x.until, $first + 1) > $first
 RETURN elementId(x) AS id, [label IN $kinds WHERE label IN labels(x)][0] AS kind,
-  properties(x) AS properties,
+  properties(x) AS properties, [(x)-[:ABOUT]->(p) | p.url] AS about,
   [(x)-[r]->(y) WHERE type(r) IN $types | [type(r), elementId(y), y.digest, y.payload]] AS parts
 //: links
 MATCH (p:Webdelta {watch: $watch})-[x:LINKS_TO]->(t) USING INDEX SEEK p:Webdelta(watch)

@@ -14,7 +14,8 @@ MATCH (page:Page:Webdelta {watch: $watch})-[x:LINKS_TO]->() USING INDEX SEEK pag
 RETURN elementId(x) AS id
 
 //: find_pruned_nodes
-MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch) WHERE any(label IN labels(x) WHERE label IN $labels) AND
+MATCH (x:Webdelta {watch: $watch}) USING INDEX SEEK x:Webdelta(watch) WHERE any(label IN labels(x) WHERE label IN $labels)
+  AND x.price IS NULL AND
 //+ unneeded
 RETURN elementId(x) AS id
 

@@ -28,9 +28,29 @@ WITH c, [] AS values
 reduce(best = null, span IN spans | CASE
   WHEN span[2] = name AND span[3] IS NOT NULL AND span[0] <= old AND span[0] > coalesce(best[0], 0) THEN span ELSE best END)
 
+//: have_moved
+// Whether `values` pass all of the $movements. Rounding keeps 19.99 - 18.99 from being more than 1.
+all(m IN $movements WHERE any(v IN values WHERE v.name = m.name AND m.negated <> coalesce(CASE
+  WHEN m.test = 'changed' THEN v.last <> v.new
+  WHEN NOT (v.last IS :: FLOAT AND v.new IS :: FLOAT) THEN false
+  WHEN m.test = 'below' THEN v.new < m.amount <= v.last
+  WHEN m.test = 'above' THEN v.new > m.amount >= v.last
+  WHEN v.last = v.new THEN false
+  ELSE any(excess IN [round(
+    CASE m.test WHEN 'fell' THEN v.last - v.new ELSE v.new - v.last END
+    - CASE WHEN m.percent THEN abs(v.last) * m.amount / 100 ELSE m.amount END, 8
+  )] WHERE excess > 0 OR (excess = 0 AND NOT m.strict))
+END, false)))
+
+//: moved
+UNWIND $rows AS values
+RETURN collect(
+//+ have_moved
+) AS passing
+
 //: changes_with_values
 // A page's spans are narrowed for 32 changes at a time, or one that changes in every snapshot would cost their square.
-// Rounding keeps 19.99 - 18.99 from being more than 1.
+// A change with items passes, since one of those may have moved.
 //+ filtered
 WITH c ORDER BY c.snapshot
 WITH c.key AS key, collect(c) AS changes
@@ -56,17 +76,8 @@ WITH c, [name IN $names | {
   old: [span IN near WHERE span[2] = name AND span[0] <= old][0][3],
   new: [span IN near WHERE span[2] = name AND new < span[1]][0][3]
 }] AS values
-WHERE all(m IN $movements WHERE any(v IN values WHERE v.name = m.name AND m.negated <> coalesce(CASE
-  WHEN m.test = 'changed' THEN v.last <> v.new
-  WHEN NOT (v.last IS :: FLOAT AND v.new IS :: FLOAT) THEN false
-  WHEN m.test = 'below' THEN v.new < m.amount <= v.last
-  WHEN m.test = 'above' THEN v.new > m.amount >= v.last
-  WHEN v.last = v.new THEN false
-  ELSE any(excess IN [round(
-    CASE m.test WHEN 'fell' THEN v.last - v.new ELSE v.new - v.last END
-    - CASE WHEN m.percent THEN abs(v.last) * m.amount / 100 ELSE m.amount END, 8
-  )] WHERE excess > 0 OR (excess = 0 AND NOT m.strict))
-END, false)))
+WHERE c.items IS NOT NULL OR
+//+ have_moved
 WITH c, [v IN values WHERE coalesce(v.old, v.new) IS NOT NULL] AS values
 //+ shown
 
@@ -80,7 +91,7 @@ WITH c, [] AS values
 //: latest_major
 MATCH (c:Change {watch: $watch}) USING INDEX SEEK c:Change(watch, snapshot)
 WHERE 0 < c.snapshot <= $last AND c.change = 'modified' AND c:Major:Webdelta
-RETURN c {.*, words: null, long_words: null} AS node ORDER BY c.snapshot DESC LIMIT $most
+RETURN c {.*, words: null, long_words: null, items: null, more_items: null} AS node ORDER BY c.snapshot DESC LIMIT $most
 
 //: site_wide
 MATCH (s:Snapshot:Webdelta {watch: $watch, number: $n}) USING INDEX SEEK s:Snapshot(watch, number)
@@ -94,7 +105,7 @@ CALL (key) {
   RETURN c ORDER BY c.snapshot DESC LIMIT $most
 }
 MATCH (c)<-[:FOUND]-(s)
-WITH [c {.*, words: null, long_words: null}, s.taken_at.epochSeconds] AS row
+WITH [c {.*, words: null, long_words: null, items: null, more_items: null}, s.taken_at.epochSeconds] AS row
 //+ rows.bundled
 
 //: nodes

@@ -73,7 +73,7 @@ CALL (c) {
   ORDER BY name
   RETURN collect({name: name, old: old, new: new}) AS values
 }
-RETURN c {.*, words: null, long_words: null} AS change, s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond AS taken_at,
+RETURN c {.*, words: null, long_words: null, more_items: null} AS change, s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond AS taken_at,
   //+ is_unread
   AS unread, EXISTS { (c)<-[:STARRED]-({name: $reader}) } AS starred,
   [(c)<-[note:NOTED]-(r) | [r.name, note.text]] AS notes, values

@@ -21,7 +21,7 @@ MATCH (p:Page:Webdelta {watch: $watch}) USING INDEX SEEK p:Webdelta(watch)
 CALL (p) {
   CALL (p) {
     MATCH (p)-[r]->(x) WHERE type(r) IN $types
-    RETURN type(r) + coalesce(' ' + x.name, '') AS what, x.since AS since, x.until AS until
+    RETURN type(r) + coalesce(' ' + x.name, ' ' + x.key, '') AS what, x.since AS since, x.until AS until
     UNION ALL
     MATCH (p)-[x:LINKS_TO]->(target)
     RETURN 'LINKS_TO ' + target.url AS what, x.since AS since, x.until AS until

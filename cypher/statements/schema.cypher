@@ -14,6 +14,7 @@ CREATE INDEX webdelta_snapshot IF NOT EXISTS FOR (n:Snapshot) ON (n.watch, n.num
 CREATE INDEX webdelta_document IF NOT EXISTS FOR (n:Document) ON (n.watch, n.since);
 CREATE INDEX webdelta_status IF NOT EXISTS FOR (n:Status) ON (n.watch, n.since);
 CREATE INDEX webdelta_tuple IF NOT EXISTS FOR (n:Tuple) ON (n.watch, n.since);
+CREATE INDEX webdelta_item IF NOT EXISTS FOR (n:Item) ON (n.watch, n.since);
 CREATE INDEX webdelta_change IF NOT EXISTS FOR (n:Change) ON (n.watch, n.snapshot);
 CREATE INDEX webdelta_history IF NOT EXISTS FOR (n:Change) ON (n.key);
 CREATE INDEX webdelta_id IF NOT EXISTS FOR (n:Change) ON (n.id);

@@ -38,5 +38,4 @@ WHERE v.since <= $last AND coalesce(v.until, $first + 1) > $first
 WITH v ORDER BY v.since
 WITH v.url AS url, collect([v.since, v.until, v.value, v.reason]) AS intervals, last(collect(v.title)) AS title
 WHERE any(interval IN intervals WHERE coalesce(interval[2], interval[3]) IS NOT NULL)
-  AND ($pages = [] OR any(text IN $pages WHERE toLower(url + ' ' + title) CONTAINS toLower(text)))
 RETURN url, title, intervals ORDER BY url

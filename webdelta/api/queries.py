@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from cypher.errors import suggestion
+from cypher.filters import parse_item_where
 from cypher.model import Query
 from cypher.parser import parse
 from graphstore import watches
 from graphstore.database import Database
 from graphstore.errors import DatabaseError, NotFoundError
 from graphstore.matching.table import every_match
-from graphstore.records import Change, WatchInfo
+from graphstore.records import Change, Item, WatchInfo
 from graphstore.tables import StoredTable
 from webdelta.api import snapshots
 from webdelta.api.connection import Connection
@@ -23,10 +24,12 @@ from webdelta.diff.algebra import WebTable, base_url, table_of
 from webdelta.diff.conditions import Texts
 from webdelta.diff.references import Reference
 from webdelta.diff.replay import TableLoader, ignoring, query_of
+from webdelta.history.item_filter import passing_items
+from webdelta.history.items import items_at
 from webdelta.history.pages import page_history, page_text, page_version
 from webdelta.history.search import ChangeQuery, Changes, period
 from webdelta.history.trends import Trends
-from webdelta.records import PageHistory, PageText
+from webdelta.records import CHANGES, PageHistory, PageText
 from webdelta.watch import definition
 from webdelta.watch.dates import When, span
 from webdelta.watch.policy import QueryPolicy
@@ -115,6 +118,19 @@ def changes(
         raise refusals[0]
     in_order = heapq.merge(*(changes for changes, _ in found), key=lambda one: (one.taken_at, one.watch))
     return Changes(in_order, set[int]().union(*(pruned for _, pruned in found)))
+
+
+def items(db: Database, name: str, at: Reference, since: Reference, where: str) -> list[Item]:
+    wanted, policy, taken = parse_item_where(where), policy_of(db, name), snapshots.find(db, name, at)
+    if since is None:
+        found = list(items_at(db, name, policy, taken))
+    else:
+        earlier = references.at_or_first(db, watches.find(db, name), since, taken)
+        changes = compare.between(db, name, earlier, taken).record.pages
+        found = sorted(
+            (item for change in changes for item in change.items), key=lambda item: CHANGES.index(str(item.change))
+        )
+    return passing_items(db, found, wanted.items, wanted.item_movements)
 
 
 def history(db: Database, name: str, url: str) -> PageHistory:

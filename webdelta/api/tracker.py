@@ -17,6 +17,7 @@ from graphstore.records import (
     CypherResult,
     Edit,
     Entry,
+    Item,
     Latest,
     Lesson,
     LinkChange,
@@ -294,6 +295,12 @@ class Tracker:
         """
         wanted = queries.ChangeFilter(change, reason, variable, where or "", significance)
         return queries.changes(self._db, name, group, since, until, wanted).sorted_by(sort)
+
+    def items(
+        self, name: str, snapshot: Reference = None, *, since: Reference = None, where: str | None = None
+    ) -> list[Item]:
+        """What the watch's pages list in a snapshot. With `since`, the items that have come, gone or changed."""
+        return queries.items(self._db, name, snapshot, since, where or "")
 
     def history(self, name: str, url: str) -> PageHistory:
         return queries.history(self._db, name, url)

@@ -1,6 +1,7 @@
 """Work out the records of a delta: each page's edits, what they share, and which of them matter."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,6 +15,7 @@ from webdelta.changes.echoes import Echoes
 from webdelta.changes.edits import judged_edits, mark_links
 from webdelta.changes.excerpts import excerpt, links_excerpt, no_edits, opening, telling
 from webdelta.changes.importance import rank, weighed
+from webdelta.changes.item_news import Compare, ItemNews
 from webdelta.changes.pair import Pair, Retargets
 from webdelta.changes.past import PagePast, Past
 from webdelta.changes.repeats import Repeats
@@ -153,6 +155,9 @@ class Site:
     spots: Spots = field(default_factory=dict)  # is brought up to date with what is found
     mattered: Callable[[], Iterable[Edit | LinkChange]] = tuple  # in earlier snapshots
     ask_again: AskAgain | None = None
+    compare_items: Compare | None = None
+    dropped: Mapping[str, bytes] = field(default_factory=dict)  # the packed content of pages that it no longer reaches
+    last_states: Mapping[str, str] = field(default_factory=dict)  # of the pages that are no longer watched
 
 
 class Describer:
@@ -163,6 +168,7 @@ class Describer:
         self._site = site
         self._echoes = Echoes(changes, site.pages, site.redirects)
         self._copies = Copies(changes)
+        self._items = ItemNews(changes, site.redirects, site.last_states)
         self._pinned: dict[str, set[Edit | LinkChange]] = {}  # by page: what matters, whatever else speaks against it
         self._told = {change.url for change in changes if change.change != "modified"}
         self._hrefs: dict[str, str] = {}
@@ -184,11 +190,16 @@ class Describer:
                     self._hrefs[link.target] = ignore_rules.as_written(link.target, pair.new.hrefs | pair.old.hrefs)
         self._echoes.note(change, pair)
         self._copies.note(change, pair)
+        self._items.note(change, pair)
+        if state := self._site.last_states.get(change.url):
+            change.excerpt = state
         if change.change != "modified":  # now, so that a site that has moved is not held in memory whole
             bound(change)
 
     def finish(self) -> list[SiteWideEdit]:
         self._echoes.mark()
+        if self._site.compare_items:
+            self._items.tell(self._site.compare_items)
         modified = [change for change in self._changes if change.change == "modified"]
         shared = site_wide.gather(modified, self._site.pages)
         self._copies.mark()
@@ -203,7 +214,9 @@ class Describer:
                 change.edits = unwritten + change.edits
                 change.edit_count += len(unwritten)
                 change.site_wide_only = False
-            conclude(change, matters=pinned is not None)
+            change.item_counts = Counter(str(item.change) for item in change.items)
+            change.site_wide_only &= change.url not in self._items.carriers
+            conclude(change, matters=pinned is not None or change.url in self._items.carriers)
         mattered = [*(part for c in modified for part in major_parts(c)), *self._site.mattered()] if shared else []
         return [self._with_rule(edit, instances, mattered) for edit, instances in shared]
 

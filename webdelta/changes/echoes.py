@@ -12,10 +12,10 @@ from itertools import pairwise
 from crawler.content.extracted import Content
 from crawler.content.text import Line
 from graphstore.records import Change, Edit, LinkChange
-from webdelta.changes.cosmetics import recased
 from webdelta.changes.pair import Pair
+from webdelta.changes.residue import meet, residue, touched_lines
 from webdelta.changes.site_wide import core
-from webdelta.changes.word_diff import WordDiff, differences
+from webdelta.changes.word_diff import WordDiff
 from webdelta.records import parts_of
 
 ECHO = "echo"
@@ -161,20 +161,15 @@ def _mark(listing: _Listing, redirects: Mapping[str, str]) -> None:
     told = [{place for url in listing.told for place in items.get(url, ())} for _, items in sides]
     if not any(told):
         return
-    old, new = ([p for p in side.main_lines if p not in gone] for (side, _), gone in zip(sides, told, strict=True))
-    labels, texts = recased(pair.old.links, pair.new.links), (pair.old.lines[p].text for p in old)
-    spans = differences([labels.get(text, text) for text in texts], [pair.new.lines[p].text for p in new])
-    differing = {p for a, b, _, _ in spans for p in old[a:b]}, {p for _, _, c, d in spans for p in new[c:d]}
-    titles = len(change.edits) - len(pair.word_diff.spans)
-    for place, span in enumerate(pair.word_diff.spans, titles):
-        touched = pair.word_diff.old.lines_of(*span[:2]), pair.word_diff.new.lines_of(*span[2:])
-        if not change.edits[place].why and all(a.isdisjoint(b) for a, b in zip(differing, touched, strict=True)):
-            change.edits[place] = replace(change.edits[place], why=ECHO)
+    left = residue(pair, (told[0], told[1]))
+    for number, touched in touched_lines(change, pair):
+        if not change.edits[number].why and not meet(touched, left):
+            change.edits[number] = replace(change.edits[number], why=ECHO)
     said = "\n".join(side.lines[p].text for (side, _), places in zip(sides, told, strict=True) for p in places)
 
     def echoes(link: LinkChange) -> bool:
         label = link.new_label or link.old_label
-        inside = link.change != "relabelled" and bool(label) and str(label) in said and not spans
+        inside = link.change != "relabelled" and bool(label) and str(label) in said and not any(left)
         return not link.why and (inside or redirects.get(link.target, link.target) in listing.told)
 
     change.links = [replace(link, why=ECHO) if echoes(link) else link for link in change.links]

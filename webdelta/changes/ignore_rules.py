@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from crawler.content.numerals import shape
 from cypher.regex import regex
 from graphstore.records import Edit, LinkChange, SiteWideEdit
-from webdelta.changes.numerals import shape
 from webdelta.changes.parts import Parts
 from webdelta.records import TITLE
 

@@ -11,11 +11,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from crawler.content.extracted import Content
+from crawler.content.numerals import shape
 from graphstore.records import Change, Edit, Lesson, LinkChange
 from webdelta.changes import importance
 from webdelta.changes.addresses import destination
 from webdelta.changes.edits import mark_links
-from webdelta.changes.numerals import shape
 from webdelta.changes.pair import Pair
 from webdelta.changes.signals import DECISIVE
 from webdelta.changes.word_diff import Span

@@ -62,6 +62,10 @@ class Pair:
         """For a change that the text does not show."""
         old, new = self.old, self.new
         edits = self.value_edits()
+        listed = WordDiff(list(map(Line, old.unseen)), list(map(Line, new.unseen))).edits()
+        # An item also leaves that list when the text comes to show it.
+        if old.listing.items != new.listing.items:
+            edits += [replace(edit, headings=("(items)",)) for edit in listed]
         if len(old.lines) == len(new.lines):
             moved = [
                 (a, b) for a, b in zip(old.lines, new.lines, strict=True) if a.where != b.where and a.text == b.text

@@ -1,11 +1,12 @@
 """The elements of a page by number, and for each a selector that should outlast the page's next edit."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from crawler.content.selectors import found
+from crawler.content.selectors import ancestors, found
 from crawler.content.text import squeezed
 from crawler.content.visibility import NEVER_SHOWN, hidden_in, parsed
 from cypher.selectors import on_page
@@ -70,6 +71,22 @@ class Parts:
             node = node.parent
         return " > ".join(path)
 
+    def alike(self, number: int) -> str:
+        """For the record that a part belongs to: the part itself or one around it, whichever has the most like it."""
+        lineage = [
+            node for node in (self.nodes[number], *ancestors(self.nodes[number])) if self.numbers.get(node.mem_id)
+        ]
+        options = [(len(_like(node)), node) for node in lineage if node.tag not in ("td", "th", "dd", "span")]
+        # Of several that repeat, the innermost that holds more than a line is the record.
+        records = [
+            node for count, node in options if count > 1 and (node.tag in ("tr", "li", "dt") or node.css_first("* *"))
+        ]
+        node = records[0] if records else max(options, key=lambda one: one[0], default=(0, self.nodes[number]))[1]
+        own = _shared_name(node)
+        if "." in own or node.parent is None or not self.numbers.get(node.parent.mem_id):
+            return own
+        return f"{self.selector(self.numbers[node.parent.mem_id])} > {own}"
+
     def ignore_rule(self, number: int, url: str) -> str:
         """A part with a name of its own is the same part on every page. Any other is ignored only on this one."""
         selector = self.selector(number)
@@ -93,6 +110,24 @@ def _names(node: LexborNode) -> Iterator[str]:
     tag = str(node.tag) if re.fullmatch(r"[a-z][a-z0-9-]*", str(node.tag)) else "*"
     yield from (f"{tag}.{name}" for name in (attributes.get("class") or "").split()[:4] if _LASTING.fullmatch(name))
     yield tag
+
+
+def _shared_name(node: LexborNode) -> str:
+    """Its tag, with the class that the most of its siblings have too."""
+    siblings = [one for one in node.parent.iter() if one.tag == node.tag] if node.parent else [node]
+    counts = Counter(name for one in siblings for name in _names(one) if "." in name)
+    *names, tag = _names(node)
+    classed = max((name for name in names if "." in name), key=counts.__getitem__, default=tag)
+    return classed if 2 * counts[classed] > len(siblings) or counts[classed] > 1 else tag
+
+
+def _like(node: LexborNode) -> list[LexborNode]:
+    """The siblings that are built as it is, itself included."""
+    name, inside = _shared_name(node), {child.tag for child in node.iter() if child.is_element_node}
+    siblings = (one for one in node.parent.iter() if one.is_element_node) if node.parent else ()
+    return [
+        one for one in siblings if name in _names(one) and (not inside or inside & {child.tag for child in one.iter()})
+    ]
 
 
 def _among_siblings(node: LexborNode, names: list[str]) -> str:

@@ -12,11 +12,11 @@ from rapidfuzz.fuzz import ratio
 
 from crawler.content.announcements import has_stop, is_sentence
 from crawler.content.boilerplate import PRICE
+from crawler.content.numerals import CLOCK, WrittenDate, dates_in, numbers_in, shape
 from graphstore.inbox_fields import passages
 from graphstore.records import Change, Edit, Snapshot
 from webdelta.changes import importance, vocabulary
 from webdelta.changes.announcements import REWORDED
-from webdelta.changes.numerals import CLOCK, WrittenDate, dates_in, numbers_in, shape
 from webdelta.changes.pair import Pair
 from webdelta.changes.signals import DECISIVE
 from webdelta.changes.template import Evidence

@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Callable
 
 from crawler.content.extracted import Content
+from crawler.content.numerals import shape
 from crawler.records import link_key
 from graphstore.records import Change, Edit
 from webdelta.changes import volatile
-from webdelta.changes.numerals import shape
 from webdelta.changes.pair import Pair
 from webdelta.changes.volatile import Spot
 

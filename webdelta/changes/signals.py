@@ -8,10 +8,10 @@ from collections.abc import Callable
 from rapidfuzz.distance import OSA
 
 from crawler.content.boilerplate import PRICE
+from crawler.content.numerals import dates_in, numbers_in
 from crawler.words import run_on, spaced
 from graphstore.records import Edit
 from webdelta.changes import vocabulary
-from webdelta.changes.numerals import dates_in, numbers_in
 
 FEW_WORDS = 12  # that came or went. In more, a number or a "not" is there by the way
 MANY_WORDS = 30

@@ -8,9 +8,9 @@ from functools import lru_cache
 
 from rapidfuzz.distance import Prefix
 
+from crawler.content.numerals import shape
 from crawler.urls import host_of
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit
-from webdelta.changes.numerals import shape
 from webdelta.changes.signals import ANNOUNCEMENT
 from webdelta.records import SITE_WIDE, parts_of
 

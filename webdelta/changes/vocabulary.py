@@ -49,8 +49,3 @@ LANGUAGES = _any_of(
     """,
     "日本語 中文 한국어 ไทย",
 )
-AGO = re.compile(
-    r"(?i)\b(?:(?:about )?(?:a few |an? |\d{1,4} ?)[^\W\d]+\.? (?:ago|geleden|fa|temu|sedan|назад|önce)"
-    r"|just now|yesterday|(?:vor|il y a|hace|há) (?:\d{1,4}|eine[mr]|une?|una?|uma?) [^\W\d]+\.?)\b"
-    r"|\d{1,4} ?(?:秒|分钟?|時間|小时|[日天]|초|분|시간|일) ?[前전]"
-)

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from crawler.content.boilerplate import PRICE
 from crawler.content.extracted import Content
+from crawler.content.numerals import AGO, CLOCK, shape
 from graphstore.records import Change, Edit
-from webdelta.changes import vocabulary
-from webdelta.changes.numerals import CLOCK, shape
 from webdelta.changes.pair import Pair
 from webdelta.changes.word_diff import Span, Words
 
@@ -96,7 +95,7 @@ def mark_ages(change: Change, pair: Pair) -> None:
 def _only_ages(edit: Edit) -> bool:
     if len(f"{edit.before} {edit.deleted} {edit.after}".split()) > SHORT_LINE:
         return False
-    old, new = (vocabulary.AGO.subn("", f"{edit.before} {text} {edit.after}") for text in (edit.deleted, edit.inserted))
+    old, new = (AGO.subn("", f"{edit.before} {text} {edit.after}") for text in (edit.deleted, edit.inserted))
     return old[1] > 0 and old[1] == new[1] and old[0].split() == new[0].split()
 
 

@@ -165,6 +165,11 @@ def parser() -> ArgumentParser:
     changes.add_argument("--where", metavar="PREDICATES", help="such as 'd[title] CONTAINS \"recall\"' or 'price FELL'")
     changes.add_argument("--sort", metavar="time|importance", help="oldest first, or the most important first")
 
+    items = command("items", "queries:items", "list the jobs, products or rows on the pages", formats=_LISTED)
+    items.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help=f"{_SNAPSHOT} (the newest)")
+    items.add_argument("--since", metavar="DATE", help="only those that came, went or changed since then")
+    items.add_argument("--where", metavar="PREDICATES", help="such as 'title CONTAINS \"kettle\" AND price < 30'")
+
     history = command("history", "queries:history", "follow one page through its versions and moves", formats=_LISTED)
     history.add_argument("url", metavar="URL", help="the page's URL or path")
 

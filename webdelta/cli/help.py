@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-MAIN_COMMANDS = "up demo add edit list snapshot diff changes"
+MAIN_COMMANDS = "up demo add edit list snapshot diff changes items"
 COMMAND_GROUPS = {
     "read the past": "show history log trends compare export",
     "ask of the graph": "table join algebra cypher explain",
@@ -14,7 +14,7 @@ COMMAND_GROUPS = {
 SETTING_GROUPS = {
     "name and schedule": "title group polling_frequency keep",
     "which pages": "depth whole_site host exclude include ignore_param max_pages",
-    "what is compared": "select ignore select_text ignore_text ignore_order compare identity major minor",
+    "what is compared": "select ignore select_text ignore_text ignore_order compare identity major minor items",
     "notices": "notify alert notify_where report digest quiet_flapping attach_report",
     "pages that need a browser": "javascript steps screenshots visual",
     "signing in": "login login_field login_check basic_auth cookies header",

@@ -14,6 +14,7 @@ from webdelta.render.data.as_rows import tuple_columns
 from webdelta.render.data.feed import atom
 from webdelta.render.text import history as history_text
 from webdelta.render.text import listings, verdict
+from webdelta.render.text.items import item_columns, item_lines
 from webdelta.render.text.page import page_lines
 from webdelta.text import caught, columns, safe, when
 from webdelta_errors import WebdeltaError
@@ -89,6 +90,19 @@ def changes(tracker: Tracker, options: Namespace, out: Output) -> None:
         out.show(
             as_json.changes_parts(found, found.pruned), text, "changes", f"watch {_CHANGE}" if several else _CHANGE
         )
+
+
+def items(tracker: Tracker, options: Namespace, out: Output) -> None:
+    found = tracker.items(options.name, options.snapshot, since=options.since, where=options.where)
+    are_changes = options.since is not None
+    if not (found or are_changes or options.where):
+        out.tell(f"No list was found. To name its items: webdelta edit {options.name} --items SELECTOR")
+    out.show(
+        {"items": map(as_json.item_fields, found)},
+        item_lines(found, are_changes),
+        "items",
+        item_columns(found, are_changes),
+    )
 
 
 def history(tracker: Tracker, options: Namespace, out: Output) -> None:

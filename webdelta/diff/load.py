@@ -1,15 +1,20 @@
 """Make the records of a comparison's changes, from the stored bodies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from zlib import crc32
 
+from crawler.content.extracted import unpack
 from graphstore import changes as stored
-from graphstore import learnt
+from graphstore import items, learnt
 from graphstore.comparison import Comparison
-from graphstore.records import Change, Edit, LinkChange, SiteWideEdit, Snapshot
+from graphstore.records import Change, Edit, LinkChange, ListDifferences, SiteWideEdit, Snapshot
 from graphstore.tables import StoredTable
 from webdelta.changes import build, moves
 from webdelta.changes.build import Describer, Site
+from webdelta.changes.edits import judged_edits
+from webdelta.changes.item_news import Listed, last_state
+from webdelta.changes.pair import Pair
 from webdelta.changes.second_requests import spots_from_json
 from webdelta.diff.contents import Contents, Sides, open_contents
 from webdelta.diff.evidence import SiteSamples, past_of
@@ -18,6 +23,7 @@ from webdelta.progress import Progress, no_progress
 from webdelta.watch.policy import QueryPolicy
 
 BACKGROUND = 30  # pages read to learn the phrases of a site, when pages may have moved
+LAST_STATES = 500  # pages of one delta
 RECALLED = 2000  # of the latest major changes, on which a suggested rule is tried
 
 
@@ -32,6 +38,8 @@ def site_of(new: StoredTable, comparison: Comparison | None, between: tuple[Snap
     redirects, retargets = (comparison.redirects, comparison.retargets) if comparison else ({}, {})
     site = Site(new.watch, set(new.relevant()), redirects, retargets, lessons=lessons, mattered=mattered)
     site.spots = spots_from_json(spots)
+    if comparison:
+        site.compare_items = partial(_compare_items, comparison, site.pages)
     if comparison and between:
         site.past = past_of(new.db, new.watch, *between, comparison.pages)
     return site
@@ -53,6 +61,7 @@ def describe(
     with open_contents(sides, policy, site.retargets) as contents:
         if find_moves:
             _mark_moves(changes, contents, others, site)
+        site.last_states = _last_states(changes, contents, site.dropped)
         site.repeats = SiteSamples(sides[1], contents, site.pages, changes).repeats
         describer = Describer(changes, site)
         for done, (change, pair) in enumerate(contents.pairs(changes)):
@@ -65,6 +74,19 @@ def describe(
             if cause := contents.failure(change):
                 build.fail(change, cause)
     return describer.finish()
+
+
+def _compare_items(comparison: Comparison, relevant: set[str], listed: Callable[[bool], Listed]) -> ListDifferences:
+    starts = {change.route[0] for change in comparison.pages if change.route}
+    return items.compare(comparison, relevant, starts, listed)
+
+
+def _last_states(changes: Sequence[Change], contents: Contents, dropped: Mapping[str, bytes]) -> dict[str, str]:
+    """A page that has dropped out was asked for once more, and may say why it is no longer listed."""
+    urls = [change.url for change in changes if change.reason == "unmatched" and not change.moved_to][:LAST_STATES]
+    now = contents.keep(True, urls) | {url: page for url in urls if (page := unpack(dropped.get(url, b"")))}
+    pairs = (Pair(url, was, now[url]) for url, was in contents.keep(False, now).items())
+    return {pair.url: state for pair in pairs if (state := last_state(judged_edits(pair)[0]))}
 
 
 def _mark_moves(changes: Sequence[Change], contents: Contents, others: list[str], site: Site) -> None:

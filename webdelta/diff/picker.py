@@ -1,6 +1,6 @@
 """A stored page to point at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain, count
 
@@ -33,6 +33,7 @@ class Pick:
     text: str
     around: int | None  # a larger part
     ignore: str  # the rule that ignores it, and nothing else
+    alike: str  # the selector of the record that it is part of, and of those like that
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Picker:
         if not page.is_html:
             raise WebdeltaError(f"Only a web page has parts to point at, and this is {page.format}.")
         self.url, self.title = page.url, page.title
+        self._response = page.response
         self._parts = Parts(page.markup)
 
     def markup(self) -> str:
@@ -74,7 +76,14 @@ class Picker:
         found = parts.matching(selector)
         text = " … ".join(words(parts.nodes[number].text(separator=" ")) for number in found[:5])
         ignore = parts.ignore_rule(part, self.url) if isinstance(part, int) else selector
-        return Pick(selector, found, clipped(text, 300), parts.around(found[0]) if found else None, ignore)
+        alike = parts.alike(part) if isinstance(part, int) else selector
+        return Pick(selector, found, clipped(text, 300), parts.around(found[0]) if found else None, ignore, alike)
+
+    def item_titles(self, selector: str) -> list[str]:
+        """Of the items that the page would have under this selector."""
+        query = self._policy.query
+        policy = QueryPolicy(replace(query, settings=replace(query.settings, items=(selector,))))
+        return [item.title for item in policy.content(self.url, self._response).listing.items]
 
     def variable(self) -> str:
         """The one that binds this page. Of several, the furthest from the start."""

@@ -52,6 +52,23 @@ def one(db: Database, watch: WatchInfo, reference: Reference, pruned: bool = Fal
     return found[-1] if pruned else whole(watch, found[-1])
 
 
+def at_or_first(db: Database, watch: WatchInfo, reference: Reference, later: Snapshot) -> Snapshot:
+    """The snapshot from which changes up to a `later` one count. For a date before the first, that is the first."""
+    try:
+        found = one(db, watch, reference, pruned=True)
+    except NotFoundError:
+        found, text = one(db, watch, 1, pruned=True), str(reference).strip()
+        with suppress(NoDateError):
+            if not text.isdecimal() and moment(text) < found.taken_at:
+                return whole(watch, found)
+        raise
+    if found.number > later.number:
+        raise WebdeltaError(
+            f"Snapshot {found.number} is later than snapshot {later.number}, so nothing lies between them."
+        )
+    return found if found.number == later.number - 1 else whole(watch, found)
+
+
 def newest(db: Database, watch: WatchInfo, expected: int | str | None) -> Snapshot:
     """A date would name whichever snapshot came last, so only a number or a tag can say which is expected."""
     last = one(db, watch, None)

@@ -1,7 +1,7 @@
 """Change queries. Cypher selects by time, kind, reason, significance, variable and value; text is tested here."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -11,7 +11,7 @@ from cypher.predicates import Predicate
 from cypher.validators import IDENTITIES, PARTS
 from graphstore import watches
 from graphstore.batches import batches
-from graphstore.changes import History
+from graphstore.changes import History, moved
 from graphstore.database import Database
 from graphstore.records import Change
 from graphstore.tables import StoredTable
@@ -19,6 +19,7 @@ from webdelta.changes import build, filters
 from webdelta.changes.filters import spelled
 from webdelta.diff.conditions import Seen, Texts, chosen, needs_body, satisfying
 from webdelta.diff.contents import open_contents
+from webdelta.history.item_filter import passing_items
 from webdelta.records import by_importance
 from webdelta.watch.dates import When, span
 from webdelta.watch.policy import QueryPolicy
@@ -87,7 +88,8 @@ class ChangeQuery:
         where, names = self._where, history.value_names(self._policy.query)
         choices = {"kinds": self._kinds, "reasons": self._reasons, "significances": self._significances}
         found = history.changes(names, where.movements, variables=self._subjects, **choices)
-        found = filter(self._values_hold, found) if where.values else found
+        if where.values or where.movements or where.items or where.item_movements:
+            found = (narrowed for change in found if (narrowed := self._by_values(history.db, change)))
         found = (change for change in found if filters.weights_hold(change, where.weights))
         unsearched: set[int] = set()
         alone = len({*self._tests, *self._subjects}) <= 1 or not self._tests
@@ -97,6 +99,23 @@ class ChangeQuery:
         if unsearched:
             log.warning("This filter reads stored pages, so it leaves out %d pruned snapshot(s).", len(unsearched))
         return Changes(self._tested(history, found, unsearched) if where.pages or where.edits else found, unsearched)
+
+    def _by_values(self, db: Database, change: Change) -> Change | None:
+        """A test of a value may hold of the page or of an item. The change keeps only the items that pass."""
+        where = self._where
+        predicates, movements = where.items, where.item_movements
+        if not (self._values_hold(change) and (not change.items or self._values_moved(db, change))):
+            predicates, movements = predicates + where.values, movements + where.movements
+        elif not (predicates or movements):
+            return change
+        items = passing_items(db, change.items, predicates, movements)
+        counts = Counter(str(item.change) for item in items)
+        return replace(change, items=items, item_counts=counts, besides="") if items else None
+
+    def _values_moved(self, db: Database, change: Change) -> bool:
+        """Cypher has let a change with items pass untested."""
+        values = [{"last": value["old"]} | value for value in change.values]
+        return not self._where.movements or moved(db, self._where.movements, [values])[0]
 
     def _values_hold(self, change: Change) -> bool:
         values = {value["name"]: value["old" if change.change == "removed" else "new"] for value in change.values}

@@ -5,10 +5,12 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
+from crawler.items.records import PRICE
 from cypher.model import Query
 from graphstore.changes import History
 from graphstore.records import Series, Snapshot
 from webdelta.diff.conditions import Texts, chosen
+from webdelta.history.series import series_of
 from webdelta.render.html.trends_page import trends_file
 from webdelta.render.pictures.chart import trend_chart
 
@@ -21,8 +23,11 @@ class Trends:
     def __init__(self, watches: Sequence[tuple[History, Query]], value: Texts, page: Texts) -> None:
         self._watches = watches
         known = dict.fromkeys(name for history, query in watches for name in history.value_names(query))
+        if PRICE not in known and any(history.has_item_prices() for history, _ in watches):
+            known[PRICE] = None
+        self.known = list(known)
         self.asked = chosen("value", value, known)
-        self.names = self.asked or list(known)
+        self.names = self.asked or self.known
         self._pages = [page] if isinstance(page, str) else list(page or [])
         self.snapshots: dict[str, Sequence[Snapshot]] = {history.watch: history.snapshots for history, _ in watches}
 
@@ -41,8 +46,7 @@ class Trends:
     def series(self) -> Iterator[Series]:
         for name in self.names:
             for history, query in self._watches:
-                if name in history.value_names(query):
-                    yield from history.series(name, self._pages)
+                yield from series_of(history, name, self._pages, of_pages=name in history.value_names(query))
 
     def values(self) -> Iterator[dict[str, Any]]:
         """One for each page and snapshot."""

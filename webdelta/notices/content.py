@@ -8,14 +8,17 @@ from datetime import datetime
 from itertools import islice
 
 from crawler.urls import origin_of
-from graphstore.records import Change, Edit, Notice, SiteWideEdit, Snapshot
+from graphstore.records import Change, Edit, Item, Notice, SiteWideEdit, Snapshot
 from webdelta.changes.excerpts import excerpt, heading_of, shortened, telling, weightiest
 from webdelta.records import CHANGES, by_importance, kind_of, tally, told_once
 from webdelta.render.data.as_json import change_fields, encode, fields_of
+from webdelta.render.items import is_own_page, item_counts, item_line, item_tally, other_words, told_items
 from webdelta.render.reasons import because, echoed, folded_minor, why
 from webdelta.text import clipped, counted, safe
 
 MAX_BLOCKS = 100
+FIRST_ITEMS = 10  # in the block of their change. Each further one has a block of its own
+MAX_ITEMS = 500  # in the data
 UNWORDED = "The details could not be put into words."
 
 _KINDS = (*CHANGES, "moved")
@@ -45,9 +48,10 @@ def about_changes(
     urls = {change.url for change in changes}
     shared = [edit for edit in shared if not urls.isdisjoint(edit.pages)]
     major = [change for change in changes if change.significance == "major"]
-    title = _title(watch, tally(changes))
-    if only_major:
-        title = _title(watch, tally(major), sum(edit.significance == "major" for edit in shared))
+    counted_changes = major if only_major else changes
+    everywhere = sum(edit.significance == "major" for edit in shared) if only_major else 0
+    pages = tally(change for change in told_once(counted_changes) if not told_items(change))
+    title = _title(watch, pages, everywhere, item_tally(item_counts(counted_changes)))
     own = leading(changes, shared)
     blocks = _blocks(new, own, changes, shared, flaps)
     told = [storable(block) for block in islice(blocks, MAX_BLOCKS)]
@@ -84,10 +88,15 @@ def _data(own: list[Change], changes: Sequence[Change], shared: Sequence[SiteWid
     """The notice's changes as JSON. The first of them are in step with its first blocks."""
     urls = {change.url for change in own}
     ordered = [*own, *by_importance(change for change in changes if change.url not in urls)]
-    told = []
+    told, room = [], MAX_ITEMS
     for change in ordered[:MAX_BLOCKS]:
-        fields = {name: value for name, value in change_fields(change).items() if name not in ("edits", "cut")}
-        edits = telling(change)[0] if change.change == "modified" or change.moved_from else []
+        shown = replace(change, items=change.items[:room])
+        room -= len(shown.items)
+        fields = {name: value for name, value in change_fields(shown).items() if name not in ("edits", "cut")}
+        if told_items(change):
+            fields |= {"excerpt": other_words(change), "item_counts": change.item_counts}
+        has_edits = (change.change == "modified" or change.moved_from) and other_words(change) == change.excerpt
+        edits = telling(change)[0] if has_edits else []
         told.append(fields | ({"edit": _under_heading(weightiest(edits), change.title)} if edits else {}))
     everywhere = [fields_of(edit) | {"pages": edit.pages[:10], "page_count": len(edit.pages)} for edit in shared[:20]]
     more = len(ordered) - len(told)
@@ -99,8 +108,10 @@ def _under_heading(edit: Edit, title: str) -> Edit:
     return replace(short, before=f"{heading}: {short.before}".rstrip()) if heading else short
 
 
-def _title(watch: str, counts: Counter[str], shared: int = 0) -> str:
+def _title(watch: str, counts: Counter[str], shared: int = 0, items: str = "") -> str:
     parts = [f"{counts[kind]:,} {kind}" for kind in _KINDS if counts[kind]]
+    if items:
+        parts = [items, *(f"{counted(counts[kind], 'page')} {kind}" for kind in _KINDS if counts[kind])]
     if shared:
         parts.append(counted(shared, "site-wide edit"))
     return f"{watch}: {', '.join(parts)}"
@@ -117,6 +128,8 @@ def _blocks(
     urls, told = {change.url for change in changes}, {change.url for change in own}
     for change in own:
         yield "\n".join(safe(line).replace("\n", " ") for line in _page_lines(change, change.url in flaps))
+    for change in own:
+        yield from ("\n".join(_item_lines(item, change)) for item in told_items(change)[FIRST_ITEMS:])
     only_shared = {change.url for change in changes if change.site_wide_only}
     all_minor = all(change.why for change in changes) and all(edit.why for edit in shared)
     for edit in shared:
@@ -134,16 +147,28 @@ def _blocks(
 
 def _page_lines(change: Change, flaps: bool) -> Iterator[str]:
     notes = "; ".join(filter(None, (why(change), because(change.why), echoed(change))))
-    yield f"{clipped(change.title, 80) or 'A page'}: {kind_of(change)} ({notes})"
+    items = told_items(change)
+    if is_own_page(change) and items:
+        yield item_line(items[0])
+    else:
+        what = item_tally(change.item_counts) if items else f"{kind_of(change)} ({notes})"
+        yield f"{clipped(change.title, 80) or 'A page'}: {what}"
     yield change.url
-    if change.excerpt:
-        yield change.excerpt
+    if words := other_words(change):
+        yield words
+    for item in items[: 0 if is_own_page(change) else FIRST_ITEMS]:
+        yield from _item_lines(item, change)
     if len(change.route) > 1:
         origin = origin_of(change.url)
         steps = (url.removeprefix(origin) if url.startswith(f"{origin}/") else url for url in change.route)
         yield "Route: " + " > ".join(clipped(step, 60, keep_end=True) for step in steps)
     if flaps:
         yield "It flips back and forth, and will not be told of again until it says something new."
+
+
+def _item_lines(item: Item, change: Change) -> list[str]:
+    link = [safe(item.url)] if item.url and item.url != change.url else []
+    return [item_line(item).replace("\n", " "), *link]
 
 
 def _shared(edit: SiteWideEdit) -> str:

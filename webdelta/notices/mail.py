@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from crawler.urls import is_web
 from graphstore.records import Notice
 from webdelta.notices.messages import MOST_SHOWN, Paragraph, address, ending, paragraphs
 from webdelta.render.html.environment import render
+from webdelta.render.items import WORDS
 
 USUAL_APP = "http://127.0.0.1:8470"
 
@@ -20,6 +22,7 @@ class _ChangeCard:
     address: str  # in the web app
     excerpt: str
     edit: dict[str, str] | None
+    items: list[tuple[str, str]]  # each with its link, if it has one
     notes: list[str]
 
 
@@ -37,4 +40,12 @@ def _card_or_text(paragraph: Paragraph) -> _ChangeCard | str:
     heading, url, *notes = paragraph.text.split("\n")
     excerpt = notes.pop(0) if change.get("excerpt") else ""
     in_app = address(change) or address(change, USUAL_APP)
-    return _ChangeCard(change["change"], heading, url, in_app, excerpt, change.get("edit"), notes)
+    return _ChangeCard(change["change"], heading, url, in_app, excerpt, change.get("edit"), _items(notes), notes)
+
+
+def _items(lines: list[str]) -> list[tuple[str, str]]:
+    """Take them off the start of a paragraph's last lines."""
+    found = []
+    while lines and lines[0].startswith(tuple(f"{word}: " for word in WORDS.values())):
+        found.append((lines.pop(0), lines.pop(0) if lines and is_web(lines[0]) else ""))
+    return found

@@ -1,11 +1,12 @@
 """Work out a snapshot's changes once, and store them with it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from crawler.content.extracted import Content
+from crawler.content.numerals import CLOCK
 from crawler.errors import FetchError
 from crawler.records import Response, Source
 from graphstore import changes as stored
@@ -15,7 +16,6 @@ from graphstore.lease import Lease
 from graphstore.records import Change, SiteWideEdit, Snapshot
 from graphstore.tables import StoredTable
 from webdelta.changes import build
-from webdelta.changes.numerals import CLOCK
 from webdelta.changes.second_requests import AskAgain, Spots
 from webdelta.diff.compare import between
 from webdelta.diff.load import describe, site_of
@@ -47,6 +47,7 @@ def record(
     policy: QueryPolicy,
     live: Live | None,
     progress: Progress = no_progress,
+    dropped: Mapping[str, bytes] = {},
 ) -> tuple[list[SiteWideEdit], Spots | None]:
     """Give the site-wide edits, and all that is now known to be volatile. A `live` source may be asked again."""
     changes, shared, spots = comparison.pages, list[SiteWideEdit](), None
@@ -55,7 +56,7 @@ def record(
         with log_and_continue("what changed inside the pages") as faults:
             site = site_of(comparison.new, comparison, (old, new))
             site.ask_again = _asker(live, comparison.new, policy) if live else None
-            site.watch = lease.display_name
+            site.watch, site.dropped = lease.display_name, dropped
             shared = describe(plain, comparison.sides, policy, site, find_moves=True, progress=progress)
             changes[:], spots = plain, site.spots
         for change in changes if faults else ():

@@ -16,6 +16,7 @@ from graphstore.lease import Lease
 from graphstore.versions import SnapshotIndex, load_indexes
 from graphstore.watches import Head
 from graphstore.writer import PageWriter
+from webdelta.diff.load import LAST_STATES
 from webdelta.diff.replay import TableLoader
 from webdelta.faults import log_and_continue
 from webdelta.progress import Progress
@@ -60,6 +61,7 @@ class Crawled:
     files: set[str] = field(default_factory=set)  # see `changes.Live`
     titles: dict[str, str] = field(default_factory=dict)  # of the pages that were parsed
     values: dict[str, Mapping[str, ValueResult]] = field(default_factory=dict)
+    dropped: dict[str, bytes] = field(default_factory=dict)  # the packed content of pages that are no longer reached
 
 
 class SnapshotCrawl:
@@ -84,7 +86,7 @@ class SnapshotCrawl:
                 crawled = Crawled(source, self._request.date(lease.watch, self._last, captured_at))
                 with crawl(source, self._policy, previous, self._progress.waiting) as walk:
                     self._follow(walk, writer, crawled, all_parsed=not previous.same_query)
-                    self._ask_for_dropped(walk, writer, previous, tables)
+                    crawled.dropped = self._ask_for_dropped(walk, writer, previous, tables)
             self._progress("Storing", 0, None)
             writer.finish(walk.starts, lambda url, anchors: self._policy.fails(url, walk.in_page_order(url, anchors)))
         same_starts = set(walk.starts) == self._last_starts
@@ -137,13 +139,19 @@ class SnapshotCrawl:
         with log_and_continue("the hints about this crawl"):
             noticed.tell(walk)
 
-    def _ask_for_dropped(self, walk: Crawl, writer: PageWriter, previous: SnapshotIndex, tables: TableLoader) -> None:
-        dropped = sorted(url for url in previous.pages if not walk.has(url))
+    def _ask_for_dropped(
+        self, walk: Crawl, writer: PageWriter, previous: SnapshotIndex, tables: TableLoader
+    ) -> dict[str, bytes]:
+        dropped, changed = sorted(url for url in previous.pages if not walk.has(url)), dict[str, bytes]()
         if self._last and dropped:
             relevant = set(tables.of(self._last, left_out=walk.link_filter.left_out).relevant())
             for visit in walk.ask_again(url for url in dropped if url in relevant):
                 self._lease.note_progress()
-                writer.add(visit)
+                if not visit.parsed:
+                    writer.add(visit)
+                elif len(changed) < LAST_STATES:
+                    changed[visit.url] = visit.parsed.content
+        return changed
 
     def _check_starts(self, walk: Crawl) -> None:
         problems: list[str] = []

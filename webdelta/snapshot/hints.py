@@ -105,7 +105,8 @@ class Hints:
 
     def _of_selectors(self) -> None:
         settings = self._policy.query.settings
-        for setting, selectors in (("select", settings.select), ("ignore", settings.ignore)):
+        named = tuple(one for one in settings.items if one != "none" and not is_json_path(one))
+        for setting, selectors in (("select", settings.select), ("ignore", settings.ignore), ("items", named)):
             for selector in (one for one in selectors if scope_of(one)[1] not in (*self._matched, "title")):
                 others = ", ".join(sorted(format for format in self._formats if "html" not in format)[:3])
                 is_css = not is_xpath(selector) and not is_json_path(selector)

@@ -99,7 +99,7 @@ class SnapshotRun:
             self._store_values(pending, crawled)
             if last and not unchanged:
                 with request.slots.after_crawl():
-                    self._compare(pending, last, changes.Live(crawled.source, crawled.files) if request.live else None)
+                    self._compare(pending, last, crawled)
         return pending
 
     def _check_request(self) -> None:
@@ -159,14 +159,15 @@ class SnapshotRun:
             values.store(self._lease, value, self._number - 1, self._number, read)
         pending.state["values"] = [*map(str, stored)]
 
-    def _compare(self, pending: PendingSnapshot, last: Snapshot, live: changes.Live | None) -> None:
+    def _compare(self, pending: PendingSnapshot, last: Snapshot, crawled: Crawled) -> None:
         self._progress("Comparing", 0, None)
         lease, policy = self._lease, self.policy
         new = StoredTable(lease.db, lease.watch, self._number)
         old, edited = self._tables.of(last, new), self._tables.edited(last)
         comparison = Comparison(old, new, policy.query.settings.identity, edited, unpublished=True)
+        live = changes.Live(crawled.source, crawled.files) if self._request.live else None
         pending.site_wide, spots = changes.record(
-            lease, last, pending.snapshot, comparison, policy, live, self._progress
+            lease, last, pending.snapshot, comparison, policy, live, self._progress, crawled.dropped
         )
         if spots is not None:
             pending.state["volatile"] = spots_as_json(spots)

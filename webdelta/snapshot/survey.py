@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from crawler.content.extracted import Content, unpack
 from crawler.errors import CrawlError
 from crawler.live.downloader import SharedHostState
 from crawler.records import ParsedPage
@@ -33,6 +34,8 @@ class Survey:
     title: str
     needs_javascript: bool
     links: list[Linked]
+    items: int  # that it lists
+    next_page: str  # of its list, if that has one
 
 
 def survey(query: Query, secrets: Secrets) -> Survey:
@@ -52,8 +55,9 @@ def survey(query: Query, secrets: Secrets) -> Survey:
     section = QueryPolicy(edited(moved(query, start), {}, ["whole_site"]))
     asked = [(url, "", "") for url, status in walk.statuses.items() if status == OVER_BUDGET]
     places |= {anchor[0]: "site" if failed else "section" for anchor, failed in section.fails(start, asked).items()}
+    listing = (unpack(parsed.content) or Content()).listing
     labels: dict[str, str] = {}
     for url, label, _ in parsed.anchors:
         labels[url] = labels.get(url) or label
     links = [Linked(url, label, places[url]) for url, label in labels.items() if url in places and url[:4] == "http"]
-    return Survey(start, parsed.summary.title, parsed.shell, links)
+    return Survey(start, parsed.summary.title, parsed.shell, links, len(listing.items), listing.next)

@@ -13,6 +13,8 @@ from crawler.content.formats import format_by_name, is_media
 from crawler.content.page import ContentRules, Page
 from crawler.content.text import Line, lines
 from crawler.content.walls import wall_in_place_of
+from crawler.items.find import listing_of, unseen_items
+from crawler.items.records import Listing
 from crawler.linkfilter.unsafe_links import LinkRules
 from crawler.records import FRAME, PARSER_VERSION, Anchor, Anchors, ParsedPage, Response, Wall
 from crawler.scope import Scope
@@ -55,7 +57,7 @@ class QueryPolicy:
             ignore[url and self.urls.canonical(url)] += (selector,)
         compared = settings.select, ignore.pop("", ()), ignore_text, settings.ignore_order, settings.compare
         self._rules = ContentRules(
-            *compared, tuple(map(unicode_form, settings.select_text)), settings.major, settings.minor
+            *compared, tuple(map(unicode_form, settings.select_text)), settings.major, settings.minor, settings.items
         )
         self._own_rules = {url: replace(self._rules, ignore=self._rules.ignore + own) for url, own in ignore.items()}
         self._automaton = Automaton(query)
@@ -107,18 +109,23 @@ class QueryPolicy:
         keeps_content = self.keeps_content and len(response.body) <= MAX_CONTENT
         page = self.page(url, response, with_regions=keeps_content)
         holds = tuple(p.label for p in self._of_pages if p.holds(attributes.of_page(page, p)))
-        read = (*self.query.values, *(self.query.offered if page.offers else ()))
+        listing = listing_of(page) if self.keeps_content else Listing()
+        read = (*self.query.values, *(self.query.offered if prices.offers_of(page) else ()))
         values = {value.name: attributes.value_of(page, value) for value in read}
         watched = {one.name: values[one.name].value for one in self._watched(holds) if one.name in values}
-        parsed = read_page(page, self.query.settings.identity, holds, self, values, watched, prices.compared(page))
+        besides = prices.compared(page), unseen_items(page)
+        parsed = read_page(page, self.query.settings.identity, holds, self, values, watched, *besides)
+        parsed.items = listing.rows()
         if keeps_content and len(page.text) <= MAX_CONTENT:
             content = extracted.content_of(page, self.watched_values(page, values))
+            content = replace(content, listing=listing, unseen=besides[1])
             parsed.content = extracted.pack(content, self.content_key(url))
         return parsed
 
     def content(self, url: str, response: Response) -> Content:
         page = self.page(url, response, with_regions=True)
-        return extracted.content_of(page, self.watched_values(page))
+        content = extracted.content_of(page, self.watched_values(page))
+        return replace(content, listing=listing_of(page), unseen=unseen_items(page))
 
     def content_key(self, url: str) -> str:
         """Stored content serves only a policy with the same key, which would extract it in the same way."""

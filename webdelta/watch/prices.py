@@ -5,6 +5,7 @@ from collections import Counter
 
 from crawler.content.offers import SOLD_OUT, Offer
 from crawler.content.page import Page
+from crawler.items.product import shown_offer
 from cypher.values import ValueResult, read_number
 
 # ISO 4217 codes, by how their prices are written.
@@ -20,8 +21,18 @@ _GROUPING = "[.,'’ ]?"
 Values = dict[str, float | str | None]
 
 
+def offers_of(page: Page) -> list[Offer]:
+    """Where the structured data tells no stock state, the page's words may."""
+    if page.offers and (len(page.offers) > 1 or page.offers[0].availability):
+        return page.offers
+    shown = shown_offer(page)
+    if page.offers:
+        return [page.offers[0]._replace(availability=shown.availability)]
+    return [shown] if shown.currency and shown.availability else []
+
+
 def offered(page: Page, name: str) -> ValueResult:
-    return _of_product(page.offers, page.text, name)
+    return _of_product(offers_of(page), page.text, name)
 
 
 def compared(page: Page) -> tuple[Values, Values]:

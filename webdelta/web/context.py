@@ -19,6 +19,7 @@ from graphstore.errors import DatabaseError
 from webdelta.api.tracker import Tracker
 from webdelta.records import kind_of
 from webdelta.render.data import as_json, as_rows
+from webdelta.render.items import WORDS, field_text, item_details, item_tally, other_words, told_items
 from webdelta.render.reasons import because, moved_values, why
 from webdelta.text import clipped, counted, figure, when
 from webdelta.web.backend import Backend
@@ -40,7 +41,12 @@ _FILTERS: tuple[Callable[..., object], ...] = (
     because,
     clipped,
     counted,
+    field_text,
     figure,
+    item_details,
+    item_tally,
+    other_words,
+    told_items,
     kind_of,
     leading,
     moved_values,
@@ -52,6 +58,7 @@ _FILTERS: tuple[Callable[..., object], ...] = (
 )
 _templates.filters |= {one.__name__: one for one in _FILTERS}
 _templates.filters |= {"time": _time, "lookup": lambda key, table: table.get(key)}
+_templates.globals["item_words"] = WORDS
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,7 @@ _ALL = [
     Field("select_text", "Watch only this text", "Regular expressions, one to a line. Links are then not compared."),
     Field("major", "Parts that always matter", _SELECTORS),
     Field("minor", "Parts that never matter", _SELECTORS),
+    Field("items", "The items of the list", f"{_SELECTORS} Empty finds them by itself, and “none” finds none."),
     Field("exclude", "Leave out these addresses", "One to a line. * stands for anything, as in */tag/*"),
     Field("ignore_order", "Ignore the order of the text"),
     Field("compare", "Also compare", "Any of meta, images and forms, one to a line."),

@@ -11,7 +11,7 @@ from cypher.errors import SettingError
 from cypher.parser import parse
 from cypher.rewrite import checked
 from cypher.settings import DEFAULTS, repeats
-from cypher.shorthand import DEFAULT_DEPTH, site_query
+from cypher.shorthand import DEFAULT_DEPTH, list_query, site_query
 from cypher.tokens import quote
 from graphstore.records import WatchInfo, label_stem
 from webdelta.api.tracker import Tracker
@@ -38,6 +38,7 @@ class NewSite(BaseModel):
     scope: Scope = "section"
     name: str = ""  # made from the address if empty
     settings: Given = {}
+    next_page: str = ""  # of the list on that page. With the scope `page`, all the pages of the list are watched
     past: Past | None = None  # to fill in after the first snapshot
 
 
@@ -67,7 +68,9 @@ def create(tracker: Tracker, site: NewSite) -> WatchInfo:
     pattern = replace(DEFAULTS, depth=0 if site.scope == "page" else depth, whole_site=bool(whole), host=hosts)
     name = site.name or free_name("", url, {label_stem(watch.name) for watch in tracker.watches()})
     # As a query's text, the address cannot be taken for the name of a file.
-    return tracker.add(name, site_query([url], pattern), False, **settings)
+    follows_list = site.scope == "page" and site.next_page
+    query = list_query(url, check_url(site.next_page)) if follows_list else site_query([url], pattern)
+    return tracker.add(name, query, False, **settings)
 
 
 def amend(tracker: Tracker, name: str, asked: Amendment) -> WatchInfo:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cypher.model import Query
 from graphstore import gaps
+from graphstore.changes import History
 from graphstore.lease import Lease
 from graphstore.records import Snapshot
 from webdelta.text import clipped, counted
@@ -60,6 +61,7 @@ def review(lease: Lease, query: Query, new: Snapshot, last_success: datetime | N
     values = {
         name: gaps.of_value(lease.db, lease.watch, new.number, name) for name in _needed_values(query) if new.pages
     }
+    values = {name: one for name, one in values.items() if one.found or not _items_have(lease, query, new, name)}
     warnings = [
         *_of_unknown([page for page in unknown if _counts(page, new.live)], set(warned.get("unknown", ()))),
         *_of_blank(found, query),
@@ -106,6 +108,12 @@ def _of_blank(found: gaps.Gaps, query: Query) -> Iterator[Gap]:
     if found.blank_starts and not (found.compares and query.follows_links):
         causes = {url: _BLANK[blank] for url, blank in found.blank_starts}
         yield Gap("blank", "Nothing is compared, so changes go unseen", causes)
+
+
+def _items_have(lease: Lease, query: Query, new: Snapshot, name: str) -> bool:
+    """A filter on the price or the stock state tests items too. A list may show that state only once it is sold out."""
+    is_offered = any(value.name == name for value in query.offered)
+    return is_offered and History(lease.db, lease.watch, [new]).has_item_prices()
 
 
 def _needed_values(query: Query) -> list[str]:

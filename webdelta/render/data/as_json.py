@@ -6,11 +6,13 @@ from dataclasses import fields, is_dataclass
 from datetime import datetime
 from typing import Any
 
-from graphstore.records import Change, Edit, LinkChange
+from graphstore.records import Change, Edit, Item, LinkChange
 from webdelta.records import DeltaRecord, Figures, PageHistory
 
 _PAGE = "id url title change reason variables route significance why importance signals"
 _PAGE_IF_ANY = "moved_from moved_to echoed_in"
+_ITEM = "key title url fields listed_on"
+_ITEM_IF_ANY = "change old_fields old_title old_url last_state"
 
 encode = json.JSONEncoder(default=lambda value: _plain(value)).encode
 
@@ -40,12 +42,18 @@ def page_fields(change: Change) -> dict[str, Any]:
     shown |= {name: getattr(change, name) for name in _PAGE_IF_ANY.split() if getattr(change, name)}
     if change.change == "modified" or change.excerpt:
         shown |= {"excerpt": change.excerpt, "site_wide_only": change.site_wide_only}
-    return shown
+    return shown | ({"items": list(map(item_fields, change.items))} if change.items else {})
+
+
+def item_fields(item: Item) -> dict[str, Any]:
+    shown = {name: getattr(item, name) for name in _ITEM.split()}
+    return shown | {name: value for name in _ITEM_IF_ANY.split() if (value := getattr(item, name)) is not None}
 
 
 def change_fields(change: Change) -> dict[str, Any]:
     dated = {name: getattr(change, name) for name in ("watch", "snapshot", "taken_at", "fetched_at", "values")}
-    return page_fields(change) | dated | {"edits": change.edits, "cut": change.cut}
+    fields = page_fields(change) | dated | {"edits": change.edits, "cut": change.cut}
+    return fields if change.items else fields | {"items": []}
 
 
 def changes_parts(changes: Iterable[Change], pruned: set[int]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from graphstore.records import Change, TuplePair, WebTuple
 from webdelta.changes.build import was_clipped
 from webdelta.records import CHANGES, DeltaRecord
 from webdelta.render.html.environment import render
+from webdelta.render.items import items_gist
 from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
 from webdelta.render.pictures.folds import Fold, Node
 from webdelta.render.reasons import because, folded_minor
@@ -141,7 +142,7 @@ def _details(page: Change, room: int) -> dict[str, Any]:
         "moved": page.moved_from or page.moved_to,
         "why": because(page.why),
         "importance": page.importance,
-        "excerpt": page.excerpt,
+        "excerpt": items_gist(page),
         "echoedIn": page.echoed_in[:50],
         "siteWideOnly": page.site_wide_only,
     }

@@ -8,12 +8,15 @@ from crawler.urls import origin_of
 from graphstore.records import Change, Edit, LinkChange, SiteWideEdit
 from webdelta.changes.excerpts import excerpt, link_text, telling
 from webdelta.records import CHANGES, DeltaRecord, kind_of, told_once
+from webdelta.render.items import item_counts, item_tally, told_items
 from webdelta.render.reasons import because, echoed, folded_minor
+from webdelta.render.text.page import item_block
 from webdelta.render.text.paint import Paint
 from webdelta.text import clipped, counted, when
 
 MAX_PAGES = 100  # shown one by one; past that, the tree folds
 MAX_LISTED = 10
+MAX_ITEMS = 30  # of one change
 _MARKS = {"added": "+", "removed": "-", "modified": "~", "moved": ">"}
 
 
@@ -41,6 +44,8 @@ class DeltaText:
         other = f"{delta.watch}: snapshot " if delta.old_watch != delta.watch else ""
         yield paint(f"{delta.old_watch}: snapshot {old} → {other}{new}", "bold")
         yield self._summary()
+        if tally := item_tally(item_counts(delta.pages)):
+            yield f"Items: {tally}."
         if delta.edited:
             yield "This delta crosses an edit of the watch. Both sides are compared under the newer query."
         shown = [p for p in told_once(delta.pages) if not p.why or (self._everything and not p.site_wide_only)]
@@ -108,6 +113,9 @@ class DeltaText:
         return f"{title}  {paint(address)}  {paint(f'({reason})', 'dim')}"
 
     def _details(self, page: Change | None) -> Iterator[str]:
+        if page and told_items(page):
+            yield from item_block(page, self._paint, len(page.items) if self._everything else MAX_ITEMS)
+            return
         edits, links = telling(page) if page and (page.change == "modified" or page.moved_from) else ([], [])
         if edits:
             yield excerpt(edits, page.title if page else "", self._paint)

@@ -6,11 +6,14 @@ from itertools import chain, groupby, islice
 from graphstore.records import Change, CypherResult, Series, Snapshot
 from webdelta.records import Figures, PageHistory
 from webdelta.render.data.as_rows import cell_text
+from webdelta.render.items import items_gist, told_items
 from webdelta.render.reasons import because, was_pruned, why
+from webdelta.render.text.page import item_block
 from webdelta.render.text.paint import Paint
 from webdelta.text import caught, clipped, columns, counted, figure, safe, when
 
 _BARS = "▁▂▃▄▅▆▇█"
+MOST_ITEMS = 100  # of one change
 _WIDTH = 30  # of a sparkline
 _MEASURED = 200  # rows that decide the columns' widths; the rest stream
 
@@ -31,7 +34,9 @@ def change_lines(
             minor = f"; minor: {because(change.why)}" if change.why else ""
             minor += caught(change.fetched_at, date, "; ")
             yield f"  {title}  {safe(change.url)}  {paint(f'({why(change)}{minor})', 'dim')}"
-            if change.excerpt:
+            if told_items(change):
+                yield from (f"      {line}" for line in item_block(change, paint, MOST_ITEMS))
+            elif change.excerpt:
                 yield paint(f"      {change.excerpt}", "dim" if change.why else "")
     unsearched = f" {was_pruned(pruned)}, and could not be searched." if pruned else ""
     yield f"{counted(count, 'change')}.{unsearched}"
@@ -40,7 +45,7 @@ def change_lines(
 def history_lines(history: PageHistory, snapshots: Sequence[Snapshot]) -> Iterator[str]:
     dates = {snapshot.number: when(snapshot.taken_at) for snapshot in snapshots}
     dates |= {one.since: when(one.fetched_at) for one in history.versions if one.fetched_at}
-    rows = [(c.snapshot, c.change, clipped(c.title, 60), why(c), c.excerpt) for c in history.changes]
+    rows = [(c.snapshot, c.change, clipped(c.title, 60), why(c), items_gist(c)) for c in history.changes]
     changed = {change.snapshot for change in history.changes}
     for version in history.versions:
         if version.since not in changed:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from urllib.parse import quote
 
-from graphstore.records import SiteWideEdit, WebTuple
+from graphstore.records import Item, SiteWideEdit, WebTuple
 from webdelta.records import DeltaRecord, kind_of, told_once
+from webdelta.render.items import WORDS, item_details, items_gist, told_items
 from webdelta.render.pictures.delta_view import DeltaView, site_wide_label
 from webdelta.render.reasons import because, folded_minor
 from webdelta.text import clipped, counted, safe
@@ -19,7 +20,7 @@ def delta_markdown(delta: DeltaRecord, view: DeltaView) -> str:
     if delta.edited:
         lines += ["", "This delta crosses an edit of the watch."]
     major = told_once(page for page in delta.pages if not page.why)
-    rows = [(kind_of(page), page.title, page.url, page.reason, page.excerpt) for page in major]
+    rows = [(kind_of(page), page.title, page.url, page.reason, items_gist(page)) for page in major]
     rows += [(page.kind, page.title, page.url, page.reason, "") for page in view.changed if page.kind == "unknown"]
     if rows:
         lines += ["", "| change | page | reason | what |", "|---|---|---|---|"]
@@ -30,6 +31,7 @@ def delta_markdown(delta: DeltaRecord, view: DeltaView) -> str:
     if minor := folded_minor(delta.pages):
         lines += ["", f"{minor}."]
     lists = {
+        "Items": [_item(item) for page in major for item in told_items(page)],
         "Site-wide edits": list(map(_site_wide, delta.site_wide)),
         "Newly broken links": [f"{_link('', b.source)} → {escaped(b.target)} ({b.status})" for b in delta.broken_links],
     }
@@ -52,6 +54,11 @@ def table_markdown(tuples: Iterable[WebTuple]) -> Iterator[str]:
 
 def escaped(text: str) -> str:
     return re.sub(r"[][\\`*_{}<>()#+!|~&:@$.^-]", r"\\\g<0>", " ".join(safe(text).split()))
+
+
+def _item(item: Item) -> str:
+    name, details = _link(item.title, item.url) if item.url else escaped(item.title), item_details(item)
+    return f"{WORDS[str(item.change)]}: {name}" + (f" ({escaped(details)})" if details else "")
 
 
 def _site_wide(edit: SiteWideEdit) -> str:

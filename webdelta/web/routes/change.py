@@ -17,7 +17,7 @@ from webdelta.web.roles import open_to
 from webdelta.web.routes.inbox import entry_fields
 
 PARTS = 200  # edits and link changes on one page
-_OUTSIDE_TEXT = {f"({name})" for name in ("title", "values", "elements", "visual", "bytes", *COMPARED)}
+_OUTSIDE_TEXT = {f"({name})" for name in ("title", "values", "items", "elements", "visual", "bytes", *COMPARED)}
 
 router = APIRouter()
 

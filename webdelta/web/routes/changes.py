@@ -97,17 +97,19 @@ def trends(context: Here, asked: TrendFiltered, watch: Names = None) -> Response
 
 @router.get("/trends", include_in_schema=False)
 def trends_page(context: Here, asked: TrendFiltered, watch: Names = None) -> Response:
-    watches, markup, error = context.tracker.watches(), "", ""
+    watches, markup, error, known = context.tracker.watches(), "", "", list[str]()
     named = list(dict.fromkeys(filter(None, watch or ())))
     chosen = named or _unchosen(context, watches, asked.value)
     try:
         if asked.page.strip() and not asked.value:
             raise WebdeltaError("Choose a value first. “Pages” picks the pages whose value is drawn.")
-        markup = Markup(trends_markup(asked.run(context, chosen))) if chosen else ""
+        if chosen:
+            found = asked.run(context, chosen)
+            markup, known = Markup(trends_markup(found)), found.known
     except WebdeltaError as problem:
         error = beside_form(problem)
     offered = [value.name for value in OFFERED] if context.tracker.busiest(1, "availability") else []
-    names = sorted({name for one in watches for name in value_names(one.query)}.union(offered))
+    names = sorted({name for one in watches for name in value_names(one.query)}.union(offered, known))
     titles = {one.name: settings_of(one.query).title or one.name for one in watches}
     values = {"titles": titles, "named": named, "chosen": chosen, "asked": asked, "names": names}
     return context.page("trends.html", 422 if error else 200, markup=markup, error=error, **values)
@@ -123,5 +125,7 @@ def _first(changes: Changes, most: int, sort: str) -> list[Change]:
 def _unchosen(context: RequestContext, watches: list[WatchInfo], value: str) -> list[str]:
     if value:
         keeping = set(context.tracker.busiest(len(watches), value))
-        return [watch.name for watch in watches if watch.name in keeping or value in value_names(watch.query)]
+        return [
+            watch.name for watch in watches if watch.name in keeping or value in value_names(watch.query)
+        ] or context.tracker.busiest(CHARTED)
     return context.tracker.busiest(CHARTED)

@@ -46,6 +46,7 @@ def new_form(context: Here) -> Response:
             "url": context.typed("url"),
             "scope": typed.get("scope", "section"),
             "name": context.typed("name").lower(),
+            "next_page": context.typed("next_page"),
         }
         past = Past.of_form(context.form) if "past" in typed else None
         settings = given | secret_fields.notices(context.form)

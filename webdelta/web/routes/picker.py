@@ -44,7 +44,7 @@ def pick_page(
     at: str = "",
     part: int | None = None,
     selector: str = "",
-    rule: Literal["", "select", "ignore", "value"] = "",
+    rule: Literal["", "select", "ignore", "value", "items"] = "",
 ) -> Response:
     tracker = context.tracker
     (watch,), picker = tracker.status(name), tracker.picker(name, url, at or None)
@@ -57,6 +57,8 @@ def pick_page(
                 values["kind"] = kind = _kind_of(pick)
                 values["past"] = picker.past_values(pick.selector, kind)
                 values["value_name"] = picker.free_name("price" if kind == "NUMBER" else "status", pick.selector)
+            elif rule == "items":
+                values["titles"] = picker.item_titles(pick.alike)
             elif rule:
                 values["trial"] = tracker.trial(name, **{rule: pick.ignore if rule == "ignore" else pick.selector})
     except WebdeltaError as problem:
@@ -88,7 +90,9 @@ def trial(context: Here, name: str, rules: RuleForm) -> Response:
 def save_rule(context: Here, name: str) -> Response:
     setting, value = context.typed("setting"), context.form.get("value", "")
     amendment = Amendment(settings={setting: value})
-    if setting == "value":
+    if setting == "items":
+        amendment.unset = [setting]
+    elif setting == "value":
         tracked = Tracked.model_validate(
             {"selector": value, "kind": context.typed("kind"), "url": context.typed("url")}
         )

@@ -1,4 +1,4 @@
-"""Numbers, clocks and dates as pages write them, in any language. A month's name is only known to be a word."""
+"""Numbers, clocks, ages and dates as pages write them, in any language. A month's name is only known to be a word."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,11 @@ from datetime import date
 from typing import NamedTuple
 
 CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm]\b)?")
+AGO = re.compile(
+    r"(?i)\b(?:(?:about )?(?:a few |an? |\d{1,4} ?)[^\W\d]+\.? (?:ago|geleden|fa|temu|sedan|назад|önce)"
+    r"|just now|yesterday|(?:vor|il y a|hace|há) (?:\d{1,4}|eine[mr]|une?|una?|uma?) [^\W\d]+\.?)\b"
+    r"|\d{1,4} ?(?:秒|分钟?|時間|小时|[日天]|초|분|시간|일) ?[前전]"
+)
 
 _NUMBER = re.compile(r"\d+(?:[,.'\u202f ]\d{3}(?![\d.]))*")
 _DAY, _YEAR, _WORD = r"(?<![\d.])(?P<day>\d\d?)(?:st|nd|rd|th|er|º)?", r"(?P<year>(?:19|20)\d\d)(?!\d)", r"[^\W\d]+\.?"

@@ -1,0 +1,1 @@
+"""The lists on a page and their items, found with no selector."""
