@@ -65,7 +65,7 @@ with bench(demo=False) as b:
             for edit in page["edits"]
             if page["kind"] == "article" and edit["label"] == "main"
         }
-        if "--lists" not in sys.argv:
+        if IS_ASIDE:
             ours, plain = (
                 changes(tracker, b.folder, *one, **more)
                 for one, more in ((("a", articles), {}), (("b", articles), {"items": "none"}))

@@ -1,6 +1,6 @@
 """Real site software: what a crawl asks of it, and what it reports. See ../shared/APPS.md.
 
-Name some of dokuwiki, wordpress, mediawiki, gitea, trac and fossil to run only those.
+Name some of dokuwiki, wordpress, mediawiki, gitea, oscar, trac and fossil to run only those.
 """
 
 import json
@@ -12,7 +12,7 @@ from http.cookiejar import MozillaCookieJar
 
 import requests
 from harness import SHARED, bench
-from more_apps import Fossil, Trac
+from more_apps import Fossil, Oscar, Trac
 
 from tests.support.office import WRITERS
 from tests.support.site import Reply, Site, page
@@ -180,6 +180,27 @@ def mediawiki(one):
 def gitea(one):
     with Gitea() as tracker:
         among_generated_pages(one, "gitea", tracker, Gitea.LIST, 150, 4)
+        named = {"Tender for cloud hosting", "Outside audit of the sign-in form", "#20", "#15"}
+        items = [item for page in one.json("diff", "gitea")["pages"] for item in page.get("items", ())]
+        told = [item["title"] if item["change"] == "added" else f"#{item['key'].split('/')[-1]}" for item in items]
+        one.report("gitea: items that are not told, or told wrongly", len(named ^ set(told)), "", 1)
+
+
+def oscar(one):
+    with Oscar(one.peers("oscar", "django-oscar[sorl-thumbnail]", "whoosh")) as shop:
+        one.webdelta("add", "shop", shop.origin + Oscar.CATEGORY)
+        one.webdelta("add", "whole", shop.origin + Oscar.CATEGORY, "--whole-site")
+        for name in ("shop", "whole"):
+            one.webdelta("snapshot", name)
+            one.report(f"{name}: items", len(one.json("items", name)["items"]), "", 13, least=12)
+            one.report(f"{name}: major changes with no edit", len(major(changes(one, name, shop))), "", 1)
+        edited = shop.edit()
+        for name, most in (("shop", 5), ("whole", None)):
+            pages = [page for page in changes(one, name, shop).values() if page["significance"] == "major"]
+            told = [(item["title"], item["change"]) for page in pages for item in page.get("items", ())]
+            one.report(f"{name}: items that are not told, or told wrongly", len(set(told) ^ set(edited.items())), "", 1)
+            one.report(f"{name}: pieces of news", len(told) + sum("items" not in page for page in pages), "", most)
+            print(one.webdelta("diff", name).out)
 
 
 def trac(one):
@@ -193,6 +214,6 @@ def fossil(one):
 
 
 with bench(demo=False) as one:
-    for run in (dokuwiki, wordpress, mediawiki, gitea, trac, fossil):
+    for run in (dokuwiki, wordpress, mediawiki, gitea, oscar, trac, fossil):
         if run.__name__ in (sys.argv[1:] or [run.__name__]):
             run(one)

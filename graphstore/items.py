@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from crawler.records import ItemRow
@@ -77,18 +78,19 @@ def compare(
         ItemDifference(change, *([_item(row) for row in side] for side in sides))
         for change, sides in new.db.rows(statement("items.changed"), **asked)
     ]
-    found = _paired(new.db, found, lambda item: item.likeness)
-    found = _paired(new.db, found, lambda item: f"{item.list} {item.title}", sizes)
+    found = _paired(new.db, found, lambda item: item.likeness, lambda was, now, _: True)
+    found = _paired(new.db, found, lambda item: f"{item.list} {item.title}", partial(_trusts_title, sizes))
+    found = _paired(new.db, found, _besides_title, _is_retitled)
     read = {page for page, _, _, now, _ in pages if now} - new.with_status("unknown")
     return ListDifferences(found, {name: (was, now) for name, (was, now) in sizes.items()}, read, {*asked["earlier"]})
 
 
 def _paired(
-    db: Database, found: list[ItemDifference], mark: Callable[[Item], str], sizes: Mapping[str, list[int]] | None = None
+    db: Database, found: list[ItemDifference], mark: Callable[[Item], str], agree: Callable[[Item, Item, int], bool]
 ) -> list[ItemDifference]:
-    """An item that went and one that came are the same if they alone have a mark.
+    """An item that went and one that came are the same if they alone have a mark, and if they `agree`.
 
-    With the lists' `sizes`, two items with links are so only if most of their list is: a title is used again.
+    That is also told how many such pairs their list has.
     """
     lone = [(n, one.change == "added", one.item) for n, one in enumerate(found) if one.change in ("added", "removed")]
     if len({came for _, came, _ in lone}) < 2:
@@ -100,9 +102,25 @@ def _paired(
     joined: dict[int, ItemDifference | None] = {}
     for went, came in pairs:
         was, now = found[went].item, found[came].item
-        if not (sizes and was.url and now.url) or in_list[was.list] >= max(FEWEST, MOSTLY * sizes[was.list][0]):
+        if agree(was, now, in_list[was.list]):
             joined[went], joined[came] = None, ItemDifference("modified", found[went].was, found[came].now)
     return [kept for n, one in enumerate(found) if (kept := joined.get(n, one))]
+
+
+def _trusts_title(sizes: Mapping[str, list[int]], was: Item, now: Item, pairs: int) -> bool:
+    """A job's title is used again for another, under another link. A redesign changes most of the links at once."""
+    return not (was.url and now.url) or pairs >= max(FEWEST, MOSTLY * sizes[was.list][0])
+
+
+def _besides_title(item: Item) -> str:
+    return repr((item.list, item.url, [field for field in item.fields.items() if field[1] != item.title]))
+
+
+def _is_retitled(was: Item, now: Item, pairs: int) -> bool:
+    """Whether a word of a title was edited, where nothing else tells the item from the others."""
+    old, new = was.title.split(), now.title.split()
+    edited = {*old} ^ {*new}
+    return 0 < len(edited) <= 2 < min(len(old), len(new)) and not any(map(str.isdigit, "".join(edited)))
 
 
 def _item(row: list[Any]) -> Item:

@@ -18,7 +18,7 @@ from crawler.items.records import AVAILABILITY, BUTTON, CURRENCY, DATE, MAX_TITL
 from crawler.items.stock import stock_by_class, stock_in
 
 DEEPEST = 40  # elements within a card that are looked into
-NUMBER = "number"  # the field with a card's place in a numbered list
+NUMBER = "number"  # the field with a number that a card starts with, such as its place in the list
 
 _HEADING = ", ".join(HEADINGS)
 _TITLED = '[class*="title" i], [class*="name" i], [class*="headline" i], [itemprop="name"]'
@@ -79,18 +79,14 @@ def item_of(card: Card, host: str) -> Record | None:
     facts, named = _facts(pieces, title, host), dict[str, list[str]]()
     if stock := facts.get(AVAILABILITY) or stock_by_class(" ".join(classes(card.run[0]))):
         facts[AVAILABILITY] = stock
-    if (
-        counter := NUMBER
-        if pieces and re.fullmatch(r"#?\d{1,4}[.)]?", pieces[0].text) and pieces[0].text != title
-        else ""
-    ):
+    if pieces and re.fullmatch(r"#?\d{1,4}[.)]?", pieces[0].text) and pieces[0].text != title:
         named[NUMBER] = [pieces.pop(0).text]
     for piece in pieces:
         if text := _said_besides(piece, title):
             named.setdefault(BUTTON if piece.is_control else piece.name, []).append(text)
     fields: Fields = {name: clipped(" ".join(dict.fromkeys(texts))) for name, texts in named.items()}
     title = clipped(title, MAX_TITLE)
-    return Record(card.url or title, title, card.url, facts | fields, counter=counter)
+    return Record(card.url or title, title, card.url, facts | fields)
 
 
 def _heading(run: Run) -> LexborNode | None:
@@ -138,9 +134,7 @@ def _pieces(node: LexborNode, name: str, rank: int, is_control: bool, depth: int
     tag, attributes = node.tag, node.attributes
     names = f"{attributes.get('class') or ''} {attributes.get('itemprop') or ''}" if depth else ""
     name, rank = found[1].lower() if (found := _FIELD_NAME.search(names)) else name, _rank(str(tag), names, rank)
-    is_control = (
-        is_control or tag in ("button", "select") or (tag == "a" and bool(re.search(r"\b(button|btn)\b", names)))
-    )
+    is_control = is_control or tag in ("button", "select") or bool({"button", "btn"} & {*names.split()})
     whole = text_of(node)
     if not whole:
         return
@@ -203,8 +197,9 @@ def _facts(pieces: list[_Piece], title: str, host: str) -> Fields:
 def _said_besides(piece: _Piece, title: str) -> str:
     """What a piece adds to the title and the facts."""
     text = piece.text
-    is_price = _is_money(text) or (piece.rank != _ANY_TEXT and len(text) < 80 and money_in(text))
-    if piece.stamp or is_price or (text in title and len(text) > 2):
+    is_price = _is_money(text) or (piece.rank == _FORMER_PRICE and len(text) < 80 and money_in(text))
+    is_stock = text.count(" ") < 3 and not any(map(str.isdigit, text)) and stock_in(text)
+    if piece.stamp or is_stock or is_price or (text in title and len(text) > 2):
         return ""
     text = " ".join(AGO.sub("", text.replace(title, "", 1) if text.startswith(title) else text).split())
     return text.strip(" ,;:|·•–—-") if any(map(str.isalnum, text)) else ""

@@ -5,17 +5,19 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from crawler.content.extract import Region, Shown
+from crawler.content.extract import Shown
 from crawler.content.json_text import is_json_path
 from crawler.content.page import Page
 from crawler.content.text import Line, squeezed
 from crawler.items import data, html_tables, structured
-from crawler.items.cards import cards_of, item_of
+from crawler.items.cards import NUMBER, cards_of, item_of
 from crawler.items.elements import Run, unmarked
 from crawler.items.html_lists import Found, lists_of
 from crawler.items.paging import paging_of, split
+from crawler.items.product import shown_offer
 from crawler.items.records import MAX_ITEMS, MAX_TITLE, TEXT, Listing, Record, clipped
-from crawler.items.rows import items_of, with_distinct_keys
+from crawler.items.rows import counts_up, items_of, with_distinct_keys
+from crawler.items.signs import signs_of
 from crawler.urls import host_of, is_web, without_port
 
 _EDGE = "\x0c\x85"  # around a record. Both count as white space
@@ -30,7 +32,10 @@ def listing_of(page: Page) -> Listing:
     shown, is_numbered = page.extract.shown, False
     if shown:
         reader = _HtmlReader(page, shown, paging.name)
-        found = lists_of(shown, reader.resolve, _own_text(page), paging.is_later)
+        found = lists_of(shown, reader.resolve, signs_of(page.regions, page.markup), paging.is_later)
+        if found and shown.named is None and (page.offers or shown_offer(page).currency):
+            # The tables on a product's own page only describe it.
+            found = [one for one in found if one.is_linked]
         lists = reader.items(found)
         lists += _structured(page, [item for items in lists for item in items]) if shown.named is None else []
         is_numbered = any((parent := one.runs[0][0].parent) is not None and parent.tag == "ol" for one in found)
@@ -84,15 +89,24 @@ class _HtmlReader:
 
     def _read(self, found: Found) -> list[tuple[Run, Record]]:
         if found.kind == "cards":
-            cards = ((card.run, item_of(card, self._host)) for card in cards_of(found.runs, self.resolve))
-            # Among records with links, what has only a few words is a heading.
-            return [(run, item) for run, item in cards if item and (item.url or item.fields or not found.is_linked)]
+            return self._cards(found)
         if found.kind == "table":
             rows = html_tables.table_rows([run[0] for run in found.runs], self.resolve)
         else:
             rows = html_tables.term_rows(found.runs, self.resolve)
         items = items_of([row for _, row in rows], self._host) if rows else []
         return [(run, item) for (run, _), item in zip(rows, items, strict=True)]
+
+    def _cards(self, found: Found) -> list[tuple[Run, Record]]:
+        cards = ((card.run, item_of(card, self._host)) for card in cards_of(found.runs, self.resolve))
+        # Among records with links, what has only a few words is a heading.
+        records = [(run, item) for run, item in cards if item and (item.url or item.fields or not found.is_linked)]
+        if counts_up([item.fields.get(NUMBER, "") for _, item in records]):
+            for _, item in records:
+                item.counter = NUMBER
+        elif self._shown.named is None and all(not item.url and [*item.fields] == [NUMBER] for _, item in records):
+            return []  # figures with their captions
+        return records
 
     def _place(self, records: list[tuple[Run, Record]]) -> None:
         """Marks in the tree show where each record's text starts and ends in that of the page."""
@@ -111,11 +125,6 @@ class _HtmlReader:
                 first, end = bisect_right(starts, opened[mark]) - 1, bisect_left(starts, offset)
                 records[int(mark)][1].lines = renumbered[first], renumbered[end]
             opened[mark] = offset
-
-
-def _own_text(page: Page) -> int:
-    regions = page.regions
-    return sum(len(text) for text, region in zip(regions.texts, regions.lines, strict=True) if region > Region.TEMPLATE)
 
 
 def _structured(page: Page, shown: list[Record]) -> list[list[Record]]:

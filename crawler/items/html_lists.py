@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from selectolax.lexbor import LexborNode
@@ -11,18 +12,19 @@ from selectolax.lexbor import LexborNode
 from crawler.content.announcements import has_stop
 from crawler.content.extract import Shown
 from crawler.content.selectors import ancestors
-from crawler.content.text import BREAK
+from crawler.content.text import BREAK, squeezed
 from crawler.items.cards import Card, cards_of
 from crawler.items.data import Resolver
 from crawler.items.dates import date_in
 from crawler.items.elements import HEADINGS, Run, children, classes, first_in, text_of, unmarked
 from crawler.items.money import money_in
+from crawler.items.signs import SECTION_NUMBER, SHORT, Signs
 
 SAMPLE = 12  # records, by which a list is judged
 MOST = 0.7  # of them
 FEWEST = 3  # records, unless their markup leaves no doubt
-SHORT = 100  # characters of a line that is a fact, and no prose
 PROSE = 250  # characters of a cell or a description that is prose
+LONGEST = 3000  # characters of a record, on average
 BULK = 0.3  # of a page's own text, which makes a list what the page is about
 
 # The second child of whatever may hold a list. `:nth-child` would count the siblings again for each.
@@ -30,8 +32,8 @@ _SECOND = """
     :not(p, pre, code, a, tr, thead, tfoot, select, optgroup, svg, g, picture, button, label, head, dt, em, strong, b,
     h1, h2, h3, h4, h5, h6, html, colgroup) > :first-child + :not(code, br, em, strong, b, i, sup, img, input, tbody)
 """
+_SECOND_ROW = "tbody > :first-child + tr"
 _NO_RECORDS = ("br", "hr", "img", "input", "label", "button", "code", "pre", "svg", "table", "ul", "ol", "dl", "dd")
-_SECTION_NUMBER = re.compile(r"(?:\w+ )?(?:[A-Z]|[IVX]+|\d+)(?:\.\d+)*\. |\d+(?:\.\d+)+ ")
 
 Kind = Literal["table", "terms", "cards"]
 
@@ -46,26 +48,29 @@ class Found:
     is_linked: bool = False
     titles_link: bool = False
 
-    @property
+    @cached_property
     def size(self) -> int:
         """About how much text it holds."""
         sample = self.runs[:SAMPLE]
-        return sum(len(text_of(node)) for run in sample for node in run) * len(self.runs) // len(sample)
+        return sum(len(squeezed(node.text())) for run in sample for node in run) * len(self.runs) // len(sample)
 
 
-def lists_of(shown: Shown, resolve: Resolver, own_text: int, is_later_page: bool) -> list[Found]:
-    """In the order of the page. `own_text` is the length of its text without the template."""
+def lists_of(shown: Shown, resolve: Resolver, signs: Signs, is_later_page: bool) -> list[Found]:
+    """In the order of the page."""
     if shown.named is not None:
         return _named(shown.named)
-    parents = {up.mem_id: up for top in shown.tops for node in top.css(_SECOND) if (up := node.parent)}
-    groups = [
-        group for parent in parents.values() if not shown.is_template(parent) for group in _alike(children(parent))
-    ]
+    seconds = (node for top in shown.tops for node in top.css(_SECOND if signs.has_records else _SECOND_ROW))
+    parents = {parent.mem_id: parent for node in seconds if (parent := node.parent)}.values()
+    groups = [group for parent in parents if not shown.is_template(parent) for group in _alike(children(parent))]
     groups += _alike(shown.tops) if len(shown.tops) > 1 else []
     judged = (_judged(group, resolve) for group in groups if not shown.is_template(group[0]))
     found = _outermost([one for one in judged if one])
+    tables = [one for one in found if one.kind != "cards"]
+    if tables and sum(one.size for one in tables) < BULK * signs.length:
+        # A small table in a long text is part of that text.
+        found = [one for one in found if one.kind == "cards" or _has_offers(one)]
     bare = [one for one in found if one.is_bare]
-    if bare and sum(one.size for one in bare) < BULK * own_text:
+    if bare and sum(one.size for one in bare) < BULK * signs.length:
         found = [one for one in found if not one.is_bare or _has_headlines(one)]
     if is_later_page and all(one.is_bare for one in found):
         return _lone(shown, resolve, bool(found)) or found
@@ -133,15 +138,44 @@ def _judged(group: list[LexborNode], resolve: Resolver) -> Found | None:
     if group[0].tag in ("p", "span") and not all(first_in([node], "a[href]") or classes(node) for node in group[:3]):
         return None
     sample = _runs(group, SAMPLE)
-    if sum(len(node.text()) for node in sample[0]) > 20_000:
+    if _is_prose(sample[0]) and _is_prose(sample[len(sample) // 2]):
+        return None
+    if sum(len(squeezed(node.text())) for run in sample for node in run) > LONGEST * len(sample):
         return None
     cards = [card for card in cards_of(sample, resolve) if card.text or card.title]
     verdict = _verdict(cards) if len(cards) > 1 else None
+    verdict = verdict if verdict and _have_one_shape(cards) else None
     return (
         Found("cards", _runs(group), verdict == "bare", _most(cards, "url"), _most(cards, "title_links"))
         if verdict
         else None
     )
+
+
+def _is_prose(run: Run) -> bool:
+    """A quick first look: a passage with no heading that links, no picture and no parts with names of their own."""
+    if first_in(run, ":is(h2, h3, h4, h5, h6) a[href], a[href] :is(h2, h3, h4, h5, h6), img"):
+        return False
+    text = unmarked("".join(node.text() for node in run))
+    if len(text) > 4 * PROSE or first_in(run, "pre"):
+        return True
+    link = first_in(run, "a[href]")
+    leads = link is not None and (label := text_of(link)) in text[: len(label) + 30]
+    return (
+        has_stop(text)
+        and not leads
+        and not first_in(run, "h2, h3, h4, h5, h6, div *, span[class], time")
+        and not money_in(text)
+    )
+
+
+def _has_offers(table: Found) -> bool:
+    """Whether its rows have prices or dates, or links to files or pages of their own."""
+    rows = table.runs[1:4]
+    has_facts = (
+        any(money_in(text) or date_in(text) for cell in children(run[0]) if (text := text_of(cell))) for run in rows
+    )
+    return all(has_facts) or all(first_in(run, 'a[href]:not([href*="#"])') for run in rows)
 
 
 def _is_data_table(rows: list[LexborNode]) -> bool:
@@ -170,11 +204,9 @@ def _verdict(cards: list[Card]) -> Literal["rich", "bare"] | None:
     enough = MOST * len(cards)
     first, count = cards[0].run[0], len(cards)
     priced = sum(len(card.text) < 4 * PROSE and any(map(money_in, _facts_of(card))) for card in cards) >= enough
-    if not _have_one_shape(cards):
-        return None
     if sum(bool(card.url) for card in cards) >= enough:
         if sum(
-            bool(_SECTION_NUMBER.match(card.title)) and card.text.startswith(card.title) for card in cards
+            bool(SECTION_NUMBER.match(card.title)) and card.text.startswith(card.title) for card in cards
         ) >= enough and not _most(cards, "heading"):
             return None
         pictured = sum(bool(first_in(card.run, "img")) for card in cards) >= enough

@@ -63,6 +63,8 @@ _MONEY = re.compile(
     rf"(?: ?(?P<code>{_UNIT})(?![\w ]?\w))?"
     rf"|(?<![\w.,])(?P<second>{_AMOUNT})(?:[.,][-–]+)? ?(?P<after>{_UNIT})(?![A-Za-z\d])"
 )
+# Quick to look for, and in any text that has an amount in one of the commoner currencies.
+CURRENCY_SIGN = re.compile(r"[€£¥￥₹₩₽₺₴₪₫฿円元원]|\$ ?\d[\d.,]|zł|Kč|руб|CHF|EUR|USD|GBP|kr\b|Ft\b|Rs\b")
 _DIGIT = re.compile(r"\d")
 _PLAIN = re.compile(_AMOUNT)
 

@@ -11,7 +11,6 @@ from crawler.urls import origin_of, pairs_of, path_of, with_pairs
 _ENDING = r"(?:/|\.html?|\.php)?$"
 _NAMED_NUMBER = re.compile(rf"(?i)[/_-]?(?<![a-z])(?:page|p|pg|seite|pagina|strona|sida)[/_-]?(\d{{1,4}}){_ENDING}")
 _BARE_NUMBER = re.compile(rf"[/_-]?(\d{{1,3}}){_ENDING}")
-_MAY_PAGE = re.compile(r"[?&][^ ]*=|\d(?:/|\.html?|\.php)? | 1 ")  # of an address, a label and a rel
 _FILE_ENDING = re.compile(rf"(?:/index)?{_ENDING}")
 
 
@@ -25,8 +24,11 @@ class Paging(NamedTuple):
 
 def paging_of(url: str, anchors: Iterable[Anchor]) -> Paging:
     near = [
-        anchor for anchor in anchors if anchor[0] != url and _MAY_PAGE.search(f"{anchor[0]} {anchor[1]} {anchor[2]}")
+        (to, label, rel)
+        for to, label, rel in anchors
+        if "?" in to or label.isdecimal() or to.rstrip("/")[-1:].isdecimal() or "next" in rel
     ]
+    near = [anchor for anchor in near if anchor[0] != url]
     numbered = {target: int(label) for target, label, _ in near if label.isdecimal() and len(label) < 5}
     name, own = split(url, bare=_is_numbered(url, numbered))
     names, later = [], []

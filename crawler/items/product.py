@@ -5,7 +5,7 @@ from itertools import islice
 from crawler.content.offers import Offer
 from crawler.content.page import Page
 from crawler.content.text import BREAK, HEADING, lines
-from crawler.items.money import money_in
+from crawler.items.money import CURRENCY_SIGN, money_in
 from crawler.items.stock import LONGEST, stock_in
 from crawler.urls import host_of, without_port
 
@@ -19,8 +19,10 @@ def shown_offer(page: Page) -> Offer:
     start = page.extract.text.find(f"{BREAK}{HEADING}") if page.is_html else -1
     while start >= 0 and page.extract.text[start + 2 : start + 3] == HEADING:
         start = page.extract.text.find(f"{BREAK}{HEADING}", start + 2)
+    if start < 0 or not CURRENCY_SIGN.search(page.extract.text, start, start + NEAR):
+        return Offer()
     amounts, states, host = [], [], without_port(host_of(page.url))
-    for line in islice(lines(page.extract.text[start : start + NEAR]), 1, LINES) if start >= 0 else ():
+    for line in islice(lines(page.extract.text[start : start + NEAR]), 1, LINES):
         if len(line.text) > LONGEST:
             continue
         money = money_in(line.text, host)

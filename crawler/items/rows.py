@@ -37,7 +37,14 @@ class Row:
 def items_of(rows: Sequence[Row], host: str) -> list[Record]:
     """One for each row."""
     columns = list(dict.fromkeys(name for row in rows for name in row.values))
-    counter = next((name for name in columns[:1] if _counts_up(rows, name) and not _ID.search(name)), "")
+    counter = next(
+        (
+            name
+            for name in columns[:1]
+            if counts_up([row.values.get(name, "") for row in rows]) and not _ID.search(name)
+        ),
+        "",
+    )
     columns = [name for name in columns if name != counter] or columns
     kinds = {name: _kind(name, [row.values[name] for row in rows[:SAMPLE] if name in row.values]) for name in columns}
     plain = [name for name in columns if not kinds[name]] or columns
@@ -78,9 +85,10 @@ def with_distinct_keys(items: list[Record]) -> list[Record]:
     return items
 
 
-def _counts_up(rows: Sequence[Row], name: str) -> bool:
-    numbers = [str(row.values.get(name, "")).strip("#.)") for row in rows]
-    if len(rows) < 2 or not all(number.isdecimal() and len(number) < 7 for number in numbers):
+def counts_up(values: Sequence[Field]) -> bool:
+    """Whether they only number their items."""
+    numbers = [str(value).strip("#.)") for value in values]
+    if len(numbers) < 2 or not all(number.isdecimal() and len(number) < 7 for number in numbers):
         return False
     first = int(numbers[0])
     # On a later page they go on from a round number.

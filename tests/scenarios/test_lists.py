@@ -6,6 +6,7 @@ import json
 import feedparser
 import pytest
 
+from tests.support.inbox import Mailbox
 from tests.support.lists import around, jobs, paged, shop, slug, table
 from tests.support.site import Reply, write_mirror
 from webdelta.render.items import item_line
@@ -298,3 +299,20 @@ def test_items_are_in_the_graph_and_outlast_undo_backup_and_backfill(watch, cyph
         ["modified"],
     ]
     assert tracker.check(name) == []
+
+
+def test_a_snapshot_of_a_release_without_items_has_only_the_real_ones_added(watch, cypher):
+    start(watch, jobs(*NAMES[:4]))
+    cypher("MATCH (i:Item {watch: $watch}) DETACH DELETE i", watch=watch.name)
+    cypher("MATCH (s:Snapshot {watch: $watch}) SET s.reading = 3", watch=watch.name)
+    assert [item.title for item in watch.tracker.items(watch.name)] == NAMES[:4]
+    assert then(watch, jobs(*NAMES[:5])) == {"/jobs": ["new: Site manager (place Berlin)"]}
+    assert then(watch, jobs(*NAMES[1:5])) == {"/jobs": ["gone: Night nurse (no longer listed)"]}
+
+
+def test_text_of_an_item_stays_text_in_mail(watch):
+    with Mailbox() as mailbox:
+        start(watch, jobs(*NAMES[:3]), notify=mailbox.destination)
+        then(watch, jobs(*NAMES[:3], "<b>Chef</b>"))
+    markup = mailbox.mails[0].get_body(["html"]).get_content()
+    assert "new: &lt;b&gt;Chef&lt;/b&gt; (place Berlin)</a>" in markup

@@ -1,5 +1,6 @@
 """Pages that list things."""
 
+import re
 from html import escape
 
 MENU = '<nav><ul><li><a href="/about">About us</a><li><a href="/help">Help</a><li><a href="/press">Press</a></ul></nav>'
@@ -10,7 +11,7 @@ def around(body, title="Jobs"):
 
 
 def slug(name):
-    return name.lower().replace(" ", "-")
+    return re.sub(r"\W+", "-", name.lower())
 
 
 def job(name, place="Berlin"):

@@ -127,6 +127,7 @@ def test_its_data_opens_whole_and_the_upgrade_is_no_change(
             assert (delta.pages, delta.broken_links) == ([], [])
             assert {page.url for page in delta.unknown} <= {page["url"] for page in answers["diff old-shop"]["unknown"]}
             assert (taken.added, taken.removed, taken.modified) == (0, 0, 0)
+        assert upgraded.items("old-shop", since=taken.number - 2) == []
         (queued,) = hook.told()
         assert "Kettle: modified" in queued["message"]
         assert "webdelta diff old-shop 4 5" in queued["message"]

@@ -214,9 +214,11 @@ class Describer:
                 change.edits = unwritten + change.edits
                 change.edit_count += len(unwritten)
                 change.site_wide_only = False
-            change.item_counts = Counter(str(item.change) for item in change.items)
             change.site_wide_only &= change.url not in self._items.carriers
             conclude(change, matters=pinned is not None or change.url in self._items.carriers)
+            # Rows that many pages gain alike are a site-wide edit, and no item of each.
+            change.items = [] if change.why else change.items
+            change.item_counts = Counter(str(item.change) for item in change.items)
         mattered = [*(part for c in modified for part in major_parts(c)), *self._site.mattered()] if shared else []
         return [self._with_rule(edit, instances, mattered) for edit, instances in shared]
 

@@ -148,12 +148,12 @@ class ItemNews:
 
 def last_state(edits: Sequence[Edit]) -> str:
     """What became of a page, such as `Open → Closed`."""
-    edits = [edit for edit in edits if not edit.why]
-    for edit in edits:
+    # A badge beside the heading is easily taken for part of the template.
+    for edit in (edit for edit in edits if not edit.why or (edit.why == "template" and edit.headings)):
         sides = edit.deleted, edit.inserted
         if all(0 < len(text.split()) <= STATE_WORDS and not re.search(r"\d", text) for text in sides):
             return " → ".join(sides)
-    return excerpt(edits)
+    return excerpt([edit for edit in edits if not edit.why])
 
 
 def _words(title: str, fields: Mapping[str, object]) -> set[str]:

@@ -153,9 +153,12 @@ class ListedPage:
                 n for n, text in lines.items() if pager and all(_is_of_pager(word, pager) for word in text.split())
             )
             self._accounted[side].update(is_pager)
-        by_shape = {shape(text): n for n, text in texts[OLD].items() if len(text.split()) <= COUNTER_WORDS}
-        for now, text in texts[NEW].items():
-            if (was := by_shape.get(shape(text))) is not None and self._counts(texts[OLD][was], text, sizes, moves):
+        alike = defaultdict[str, tuple[list[int], list[int]]](lambda: ([], []))
+        for side, lines in enumerate(texts):
+            for n in (n for n, text in lines.items() if len(text.split()) <= COUNTER_WORDS):
+                alike[shape(lines[n])][side].append(n)
+        for was, now in (both for old, new in alike.values() for both in zip(old, new, strict=False)):
+            if self._counts(texts[OLD][was], texts[NEW][now], sizes, moves):
                 self._accounted[OLD].add(was)
                 self._accounted[NEW].add(now)
 

@@ -139,7 +139,7 @@ def _difference(name: str, old: str, new: str) -> str:
     lead = "" if name in (TEXT, AVAILABILITY) else f"{name} "
     if name == AVAILABILITY and not old:
         return f"now {new}"
-    if max(len(old), len(new)) <= SHORT:
+    if max(len(old), len(new)) <= SHORT and (name != TEXT or {*old.split()}.isdisjoint(new.split())):
         return f"{lead}{old or 'none'} → {new or 'none'}"
     edits = WordDiff([Line(old)] if old else [], [Line(new)] if new else []).edits()
     return lead + excerpt([replace(edit, headings=()) for edit in edits])
