@@ -26,6 +26,7 @@ PAGES = {
     for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 }
 MANUAL = "\n".join(PAGES.values())
+OWN_WATCH = "watch: 'kettles'"  # a statement on it needs the examples before it
 RUNNABLE = {path.name: text for path, text in PAGES.items() if re.search("```(console|python)", text)}
 
 
@@ -33,14 +34,15 @@ def blocks(text):
     return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text)
 
 
-def examples(language):
+def examples(language, without=""):
     found = [(path.name, block) for path, text in PAGES.items() for kind, block in blocks(text) if kind == language]
+    found = [(name, block) for name, block in found if not without or without not in block]
     assert found
     return pytest.mark.parametrize("block", [block for _, block in found], ids=[name for name, _ in found])
 
 
 @pytest.mark.parametrize("text", RUNNABLE.values(), ids=RUNNABLE)
-def test_a_pages_examples_run_in_order(cli, site, drugs, tmp_path, monkeypatch, text):
+def test_a_pages_examples_run_in_order(cli, cypher, site, drugs, tmp_path, monkeypatch, text):
     monkeypatch.chdir(tmp_path)
     site.pages["*"] = page("Docs")
     for language, block in blocks(text.replace("https://example.com", site.url)):
@@ -49,6 +51,8 @@ def test_a_pages_examples_run_in_order(cli, site, drugs, tmp_path, monkeypatch, 
             exec(block, {})
         elif language == "cq" and (named := re.match(r"# (\w+\.cq)\n", block)):
             Path(named[1]).write_text(block)
+        elif language == "cypher" and OWN_WATCH in block:
+            assert cypher(block)
         elif language == "console":
             for example in re.split(r"(?m)^\$ webdelta ", block)[1:]:
                 prints_what_is_shown(cli, *example.split("\n", 1))
@@ -134,7 +138,7 @@ def test_watch_files_are_read(block, tmp_path):
     assert entries(block, Secrets(tmp_path), lambda *_: None)
 
 
-@examples("cypher")
+@examples("cypher", without=OWN_WATCH)
 @pytest.mark.usefixtures("drugs")
 def test_cypher_finds_something(cypher, block):
     assert cypher(block)
