@@ -67,13 +67,13 @@ def setting_parts(name: str, value: object) -> list[str]:
 
 
 def _expand_site(tokens: Tokens, query: Query, setting: WrittenSetting) -> Query:
-    """`depth` and `whole_site` stand for the pattern that `add NAME URL` writes."""
+    """`depth`, `whole_site` and `below` stand for the pattern that `add NAME URL` writes."""
     if query.alternatives[0].connectivities:
         problem = f"{setting_name(setting)} is for a query with only a start. Bound the connectivities instead."
         raise tokens.error(problem, setting.name)
     (name, start), settings = *query.starts.items(), query.settings
     parts = [*map(str, query.predicates), *site_pattern(name, start.values, settings)]
-    parts += [line for line in settings.lines() if not re.match(r"\w+::(depth|whole_site) ", line)]
+    parts += [line for line in settings.lines() if not re.match(r"\w+::(depth|whole_site|below) ", line)]
     expanded = parse("\n".join(parts))
     return Query(query.text, expanded.predicates, expanded.alternatives, settings)
 

@@ -40,8 +40,9 @@ def edited(query: Query, settings: Mapping[str, Sequence[object]], unset: Collec
     (start,) = query.starts.values()
     if "depth" in unset:
         site = replace(site, depth=0 if len(start.values) > 1 else None)
-    if "whole_site" in unset:
-        site = replace(site, whole_site=False)
+    site = replace(
+        site, whole_site=site.whole_site and "whole_site" not in unset, below=site.below and "below" not in unset
+    )
     for name in of_pattern:
         if name in settings:
             alone = with_settings(f"a[url] EQUALS {quote(start.values[0])}", {name: settings[name]})
@@ -77,7 +78,7 @@ def following(old: Query, new: Query) -> Query:
 
 
 def site_settings(query: Query) -> Settings | None:
-    """The depth and whole_site that give this query's pattern, if `add NAME URL` could have written it."""
+    """The pattern settings that give this query's pattern, if `add NAME URL` could have written it."""
     edges = [edge for option in query.alternatives for edge in option.connectivities]
     if len(edges) != 1 or not _has_pattern(query):
         return None
@@ -86,6 +87,7 @@ def site_settings(query: Query) -> Settings | None:
     hosts = query.settings.host
     # Hosts may have been added to the text after its pattern was written.
     options = [replace(DEFAULTS, depth=edge.most, host=hosts[:count]) for count in range(len(hosts) + 1)]
+    options += [replace(option, below=True) for option in options]
     whole = replace(DEFAULTS, depth=edge.most, whole_site=True)
     for option in [whole, *options] if WHOLE_SITE in query.text else [*options, whole]:
         if _statements(site_pattern(start.variable, start.values, option)) == present:

@@ -22,9 +22,18 @@ _NAMED = {"(?:working|business|office) hours": "mon-fri 9-17", "weekdays?": "mon
 
 _DAY = 86400
 _UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": _DAY, "week": 7 * _DAY}
-_UNITS |= {"month": 30 * _DAY, "year": 365 * _DAY}
+_UNITS |= {"month": 30 * _DAY, "quarter": 91 * _DAY, "year": 365 * _DAY, "fortnight": 14 * _DAY}
 _SHORT = {"s": "second", "sec": "second", "min": "minute", "h": "hour", "d": "day", "w": "week"}
-_SHORT |= {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
+_SHORT |= {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter"}
+_SHORT |= {"yearly": "year", "annually": "year", "fortnightly": "fortnight"}
+_TIMES = {"once": 1, "twice": 2, "three times": 3, "four times": 4}
+_OFTEN = re.compile(
+    rf"({'|'.join(_TIMES)}|([1-9]\d?) times) (?:an? |per |every )?({'|'.join([*_UNITS, 'daily', 'weekly'])})"
+)
+_TWELVE_HOURS = re.compile(
+    r"(?i)(?<=[a-z] )(?<!from )(?<!between )(?<!to )(?<!and )"
+    r"((?:1[0-2]|0?\d)(?::[0-5]\d)? ?[ap]m|noon|midnight)(?=$| in | UTC| \w+/)"
+)
 _MACROS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0"}
 _MACROS |= {"@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
 
@@ -87,13 +96,15 @@ class Schedule:
 
 
 def parse_period(text: str) -> timedelta | None:
+    if often := _OFTEN.fullmatch(" ".join(text.lower().split())):
+        return timedelta(seconds=_UNITS[_SHORT.get(often[3], often[3])]) / (_TIMES.get(often[1]) or int(often[2]))
     found = re.fullmatch(r"(?:every\s+)?(\d{1,5})?\s*([a-z]+?)s?", text.strip().lower())
     unit = found and _UNITS.get(_SHORT.get(found[2], found[2]))
     return timedelta(seconds=int(found[1] or 1) * unit) or None if found and unit else None
 
 
 def parse_schedule(text: str) -> Schedule:
-    text = " ".join(text.split())
+    text = _TWELVE_HOURS.sub(_on_the_clock, " ".join(text.split()))
     zoned = re.fullmatch(r"(.+?) (?:in )?(\S+/\S+|UTC)", text, re.IGNORECASE)
     if period := parse_period(zoned[1] if zoned else text):
         if period > LONGEST:
@@ -128,6 +139,12 @@ def parse_hours(text: str) -> Hours | None:
         days |= {(ends[0] + n) % 7 for n in range((ends[-1] - ends[0]) % 7 + 1)}
     day = timedelta(days=1)
     return Hours(frozenset(days), (datetime.min + first).time(), (last - first) % day or day)
+
+
+def _on_the_clock(found: re.Match[str]) -> str:
+    written = found[1].lower()
+    moment = _since_midnight({"noon": "12pm", "midnight": "12am"}.get(written, written))
+    return f"{datetime.min + moment:%H:%M}"
 
 
 def _span(start: str, end: str) -> tuple[timedelta, timedelta]:

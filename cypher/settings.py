@@ -30,6 +30,7 @@ class Settings:
     group: str = _one("", read.short_text, "NAME", "file the watch under this name")
     depth: int | None = _one(None, read.count(0, read.MAX_HOPS), "N", "links to follow from the URL (5)")
     whole_site: bool = _one(False, read.switch, "", "do not keep to the URL's folder")
+    below: bool = _one(False, read.switch, "", "keep to the addresses under the URL, not to its folder")
     host: tuple[str, ...] = _one((), read.host, "HOST", "crawl this host too; *.example.com", meaning=True)
     exclude: tuple[str, ...] = _one((), read.url_pattern, "PATTERN", "never ask for such URLs; '*/tag/*'", meaning=True)
     include: tuple[str, ...] = _one((), read.url_pattern, "PATTERN", "ask for such URLs after all", meaning=True)
@@ -66,6 +67,8 @@ class Settings:
     login: str = _one("", read.address, "URL", "sign in through the form on this page")
     login_field: tuple[str, ...] = _one((), read.form_field, "NAME=VALUE", "fill this in there; VALUE may be env:NAME")
     login_check: str = _one("", read.text, "TEXT", "what the site shows once that has worked, such as 'Log out'")
+    body: str = _one("", read.body, "TEXT", "POST this form or JSON to the start URL; may hold env:NAME", meaning=True)
+    method: str = _one("", read.method, "GET|POST", "of the start URL (GET, or POST with a body)", meaning=True)
     proxy: str = _one("", read.proxy, "URL", "connect through this proxy, or env:NAME")
     ca_file: str = _one("", read.text, "FILE", "trust the certificates in this PEM file")
     insecure: bool = _one(False, read.switch, "", "accept invalid TLS certificates")
@@ -76,13 +79,21 @@ class Settings:
     source: str = _one("", read.text, "FOLDER", "import the archives and mirrors that appear here")
     base_url: str = _one("", read.text, "URL", "where the root of each folder in the source stands on the web")
     settle: float = _one(10.0, read.seconds(0), "SECONDS", "import a file once it has not grown for this long (10)")
-    notify: tuple[str, ...] = _one((), read.text, "URL", "send notices to this Apprise URL, or env:NAME")
+    notify: tuple[str, ...] = _one(
+        (), read.text, "URL", "send notices to this Apprise URL, env:NAME, or named destination"
+    )
     alert: str = _one("major", read.alert, "major|all", "which changes set off notices and --exit-code (major)")
     notify_where: str = _one("", read.text, "PREDICATES", "tell only of such changes, as in 'price FELL'")
+    notice_subject: str = _one("", read.template, "TEMPLATE", "such as '{{ title }}: {{ summary }}'")
+    notice_body: str = _one("", read.template, "TEMPLATE", "the text of a notice of changes; \\n starts a line")
     digest: str = _one("", read.time_of_day, "TIME", "gather notices until 'daily 08:00'")
     quiet_flapping: bool = _one(False, read.switch, "", "do not tell again of a page that flips back and forth")
     attach_report: bool = _one(False, read.switch, "", "attach the HTML report to mail")
     keep: str = _one("", read.retention, "N|PERIOD", "prune all but this many snapshots, or those of '90 days'")
+
+    @property
+    def posts(self) -> bool:
+        return self.method == "POST" or bool(self.body)
 
     @property
     def pictured(self) -> bool:

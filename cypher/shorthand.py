@@ -11,7 +11,7 @@ from cypher.tokens import quote
 from cypher.validators import MAX_HOPS
 
 DEFAULT_DEPTH = 5
-PATTERN_SETTINGS = ("depth", "whole_site")  # written as a pattern, not as settings
+PATTERN_SETTINGS = ("depth", "whole_site", "below")  # written as a pattern, not as settings
 IN_FOLDER = "# Keep to the folder, and to the documents that it links to."
 LIST_PAGES = "# Follow the pages of the list."
 WHOLE_SITE = "# With more depth, do not keep to the folder."
@@ -49,15 +49,18 @@ def site_pattern(start: str, urls: Sequence[str], settings: Settings) -> list[st
         return [WHOLE_SITE, connectivity]
     if settings.whole_site or not depth:
         return [connectivity]
-    places = sorted({*map(_folder, parsed), *map(_host, settings.host)})
+    places = sorted({*(_folder(url, settings.below) for url in parsed), *map(_host, settings.host)})
     inside = (places[0] if len(places) == 1 else f"({'|'.join(places)})").replace(r"\-", "-")
     # A link to a folder may lack the last slash.
     pattern = rf"^https?://{inside}(/|\?|$)|{_DOCUMENTS}"
     return [IN_FOLDER, f"{link}[url] MATCHES {quote(pattern)}", connectivity]
 
 
-def _folder(url: URL) -> str:
+def _folder(url: URL, below: bool) -> str:
     """The port is left open, because a move to https changes it; the crawl's scope decides."""
+    is_section = below and "." not in url.pathname.rpartition("/")[2]
+    if is_section:
+        return _host(url.hostname) + re.escape(url.pathname.removesuffix("/"))
     return _host(url.hostname) + re.escape(url.pathname[: url.pathname.rindex("/")])
 
 

@@ -9,6 +9,7 @@ from graphstore.changes import record
 from graphstore.database import Database, from_microseconds
 from graphstore.inbox_fields import TOO_LONG
 from graphstore.records import Entry, Note
+from graphstore.search_hits import hit_of
 
 MAX_SORTED = 2000  # changes are sorted. When more could pass, going back in time soon finds a page of them.
 AT_A_TIME = 5000
@@ -23,17 +24,20 @@ class Selection:
     show: str = "major"
     watches: Collection[str] | None = None
     kind: str = ""
-    search: str = ""
-    since: str = ""  # places
+    terms: Sequence[str] = ()  # of a search, the longest first
+    times: tuple[str, str] = ("", LAST)  # the places between which a change must lie
+    dates: tuple[str, str] = ("", LAST)  # those for a change that has no time of day
     before: str = LAST
 
 
 def entries(db: Database, selection: Selection, limit: int) -> list[Entry]:
-    return [_entry(*row) for row in _selected(db, selection, limit, "inbox.entries")]
+    return [_entry(row, selection.terms) for row in _selected(db, selection, limit, "inbox.entries")]
 
 
-def entry(db: Database, id: str, reader: str) -> Entry | None:
-    return next((_entry(*row) for row in db.read(statement("inbox.one"), ids=[id], reader=reader)), None)
+def by_ids(db: Database, ids: Sequence[str], reader: str) -> list[Entry]:
+    found = (_entry(row, ()) for row in db.read(statement("inbox.one"), ids=ids, reader=reader, terms=[]))
+    known = {entry.change.id: entry for entry in found}
+    return [known[id] for id in ids if id in known]
 
 
 def unread(db: Database, reader: str) -> dict[str, int]:
@@ -58,8 +62,8 @@ def mark_read(db: Database, selection: Selection) -> int:
     return marked
 
 
-def hand_over(db: Database, reader: str) -> None:
-    db.write(lambda run: run(statement("inbox.hand_over"), reader=reader))
+def hand_over(db: Database, reader: str, of: str) -> None:
+    db.write(lambda run: run(statement("inbox.hand_over"), reader=reader, of=of))
 
 
 def _selected(db: Database, selection: Selection, limit: int, ending: str) -> list[Any]:
@@ -69,7 +73,8 @@ def _selected(db: Database, selection: Selection, limit: int, ending: str) -> li
         # Once all of them are found, the rest of the history is not worth a look.
         watches, limit = counts, min(limit, sum(counts.values()))
     asked = vars(selection) | {
-        "search": " ".join(selection.search.lower().split()),
+        "earliest": min(selection.times[0], selection.dates[0]),
+        "latest": min(selection.before, max(selection.times[1], selection.dates[1])),
         "too_long": TOO_LONG,
         "narrowed": watches is not None,
         "watches": dict.fromkeys(watches or (), True),
@@ -80,7 +85,7 @@ def _selected(db: Database, selection: Selection, limit: int, ending: str) -> li
 
     if selection.show == "starred":
         source = "inbox.by_star"
-    elif asked["search"] and is_few("inbox.by_words"):
+    elif selection.terms and is_few("inbox.by_words"):
         source = "inbox.by_words"
     elif asked["narrowed"] and is_few("inbox.by_watch"):
         source = "inbox.by_watch"
@@ -89,10 +94,15 @@ def _selected(db: Database, selection: Selection, limit: int, ending: str) -> li
     return db.read("\n".join(map(statement, (source, "inbox.passing", ending))), limit=limit, **asked)
 
 
-def _entry(
-    node: dict[str, Any], taken_at: int, is_unread: bool, starred: bool, notes: list[list[str]], values: list[Any]
-) -> Entry:
+def _entry(row: Sequence[Any], terms: Sequence[str]) -> Entry:
+    node, taken_at, is_unread, starred, notes, values, near = row
     change = record(node["watch"], node, from_microseconds(taken_at))
     change.values = values
     marks = (is_unread, starred, [Note(*note) for note in sorted(notes)])
-    return Entry(change, node.get("place", ""), node.get("also_on", 0), *marks)
+    return Entry(
+        change,
+        node.get("place", ""),
+        node.get("also_on", 0),
+        *marks,
+        hit_of(change, terms, near or "") if terms else None,
+    )

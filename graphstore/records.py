@@ -239,6 +239,7 @@ class Entry:
     unread: bool
     starred: bool
     notes: list[Note]  # of all readers
+    hit: tuple[str, str, str] | None = None  # in a search: the words before what was found, those, and the words after
 
 
 @dataclass(frozen=True)
@@ -311,6 +312,7 @@ class Notice:
     data: str = ""  # JSON: the changes, for the forms that are more than text
     digest: bool = False  # whether it waits for a time, and then goes with those of other watches
     watch: str = ""  # once it is read from a queue
+    name: str = ""  # what to call that watch, once the notice is about to be sent
 
 
 @dataclass(frozen=True)

@@ -171,6 +171,11 @@ def revise(db: Database, name: str, change: Callable[[str], Query], revision: in
     return db.write(work)
 
 
+def try_again(db: Database, name: str) -> None:
+    """After an edit that may have mended a failing watch, its last error no longer holds, and it is due."""
+    db.write(lambda run: run(statement("watches.try_again"), **naming(name)))
+
+
 def queries_with_secrets(db: Database, name: str | None) -> list[str]:
     """The queries that name a typed secret or a login, of all that one watch or any has had."""
     if name is None:

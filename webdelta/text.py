@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from contextvars import ContextVar
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from html import escape
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2028\u2029]")
+
+ZONE: ContextVar[tzinfo] = ContextVar("zone", default=UTC)
+"""The time zone of whoever reads. The app sets it for each request."""
 
 
 def safe(text: str) -> str:
@@ -24,8 +28,8 @@ def clipped(text: str, width: int, keep_end: bool = False) -> str:
     return f"…{text[-width + 1 :]}" if keep_end else f"{text[: width - 1]}…"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def figure(value: float | str | None) -> str:
@@ -35,7 +39,13 @@ def figure(value: float | str | None) -> str:
 
 
 def when(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+    return f"{as_seen(moment):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+
+
+def as_seen(moment: datetime) -> datetime:
+    """In the reader's zone. Midnight in UTC is a date with no time of day, and that is the same date everywhere."""
+    is_date = moment.utcoffset() == timedelta() and moment.time() == time.min
+    return moment.replace(tzinfo=ZONE.get()) if is_date else moment.astimezone(ZONE.get())
 
 
 def caught(fetched_at: datetime | None, taken_at: datetime, lead: str = "") -> str:

@@ -131,7 +131,11 @@ class Downloader:
         headers = {}
         if validators:
             headers = {"If-None-Match": validators.etag, "If-Modified-Since": validators.last_modified}
-        ask = partial(self.request, "GET", url, {name: value for name, value in headers.items() if value})
+        return self.ask("GET", url, {name: value for name, value in headers.items() if value})
+
+    def ask(self, method: str, url: str, headers: dict[str, str], data: bytes | None = None) -> Response:
+        """A request that is made again, after signing in, if the session has lapsed."""
+        ask = partial(self.request, method, url, headers, data)
         return self._session.answer(ask) if self._session else ask()
 
     def request(

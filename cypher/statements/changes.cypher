@@ -15,7 +15,8 @@ RETURN [row IN rows[first..first + 100] | [c IN row[..1] | c {.*, words: null, l
 //+ in_range
   AND ($kinds = [] OR c.change IN $kinds OR ('moved' IN $kinds AND coalesce(c.moved_from, c.moved_to) IS NOT NULL))
   AND ($reasons = [] OR c.reason IN $reasons)
-  AND ($significances = [] OR coalesce(c.significance, 'major') IN $significances)
+  AND ($significances = [] OR coalesce(c.significance, 'major') IN $significances
+    OR ('news' IN $significances AND (c.leads OR c.significance = 'major')))
   AND ($variables = [] OR any(name IN c.variables WHERE name IN $variables))
 
 //: changes
@@ -27,6 +28,13 @@ WITH c, [] AS values
 // The latest span up to snapshot `old` in which the value `name` was not missing.
 reduce(best = null, span IN spans | CASE
   WHEN span[2] = name AND span[3] IS NOT NULL AND span[0] <= old AND span[0] > coalesce(best[0], 0) THEN span ELSE best END)
+
+//: former_values
+// Those that a page had at its old address, just before it moved.
+WITH c WHERE c.moved_from IS NOT NULL
+MATCH (twin:Change {watch: c.watch, snapshot: c.snapshot, url: c.moved_from}) USING INDEX SEEK twin:Change(watch, snapshot)
+MATCH (was:Page {key: twin.key})-[:HAS_VALUE]->(v) USING INDEX SEEK was:Page(key)
+WHERE CURRENT(v, c.previous)
 
 //: have_moved
 // Whether `values` pass all of the $movements. Rounding keeps 19.99 - 18.99 from being more than 1.
@@ -66,7 +74,11 @@ WITH changes, [span IN spans WHERE span[0] <= new AND old < span[1]] + [
   ] WHERE span IS NOT NULL
 ] AS spans
 UNWIND changes AS c
-WITH c, c.previous AS old, c.snapshot AS new, spans
+CALL (c) {
+  //+ former_values
+  RETURN collect([v.since, c.snapshot, v.name, v.value]) AS former
+}
+WITH c, c.previous AS old, c.snapshot AS new, former + spans AS spans
 WITH c, old, new, spans, [span IN spans WHERE span[0] <= new AND old < span[1]] AS near
 WITH c, [name IN $names | {
   name: name,

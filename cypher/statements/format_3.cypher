@@ -28,3 +28,8 @@ SET l.hrefs = CASE WHEN any(href IN l.hrefs WHERE href <> t.url) THEN l.hrefs EN
 MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)
 FOREACH (s IN [(w)-[:HAS_SNAPSHOT]->(s) WHERE w.unnumbered AND s.number >= $first | s] | SET s.scheduled = true)
 REMOVE w.unnumbered, w.always_numbered
+
+//: searched
+MATCH (c:Change {watch: $watch, snapshot: $n}) USING INDEX SEEK c:Change(watch, snapshot) WHERE c.words IS NOT NULL
+WITH [c.url, coalesce(c.long_words, c.words)] AS row
+//+ rows.bundled

@@ -17,7 +17,7 @@ RETURN collect([name, unread]) AS counts
 //: by_time
 MATCH (c:Change)
 USING INDEX c:Change(place)
-WHERE $since <= c.place < $before
+WHERE $earliest <= c.place < $latest
 
 //: by_watch
 UNWIND keys($watches) AS watch
@@ -27,7 +27,7 @@ WHERE c.snapshot > 0
 
 //: by_words
 // The index cannot hold a long text, so all changes that have one are looked at.
-UNWIND [$search, $too_long] AS text
+UNWIND [$terms[0], $too_long] AS text
 MATCH (c:Change)
 USING TEXT INDEX c:Change(words)
 WHERE c.words CONTAINS text
@@ -47,12 +47,14 @@ RETURN count(*) < $few AS few
 EXISTS { (c)<-[:FOUND]-()<-[:HAS_SNAPSHOT]-(w:Watch) WHERE w.removing IS NULL AND w.name = c.watch }
 
 //: passing
-WITH c WHERE $since <= c.place < $before AND CASE
+// A change with a date and no time of day has that date in every zone, so its bounds are those of the reader's clock.
+WITH c WHERE $earliest <= c.place < $latest AND CASE
+  WHEN NOT CASE substring(c.place, 11, 15) WHEN '00:00:00.000000' THEN $dates[0] <= c.place < $dates[1]
+    ELSE $times[0] <= c.place < $times[1] END THEN false
   WHEN $narrowed AND $watches[c.watch] IS NULL THEN false
   WHEN $show IN ['major', 'minor'] AND ($show = 'major') <> coalesce(c.leads, false) THEN false
   WHEN $kind <> '' AND $kind <> CASE WHEN c.moved_from IS NULL THEN c.change ELSE 'moved' END THEN false
-  WHEN $search = '' THEN true
-  ELSE coalesce(c.long_words, c.words) CONTAINS $search
+  ELSE all(term IN $terms WHERE coalesce(c.long_words, c.words) CONTAINS term)
 END AND ($show <> 'unread' OR
   //+ is_unread
 ) AND
@@ -65,9 +67,16 @@ RETURN collect([c.id, c.place]) AS rows
 //: entries
 MATCH (c)<-[:FOUND]-(s)
 CALL (c) {
-  MATCH (p:Page {key: c.key})-[:HAS_VALUE]->(v)
-  USING INDEX SEEK p:Page(key)
-  WHERE v.value IS NOT NULL AND v.since <= c.snapshot AND coalesce(v.until > c.previous, true)
+  CALL (c) {
+    MATCH (p:Page {key: c.key})-[:HAS_VALUE]->(v)
+    USING INDEX SEEK p:Page(key)
+    WHERE v.since <= c.snapshot AND coalesce(v.until > c.previous, true)
+    RETURN v
+    UNION ALL
+    //+ changes.former_values
+    RETURN v
+  }
+  WITH c, v WHERE v.value IS NOT NULL
   WITH v.name AS name, max(CASE WHEN v.since <= c.previous THEN v.value END) AS old,
     max(CASE WHEN coalesce(v.until > c.snapshot, true) THEN v.value END) AS new
   ORDER BY name
@@ -76,7 +85,9 @@ CALL (c) {
 RETURN c {.*, words: null, long_words: null, more_items: null} AS change, s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond AS taken_at,
   //+ is_unread
   AS unread, EXISTS { (c)<-[:STARRED]-({name: $reader}) } AS starred,
-  [(c)<-[note:NOTED]-(r) | [r.name, note.text]] AS notes, values
+  [(c)<-[note:NOTED]-(r) | [r.name, note.text]] AS notes, values,
+  [term IN $terms[..1] | [text IN [coalesce(c.long_words, c.words)] |
+    [at IN [size(split(text, term)[0]) - 60] | substring(text, CASE WHEN at > 0 THEN at ELSE 0 END, 140 + size(term))][0]][0]][0] AS near
 ORDER BY c.place DESC
 
 //: named
@@ -106,5 +117,5 @@ FOREACH (kind IN [kind IN $made WHERE kind <> CASE WHEN news THEN 'UNREAD' ELSE 
 RETURN count(c) AS marked
 
 //: hand_over
-MATCH (w)-[:HAS_READER]->(r:Reader:Webdelta {name: ''}) WHERE NOT EXISTS { (w)-[:HAS_READER]->({name: $reader}) }
+MATCH (w)-[:HAS_READER]->(r:Reader:Webdelta {name: $of}) WHERE NOT EXISTS { (w)-[:HAS_READER]->({name: $reader}) }
 SET r.name = $reader

@@ -112,3 +112,9 @@ WITH [
 
 //: snapshot
 s {.*, site_wide: null, revision: r.number, taken_at: s.taken_at.epochSeconds * 1000000 + s.taken_at.microsecond}
+
+//: try_again
+//+ watch
+WITH w WHERE w.failures > 0
+SET w.failed_at = w.failed_at - duration({days: 1}), w.touched = datetime()
+REMOVE w.trouble, w.trouble_remedies

@@ -1,12 +1,15 @@
 """The delta of two snapshots, as programs use it."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from crawler.content.extracted import Content
 from graphstore import watches
 from graphstore.records import BrokenLink, Change, Edit, LinkChange, SiteWideEdit, TuplePair, UnknownPage, WebTuple
 from webdelta.changes import filters
+from webdelta.changes.paragraphs import Passage, passages_of
 from webdelta.diff.algebra import WebTable
 from webdelta.diff.diff import Diff
 from webdelta.history import reports
@@ -107,6 +110,13 @@ class Delta:
     def page(self, url: str) -> PageDiff:
         """What changed inside one page. `url` may be a path, or a URL without its scheme."""
         return self._compared.page(url)
+
+    def passages(self, change: Change) -> list[Passage]:
+        """The edits of a change's text in their paragraphs."""
+        pair = self._compared.pair(change.url)
+        if change.change != "modified" and not (change.moved_from or change.moved_to):
+            pair = replace(pair, old=Content()) if change.change == "added" else replace(pair, new=Content())
+        return passages_of(change.edits, pair)
 
     def marked(self, url: str) -> str:
         """One page's own markup as an HTML file, with insertions and deletions marked."""

@@ -1,15 +1,16 @@
 """Read changes across watches, and mark them."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import UTC, timedelta
 
 from graphstore import inbox
 from graphstore.database import Database
 from graphstore.errors import NotFoundError
-from graphstore.inbox_fields import place_of
+from graphstore.inbox_fields import place_of, search_terms
 from graphstore.records import Entry
 from webdelta.diff.conditions import chosen
 from webdelta.history.search import KINDS
+from webdelta.text import ZONE
 from webdelta.watch.dates import When, span
 from webdelta_errors import WebdeltaError
 
@@ -35,10 +36,14 @@ def selection(
     if len(kinds := chosen("kind of change", change, KINDS)) > 1:
         raise WebdeltaError("The inbox shows one kind of change, or all.")
     start, end = span(since, until)
-    last = place_of(end + timedelta(microseconds=1)) if end and end.year < 9999 else inbox.LAST
+    end = end + timedelta(microseconds=1) if end and end.year < 9999 else None
+    times, dates = (
+        (place_of(start.astimezone(zone)) if start else "", place_of(end.astimezone(zone)) if end else inbox.LAST)
+        for zone in (UTC, ZONE.get())
+    )
     names = [watches] if isinstance(watches, str) else watches
-    first = place_of(start) if start else ""
-    return inbox.Selection(reader, show, names, "".join(kinds), search, first, min(last, before or last))
+    terms = sorted(search_terms(search), key=len, reverse=True)
+    return inbox.Selection(reader, show, names, "".join(kinds), terms, times, dates, before or inbox.LAST)
 
 
 def entries(db: Database, selected: inbox.Selection, limit: int) -> list[Entry]:
@@ -48,7 +53,7 @@ def entries(db: Database, selected: inbox.Selection, limit: int) -> list[Entry]:
 
 
 def entry(db: Database, id: str, reader: str) -> Entry:
-    if found := inbox.entry(db, id, reader):
+    for found in inbox.by_ids(db, [id], reader):
         return found
     raise NotFoundError(f"There is no change {id[:40]}. Its watch or its snapshot may have been deleted.")
 

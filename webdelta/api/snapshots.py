@@ -110,7 +110,7 @@ def export(
     if [snapshot is not None, bool(change), bool(since or until)].count(True) > 1:
         raise WebdeltaError("Export a snapshot, a change or a period: one of the three.")
     if change:
-        found = inbox.entry(db, change, "")
+        found = next(iter(inbox.by_ids(db, [change], "")), None)
         if not found or found.change.watch != watches.find(db, name).name:
             raise NotFoundError(
                 f"{name} has no change {change[:40]}.", RunCommand("see the ids", ("changes", name, "--format", "json"))

@@ -59,8 +59,10 @@ from webdelta.progress import Progress, no_progress
 from webdelta.records import Backfill, Imported, PageDiff, PageHistory, PageText, PlanStep, Verdict
 from webdelta.render.pictures.explanation import Explanation
 from webdelta.storage.server import Server
+from webdelta.watch import named_destinations
 from webdelta.watch.dates import When
 from webdelta.watch.schedule import WatchStatus, utc_now
+from webdelta.watch.secrets import Secrets
 
 if TYPE_CHECKING:
     from webdelta.snapshot.survey import Survey
@@ -399,6 +401,10 @@ class Tracker:
         """One change, by its id."""
         return inbox.entry(self._db, id, reader)
 
+    def entries(self, ids: Sequence[str], reader: str = "") -> list[Entry]:
+        """Those of these changes that exist, in the same order."""
+        return stored_inbox.by_ids(self._db, ids, reader)
+
     def unread(self, reader: str = "") -> dict[str, int]:
         """The number of unread changes of each watch that has any."""
         return stored_inbox.unread(self._db, reader)
@@ -431,9 +437,9 @@ class Tracker:
         selection = inbox.selection(show, watches, search, change, since, until, before, reader)
         return stored_inbox.mark_read(self._db, selection)
 
-    def hand_over_marks(self, reader: str) -> None:
-        """Give the marks that were made under no name to this reader."""
-        stored_inbox.hand_over(self._db, reader)
+    def hand_over_marks(self, reader: str, of: str = "") -> None:
+        """Give this reader the marks `of` another, or those that were made under no name."""
+        stored_inbox.hand_over(self._db, reader, of)
 
     # Schedules and notices
 
@@ -479,8 +485,25 @@ class Tracker:
         return scheduler.attended(self._db)
 
     def destinations(self, name: str) -> dict[str, str]:
-        """The service of each of a watch's destinations, by what the query calls it."""
+        """A label for each of a watch's destinations, by what the query calls it."""
         return notices.services(self._connection, name)
+
+    def destination_names(self) -> list[str]:
+        return named_destinations.names(Secrets(self.server.home))
+
+    def named_destinations(self) -> list[notices.Destination]:
+        return notices.all_named(self._connection)
+
+    def set_destination(self, name: str, url: str | None) -> None:
+        """Give a destination a name, by which any watch can choose it. With None, delete one that no watch has."""
+        notices.set_named(self._connection, name, url)
+
+    def test_destination(self, name: str) -> None:
+        notices.test_named(self._connection, name)
+
+    def preview_notice(self, name: str, subject: str = "", body: str = "") -> tuple[str, str]:
+        """The subject and the text that these templates would give for the watch's latest changes."""
+        return notices.preview(self._connection, name, subject, body)
 
     def test_notice(self, name: str) -> list[Sent]:
         """Send a notice to each destination now. Nothing is queued."""

@@ -17,6 +17,13 @@ def validate(query: Query, secrets: Secrets) -> None:
         raise SettingError("source: give the folder's full path, because a worker may run anywhere.")
     if bool(settings.login) != bool(settings.login_field) or (settings.login_check and not settings.login):
         raise SettingError("login: give both the page with the form and, in login_field, what to fill in.")
+    if settings.posts and (settings.rendered or settings.method == "GET"):
+        raise SettingError("body: it is sent by POST, and only to a page that is not rendered. In Chromium, use steps.")
+    for name in ("notice_subject", "notice_body"):
+        if source := getattr(settings, name):
+            from webdelta.notices import templates
+
+            templates.check(name, source)
     if settings.base_url:
         check_url(settings.base_url)
     try:

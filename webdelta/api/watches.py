@@ -34,6 +34,8 @@ from webdelta_errors.remedies import RunCommand, SetSetting
 if TYPE_CHECKING:
     from webdelta.snapshot.survey import Survey
 
+_NO_REMEDIES = {"title", "group", "polling_frequency", "notify", "digest", "alert", "keep"}  # for a failing check
+
 log = logging.getLogger("webdelta")
 
 
@@ -107,6 +109,8 @@ def edit(connection: Connection, name: str, asked: WatchEdit, trusted: bool) -> 
         saved = watches.revise(connection.db, name, change, asked.revision)
     _warn_of_patterns(saved)
     follow_edit(connection, name, saved)
+    if url or query or not {*given, *cleared} <= _NO_REMEDIES:
+        watches.try_again(connection.db, name)
     return watches.find(connection.db, name)
 
 

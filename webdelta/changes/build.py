@@ -94,7 +94,7 @@ def bound(change: Change) -> None:
     edits = [_clipped_edit(edit, longest) for edit in change.edits]
     links = [_clipped_link(link) for link in change.links]
     kept = _within(edits, room * 3 // 4), _within(links, room // 4)
-    if kept[0] != change.edits:
+    if kept != (change.edits, change.links):
         change.search_text = change.search_text or search_text(change)
     change.cut |= kept != (change.edits, change.links)
     change.edits, change.links = kept

@@ -13,12 +13,13 @@ COMMAND_GROUPS = {
 }
 SETTING_GROUPS = {
     "name and schedule": "title group polling_frequency keep",
-    "which pages": "depth whole_site host exclude include ignore_param max_pages",
+    "which pages": "depth whole_site below host exclude include ignore_param max_pages",
     "what is compared": "select ignore select_text ignore_text ignore_order compare identity major minor items",
-    "notices": "notify alert notify_where report digest quiet_flapping attach_report",
+    "notices": "notify alert notify_where report digest quiet_flapping attach_report notice_subject notice_body",
     "pages that need a browser": "javascript steps screenshots visual",
     "signing in": "login login_field login_check basic_auth cookies header",
-    "requests": "connections delay timeout max_size refetch_every ignore_robots user_agent proxy ca_file insecure",
+    "requests": "method body connections delay timeout max_size refetch_every ignore_robots user_agent proxy "
+    "ca_file insecure",
     "importing from a folder": "source base_url settle",
 }
 

@@ -9,6 +9,7 @@ from graphstore import watches
 from graphstore.database import Database
 from graphstore.errors import NotFoundError
 from graphstore.records import Snapshot, WatchInfo
+from webdelta.text import as_seen
 from webdelta.watch.dates import NoDateError, moment
 from webdelta_errors import WebdeltaError
 from webdelta_errors.remedies import RunCommand
@@ -42,7 +43,7 @@ def one(db: Database, watch: WatchInfo, reference: Reference, pruned: bool = Fal
         if not found and (not hint or _DATE.match(text)) and not re.fullmatch(r"\d\d?(\.\d\d?)+", text):
             with suppress(NoDateError):
                 until = moment(text, end=True)
-                found = [snapshot for snapshot in taken if snapshot.taken_at <= until]
+                found = [snapshot for snapshot in taken if as_seen(snapshot.taken_at) <= until]
     if not found:
         raise NotFoundError(
             f"{watch.name} has no snapshot {text[:100]}.{hint} Give a number up to {watch.published}, a date "

@@ -21,13 +21,14 @@ from webdelta.diff.conditions import Seen, Texts, chosen, needs_body, satisfying
 from webdelta.diff.contents import open_contents
 from webdelta.history.item_filter import passing_items
 from webdelta.records import by_importance
+from webdelta.text import as_seen
 from webdelta.watch.dates import When, span
 from webdelta.watch.policy import QueryPolicy
 from webdelta_errors import WebdeltaError
 
 KINDS = ("added", "removed", "modified", "moved")
 REASONS = ("new", "matched", "gone", "unmatched", "rerouted", "content", "links", *PARTS, "visual", *IDENTITIES[1:])
-SIGNIFICANCES = ("major", "minor")
+SIGNIFICANCES = ("major", "minor", "news")  # the last are the major changes, and one page of each major site-wide edit
 ORDERS = ("time", "importance")
 
 
@@ -37,7 +38,9 @@ log = logging.getLogger("webdelta")
 def period(db: Database, watch: str, since: When | None, until: When | None) -> History:
     start, end = span(since, until)
     taken = watches.snapshots(db, watch)
-    return History(db, watch, [s for s in taken if (start or s.taken_at) <= s.taken_at <= (end or s.taken_at)])
+    return History(
+        db, watch, [s for s in taken if (seen := as_seen(s.taken_at)) >= (start or seen) and seen <= (end or seen)]
+    )
 
 
 class Changes(Iterator[Change]):

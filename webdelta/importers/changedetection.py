@@ -74,10 +74,9 @@ def watches(store: dict[str, Any]) -> Iterator[ImportedWatch]:
         tags = [mapping(tag) for key, tag in every_tag.items() if key in own or _matches(mapping(tag), url)]
         found = ImportedWatch(url.removeprefix("source:"), f"changedetection {id}")
         found.paused = bool(watch.get("paused") or app.get("all_paused"))
-        if str(watch.get("method") or "GET").upper() != "GET":
-            found.refusal = "it sends data, and a watch only reads"
-        elif re.search("{[{%]", url):
-            found.refusal = "its address is a template"
+        found.carry_request(watch.get("method") or "GET", watch.get("body"))
+        if re.search("{[{%]", url + "".join(found.settings.get("body", ()))):
+            found.refusal = "its address or its body is a template"
         found.carry("title", watch.get("title") or watch.get("page_title"))
         found.carry_groups(texts([tag.get("title") for tag in tags] or str(watch.get("tag") or "").split(",")))
         found.carry("identity", "bytes" if url.startswith("source:") else None)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlencode
 
 from crawler.urls import is_web
 from cypher.addresses import has_scheme
@@ -24,7 +24,7 @@ _RULES = {"select", "select_text", "ignore", "ignore_text"}
 _JQ_STEP = re.compile(r"""\.?\[(-?\d*|-?\d*:-?\d*|"[^"\\]*")\]\??|\.(\w+|"[^"\\]*")\??""")
 
 USUAL: dict[str, list[object]] = {"polling_frequency": ["daily"], "depth": [0]}
-_PRIVATE = ("header", "notify", "basic_auth", "proxy", "login_field", "steps")
+_PRIVATE = ("header", "notify", "basic_auth", "proxy", "login_field", "steps", "body")
 
 Check = Callable[[str, str], None]
 """Raises for a setting's value that only the caller can judge."""
@@ -51,6 +51,14 @@ class ImportedWatch:
                 self.settings["user_agent"] = [str(value)]
             elif value:
                 self.carry("header", f"{name}: {value}")
+
+    def carry_request(self, method: object, body: object) -> None:
+        """A body may be text, or the fields of a form."""
+        if (method := str(method or ("POST" if body else "GET")).upper()) == "POST":
+            self.carry("body", urlencode(body, doseq=True) if isinstance(body, dict) else body)
+            self.carry("method", "" if "body" in self.settings else method)
+        elif method != "GET":
+            self.refusal = f"it uses the method {method}, and a watch only reads"
 
     def carry_groups(self, names: list[str]) -> None:
         self.carry("group", *names[:1])

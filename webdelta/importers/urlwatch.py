@@ -71,8 +71,8 @@ def _job(job: dict[str, Any]) -> ImportedWatch:
     )
     if "command" in job:
         found.refusal = "it is a shell job, which webdelta never runs"
-    elif "data" in job or str(job.pop("method", "GET")).upper() != "GET":
-        found.refusal = "it sends data, and a watch only reads"
+    data, is_json = job.pop("data", None), is_on(job.pop("data_as_json", None))
+    found.carry_request(job.pop("method", None), json.dumps(data) if is_json and not isinstance(data, str) else data)
     for key, name in _SAME.items():
         value = job.pop(key, None)
         if not isinstance(value, dict | list):

@@ -1,6 +1,7 @@
-"""What a notice says. Its title holds nothing from the web."""
+"""What a notice says."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from datetime import datetime
 from itertools import islice
 
 from crawler.urls import origin_of
+from cypher.settings import Settings
 from graphstore.records import Change, Edit, Item, Notice, SiteWideEdit, Snapshot
 from webdelta.changes.excerpts import excerpt, heading_of, shortened, telling, weightiest
 from webdelta.records import CHANGES, by_importance, kind_of, tally, told_once
@@ -69,6 +71,18 @@ def about_state(watch: str, kind: str, text: str, now: datetime) -> Notice:
     """Each line of `text` is a paragraph."""
     blocks = [storable(safe(line)) for line in text.split("\n")]
     return Notice(notice_id(watch, kind, now), kind, f"{watch}: {_STATE_TITLES[kind]}", blocks)
+
+
+def as_wanted(notice: Notice, settings: Settings) -> Notice:
+    """Under its watch's title, and through its templates."""
+    name = re.sub("[<>]", "", settings.title).replace("@", "@\u200b") or notice.watch  # the app takes it from a page
+    titled = replace(notice, name=name)
+    if notice.kind == "changes" and (settings.notice_subject or settings.notice_body):
+        from webdelta.notices.templates import filled_or_standard  # Jinja is slow to import
+
+        titled = filled_or_standard(titled, settings)
+    is_standard = titled.title == notice.title and notice.title.startswith(f"{notice.watch}: ")
+    return replace(titled, title=name + notice.title.removeprefix(notice.watch)) if is_standard else titled
 
 
 def storable(text: str) -> str:

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
@@ -21,6 +22,7 @@ from webdelta.notices.messages import as_data, message
 from webdelta.notices.outcomes import DeliveryError, Failure, failure_of, observed
 from webdelta.notices.webhooks import WEBHOOKS, JsonWebhook, Webhook
 from webdelta.text import clipped
+from webdelta.watch import named_destinations
 from webdelta.watch.secrets import Secrets
 from webdelta_errors import WebdeltaError
 from webdelta_errors.remedies import SetSetting
@@ -63,6 +65,20 @@ def service_of(named: str, secrets: Secrets) -> str:
     except WebdeltaError:
         return "A destination that cannot be read here"
     return "Webhook" if isinstance(service, Webhook) else str(service.service_name)
+
+
+def label_of(named: str, secrets: Secrets) -> str:
+    """What tells it from a watch's other destinations: its name, or where it leads. Its path stays secret."""
+    kind = service_of(named, secrets)
+    if name := named_destinations.name_of(named):
+        return f"{name} ({kind})"
+    with suppress(WebdeltaError):
+        service = _service(secrets.reveal(named))
+        if isinstance(service, Webhook):
+            return f"Webhook at {service.host}" + (f":{service.port}" if service.port else "")
+        if kind == "E-Mail":
+            return f"Mail to {', '.join(address for _, address in getattr(service, 'targets', ()))}"
+    return kind
 
 
 def names_a_file(url: str) -> bool:
@@ -147,9 +163,13 @@ def _service(url: str) -> apprise.NotifyBase:
     asset = apprise.AppriseAsset(http_redirects=False, service_timeout=0)
     service = options and apprise.Apprise.instantiate(dict(options), asset)
     if not options or not isinstance(service, apprise.NotifyBase):
+        if re.fullmatch(r"(?:mailto:)?[^\s/:@]+@[^\s/:@]+", url):
+            raise SettingError(
+                "That is a mail address. Mail also needs the server that sends it, as in mailtos://user:password@server?to=ADDRESS."
+            )
         scheme = found[0] if (found := re.match(r"\w{1,20}://", url)) else "…"
         raise SettingError(
-            f"notify: Apprise cannot use this {scheme} destination. Write a URL such as https://host/hook, "
+            f"notify: this {scheme} destination is unknown or incomplete. Write a URL such as https://host/hook, "
             "mailtos://user:password@host, slack://TOKEN/#channel or ntfy://topic."
         )
     if webhook := WEBHOOKS.get(type(service)):

@@ -46,7 +46,7 @@ def paragraphs(watch: str, parts: Sequence[Notice]) -> tuple[str, list[Paragraph
         data = json.loads(part.data or "{}")
         lead = ""
         if len(by_watch) > 1:
-            lead = f"{part.watch}: "
+            lead = f"{part.name or part.watch}: "
         elif len(parts) > 1:
             lead = f"Snapshot {part.snapshot}: "
         for index, block in enumerate(part.blocks):
@@ -57,7 +57,7 @@ def paragraphs(watch: str, parts: Sequence[Notice]) -> tuple[str, list[Paragraph
     found = [paragraph for own in by_watch.values() for paragraph in own[:share]]
     if share:
         return f"Changes in {len(by_watch):,} watches", found
-    return f"{watch}: changes in {len(parts):,} snapshots" if len(parts) > 1 else parts[0].title, found
+    return f"{parts[0].name or watch}: changes in {len(parts):,} snapshots" if len(parts) > 1 else parts[0].title, found
 
 
 def address(change: ChangeData, app: str = "") -> str:
@@ -69,10 +69,10 @@ def address(change: ChangeData, app: str = "") -> str:
 def ending(watch: str, parts: Sequence[Notice], shown: int) -> str:
     first, last = parts[0], parts[-1]
     more = sum(len(part.blocks) + part.more for part in parts) - shown
-    command = f"webdelta diff {watch} {first.snapshot - 1} {last.snapshot}\n" if first.snapshot else ""
-    command = "webdelta changes --since yesterday\n" if first.watch != last.watch else command
     rest = f"… and {more:,} more.\n" if more > 0 else ""
-    return f"{rest}{command}Notice {first.id}"
+    if more > 0 and first.snapshot and (app := os.environ.get("WEBDELTA_URL", "").rstrip("/")):
+        rest += f"{app}/?watch={watch}\n" if first.watch == last.watch else f"{app}/\n"
+    return f"{rest}Notice {first.id}"
 
 
 def message(watch: str, parts: Sequence[Notice], room: int, style: Style = AS_IT_IS, note: str = "") -> tuple[str, str]:

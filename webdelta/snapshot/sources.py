@@ -12,6 +12,7 @@ from crawler.live.credentials import Access
 from crawler.live.downloader import Downloader, Limits, SharedHostState
 from crawler.live.keys import KeyedSource, Keys
 from crawler.live.login import Login
+from crawler.live.posting import Posting
 from crawler.records import Previous, Source
 from crawler.urls import Urls, host_of, origin_of
 from cypher import validators
@@ -42,7 +43,7 @@ def live(
         if settings.login:
             web.sign_in(_login(policy, web, secrets, retry_login))
         if not settings.rendered:
-            yield web, None
+            yield Posting(web, policy.is_start, secrets.reveal(settings.body)) if settings.posts else web, None
             return
         try:
             from crawler.browser.renderer import Renderer, RenderOptions

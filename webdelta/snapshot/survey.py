@@ -52,7 +52,7 @@ def survey(query: Query, secrets: Secrets) -> Survey:
         parsed = parsed_pages[start]
         places: dict[str, str] = {anchor[0]: "host" for anchor in parsed.anchors if not source.covers(anchor[0])}
     places |= walk.link_filter.left_out
-    section = QueryPolicy(edited(moved(query, start), {}, ["whole_site"]))
+    section = QueryPolicy(edited(moved(query, start), {"below": [True]}, ["whole_site"]))
     asked = [(url, "", "") for url, status in walk.statuses.items() if status == OVER_BUDGET]
     places |= {anchor[0]: "site" if failed else "section" for anchor, failed in section.fails(start, asked).items()}
     listing = (unpack(parsed.content) or Content()).listing

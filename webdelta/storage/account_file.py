@@ -1,5 +1,6 @@
 """The file of the app's accounts. It is private, because whoever may ask in Cypher can read the database."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -34,6 +35,16 @@ class Key(BaseModel):
     kind: Kind
     label: str
     made_at: datetime
+    feed: str = ""  # the one list that a feed address gives, if it was made for one
+
+    def model_post_init(self, context: object) -> None:
+        """Earlier releases kept that list only as the label, which they cut at 100 characters."""
+        if (
+            self.kind == "feed"
+            and re.fullmatch(r"(/watches/[^/]+)?/feed\.atom(\?\S*)?", self.label)
+            and len(self.label) < 100
+        ):
+            self.feed = self.feed or self.label
 
     def has_expired(self, now: datetime) -> bool:
         return self.kind == "session" and now > self.made_at + SESSION

@@ -1,5 +1,5 @@
 """The migration to storage format 3: statuses get a kind, links lose the lists that say nothing, labels have one rule,
-changes get an importance, and the watch keeps `all` as its default for `alert`.
+changes get an importance and the text that search now looks in, and the watch keeps `all` as its default for `alert`.
 
 Bodies stay as they are, each compressed alone. A page's current version gets its extracted content from the next crawl.
 """
@@ -9,7 +9,7 @@ from graphstore import labels, watches
 from graphstore.batches import batches
 from graphstore.changes import History, properties
 from graphstore.database import Run
-from graphstore.inbox_fields import places_of
+from graphstore.inbox_fields import folded, places_of, search_properties, search_text
 from graphstore.lease import Lease
 from graphstore.records import Snapshot
 from webdelta.changes.importance import rank, weighed, weighed_link
@@ -49,5 +49,10 @@ def _rank_changes(lease: Lease, snapshot: Snapshot) -> None:
         rank(change)
     ids = dict(lease.db.rows(statement("changes.nodes"), watch=lease.watch, n=snapshot.number))
     places = places_of(sorted(changes, key=lambda change: change.url))
-    ranked = ((change.url, {name: properties(change)[name] for name in _RANKED}) for change in changes)
+    searched = dict(lease.db.rows(statement("format_3.searched"), watch=lease.watch, n=snapshot.number))
+    texts = {
+        c.url: search_text(c) + (f"\n{folded(searched[c.url])}" if c.cut else "") for c in changes if c.url in searched
+    }
+    words = {url: search_properties(text) for url, text in texts.items()}
+    ranked = ((c.url, {name: properties(c)[name] for name in _RANKED} | words.get(c.url, {})) for c in changes)
     lease.write_rows("format_3.set", ([ids[url], found | {"place": places.get(url)}] for url, found in ranked))

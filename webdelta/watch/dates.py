@@ -1,10 +1,11 @@
-"""Dates as people type them. One with no time zone is in UTC."""
+"""Dates as people type them. One with no time zone is in the reader's: UTC, except in the app."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from cypher.schedule import parse_period
+from webdelta.text import ZONE
 from webdelta_errors import WebdeltaError
 
 When = str | date
@@ -21,19 +22,19 @@ def moment(value: When, end: bool = False) -> datetime:
     """The first instant of the day, month or year that is named, or with `end` the last."""
     if not isinstance(value, str):
         value = value if isinstance(value, datetime) else datetime.combine(value, time.max if end else time.min)
-        return value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
-    text, now = " ".join(value.split()), datetime.now(UTC)
+        return value.replace(tzinfo=value.tzinfo or ZONE.get()).astimezone(UTC)
+    text, now = " ".join(value.split()), datetime.now(ZONE.get())
     try:
         words = text.lower()
-        if named := re.fullmatch("(this|last) (day|week|month|year)", _NAMED.get(words, words)):
+        if named := re.fullmatch("(this|last) (day|week|month|quarter|year)", _NAMED.get(words, words)):
             later = -1 if named[1] == "last" else 0
             if end:
                 return _calendar(now, named[2], later + 1) - timedelta(microseconds=1)
             return _calendar(now, named[2], later)
         if words == "now":
-            return now
+            return now.astimezone(UTC)
         if period := parse_period(re.sub(r"^(?:last|past) | ago$", "", words)):
-            return now - period
+            return now.astimezone(UTC) - period
         return moment(_written(text, now, end))
     except (ValueError, OverflowError):
         raise NoDateError(f'"{value[:100]}" is not a date. {_EXAMPLES}') from None
@@ -42,8 +43,9 @@ def moment(value: When, end: bool = False) -> datetime:
 def span(since: When | None, until: When | None) -> tuple[datetime | None, datetime | None]:
     start, end = (None if value is None else moment(value, end) for value, end in ((since, False), (until, True)))
     if start and end and end < start:
+        first, last = start.astimezone(ZONE.get()), end.astimezone(ZONE.get())
         raise WebdeltaError(
-            f"The start of the period ({start:%Y-%m-%d %H:%M}) is after its end ({end:%Y-%m-%d %H:%M})."
+            f"The start of the period ({first:%Y-%m-%d %H:%M}) is after its end ({last:%Y-%m-%d %H:%M})."
         )
     return start, end
 
@@ -53,7 +55,8 @@ def _calendar(now: datetime, unit: str, later: int) -> datetime:
 
     day = now.date()
     first = {"week": day - timedelta(day.weekday()), "month": day.replace(day=1), "year": day.replace(month=1, day=1)}
-    step: dict[str, Any] = {f"{unit}s": later}
+    first["quarter"] = day.replace(month=day.month - (day.month - 1) % 3, day=1)
+    step: dict[str, Any] = {"months": 3 * later} if unit == "quarter" else {f"{unit}s": later}
     return moment(first.get(unit, day) + relativedelta(**step))
 
 

@@ -23,6 +23,7 @@ from cypher.shorthand import DEFAULT_DEPTH, PATTERN_SETTINGS, site_query
 from cypher.tokens import MAX_QUERY_LENGTH, quote
 from graphstore.records import WatchInfo, label_stem
 from webdelta.watch.address_keys import as_text, with_secret_keys
+from webdelta.watch.named_destinations import reference_to
 from webdelta.watch.secret_needs import PRIVATE
 from webdelta.watch.secrets import Secrets, only_whole_fields
 from webdelta.watch.url_lists import listed_urls, pages_in_workbook
@@ -123,7 +124,8 @@ def dropped(old: Query, new: Query) -> list[str]:
 def with_site(query: Query, site: Settings) -> Settings:
     (start,) = query.starts.values()
     usual = 0 if len(start.values) > 1 else DEFAULT_DEPTH
-    return replace(query.settings, depth=None if site.depth == usual else site.depth, whole_site=site.whole_site)
+    depth = None if site.depth == usual else site.depth
+    return replace(query.settings, depth=depth, whole_site=site.whole_site, below=site.below)
 
 
 def read_file(path: Path) -> str:
@@ -187,6 +189,10 @@ def _as_written(name: str, value: object, secrets: Secrets) -> object:
         if not (path := Path(text).expanduser().absolute()).is_dir():
             raise SettingError(f"source: there is no folder {path}.")
         return path
+    if name == "body" and re.search(r"(?i)pass(?:word|wd)|token|secret|api.?key", text):
+        return secrets.name_compound(str(checked(name, text)))
+    if name == "notify" and (named := reference_to(text, secrets)):
+        return named
     if name == "notify":
         # Even a plain webhook's path is as good as a password.
         return secrets.name_compound(str(checked(name, text)))

@@ -108,6 +108,19 @@ class Secrets:
             if kind == "secret" and TYPED_NAME.fullmatch(name):
                 (self._folder / name).unlink(missing_ok=True)
 
+    def names(self, prefix: str) -> list[str]:
+        return sorted(file.name for file in self._folder.glob(f"{prefix}*"))
+
+    def replace(self, reference: str, value: str | None) -> None:
+        """Set a secret that has a name of its owner's, or with None delete it."""
+        name = reference.removeprefix("secret:")
+        if value is None:
+            (self._folder / name).unlink(missing_ok=True)
+            return
+        (self._folder / f".{name}").unlink(missing_ok=True)
+        self._write(f".{name}", value)
+        (self._folder / f".{name}").replace(self._folder / name)
+
     def has(self, reference: str) -> bool:
         kind, _, name = reference.partition(":")
         return bool(os.environ.get(name)) if kind == "env" else os.access(self._folder / name, os.R_OK)

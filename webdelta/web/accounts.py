@@ -30,8 +30,8 @@ class Accounts:
 
     def add(self, name: str, password: str, role: Role) -> str:
         name = spelt(name)
-        if not re.fullmatch(r"\w[\w.@+ -]{0,63}", name):
-            raise WebdeltaError("A name has up to 64 letters, digits, spaces and . @ + - _")
+        if not re.fullmatch(r"\w[\w.@+' -]{0,63}", name):
+            raise WebdeltaError("A name has up to 64 letters, digits, spaces and . @ + - _ '")
         hashed = _hashed(password)
         with self._file.changing() as file:
             if name in file.accounts:
@@ -62,10 +62,16 @@ class Accounts:
             return False
         return account is not None
 
-    def make_key(self, owner: str, kind: Kind, label: str = "") -> tuple[Key, str]:
+    def stamp(self, name: str) -> str:
+        """It changes with the password, so that wrong guesses at an earlier one no longer count."""
+        account = self._file.read().accounts.get(spelt(name))
+        return f"{name} {_digest(account.password) if account else ''}"
+
+    def make_key(self, owner: str, kind: Kind, label: str = "", feed: str = "") -> tuple[Key, str]:
         """Make a key, and give it with its secret. The secret itself is not stored."""
         secret = secrets.token_urlsafe(32)
-        key = Key(id=secrets.token_hex(8), owner=owner, kind=kind, label=label.strip()[:100], made_at=utc_now())
+        label = label.strip()[:100]
+        key = Key(id=secrets.token_hex(8), owner=owner, kind=kind, label=label, made_at=utc_now(), feed=feed)
         with self._file.changing() as file:
             _account(file, owner)
             file.keys[_digest(secret)] = key
@@ -90,7 +96,7 @@ class Accounts:
 
 
 def spelt(name: str) -> str:
-    return " ".join(_normal(name).lower().split())
+    return " ".join(_normal(name).lower().replace("’", "'").split())
 
 
 def _account(file: People, name: str) -> Account:

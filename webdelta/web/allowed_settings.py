@@ -13,7 +13,7 @@ from webdelta.notices.destinations import names_a_file
 from webdelta.watch.attributes import with_schemes
 
 FILES = ("cookies", "ca_file", "source", "base_url")
-SECRETS = ("header", "basic_auth", "proxy", "notify", "login_field", "steps")
+SECRETS = ("header", "basic_auth", "proxy", "notify", "login_field", "steps", "body")
 _OF_THE_SERVER = "This names a file, a variable or a stored secret of the server, which the app cannot do."
 
 
@@ -40,7 +40,9 @@ def check_query(old: Query | None, new: Query) -> None:
 def check_reach(old: Query, new: Settings, starts: Iterable[str]) -> None:
     """Refuse an edit that sends a stored secret to another host or through another proxy, which would reveal it."""
     before = old.settings
-    sent = (value for name in ("header", "basic_auth", "login_field", "steps") for value in values_of(new, name))
+    sent = (
+        value for name in ("header", "basic_auth", "login_field", "steps", "body") for value in values_of(new, name)
+    )
     credentials = filter(SECRET.search, sent)
     if new.source and set(starts) != set(old.addresses):
         raise SettingError("This watch imports from a folder of the server, so the app cannot change where it starts.")

@@ -26,6 +26,7 @@ from webdelta.web.routes import (
     change,
     changes,
     deltas,
+    destinations,
     imports,
     inbox,
     items,
@@ -35,6 +36,7 @@ from webdelta.web.routes import (
     picker,
     queries,
     settings,
+    trends,
     watches,
 )
 from webdelta_errors import WebdeltaError
@@ -53,6 +55,8 @@ _ROUTES = (
     deltas,
     changes,
     items,
+    trends,
+    destinations,
     ask,
     accounts,
     backups,

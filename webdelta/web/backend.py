@@ -11,6 +11,7 @@ from graphstore.records import Snapshot
 from webdelta.api.tracker import Tracker
 from webdelta.web.accounts import Accounts
 from webdelta.web.jobs import Jobs
+from webdelta.web.once import Once
 from webdelta.web.rate_limit import Guesses
 from webdelta_errors.remedies import RunCommand
 
@@ -24,6 +25,8 @@ class Backend:
         self._views = lru_cache(8)(self._view)
         self.accounts = Accounts(home)
         self.guesses = Guesses()
+        self.once = Once()
+        self.unshown: dict[str, str] = {}  # by its id, the secret of a key that was just made
         self.jobs = Jobs(self._tracker)
         self.scheduler = threading.Thread(target=scheduler, args=[self._tracker]) if scheduler else None
 

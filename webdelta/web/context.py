@@ -1,10 +1,13 @@
 """One request: who asks, what they have typed, and the page or the redirect that answers."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain
+from functools import partial
+from secrets import token_hex
+from tempfile import SpooledTemporaryFile
 from typing import Annotated, Any, Generic, Literal, TypeVar
 from urllib.parse import urlencode
 
@@ -12,19 +15,21 @@ from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+from starlette.background import BackgroundTask
 from starlette.datastructures import ImmutableMultiDict
 
 from graphstore.batches import batches
 from graphstore.errors import DatabaseError
 from webdelta.api.tracker import Tracker
+from webdelta.changes.excerpts import telling
 from webdelta.records import kind_of
 from webdelta.render.data import as_json, as_rows
 from webdelta.render.items import WORDS, field_text, item_details, item_tally, other_words, told_items
 from webdelta.render.reasons import because, moved_values, why
-from webdelta.text import clipped, counted, figure, when
+from webdelta.text import as_seen, clipped, counted, figure, when
 from webdelta.web.backend import Backend
 from webdelta.web.roles import Person
-from webdelta.web.template_filters import DONE, leading, telling_edit, trailing, worded
+from webdelta.web.template_filters import DONE, leading, telling_edit, trailing, with_marks, worded
 from webdelta_errors import Diagnostic, WebdeltaError, diagnostic
 
 T = TypeVar("T")
@@ -33,7 +38,7 @@ PageNumber = Annotated[int, Query(ge=1, le=10**7)]
 
 
 def _time(moment: datetime) -> Markup:
-    return Markup('<time datetime="{}">{} UTC</time>').format(moment.isoformat(), when(moment))
+    return Markup('<time datetime="{}">{} {}</time>').format(moment.isoformat(), when(moment), as_seen(moment).tzname())
 
 
 _templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
@@ -50,15 +55,17 @@ _FILTERS: tuple[Callable[..., object], ...] = (
     kind_of,
     leading,
     moved_values,
+    telling,
     telling_edit,
     trailing,
+    with_marks,
     when,
     why,
     worded,
 )
 _templates.filters |= {one.__name__: one for one in _FILTERS}
 _templates.filters |= {"time": _time, "lookup": lambda key, table: table.get(key)}
-_templates.globals["item_words"] = WORDS
+_templates.globals |= {"item_words": WORDS, "token": token_hex}
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,8 @@ class Paged(Generic[T]):
 
 
 def paged(items: Sequence[T], number: int, size: int) -> Paged[T]:
+    """A page past the end is the last."""
+    number = max(min(number, -(-len(items) // size)), 1)
     return Paged(items[(number - 1) * size : number * size], number, len(items) > number * size)
 
 
@@ -89,7 +98,9 @@ class RequestContext:
 
     @property
     def origin(self) -> str:
-        return str(self.request.base_url).rstrip("/")
+        """Behind a proxy, only WEBDELTA_URL says how people reach the app."""
+        public = os.environ.get("WEBDELTA_URL", "")
+        return (public if public.startswith("https:") else str(self.request.base_url)).rstrip("/")
 
     def typed(self, name: str) -> str:
         return self.form.get(name, "").strip()
@@ -103,20 +114,32 @@ class RequestContext:
         return f"{path}?{query}" if query else path
 
     def page(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
+        return HTMLResponse(self.markup(template, **values), status)
+
+    def markup(self, template: str, /, **values: object) -> str:
         done = DONE.get(self.request.query_params.get("done", ""))
         shared = {"context": self, "person": self.person, "done": done, "error": "", "watch": None}
-        return HTMLResponse(_templates.get_template(template).render(shared | values), status)
+        return _templates.get_template(template).render(shared | values)
+
+    def confirm(self, question: str, consequence: str, button: str) -> HTMLResponse:
+        """Ask before a step that cannot be undone. The form comes back with `sure`."""
+        return self.page("confirm.html", question=question, consequence=consequence, button=button)
 
     def go(self, path: str, done: str = "") -> RedirectResponse:
         """Redirect to a page, which confirms what was `done`."""
         if done:
-            path += f"{'&' if '?' in path else '?'}done={done}"
+            path, mark, fragment = path.partition("#")
+            path += f"{'&' if '?' in path else '?'}done={done}{mark}{fragment}"
         return RedirectResponse(path, 303)
 
     def go_back(self, usual: str = "/", done: str = "") -> RedirectResponse:
         """Redirect to the page that the form names, if that is in the app."""
-        back = self.form.get("back", "")
-        return self.go(back if re.fullmatch(r"/(?!/)[!-\[\]-~]*", back) else usual, done)
+        return self.go(within_app(self.form.get("back", "")) or usual, done)
+
+
+def within_app(address: str) -> str:
+    """Empty unless it is a path of this app."""
+    return address if re.fullmatch(r"/(?!/)[!-\[\]-~]*", address) else ""
 
 
 async def _context(request: Request) -> RequestContext:
@@ -134,6 +157,7 @@ def beside_form(problem: WebdeltaError) -> Diagnostic:
 
 
 Download = Literal["", "csv", "json"]
+Takeaway = Literal["", "csv", "json", "memo"]
 
 
 def streamed(parts: dict[str, Any]) -> Response:
@@ -150,6 +174,10 @@ def download(format: Download, name: str, columns: as_rows.Columns, rows: Iterab
 
 
 def _lines(lines: Iterable[str], media_type: str) -> Response:
-    chunks = ("\n".join(batch) + "\n" for batch in batches(lines, 500))
-    # The first chunk is made here, so that an early failure still has its status.
-    return StreamingResponse(chain([next(chunks)], chunks), media_type=media_type)
+    """All of it is written before any is sent, so that a failure half-way still has its status."""
+    held = SpooledTemporaryFile(2**23)  # noqa: SIM115, since the response reads it
+    for batch in batches(lines, 500):
+        held.write(("\n".join(batch) + "\n").encode(errors="replace"))
+    held.seek(0)
+    chunks = iter(partial(held.read, 2**18), b"")
+    return StreamingResponse(chunks, media_type=media_type, background=BackgroundTask(held.close))

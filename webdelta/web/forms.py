@@ -23,7 +23,7 @@ class Field:
 
     @property
     def kind(self) -> str:
-        if self.choices or repeats(self.name):
+        if self.choices or repeats(self.name) or self.name in ("notice_body", "body"):
             return "choice" if self.choices else "lines"
         return "switch" if isinstance(getattr(DEFAULTS, self.name), bool) else "text"
 
@@ -48,6 +48,13 @@ _ALL = [
     Field("alert", "Tell me of", choices=_ALERTS),
     Field("digest", "Gather notices until", "Such as “daily 08:00”. Empty sends each at once."),
     Field("notify_where", "Only changes where", "Such as: price FELL, or: page[inserted] CONTAINS “recall”"),
+    Field("notice_subject", "Subject", "A template, such as: {{ title }}: {{ summary }}"),
+    Field("notice_body", "Text", "Such as: {% for change in changes %}{{ change.title }} {{ change.url }}{% endfor %}"),
+    Field(
+        "body",
+        "Form or JSON to send",
+        "For an address that needs a POST, such as a search. Links are never followed so.",
+    ),
     Field("quiet_flapping", "Stay quiet about a page that flips back and forth"),
     Field("attach_report", "Attach the report to mail"),
     Field("select", "Watch only these parts", _SELECTORS),
@@ -102,6 +109,8 @@ def shown(query: Query) -> dict[str, str]:
 def _text(field: Field, value: object) -> str:
     if isinstance(value, tuple):
         return "\n".join(value)
+    if field.name == "notice_body":
+        return str(value).replace("\\n", "\n")
     if isinstance(value, bool):
         return "on" if value else ""
     return str(value) if field.choices or value != getattr(DEFAULTS, field.name) else ""

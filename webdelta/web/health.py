@@ -23,15 +23,17 @@ def health_of(watch: WatchStatus, latest: Latest | None, job: Job | None, attend
     """How a watch is doing. `attended` is whether a scheduler runs."""
     if watch.busy or (job and job.running):
         return Health("idle", "Checking", is_checking=True)
-    # A snapshot that anyone has taken since says more than this app's last failure.
-    if trouble := watch.trouble or (job and job.after == watch.published and not job.overtaken and job.error):
+    # A snapshot that anyone has taken since, or an edit, says more than this app's last failure.
+    is_latest = job and (job.after, job.revision) == (watch.published, watch.revision) and not job.overtaken
+    trouble = watch.trouble or (job and is_latest and job.error)
+    if watch.paused:
+        return Health("idle", "Paused", trouble or "")
+    if trouble:
         if watch.trouble and not watch.failures:
             return Health("warning", "Needs attention", trouble)
         return Health("bad", "Failing", trouble)
     if latest and not latest.pages:
         return Health("bad", "Matches nothing", "No page is being watched. Check the address, or the query.")
-    if watch.paused:
-        return Health("idle", "Paused")
     if watch.next_run and not attended:
         return Health("warning", "Not running", "It has a schedule, but no scheduler is running.", lacks_scheduler=True)
     if latest is None:

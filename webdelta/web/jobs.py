@@ -41,6 +41,7 @@ class Job:
     overtaken: bool = False  # by another process, such as the scheduler's, which had the watch
     hints: list[str] = field(default_factory=list)
     after: int = 0  # the watch's newest snapshot when the job ended
+    revision: int = 0  # of the watch, when the job began
     past: str = ""  # how filling in the past went, if that was asked for
 
 
@@ -91,11 +92,11 @@ class Jobs:
         self._jobs.pop(name, None)
 
     def start(self, name: str, past: Past | None = None, snapshot: bool = True) -> Job:
-        after = self._tracker.watch(name).published
+        watch = self._tracker.watch(name)
         with self._lock:
             if name in self._jobs and self._jobs[name].running:
                 raise BusyError(f"A snapshot of {name} is already being taken.")
-            job = self._jobs[name] = Job(after=after)
+            job = self._jobs[name] = Job(after=watch.published, revision=watch.revision)
             if self._threads < AT_A_TIME:
                 self._threads += 1
                 threading.Thread(target=self._work, daemon=True, name="webdelta-snapshots").start()

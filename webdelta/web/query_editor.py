@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from cypher.model import Connectivity, Query
+from cypher.shorthand import PATTERN_SETTINGS
 from cypher.tokens import quote
 
 
@@ -39,7 +40,7 @@ class Drawing(BaseModel):
     pages: list[Variable] = []
     links: list[Variable] = []
     edges: list[Edge] = []
-    settings: list[str] = []  # and values: the lines that are not drawn
+    settings: list[str] = []  # with values and comments: the lines that are not drawn
 
 
 def drawing_of(query: Query) -> Drawing:
@@ -60,16 +61,24 @@ def drawing_of(query: Query) -> Drawing:
         for number, option in enumerate(query.alternatives, 1)
         for edge in option.connectivities
     ]
-    # The drawing spells out the pattern that these two stand for.
-    settings = [
-        line for line in query.settings.lines() if line.split()[0].partition("::")[2] not in ("depth", "whole_site")
-    ]
+    # The drawing spells out the pattern that these stand for.
+    settings = [line for line in query.settings.lines() if line.split()[0].partition("::")[2] not in PATTERN_SETTINGS]
     return Drawing(
         pages=list(map(variable, query.variables)),
         links=list(map(variable, query.links)),
         edges=edges,
-        settings=[*map(str, query.values), *settings],
+        settings=[*map(str, query.values), *settings, *_comments(query.text)],
     )
+
+
+def _comments(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.lstrip().startswith("#")]
+
+
+def unjoined(drawing: Drawing) -> str | None:
+    """A page that the query's text would leave out."""
+    joined = {end for edge in drawing.edges for end in (edge.source, edge.target)}
+    return next((page.name for page in drawing.pages[1:] if page.name not in joined), None)
 
 
 def lines_of(drawing: Drawing) -> list[tuple[str, str]]:

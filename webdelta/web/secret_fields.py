@@ -1,10 +1,13 @@
 """The fields that take secrets, as settings. They are empty whenever a form is first shown."""
 
+import re
 from urllib.parse import quote, urlencode
 
 from cypher.errors import SettingError
 from webdelta.web.context import Form
 from webdelta.web.watch_edits import Given
+
+_PARTS = ("address", "token", "chat", "topic", "server")
 
 
 def access(form: Form) -> Given:
@@ -21,8 +24,28 @@ def access(form: Form) -> Given:
 
 
 def notices(form: Form) -> Given:
-    destinations = list(filter(None, (form.get("notify", "").strip(), _mail(form))))
+    typed = form.get("notify", "").strip()
+    if re.fullmatch(r"(?:mailto:)?[^\s/:@]+@[^\s/:@]+", typed):
+        raise SettingError(
+            "That is a mail address. Type it under “Or by mail”, with the server that is to send the mail."
+        )
+    destinations = list(filter(None, (*form.getlist("destination"), typed, _mail(form))))
     return {"notify": destinations} if destinations else {}
+
+
+def destination(form: Form) -> str:
+    """From the form for a named destination."""
+    kind, (address, token, chat, topic, server) = form.get("kind"), (form.get(name, "").strip() for name in _PARTS)
+    if kind == "telegram" and token and chat:
+        return f"tgram://{quote(token, safe=':')}/{quote(chat, safe='')}"
+    if kind == "ntfy" and topic:
+        scheme = "ntfy" if server.startswith("http://") else "ntfys"
+        return (
+            f"{scheme}://{quote(server.rpartition('://')[2].strip('/') or 'ntfy.sh', safe=':')}/{quote(topic, safe='')}"
+        )
+    if found := {"mail": _mail(form) if kind == "mail" else "", "webhook": address}.get(str(kind)):
+        return found
+    raise SettingError("Fill in the fields for that kind of destination.")
 
 
 def _mail(form: Form) -> str:

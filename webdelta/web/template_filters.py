@@ -1,5 +1,7 @@
 """What the templates need to word a change, and to confirm an action."""
 
+import re
+
 from jinja2 import pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
@@ -19,6 +21,10 @@ DONE = {
     "check": "The checks have started.",
     "pause": "Paused.",
     "resume": "Resumed.",
+    "sent": "The test was sent.",
+    "merged": "The note had been changed in another tab, so both texts were kept.",
+    "first": "Saved. Everyone must now sign in, and earlier feed addresses no longer work: make new ones.",
+    "unschedule": "They are now checked only when you ask.",
     "read": "Marked as read.",
     "revoked": "Revoked. It no longer works.",
 }
@@ -29,6 +35,13 @@ def worded(context: Context, message: str | WebdeltaError, watch: str = "", widt
     """A message with links for its remedies. It is about `watch`, or else about the watch of the page."""
     of_page = getattr(context.get("watch"), "name", "")
     return messages.as_html(message, watch or of_page, context["person"].edits, width)
+
+
+def with_marks(excerpt: str) -> Markup:
+    """An excerpt with its deleted and inserted words as such."""
+    parts = enumerate(re.split(r"\[-(.*?)-\]|\{\+(.*?)\+\}", excerpt))
+    forms = ("{}", "<del>{}</del>", "<ins>{}</ins>")
+    return Markup().join(Markup(forms[n % 3]).format(part) for n, part in parts if part)
 
 
 def leading(context: str) -> str:

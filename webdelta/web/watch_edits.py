@@ -1,7 +1,9 @@
 """Make or change a watch as a form or the JSON API asks."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -9,13 +11,17 @@ from pydantic import BaseModel
 from cypher.addresses import check_url
 from cypher.errors import SettingError
 from cypher.parser import parse
-from cypher.rewrite import checked
+from cypher.rewrite import checked, site_settings
+from cypher.schedule import parse_schedule
 from cypher.settings import DEFAULTS, repeats
 from cypher.shorthand import DEFAULT_DEPTH, list_query, site_query
 from cypher.tokens import quote
 from graphstore.records import WatchInfo, label_stem
 from webdelta.api.tracker import Tracker
+from webdelta.text import ZONE
 from webdelta.watch.definition import free_name, known_setting
+from webdelta.watch.named_destinations import name_of
+from webdelta.watch.schedule import settings_of, utc_now
 from webdelta.web import allowed_settings, forms
 from webdelta.web.jobs import Past
 
@@ -57,7 +63,29 @@ class Amendment(BaseModel):
 def typed_settings(given: Given) -> dict[str, Any]:
     settings = {known_setting(name): value if isinstance(value, list) else [value] for name, value in given.items()}
     allowed_settings.check_typed(settings)
+    for name in settings.keys() & {"polling_frequency", "digest"}:
+        settings[name] = [_in_readers_zone(str(schedule)) for schedule in settings[name]]
     return settings
+
+
+def _in_readers_zone(schedule: str) -> str:
+    """A time of day with no zone would be that of the server."""
+    zone, now = ZONE.get(), utc_now()
+    with suppress(SettingError):
+        parsed = parse_schedule(schedule)
+        is_elsewhere = zone is not UTC and now.astimezone(zone).utcoffset() != now.astimezone().utcoffset()
+        if is_elsewhere and (parsed.is_fixed or parsed.hours) and not parsed.zone:
+            return f"{schedule} {zone}"
+    return schedule
+
+
+def _with_destinations_of_group(tracker: Tracker, settings: dict[str, Any], name: str) -> dict[str, Any]:
+    """A watch that joins a group gets the named destinations that all of its other watches have."""
+    group = " ".join(map(str, settings.get("group", ())))
+    others = (settings_of(watch.query) for watch in tracker.watches() if watch.name != name) if group else ()
+    chosen = [set(map(name_of, one.notify)) for one in others if one.group == group]
+    shared = sorted(set.intersection(*chosen) - {""}) if chosen else []
+    return settings | {"notify": [*settings.get("notify", ()), *shared]} if shared else settings
 
 
 def create(tracker: Tracker, site: NewSite) -> WatchInfo:
@@ -65,7 +93,10 @@ def create(tracker: Tracker, site: NewSite) -> WatchInfo:
     depth: Any = checked("depth", (settings.pop("depth", None) or [DEFAULT_DEPTH])[0])
     whole = site.scope == "site" or checked("whole_site", (settings.pop("whole_site", None) or [False])[0])
     hosts = tuple(str(checked("host", host)) for host in settings.get("host", ()))
-    pattern = replace(DEFAULTS, depth=0 if site.scope == "page" else depth, whole_site=bool(whole), host=hosts)
+    pattern = replace(
+        DEFAULTS, depth=0 if site.scope == "page" else depth, whole_site=bool(whole), below=True, host=hosts
+    )
+    settings = _with_destinations_of_group(tracker, settings, "")
     name = site.name or free_name("", url, {label_stem(watch.name) for watch in tracker.watches()})
     # As a query's text, the address cannot be taken for the name of a file.
     follows_list = site.scope == "page" and site.next_page
@@ -98,6 +129,9 @@ def amend(tracker: Tracker, name: str, asked: Amendment) -> WatchInfo:
         depth = settings.get("depth") or ["depth" not in unset and forms.shown(old).get("depth")]
         settings |= {"depth": 0 if asked.scope == "page" else depth[0] or DEFAULT_DEPTH}
         settings |= {"whole_site": asked.scope == "site"}
+    if (asked.url or (asked.scope and asked.scope != forms.shown(old).get("scope"))) and site_settings(old):
+        settings["below"] = True
+    settings = _with_destinations_of_group(tracker, settings, name)
     expressions = {}
     for one, tracked in asked.values.items():
         variable = tracker.picker(name, tracked.url).variable() if tracked and tracked.url else old.variables[-1]

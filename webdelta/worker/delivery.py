@@ -14,6 +14,7 @@ from graphstore.records import Notice
 from webdelta.diff.compare import between
 from webdelta.history.reports import report_file
 from webdelta.notices import alarms
+from webdelta.notices.content import as_wanted
 from webdelta.notices.outcomes import DeliveryError, Failure
 from webdelta.storage import receipts
 from webdelta.watch.address_keys import without_plain_keys
@@ -150,7 +151,7 @@ class _Delivery:
 
         if missing := lack(self._secrets, message.destination):
             return DeliveryError(missing, Failure.DOWN)
-        parts, report = self._with_report(message.destination, self._masked(message))
+        parts, report = self._with_report(message.destination, self._worded(message))
         tries: list[tuple[destinations.Form, str | None]] = [(destinations.Form.FULL, report)] if report else []
         tries += [(form, None) for form in destinations.Form]
         for form, attached in tries:
@@ -173,17 +174,17 @@ class _Delivery:
                 parts = alarms.without_report(parts)
         return failed
 
-    def _masked(self, message: Message) -> list[Notice]:
-        """A stored watch may have a key written out in its address."""
+    def _worded(self, message: Message) -> list[Notice]:
+        """As each notice's watch wants it now. A stored watch may have a key written out in its address."""
         queries = {watch: watches.find(self._lease.db, watch).query for watch in message.places}
-        return [
-            replace(
-                part,
-                blocks=[without_plain_keys(block, queries[part.watch]) for block in part.blocks],
-                data=without_plain_keys(part.data, queries[part.watch]),
+        parts = []
+        for part in message.parts:
+            query = queries[part.watch]
+            blocks = [without_plain_keys(block, query) for block in part.blocks]
+            parts.append(
+                as_wanted(replace(part, blocks=blocks, data=without_plain_keys(part.data, query)), settings_of(query))
             )
-            for part in message.parts
-        ]
+        return parts
 
     def _with_report(self, named: str, parts: list[Notice]) -> tuple[list[Notice], str | None]:
         from webdelta.notices import destinations

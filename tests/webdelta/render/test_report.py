@@ -126,7 +126,7 @@ def test_a_long_edit_unfolds_is_searched_and_leaves_no_scroll_behind(report, sit
 def test_hostile_text_stays_text_and_an_empty_delta_says_what_to_do(report, site, watch):
     site.pages["/"] = page("Start", links=["/slow"])
     watch.start()
-    expect(report(watch.name).locator(".empty")).to_contain_text("only this snapshot")
+    expect(report(watch.name).locator(".empty")).to_contain_text("same snapshot")
     watch.run()
     expect(report(watch.name).locator(".empty")).to_contain_text(f"webdelta snapshot {watch.name}")
     site.pages |= {

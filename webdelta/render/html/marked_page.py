@@ -1,5 +1,6 @@
 """A page's own markup with its insertions marked, and what was deleted put back as it was, where it was."""
 
+import re
 from collections.abc import Iterator
 from html import escape
 from itertools import takewhile
@@ -38,7 +39,8 @@ def marked_page(old: Page | None, new: Page | None, pair: Pair) -> str:
             now.mark(cuts, span[2], span[3], "ins")
     title = next(page.title for page in (new, old) if page)
     outer = pair.outer_edits() + ([] if wording.spans else pair.unwritten_edits())
-    return framed(pair.url, title, outer, pair.link_changes(), now.written(cuts))
+    body = re.sub("<(ins|del)>", r'<span id="edit"></span>\g<0>', now.written(cuts), count=1)
+    return framed(pair.url, title, outer, pair.link_changes(), body)
 
 
 def _put_back(old: ShownPage, new: ShownPage, span: Span, cuts: Cuts, floor: int) -> int:

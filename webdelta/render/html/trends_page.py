@@ -12,8 +12,8 @@ from webdelta.render.text.history import trend_tables
 MAX_ROWS = 500
 
 
-def trends_markup(trends: Figures) -> str:
-    tables = [(heading, html_table(rows)) for heading, rows in trend_tables(trends)]
+def trends_markup(trends: Figures, with_tables: bool = True) -> str:
+    tables = [(heading, html_table(rows)) for heading, rows in trend_tables(trends)] if with_tables else []
     return render("trends.html", chart=trend_chart(trends), tables=tables)
 
 

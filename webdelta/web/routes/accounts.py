@@ -6,8 +6,10 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from webdelta.storage.account_file import SESSION, Key, Role
+from webdelta.text import when
+from webdelta.watch.schedule import utc_now
 from webdelta.web.accounts import spelt
-from webdelta.web.context import Here, RequestContext, beside_form
+from webdelta.web.context import Here, RequestContext, beside_form, within_app
 from webdelta.web.errors import status_of
 from webdelta.web.roles import COOKIE, ForbiddenError, open_to
 from webdelta_errors import WebdeltaError
@@ -42,6 +44,7 @@ class NewKey(BaseModel):
 
     kind: Literal["api", "feed"] = "api"
     label: str = ""
+    feed: str = ""  # the path and filter of the one list that a feed address is to give
 
 
 class MadeKey(Key):
@@ -103,7 +106,9 @@ def change_person(context: Here, name: str, changed: Changed) -> dict[str, Role]
 
 @router.delete("/api/people/{name}", status_code=204)
 def remove_person(context: Here, name: str) -> None:
+    """Their notes stay, under a name that no account can have."""
     context.app.accounts.remove(name)
+    context.tracker.hand_over_marks(f"{spelt(name)} (removed {when(utc_now())}:{utc_now():%S})", of=spelt(name))
 
 
 @router.get("/people", include_in_schema=False)
@@ -115,16 +120,26 @@ def people_page(context: Here) -> Response:
 @router.post("/people", include_in_schema=False)
 def people_form(context: Here) -> Response:
     name, action, is_first = context.typed("name"), context.typed("action"), not people(context)
+    if action == "remove" and "sure" not in context.form:
+        return context.confirm(
+            f"Remove {name}?", "Their tokens and feed addresses stop working. Their notes stay.", "Remove for good"
+        )
     try:
         if action == "remove":
             remove_person(context, name)
         elif action == "change":
-            change_person(context, name, Changed.model_validate({k: v for k, v in context.form.items() if v}))
+            # A role that was not touched is not saved, since another tab may have changed it.
+            changed = {
+                name: value
+                for name, value in context.form.items()
+                if value and value != context.form.get(f"{name}_was")
+            }
+            change_person(context, name, Changed.model_validate(changed))
         else:
             add_person(context, NewPerson.model_validate(dict(context.form)))
     except WebdeltaError as problem:
         return context.page("people.html", status_of(problem), people=people(context), error=beside_form(problem))
-    response = context.go("/people", "saved")
+    response = context.go("/people", "first" if is_first else "saved")
     return _with_session(context, spelt(name), response) if is_first else response
 
 
@@ -148,7 +163,7 @@ def make_key(context: Here, asked: NewKey) -> MadeKey:
     """Send an `api` secret as a bearer token, and a `feed` secret as a feed's parameter `key`."""
     if not context.person.name:
         raise WebdeltaError("Tokens and feed addresses belong to an account, so sign in with one.")
-    key, secret = context.app.accounts.make_key(context.person.name, asked.kind, asked.label)
+    key, secret = context.app.accounts.make_key(context.person.name, asked.kind, asked.label, within_app(asked.feed))
     return MadeKey(**dict(key), secret=secret)
 
 
@@ -159,13 +174,27 @@ def revoke_key(context: Here, id: str) -> None:
 
 
 @router.get("/account", include_in_schema=False)
-def account_page(context: Here) -> Response:
-    return context.page("account.html", keys=keys(context), made=None)
+def account_page(context: Here, made: str = "") -> Response:
+    own = keys(context)
+    key = next((key for key in own if key.id == made), None)
+    secret = context.app.unshown.pop(made, "") if key else ""
+    if key and secret and key.kind == "feed":
+        secret = f"{context.origin}{key.feed or '/feed.atom'}{'&' if '?' in key.feed else '?'}key={secret}"
+    return context.page("account.html", keys=own, made=secret and key, secret=secret)
 
 
 @router.post("/account", include_in_schema=False)
 @open_to("reader")
 def account_form(context: Here) -> Response:
+    def make() -> str:
+        key = make_key(context, NewKey.model_validate(dict(context.form)))
+        context.app.unshown[key.id] = key.secret
+        return key.id
+
+    if context.typed("revoke") and "sure" not in context.form:
+        return context.confirm(
+            "Revoke it?", "Whatever uses this token or feed address stops working.", "Revoke for good"
+        )
     try:
         if id := context.typed("revoke"):
             revoke_key(context, id)
@@ -173,21 +202,19 @@ def account_form(context: Here) -> Response:
         if "new" in context.form:
             change_password(context, Passwords.model_validate(dict(context.form)))
             return _with_session(context, context.person.name, context.go("/account", "saved"))
-        made = make_key(context, NewKey.model_validate(dict(context.form)))
+        made = context.app.once.do(context.typed("once"), make)
     except WebdeltaError as problem:
         return context.page(
             "account.html", status_of(problem), keys=keys(context), made=None, error=beside_form(problem)
         )
-    feed = feed if (feed := context.typed("feed")).startswith("/") else "/feed.atom"
-    address = f"{context.origin}{feed}{'&' if '?' in feed else '?'}key={made.secret}"
-    return context.page(
-        "account.html", keys=keys(context), made=made, secret=address if made.kind == "feed" else made.secret
-    )
+    return context.go(f"/account?made={made}")
 
 
 def _check_password(context: RequestContext, name: str, password: str) -> None:
     address = context.request.client.host if context.request.client else ""
-    if not context.app.guesses.attempt(name, address, lambda: context.app.accounts.verify(name, password)):
+    if not context.app.guesses.attempt(
+        context.app.accounts.stamp(name), address, lambda: context.app.accounts.verify(name, password)
+    ):
         raise ForbiddenError("The name or the password is wrong.")
 
 

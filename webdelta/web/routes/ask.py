@@ -13,7 +13,7 @@ from cypher.parser import parse
 from webdelta.diff.algebra import WebTable
 from webdelta.render.data.as_rows import cell_text
 from webdelta.render.html.trends_page import html_table
-from webdelta.web.context import Download, Here, Paged, PageNumber, RequestContext, beside_form, download, streamed
+from webdelta.web.context import Download, Here, PageNumber, RequestContext, beside_form, download, paged, streamed
 from webdelta.web.roles import open_to
 from webdelta_errors import WebdeltaError
 
@@ -96,9 +96,9 @@ def ask_page(
     try:
         if text.strip():
             answer = _answer(context, language, text)
-            rows = list(islice(answer.cells(), (page - 1) * LISTED, page * LISTED + 1))
+            rows = list(islice(answer.cells(), page * LISTED + 1))
             values |= {"columns": answer.columns, "drawn": answer.drawn()}
-            values["rows"] = Paged(rows[:LISTED], page, len(rows) > LISTED)
+            values["rows"] = paged(rows, page, LISTED)
     except WebdeltaError as problem:
         values["error"] = beside_form(problem)
     watches = [watch.name for watch in context.tracker.watches() if watch.published]

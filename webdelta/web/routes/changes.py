@@ -1,33 +1,27 @@
-"""One watch's changes under the full filter, and trends."""
+"""One watch's changes under the full filter."""
 
-import heapq
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
-from markupsafe import Markup
+from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel
 
 from cypher.parser import parse
-from cypher.values import OFFERED
-from graphstore.records import Change, WatchInfo
-from webdelta.history.search import KINDS, REASONS, SIGNIFICANCES, Changes
-from webdelta.history.trends import Trends
+from graphstore.batches import batches
+from graphstore.records import Change, Entry
+from webdelta.history.search import KINDS, REASONS, Changes
 from webdelta.render.data import as_json
 from webdelta.render.data.feed import atom
-from webdelta.render.html.trends_page import trends_markup
 from webdelta.render.reasons import was_pruned
-from webdelta.watch.schedule import settings_of, value_names
-from webdelta.web.context import Download, Here, PageNumber, RequestContext, beside_form, download, paged, streamed
-from webdelta.web.routes.inbox import COLUMNS
+from webdelta.web.context import Here, PageNumber, RequestContext, Takeaway, beside_form, paged, streamed
+from webdelta.web.listing import taken_away
 from webdelta_errors import WebdeltaError
 
 LISTED = 100
-CHARTED = 6  # watches, unless they are chosen
+SIGNIFICANCES = {"news": "major", "minor": "minor"}
 
 router = APIRouter()
-
-Names = Annotated[list[str] | None, Query()]
 
 
 class Filter(BaseModel):
@@ -45,21 +39,16 @@ class Filter(BaseModel):
     def run(self, context: RequestContext, name: str) -> Changes:
         return context.tracker.changes(name, **{key: value for key, value in self if value.strip()})
 
+    def as_shown(self) -> "Filter":
+        """A reader who asks for major changes wants a major edit that many pages share too."""
+        return self.model_copy(update={"significance": "news"}) if self.significance == "major" else self
 
-class TrendFilter(BaseModel):
-    """Which values, pages and period a trend shows."""
-
-    value: str = ""
-    page: str = ""
-    since: str = ""
-    until: str = ""
-
-    def run(self, context: RequestContext, names: list[str]) -> Trends:
-        return context.tracker.trends(*names, **{key: value for key, value in self if value.strip()})
+    def in_order(self, found: Changes) -> list[Change]:
+        """The newest snapshot's lead, unless they are sorted by importance."""
+        return list(found) if self.sort == "importance" else sorted(found, key=lambda change: -change.snapshot)
 
 
 Filtered = Annotated[Filter, Depends()]
-TrendFiltered = Annotated[TrendFilter, Depends()]
 
 
 @router.get("/api/watches/{name}/changes")
@@ -71,16 +60,18 @@ def changes(context: Here, name: str, asked: Filtered) -> Response:
 
 @router.get("/watches/{name}/feed.atom")
 def feed(context: Here, name: str, asked: Filtered) -> Response:
-    return Response(atom(name, asked.run(context, name)), media_type="application/atom+xml")
+    return Response(atom(name, asked.as_shown().run(context, name)), media_type="application/atom+xml")
 
 
 @router.get("/watches/{name}/changes", include_in_schema=False)
-def changes_page(context: Here, name: str, asked: Filtered, page: PageNumber = 1, format: Download = "") -> Response:
+def changes_page(context: Here, name: str, asked: Filtered, page: PageNumber = 1, format: Takeaway = "") -> Response:
+    (watch,), shown, error, pruned, asked = context.tracker.status(name), list[Change](), "", "", asked.as_shown()
     if format:
-        return download(format, "changes", COLUMNS, map(as_json.change_fields, asked.run(context, name)))
-    (watch,), shown, error, pruned = context.tracker.status(name), list[Change](), "", ""
+        entries = _with_marks(context, asked.in_order(asked.run(context, name)))
+        about = [f"{key}: {SIGNIFICANCES.get(value, value)}" for key, value in asked if value]
+        return taken_away(context, format, entries, {name: watch.title or name}, about)
     try:
-        shown = _first(searched := asked.run(context, name), page * LISTED + 1, asked.sort)
+        shown = asked.in_order(searched := asked.run(context, name))
         pruned = was_pruned(searched.pruned) if searched.pruned else ""
     except WebdeltaError as problem:
         error = beside_form(problem)
@@ -90,42 +81,8 @@ def changes_page(context: Here, name: str, asked: Filtered, page: PageNumber = 1
     return context.page("changes.html", 422 if error else 200, changes=paged(shown, page, LISTED), **values)
 
 
-@router.get("/api/trends")
-def trends(context: Here, asked: TrendFiltered, watch: Names = None) -> Response:
-    return streamed(as_json.trend_parts(asked.run(context, watch or [])))
-
-
-@router.get("/trends", include_in_schema=False)
-def trends_page(context: Here, asked: TrendFiltered, watch: Names = None) -> Response:
-    watches, markup, error, known = context.tracker.watches(), "", "", list[str]()
-    named = list(dict.fromkeys(filter(None, watch or ())))
-    chosen = named or _unchosen(context, watches, asked.value)
-    try:
-        if asked.page.strip() and not asked.value:
-            raise WebdeltaError("Choose a value first. “Pages” picks the pages whose value is drawn.")
-        if chosen:
-            found = asked.run(context, chosen)
-            markup, known = Markup(trends_markup(found)), found.known
-    except WebdeltaError as problem:
-        error = beside_form(problem)
-    offered = [value.name for value in OFFERED] if context.tracker.busiest(1, "availability") else []
-    names = sorted({name for one in watches for name in value_names(one.query)}.union(offered, known))
-    titles = {one.name: settings_of(one.query).title or one.name for one in watches}
-    values = {"titles": titles, "named": named, "chosen": chosen, "asked": asked, "names": names}
-    return context.page("trends.html", 422 if error else 200, markup=markup, error=error, **values)
-
-
-def _first(changes: Changes, most: int, sort: str) -> list[Change]:
-    """The newest snapshot's lead, unless they are sorted by importance."""
-    if sort == "importance":
-        return list(islice(changes, most))
-    return heapq.nlargest(most, changes, key=lambda change: change.snapshot)
-
-
-def _unchosen(context: RequestContext, watches: list[WatchInfo], value: str) -> list[str]:
-    if value:
-        keeping = set(context.tracker.busiest(len(watches), value))
-        return [
-            watch.name for watch in watches if watch.name in keeping or value in value_names(watch.query)
-        ] or context.tracker.busiest(CHARTED)
-    return context.tracker.busiest(CHARTED)
+def _with_marks(context: RequestContext, changes: list[Change]) -> Iterator[Entry]:
+    """A filter may have narrowed a change's items, so the change stays as it was found."""
+    for batch in batches(changes, 500):
+        marked = {one.change.id: one for one in context.tracker.entries([c.id for c in batch], context.person.name)}
+        yield from (replace(marked[change.id], change=change) for change in batch if change.id in marked)

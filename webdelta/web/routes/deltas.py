@@ -1,16 +1,25 @@
 """A pair of snapshots, and one page through its versions."""
 
 from typing import Annotated, Literal
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import HTMLResponse
 
+from cypher.addresses import check_url
 from graphstore.errors import NotFoundError
 from graphstore.records import Version
 from webdelta.records import PageDiff, PageHistory, PageText
 from webdelta.render.data import as_json
+from webdelta.render.data.browser import opening
+from webdelta.render.html.browsing import browsable
 from webdelta.render.html.report import MAX_TUPLES
 from webdelta.web.context import Here, streamed
+from webdelta.web.roles import open_to
+
+_SANDBOXED = {
+    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+}
 
 router = APIRouter()
 
@@ -18,8 +27,32 @@ Tuples = Annotated[int, Query(ge=1, le=32_000)]
 
 
 @router.get("/watches/{name}/delta", include_in_schema=False)
-def delta_page(context: Here, name: str) -> Response:
+def delta_page(context: Here, name: str, old: str = "", new: str = "") -> Response:
+    if old.isdecimal() and new.isdecimal() and len(old + new) < 30 and int(old) > int(new):
+        return context.go(context.link(old=new, new=old))  # or what came would be shown as gone
     return context.page("delta.html", watch=context.tracker.status(name)[0])
+
+
+@router.get("/watches/{name}/report", include_in_schema=False)
+def report(context: Here, name: str, old: str | None = None, new: str | None = None) -> Response:
+    delta = context.tracker.diff(name, old, new)
+    file = f"{delta.watch}-{delta.old.number}-{delta.new.number}.html"
+    return HTMLResponse(delta.report(), headers={"Content-Disposition": f'attachment; filename="{file}"'})
+
+
+@router.get("/watches/{name}/browser", include_in_schema=False)
+@open_to("editor")
+def browser_page(context: Here, name: str) -> Response:
+    tracker = context.tracker
+    (watch,), server = tracker.status(name), tracker.server
+    statement, why = opening([name], lambda one: tracker.log(one, pruned=True))
+    values = {
+        "link": server.browser_link(statement),
+        "why": why,
+        "status": server.status(),
+        "is_local": server.is_local,
+    }
+    return context.page("browser.html", watch=watch, **values)
 
 
 @router.get("/api/watches/{name}/diff")
@@ -42,8 +75,38 @@ def page_diff(context: Here, name: str, url: str, old: str | None = None, new: s
 
 @router.get("/watches/{name}/marked", include_in_schema=False)
 def marked(context: Here, name: str, url: str, old: str | None = None, new: str | None = None) -> Response:
-    policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
-    return HTMLResponse(context.tracker.diff(name, old, new).marked(url), headers={"Content-Security-Policy": policy})
+    return HTMLResponse(context.tracker.diff(name, old, new).marked(url), headers=_SANDBOXED)
+
+
+@router.get("/watches/{name}/version", include_in_schema=False)
+def version_page(context: Here, name: str, url: str, at: str) -> Response:
+    """A page as it was, from which its site can be browsed as of that date."""
+    tracker, root = context.tracker, f"/watches/{name}"
+    taken = tracker.pair(name, at, at)[1]
+    try:
+        url = tracker.page(name, url, taken.number).url
+    except NotFoundError:
+        return context.page(
+            "not_stored.html", 404, watch=tracker.status(name)[0], url=check_url(url), taken_at=taken.taken_at
+        )
+
+    def address(page: str, number: int | None = taken.number) -> str:
+        return f"{root}/version?{urlencode({'url': page, 'at': number})}"
+
+    versions = [one for one in tracker.history(name, url).versions if one.readable]
+    newer = [address(one.url, one.readable) for one in versions if one.since > taken.number]
+    so_far = [one for one in versions if one.since <= taken.number]
+    since = tracker.log(name, pruned=True)[so_far[0].since - 1].taken_at if so_far else taken.taken_at
+    links = {
+        "newer": newer and newer[-1],
+        "older": next((address(one.url, one.readable) for one in so_far[1:]), ""),
+    }
+    versions_page = f"{root}/versions?{urlencode({'url': url})}"
+    banner = context.markup(
+        "version_banner.html", taken_at=taken.taken_at, since=since, url=url, versions=versions_page, **links
+    )
+    page = tracker.diff(name, taken.number, taken.number).marked(url)
+    return HTMLResponse(browsable(page, banner, address), headers=_SANDBOXED)
 
 
 @router.get("/api/watches/{name}/screenshot", response_class=Response)

@@ -9,17 +9,14 @@ from pydantic import BaseModel
 
 from graphstore.records import Entry, WatchInfo
 from webdelta.history.search import KINDS
-from webdelta.render.data import as_json, as_rows
 from webdelta.render.data.feed import inbox_atom
 from webdelta.watch.schedule import settings_of
-from webdelta.web.context import Download, Here, RequestContext, beside_form, download, streamed
+from webdelta.web.context import Here, RequestContext, Takeaway, beside_form, streamed
+from webdelta.web.listing import entry_fields, taken_away
 from webdelta.web.roles import open_to
 from webdelta_errors import WebdeltaError
 
 LISTED = 50
-COLUMNS = as_rows.named(
-    "taken_at watch snapshot url title change reason significance why excerpt id importance signals"
-)
 
 router = APIRouter()
 
@@ -57,13 +54,19 @@ Filtered = Annotated[Filter, Depends()]
 
 
 @router.get("/", include_in_schema=False)
-def inbox_page(context: Here, asked: Filtered, format: Download = "") -> Response:
+def inbox_page(context: Here, asked: Filtered, format: Takeaway = "") -> Response:
     tracker, entries, error = context.tracker, list[Entry](), ""
+    watches = tracker.watches()
+    titles = {watch.name: settings_of(watch.query).title or watch.name for watch in watches}
     if format:
-        return download(format, "changes", COLUMNS, map(entry_fields, _every(context, asked.arguments(context))))
-    watches, unread = tracker.watches(), tracker.unread(context.person.name)
+        about = [f"{name}: {titles.get(value, value) if name == 'watch' else value}" for name, value in asked if value]
+        return taken_away(context, format, _every(context, asked.arguments(context, watches)), titles, about)
+    unread, newest, elsewhere = tracker.unread(context.person.name), list[Entry](), False
     try:
-        entries = tracker.inbox(limit=LISTED + 1, **asked.arguments(context, watches))
+        arguments = asked.arguments(context, watches)
+        entries = tracker.inbox(limit=LISTED + 1, **arguments)
+        newest = tracker.inbox(limit=1, **arguments | {"before": ""}) if asked.before else entries
+        elsewhere = bool(asked.search.strip()) and _has_more_matches(context, arguments, entries)
     except WebdeltaError as problem:
         error = beside_form(problem)
     groups = defaultdict(list)
@@ -76,7 +79,9 @@ def inbox_page(context: Here, asked: Filtered, format: Download = "") -> Respons
         error=error,
         entries=entries[:LISTED],
         more=len(entries) > LISTED,
-        titles={watch.name: settings_of(watch.query).title or watch.name for watch in watches},
+        newest=newest[:1],
+        elsewhere=elsewhere,
+        titles=titles,
         unread=Counter(unread),
         troubled=tracker.troubled(watches),
         groups={name: groups[name] for name in sorted(groups) if name},
@@ -87,7 +92,8 @@ def inbox_page(context: Here, asked: Filtered, format: Download = "") -> Respons
 @router.get("/api/inbox")
 def inbox(context: Here, asked: Filtered, limit: Annotated[int, Query(ge=1, le=1000)] = LISTED) -> Response:
     """The entries of the inbox, newest first. Give the last one's `place` as `before` to go on."""
-    return streamed({"changes": map(entry_fields, context.tracker.inbox(limit=limit, **asked.arguments(context)))})
+    entries = context.tracker.inbox(limit=limit, **asked.arguments(context))
+    return streamed({"changes": (entry_fields(entry, context.origin) for entry in entries)})
 
 
 @router.get("/feed.atom")
@@ -121,19 +127,34 @@ def mark_read_form(context: Here) -> Response:
 @router.patch("/api/changes/{id}")
 @open_to("reader")
 def mark(context: Here, id: str, marks: Marks) -> Response:
-    return streamed(entry_fields(context.tracker.mark(id, reader=context.person.name, **dict(marks))))
+    return streamed(entry_fields(context.tracker.mark(id, reader=context.person.name, **dict(marks)), context.origin))
 
 
 @router.post("/changes/{id}/marks", include_in_schema=False)
 @open_to("reader")
 def mark_form(context: Here, id: str) -> Response:
     marks = Marks.model_validate(dict(context.form))
-    entry = context.tracker.mark(id, reader=context.person.name, **dict(marks))
-    return context.go_back(f"/changes/{entry.change.id}", "" if marks.note is None else "saved")
+    note = marks.note if marks.note is None else _merged(context, id, marks.note)
+    entry = context.tracker.mark(id, reader=context.person.name, **dict(marks.model_copy(update={"note": note})))
+    done = "" if note is None else "saved" if note == marks.note else "merged"
+    return context.go_back(f"/changes/{entry.change.id}", done)
 
 
-def entry_fields(entry: Entry) -> dict[str, Any]:
-    return as_json.change_fields(entry.change) | {k: v for k, v in as_json.fields_of(entry).items() if k != "change"}
+def _merged(context: RequestContext, id: str, note: str) -> str:
+    """If another tab has saved a note since this one was loaded, both texts are kept."""
+    notes = context.tracker.entry(id, context.person.name).notes
+    stored = next((one.text for one in notes if one.reader == context.person.name), "")
+    was, typed = ("\n".join(text.strip().splitlines()) for text in (context.form.get("note_was", stored), note))
+    return note if stored == was or stored in typed else f"{stored}\n\n{typed}".strip()
+
+
+def _has_more_matches(context: RequestContext, arguments: dict[str, Any], shown: list[Entry]) -> bool:
+    """Whether a search would find more in everything than in this box."""
+    if arguments["show"] in ("all", "major"):
+        return arguments["show"] == "major" and bool(context.tracker.inbox(limit=1, **arguments | {"show": "minor"}))
+    return len(shown) > LISTED or len(context.tracker.inbox(limit=len(shown) + 1, **arguments | {"show": "all"})) > len(
+        shown
+    )
 
 
 def _every(context: RequestContext, arguments: dict[str, Any]) -> Iterator[Entry]:

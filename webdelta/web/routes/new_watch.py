@@ -1,10 +1,14 @@
 """A new watch, from an address; and the example."""
 
+import re
+
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from crawler.errors import CrawlError
 from cypher.addresses import check_url
-from graphstore.records import WatchInfo
+from cypher.parser import parse
+from graphstore.records import WatchInfo, label_stem
 from webdelta.render.data import as_json
 from webdelta.watch.schedule import settings_of
 from webdelta.web import forms, secret_fields
@@ -13,11 +17,23 @@ from webdelta.web.errors import status_of
 from webdelta.web.jobs import Past
 from webdelta.web.roles import open_to
 from webdelta.web.watch_edits import Given, NewSite, create, typed_settings
-from webdelta_errors import WebdeltaError
+from webdelta_errors import WebdeltaError, combine
 
-_ASKED = ("title", "group", "polling_frequency", "javascript", "login", "login_check")
+_ASKED = ("title", "group", "polling_frequency", "javascript", "login", "login_check", "body")
 
 router = APIRouter()
+
+
+class _NameError(WebdeltaError):
+    """The short name is what is wrong."""
+
+
+class _WatchedError(WebdeltaError):
+    """The address is watched already."""
+
+    def __init__(self, watches: dict[str, str]) -> None:
+        super().__init__("This address is watched already.")
+        self.watches = watches
 
 
 class Address(BaseModel):
@@ -29,31 +45,75 @@ class Address(BaseModel):
 
 @router.get("/new", include_in_schema=False)
 @open_to("editor")
-def new_page(context: Here, url: str = "") -> Response:
-    return _form(context, {"url": url, "scope": "section", "polling_frequency": "daily"})
+def new_page(context: Here, url: str = "", text: str = "", title: str = "") -> Response:
+    """A phone that shares a page may give its address among other text."""
+    shared = re.search(r"https?://\S+", text)
+    typed = {"url": url or (shared[0] if shared else ""), "title": title[:200]}
+    return _form(context, typed | {"scope": "section", "polling_frequency": "daily"})
 
 
 @router.post("/new", include_in_schema=False)
 def new_form(context: Here) -> Response:
-    typed = dict(context.form)
+    typed, field = dict(context.form), "url"
     try:
+        url, field = check_url(context.typed("url")), ""
         given: Given = {name: context.typed(name) for name in _ASKED if context.typed(name)}
         given |= secret_fields.access(context.form)
         if "look" in typed:
-            survey = context.tracker.survey(check_url(context.typed("url")), **typed_settings(given))
-            return _form(context, typed, survey=survey)
-        site = {
-            "url": context.typed("url"),
-            "scope": typed.get("scope", "section"),
-            "name": context.typed("name").lower(),
-            "next_page": context.typed("next_page"),
-        }
-        past = Past.of_form(context.form) if "past" in typed else None
-        settings = given | secret_fields.notices(context.form)
-        watch = add_watch(context, NewSite.model_validate(site | {"settings": settings, "past": past}))
+            return _looked(context, typed, url, given)
+        name = context.app.once.do(context.typed("once"), lambda: _add(context, url, given))
+    except _WatchedError as problem:
+        return _form(context, typed, 409, twins=problem.watches)
+    except _NameError as problem:
+        return _form(context, typed, 422, errors={"name": problem.cause})
     except WebdeltaError as problem:
-        return _form(context, typed, status_of(problem), error=beside_form(problem))
-    return context.go(f"/watches/{watch.name}/pages")
+        message = beside_form(problem)
+        return _form(
+            context, typed, status_of(problem), **{"errors": {field: message}} if field else {"error": message}
+        )
+    return context.go(f"/watches/{name}/pages")
+
+
+def _looked(context: RequestContext, typed: dict[str, str], url: str, given: Given) -> Response:
+    try:
+        found = context.tracker.survey(url, **typed_settings(given))
+    except CrawlError as problem:
+        advice = "Check the address. If the site is only down for now, you can start watching all the same."
+        return _form(context, typed, 422, errors={"url": combine(problem, advice)})
+    return _form(context, typed, survey=found, twins=_twins(context, found.url))
+
+
+def _add(context: RequestContext, url: str, given: Given) -> str:
+    name, taken = context.typed("name").lower(), {label_stem(watch.name) for watch in context.tracker.watches()}
+    if name and (label_stem(name) in taken or not re.fullmatch(r"[a-z][a-z0-9_-]*", name)):
+        cause = (
+            f"Another watch has the name {name}."
+            if label_stem(name) in taken
+            else "A name starts with a letter, and has only letters, digits and -."
+        )
+        raise _NameError(f"{cause} Choose another, or leave this empty.")
+    if "again" not in context.form and (twins := _twins(context, url)):
+        raise _WatchedError(twins)
+    site = {
+        "url": url,
+        "scope": context.form.get("scope", "section"),
+        "name": name,
+        "next_page": context.typed("next_page"),
+    }
+    past = Past.of_form(context.form) if "past" in context.form else None
+    settings = given | secret_fields.notices(context.form)
+    return add_watch(context, NewSite.model_validate(site | {"settings": settings, "past": past})).name
+
+
+def _twins(context: RequestContext, url: str) -> dict[str, str]:
+    """The titles, by name, of the watches that start at this address."""
+
+    def plain(address: str) -> str:
+        return re.sub(r"^(?:https?://)?(?:www\.)?|/?(?:#.*)?$", "", address.strip())
+
+    named = (watch for watch in context.tracker.watches() if plain(url) in watch.query)
+    same = (watch for watch in named if plain(url) in map(plain, parse(watch.query).addresses))
+    return {watch.name: settings_of(watch.query).title or watch.name for watch in same}
 
 
 @router.post("/api/watches", status_code=201)
@@ -85,4 +145,7 @@ def example_form(context: Here) -> Response:
 def _form(context: RequestContext, typed: dict[str, str], status: int = 200, **values: object) -> Response:
     groups = sorted({settings_of(watch.query).group for watch in context.tracker.watches()} - {""})
     choices = {"scopes": forms.SCOPES, "schedules": forms.SCHEDULES, "fields": forms.FIELDS, "groups": groups}
-    return context.page("new.html", status, **{"survey": None, "typed": typed, "errors": {}} | choices | values)
+    values["destinations"] = context.tracker.destination_names()
+    return context.page(
+        "new.html", status, **{"survey": None, "typed": typed, "errors": {}, "twins": {}} | choices | values
+    )

@@ -13,7 +13,7 @@ from webdelta.watch.secrets import Secrets
 from webdelta.web import allowed_settings
 from webdelta.web.context import Here
 from webdelta.web.errors import ApiError, api_error
-from webdelta.web.query_editor import Drawing, drawing_of, lines_of
+from webdelta.web.query_editor import Drawing, drawing_of, lines_of, unjoined
 from webdelta.web.roles import open_to
 
 router = APIRouter()
@@ -93,6 +93,8 @@ def draft_from_drawing(drawing: Drawing) -> Draft:
     draft = draft_from_text(QueryText(query="".join(f"{line}\n" for line, _ in lines)))
     if draft.error and draft.error.line and draft.error.line <= len(lines):
         draft.error.part = lines[draft.error.line - 1][1]
+    if name := unjoined(drawing):
+        draft.error = ApiError(message=f"The page {name} is joined to no other. Join it, or delete it.", part=name)
     return draft
 
 

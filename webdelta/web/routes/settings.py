@@ -1,14 +1,18 @@
 """A watch's settings, in one form. Only the fields that were changed are saved, so two tabs do not undo each other."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Response
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from cypher.addresses import check_url
 from cypher.parser import parse
 from cypher.settings import SETTINGS, repeats
+from graphstore.errors import BusyError
 from graphstore.records import WatchInfo
 from webdelta.api.notices import Sent
 from webdelta.watch.definition import in_effect
+from webdelta.watch.named_destinations import reference
 from webdelta.watch.schedule import WatchStatus
 from webdelta.web import forms, messages, secret_fields
 from webdelta.web.context import Here, RequestContext, beside_form
@@ -22,6 +26,13 @@ _TEXTS = TypeAdapter(dict[str, str])
 router = APIRouter()
 
 
+class Templates(BaseModel):
+    """The subject and the text of a notice."""
+
+    subject: str = ""
+    body: str = ""
+
+
 @router.patch("/api/watches/{name}")
 def amend_watch(context: Here, name: str, amendment: Amendment) -> WatchInfo:
     """Change only what is named. A secret that is given here is never given back."""
@@ -31,6 +42,13 @@ def amend_watch(context: Here, name: str, amendment: Amendment) -> WatchInfo:
 @router.post("/api/watches/{name}/test-notice")
 def test_notice(context: Here, name: str) -> list[Sent]:
     return context.tracker.test_notice(name)
+
+
+@router.post("/api/watches/{name}/preview-notice")
+def preview_notice(context: Here, name: str, templates: Templates) -> Templates:
+    """The notice that these templates would give for the watch's latest changes."""
+    subject, body = context.tracker.preview_notice(name, templates.subject, templates.body)
+    return Templates(subject=subject, body=body)
 
 
 @router.get("/watches/{name}/edit", include_in_schema=False)
@@ -53,9 +71,15 @@ def settings_form(context: Here, name: str) -> Response:
     if errors:
         return _form(context, watch, as_typed, 409 if overtaken else 422, errors=errors)
     try:
+        if "preview" in context.form:
+            preview = context.tracker.preview_notice(name, typed["notice_subject"], typed["notice_body"])
+            return _form(context, watch, as_typed, preview=preview)
         amend(context.tracker, name, _amendment(context, changed, typed, watch.revision))
     except WebdeltaError as problem:
         return _form(context, watch, as_typed, status_of(problem), error=beside_form(problem))
+    if "url" in changed and (watch.failures or not watch.published) and not watch.paused:
+        with suppress(BusyError):
+            context.app.jobs.start(name)
     if "test" in context.form:
         (watch,) = context.tracker.status(name)
         has_any = parse(watch.query).settings.notify
@@ -104,6 +128,8 @@ def _form(
     query = in_effect(watch)
     shown = forms.shown(query)
     given = {"watch": watch, "query": query, "shown": shown, "typed": shown | typed, "errors": {}, "sent": None}
+    unchosen = [one for one in context.tracker.destination_names() if reference(one) not in query.settings.notify]
+    given |= {"preview": None, "unchosen": unchosen}
     choices = {"scopes": forms.SCOPES, "fields": forms.FIELDS, "labels": forms.LABELS}
     stored = {"destinations": context.tracker.destinations(watch.name), "lessons": context.tracker.lessons(watch.name)}
     return context.page("settings.html", status, **given | choices | stored | values)

@@ -1,10 +1,12 @@
 """The list of watches, one watch and its pages, and what is done to one or many at a time."""
 
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
+from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
@@ -12,9 +14,9 @@ from pydantic import BaseModel
 from cypher.parser import parse
 from graphstore.errors import BusyError
 from graphstore.records import Latest, Snapshot, WatchInfo
-from webdelta.watch.schedule import WatchStatus
+from webdelta.watch.schedule import WatchStatus, settings_of
 from webdelta.web import forms, messages
-from webdelta.web.context import Here, PageNumber, RequestContext, paged
+from webdelta.web.context import Here, PageNumber, RequestContext, beside_form, paged
 from webdelta.web.health import Health, health_of
 from webdelta.web.jobs import Job
 from webdelta.web.watch_edits import Amendment, amend
@@ -24,6 +26,11 @@ LISTED = 50
 TIMELINE = 60  # snapshots
 CANCEL_TIMEOUT = 35  # seconds to wait for a cancelled snapshot, before its watch is deleted
 
+_NEEDED = {
+    "every": "Type a schedule, such as “daily 08:00”. To stop the checks, choose “Check only when I ask”.",
+    "notify": "Type a destination's name, or a webhook's address.",
+}
+
 router = APIRouter()
 
 
@@ -31,8 +38,8 @@ class Action(BaseModel):
     """One thing to do to several watches."""
 
     watches: list[str]
-    action: Literal["check", "cancel", "pause", "resume", "delete", "group", "every", "digest", "notify"]
-    value: str = ""  # of the last four; any but a destination is taken away if it is empty
+    action: Literal["check", "cancel", "pause", "resume", "delete", "group", "every", "unschedule", "digest", "notify"]
+    value: str = ""  # of a setting; any but a destination is taken away if it is empty
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,15 @@ class Row:
     watch: WatchStatus
     latest: Latest | None
     health: Health
+
+    @property
+    def address(self) -> str:
+        return parse(self.watch.query).addresses[0]
+
+    @property
+    def every(self) -> str:
+        schedule = settings_of(self.watch.query).polling_frequency
+        return forms.SCHEDULES.get(schedule, schedule)
 
 
 @router.get("/api/watches")
@@ -112,12 +128,16 @@ def act_form(context: Here) -> Response:
     if context.typed("all"):
         names = [row.watch.name for row in _passing(_rows(context), *map(context.typed, ("search", "group", "level")))]
     if not names:
-        raise WebdeltaError("Tick the watches first.")
+        return _again(context, "Tick the watches first.")
+    if action in _NEEDED and not context.typed("value"):
+        return _again(context, _NEEDED[action])
     asked = Action.model_validate({"watches": names, "action": action, "value": context.typed("value")})
     if action == "delete" and "sure" not in context.form:
         titles = {watch.name: watch.title for watch in context.tracker.status()}
         return context.page("delete.html", names=names, titles=[titles.get(name) or name for name in names])
     if failed := _act_on_all(context, asked):
+        if asked.value and len(failed) == len(set(names)) and len(set(map(str, failed.values()))) == 1:
+            return _again(context, beside_form(failed[names[0]]))
         return context.page("failed.html", 422, failed=failed, worked=len(set(names)) - len(failed))
     done = {"delete": "deleted", "cancel": "", "group": "saved", "every": "saved", "digest": "saved", "notify": "saved"}
     return context.go_back("/watches", "" if action == "check" and len(names) == 1 else done.get(action, action))
@@ -125,11 +145,25 @@ def act_form(context: Here) -> Response:
 
 @router.get("/watches", include_in_schema=False)
 def watches_page(context: Here, search: str = "", group: str = "", level: str = "", page: PageNumber = 1) -> Response:
+    return _listed(context, search, group, level, page)
+
+
+def _again(context: RequestContext, error: str) -> Response:
+    """The list with its ticks, and with why nothing was done."""
+    back = dict(parse_qsl(context.typed("back").partition("?")[2]))
+    page = int(back["page"]) if re.fullmatch("[0-9]{1,7}", back.get("page", "")) else 1
+    return _listed(context, context.typed("search"), context.typed("group"), context.typed("level"), page, error)
+
+
+def _listed(context: RequestContext, search: str, group: str, level: str, page: int, error: str = "") -> Response:
     rows = _rows(context)
     passing = _passing(rows, search, group, level)
     listed = paged(passing, page, LISTED)
     return context.page(
         "watches.html",
+        422 if error else 200,
+        error=error,
+        destinations=context.tracker.destination_names(),
         rows=listed,
         count=len(passing),
         total=len(rows),
@@ -169,6 +203,8 @@ def _act(context: RequestContext, name: str, asked: Action) -> None:
             context.tracker.pause(name, asked.action == "pause")
         case "delete":
             delete_watch(context, name)
+        case "unschedule":
+            amend(context.tracker, name, Amendment(unset=["every"]))
         case setting if asked.value or setting == "notify":
             amend(context.tracker, name, Amendment(settings={setting: asked.value}))
         case setting:
@@ -193,5 +229,4 @@ def _head(context: RequestContext, name: str) -> dict[str, object]:
     (row,) = _rows(context, name)
     query = parse(row.watch.query)
     scope = forms.SCOPES.get(forms.shown(query).get("scope", ""), "A pattern of pages")
-    every = forms.SCHEDULES.get(query.settings.polling_frequency, query.settings.polling_frequency)
-    return vars(row) | {"starts": query.addresses, "scope": scope, "every": every, "job": context.app.jobs.of(name)}
+    return vars(row) | {"starts": query.addresses, "scope": scope, "every": row.every, "job": context.app.jobs.of(name)}

@@ -29,4 +29,6 @@ onKeys({
   s: () => press(document, "starred"),
   m: () => press(document, "read"),
 });
-if (marks?.elements.read.value === "true") await mark(marks, { read: true });
+// Saving a note, switching the view or reloading is no new opening, and leaves a change that was marked unread so.
+const stays = document.referrer.split("?")[0] === location.href.split(/[?#]/)[0] || performance.getEntriesByType("navigation")[0]?.type === "reload";
+if (marks?.elements.read.value === "true" && !stays) await mark(marks, { read: true });

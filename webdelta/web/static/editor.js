@@ -1,6 +1,7 @@
 // Keep a query's drawing and its text in step. The server does the translating, so there is one grammar.
 import { drawGraph, el, plural } from "/viewer/graph.js";
 import { api, WATCH } from "./api.js";
+import { forget } from "./forms.js";
 import { edgePanel, pagePanel } from "./panel.js";
 
 const $ = (id) => document.getElementById(id);
@@ -14,7 +15,7 @@ const editor = {
   selected: null,
   edited(rebuild) {
     if (rebuild) showPanel();
-    translate("drawing", drawing, (draft) => ($("text").value = draft.query));
+    translate("drawing", drawing, (draft) => (($("text").value = draft.query), $("save").dispatchEvent(new Event("written"))));
   },
   join(source, target) {
     drawing.edges.push({ source, target, link: "", least: 1, most: 1, alternative: 1 });
@@ -34,6 +35,11 @@ function translate(kind, body, apply) {
 
 function takeDrawing(draft) {
   drawing = draft.drawing || drawing;
+  // A change to the drawing would write over the lines that it does not have.
+  const isLocked = !draft.drawing && Boolean($("text").value.trim());
+  if (!draft.drawing && !isLocked) drawing = { pages: [], links: [], edges: [], settings: [] };
+  for (const id of ["add", "canvas", "panel"]) $(id).inert = isLocked;
+  $("locked").hidden = !isLocked;
   showPanel();
 }
 
@@ -103,9 +109,10 @@ $("preview")?.addEventListener("click", async () => {
 $("save").addEventListener("submit", async (event) => {
   event.preventDefault();
   await pending;
+  if (problem?.part) return $("error").scrollIntoView({ block: "nearest" });
   const path = `/watches/${encodeURIComponent($("name").value)}`;
   const revision = Number($("save").dataset.revision) || null;
-  api(path, { query: $("text").value, replace: Boolean(WATCH), revision }, "PUT").then(() => location.assign(path), showProblem);
+  api(path, { query: $("text").value, replace: Boolean(WATCH), revision }, "PUT").then(() => (forget($("save")), location.assign(path)), showProblem);
 });
 
 showPanel();

@@ -26,9 +26,7 @@ document.addEventListener("marked", async () => {
 });
 
 // Coming back from a change, the browser would show it as still unread.
-addEventListener("pageshow", (event) => {
-  if (event.persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward") location.reload();
-});
+if (performance.getEntriesByType("navigation")[0]?.type === "back_forward") location.reload();
 
 for (const form of document.querySelectorAll("[data-waiting]")) {
   form.addEventListener("submit", () => (form.querySelector("p").textContent = form.dataset.waiting));

@@ -7,6 +7,12 @@ let turn = 0;
 let looked = "";
 let offered = "";
 
+// Nothing on the page moves between the press of a button and its release, or the click would be lost.
+let released = Promise.resolve();
+addEventListener("pointerdown", () => {
+  released = new Promise((resolve) => ["pointerup", "pointercancel"].forEach((type) => addEventListener(type, () => setTimeout(resolve), { once: true })));
+}, true);
+
 function clear(text = "") {
   turn += 1;
   looked = "";
@@ -21,20 +27,22 @@ async function look() {
   const mine = turn;
   const body = new URLSearchParams([...new FormData(form), ["look", ""]]);
   const page = await fetchPage("/new", { method: "POST", body }).catch(() => null);
+  await released;
   if (mine !== turn) return;
   const survey = page?.getElementById("survey");
   if (!survey) return clear("The app does not answer. Load this page again.");
   document.getElementById("survey").replaceWith(survey);
-  document.getElementById("problem").replaceChildren(...page.getElementById("problem").childNodes);
+  for (const id of ["problem", "at-url"]) document.getElementById(id).replaceChildren(...page.getElementById(id).childNodes);
+  url.setAttribute("aria-invalid", page.getElementById("url").ariaInvalid || "false");
   if (survey.dataset.url) url.value = looked = survey.dataset.url;
   if (!title.value && document.activeElement !== title) title.value = offered = survey.dataset.title || "";
 }
 
 url.addEventListener("input", (event) => (event.inputType === "insertFromPaste" ? look() : clear()));
-url.addEventListener("change", look);
+url.addEventListener("change", () => released.then(look));
 document.getElementById("look").addEventListener("click", (event) => {
   event.preventDefault();
   if (document.getElementById("survey").textContent !== "Looking…") looked = "";
   look();
 });
-if (location.search) look();
+if (url.value && (location.search || document.querySelector(".restored"))) look();

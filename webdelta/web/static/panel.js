@@ -7,6 +7,13 @@ const OPERATORS = ["CONTAINS", "EQUALS", "STARTS WITH", "ENDS WITH", "MATCHES", 
 
 const field = (label, attributes, change) => el("input", { "aria-label": label, ...attributes, oninput: (event) => change(event.target.value) });
 
+// A value and a filter name their page as `p[…]`, and the setting `report` by its bare name.
+function renamed(line, old, name) {
+  if (/^\w+::report /.test(line)) return line.replace(/"(.*)"/, (_, variable) => `"${variable === old ? name : variable}"`);
+  if (!/^(VALUE |\w+::notify_where )/.test(line)) return line;
+  return line.replace(/(?<=^VALUE \S+ = \w+ |EQUALS "|AND |NOT )([^\s["]+)\[/g, (whole, variable) => (variable === old ? `${name}[` : whole));
+}
+
 function testRows(variable, attributes, editor) {
   const rows = variable.tests.map((test, index) => {
     const change = (values) => (Object.assign(test, values), editor.edited());
@@ -28,6 +35,7 @@ export function pagePanel(drawing, page, editor) {
   function rename(name) {
     if (!name || drawing.pages.some((other) => other.name === name)) return;
     for (const edge of drawing.edges) for (const end of ["source", "target"]) if (edge[end] === page.name) edge[end] = name;
+    drawing.settings = drawing.settings.map((line) => renamed(line, page.name, name));
     page.name = editor.selected = name;
     editor.edited();
   }

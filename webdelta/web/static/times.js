@@ -10,3 +10,12 @@ export function localise(root) {
 }
 
 localise(document);
+
+// Filters, menus and charts are made on the server, which learns the zone from a cookie.
+const zone = `zone=${encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone)}`;
+const known = () => document.cookie.split("; ").includes(zone);
+if (!known()) {
+  document.cookie = `${zone}; path=/; max-age=31536000; samesite=lax`;
+  const shows = document.querySelector("[data-zoned]") || /[?&](since|until|at)=[^&]/.test(location.search);
+  if (shows && known() && new Date().getTimezoneOffset()) location.reload();
+}

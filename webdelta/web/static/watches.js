@@ -9,6 +9,7 @@ if (form?.elements.all) {
   const ask = () => {
     const { example } = action.selectedOptions[0].dataset;
     Object.assign(value, { hidden: !example, placeholder: example || "" });
+    value.setAttribute("list", `${action.value}-list`);
   };
   all.addEventListener("change", () => ticks.forEach((tick) => (tick.checked = all.checked)));
   ticks.forEach((tick) => tick.addEventListener("change", () => (all.checked = false)));

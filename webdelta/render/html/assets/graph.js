@@ -30,7 +30,10 @@ function wrap(text, width, size, most) {
     while (end > 1 && textWidth(rest.slice(0, end), size) > width) end = Math.min(end - 1, Math.floor(end * 0.95));
     const space = rest.lastIndexOf(" ", end);
     const last = lines.length === most - 1;
-    if (end < rest.length && space > 0 && !last) end = space;
+    // A long word widens its box, unless it is an address or a script with no spaces.
+    const word = rest.slice(0, 2 * end).search(/ |$/);
+    const joint = rest.slice(0, end).search(/[/_-][^/_-]*$/);
+    if (end < rest.length) end = space > 0 ? space : joint > 0 ? joint + 1 : word < 2 * end ? word : end;
     lines.push(rest.slice(0, end) + (last && end < rest.length ? "…" : ""));
     rest = rest.slice(end).trim();
   }
@@ -88,7 +91,7 @@ export function drawGraph(nodes, edges, pick, { width = 170 } = {}) {
   const boxes = nodes.map((node) => {
     const { x, y, width, height, lines, indent } = graph.node(keys.get(node.id));
     const place = `translate(${x - width / 2},${y - height / 2})`;
-    return el("g", { class: `node ${node.kind}${node.selected ? " selected" : ""}`, transform: place, ...button(node, `${node.kind}: ${node.text}`) },
+    return el("g", { class: `node ${node.kind}${node.selected ? " selected" : ""}${node.minor ? " minor" : ""}`, transform: place, ...button(node, `${node.minor ? "minor, " : ""}${node.kind}: ${node.text}`) },
       el("title", {}, node.hint || node.text),
       el("rect", { width, height, rx: node.kind === "added" ? 13 : node.kind === "removed" ? 0 : 6 }),
       el("text", { class: "mark", x: 14, y: height / 2 + 5 }, MARKS[node.kind] || ""),

@@ -35,7 +35,7 @@ export function showDelta(root, data, host) {
     const page = pages[index];
     if (state.search && !texts.has(index)) texts.set(index, `${page.title} ${page.url}\n`.toLowerCase() + changedText(page));
     const found = !state.search || texts.get(index).includes(state.search);
-    const hidden = state.hidden.has(page.change) || state.hidden.has(page.kind);
+    const hidden = state.hidden.has(page.kind);
     return found && onSide(page) && !hidden && (!state.variable || page.variables.includes(state.variable));
   }
 
@@ -85,7 +85,7 @@ export function showDelta(root, data, host) {
 
   function pageNode(index, notes = []) {
     const page = pages[index];
-    return { id: index, kind: page.kind, text: titleOf(page), hint: page.url, notes, selected: index === state.selected };
+    return { id: index, kind: page.kind, text: titleOf(page), hint: page.url, notes: page.why ? ["minor", ...notes] : notes, minor: Boolean(page.why), selected: index === state.selected };
   }
 
   function edge(from, to, [old, now]) {
@@ -136,7 +136,7 @@ export function showDelta(root, data, host) {
   function advice() {
     if (changed.length) return "No page matches the search and filters.";
     const first = data.sides[0].number === data.sides[1].number;
-    return [first ? "There is only this snapshot, so there is nothing to compare yet. " : "No relevant page changed between these snapshots. ", ...host.nextSnapshot()];
+    return [first ? "Both sides are the same snapshot, so there is nothing to compare. " : "No relevant page changed between these snapshots. ", ...host.nextSnapshot()];
   }
 
   function renderGraph(shown) {
