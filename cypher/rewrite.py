@@ -19,6 +19,9 @@ from webdelta_errors.remedies import RunCommand
 
 Span = tuple[int, int]
 
+# A query's strings have no line breaks. This stands for one, in the settings that are typed on several lines.
+_LINE_BREAKS = {"body": " ", "notice_subject": " ", "notice_body": "\\n"}
+
 
 def edited(query: Query, settings: Mapping[str, Sequence[object]], unset: Collection[str]) -> Query:
     """The query with settings given and unset. One that is both has just the given values."""
@@ -153,6 +156,8 @@ def checked(name: str, value: object) -> object:
     """A value as its setting reads it. Raises SettingError."""
     if name in ("title", "group"):  # a copied title often has no-break spaces
         value = re.sub(r"[^\S\n\r\t]", " ", str(value))
+    if name in _LINE_BREAKS:
+        value = _LINE_BREAKS[name].join(str(value).strip().expandtabs(2).splitlines())
     try:
         # Joiners are part of emoji, and of Persian and Indic words.
         if not str(value).replace("\u200c", "").replace("\u200d", "").isprintable():

@@ -67,7 +67,7 @@ class Settings:
     login: str = _one("", read.address, "URL", "sign in through the form on this page")
     login_field: tuple[str, ...] = _one((), read.form_field, "NAME=VALUE", "fill this in there; VALUE may be env:NAME")
     login_check: str = _one("", read.text, "TEXT", "what the site shows once that has worked, such as 'Log out'")
-    body: str = _one("", read.body, "TEXT", "POST this form or JSON to the start URL; may hold env:NAME", meaning=True)
+    body: str = _one("", read.text, "TEXT", "POST this form or JSON to the start URL; may hold env:NAME", meaning=True)
     method: str = _one("", read.method, "GET|POST", "of the start URL (GET, or POST with a body)", meaning=True)
     proxy: str = _one("", read.proxy, "URL", "connect through this proxy, or env:NAME")
     ca_file: str = _one("", read.text, "FILE", "trust the certificates in this PEM file")

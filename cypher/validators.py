@@ -26,11 +26,6 @@ def text(value: str) -> str:
     return value.strip()
 
 
-def body(value: str) -> str:
-    """A query's strings have no line breaks, and neither JSON nor a form needs them."""
-    return " ".join(text(value).splitlines())
-
-
 def method(value: str) -> str:
     if value.strip().upper() not in ("GET", "POST"):
         raise SettingError("A watch only reads, so the method is GET or POST.")
@@ -40,7 +35,7 @@ def method(value: str) -> str:
 def template(value: str) -> str:
     if len(value) > 5000:
         raise SettingError(f"It holds up to 5,000 characters, and this has {len(value):,}.")
-    return "\\n".join(text(value).splitlines())
+    return text(value)
 
 
 def short_text(value: str) -> str:

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import signal
+import ssl
 import subprocess
 import sys
 import tarfile
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import neo4j
 import pytest
+import trustme
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
@@ -152,6 +154,15 @@ def site():
         yield site
 
 
+@pytest.fixture(scope="session")
+def tls(tmp_path_factory):
+    """A server's context, and the file of the authority that signed its certificate."""
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1", "localhost", "shop.localhost").configure_cert(context)
+    authority.cert_pem.write_to_path(file := tmp_path_factory.mktemp("tls") / "ca.pem")
+    return context, str(file)
+
+
 @pytest.fixture
 def hook():
     with Hook() as hook:
@@ -210,10 +221,16 @@ def chromium():
 
 
 @pytest.fixture
-def tab(chromium):
+def browsing():
+    """Further options for the tab's browser."""
+    return {}
+
+
+@pytest.fixture
+def tab(chromium, browsing):
     """A browser tab that fails its test if a script throws, a dialog opens or an outside host is asked."""
     trouble = []
-    with chromium.new_context(viewport={"width": 1500, "height": 1000}) as context:
+    with chromium.new_context(viewport={"width": 1500, "height": 1000}, **browsing) as context:
         outside = re.compile(r"^https?://(?!(localhost|127\.0\.0\.[12]):)")
         context.route(outside, lambda route: (trouble.append(route.request.url), route.abort()))
         page = context.new_page()

@@ -46,7 +46,7 @@ def listing_of(page: Page) -> Listing:
     # Another list of the page may show the same linked item in another way.
     with_distinct_keys([item for item in items if not item.url] if len(lists) > 1 else [])
     if not 0 < len(items) <= MAX_ITEMS:
-        return Listing(name=paging.name)
+        return Listing()
     is_window = bool(page.extract.entries) or (not shown and bool(_MORE.search(page.text)))
     is_numbered = is_numbered or any(items[0].counter for items in lists if items)
     ends = tuple(accumulate(len(items) for items in lists if items))

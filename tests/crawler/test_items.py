@@ -98,7 +98,7 @@ def test_prose_menus_and_steps_are_no_lists(body):
         ('<span class="price-old">$30</span><span class="price-new">$24</span>', {"price": 24, "currency": "USD"}),
         ("$24<sup>99</sup>", {"price": 24.99, "currency": "USD"}),
         ("<span>1.299,00</span>&nbsp;<span>€</span>", {"price": 1299, "currency": "EUR"}),
-        ("ab 12 800 円", {"price": 12800, "currency": "JPY"}),
+        ("ab 12 800 円", {"price": 12800, "currency": "JPY", "text": "ab 12 800 円"}),
     ],
 )
 def test_the_price_is_the_one_to_pay(shown, fields):

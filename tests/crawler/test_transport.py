@@ -3,12 +3,10 @@
 import gzip
 import select
 import socket
-import ssl
 from contextlib import closing
 
 import pytest
 import requests
-import trustme
 
 from crawler.errors import FetchError
 from crawler.live.transport import Transport
@@ -16,14 +14,6 @@ from tests.support.packing import LONG, PACKERS
 from tests.support.site import Reply, Site
 
 INTERIM = b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\nHTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 102\r\n\r\n" * 2
-
-
-@pytest.fixture(scope="module")
-def tls(tmp_path_factory):
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1", "shop.localhost").configure_cert(context)
-    authority.cert_pem.write_to_path(file := tmp_path_factory.mktemp("tls") / "ca.pem")
-    return context, str(file)
 
 
 @pytest.fixture

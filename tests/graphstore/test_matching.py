@@ -1,6 +1,7 @@
 """The tables and deltas that Cypher yields, against the brute-force oracle."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -102,7 +103,9 @@ def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, 
     # Neighbours are compared from their Change nodes, the newest two by label, and others by interval.
     by_label = deltas(delta)
     take(tracker, name, tmp_path / "again", after)
-    assert tracker.diff(name, 1, 3).pages == delta.pages
+    # What a page said as it left is known only to the snapshot that it left in.
+    apart, next_to = ([replace(one, excerpt="") for one in found.pages] for found in (tracker.diff(name, 1, 3), delta))
+    assert apart == next_to
     assert deltas(tracker.diff(name, 1, 3)) == by_label
     assert {page.url for page in delta.pages if page.reason == "gone"} == was - after.titles.keys()
 

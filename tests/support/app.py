@@ -39,6 +39,11 @@ def commanded(command, **environment):
             process.terminate()
 
 
+def press(tab, button):
+    """As a hand does: the button is held for a moment, and whatever is then under the mouse gets the click."""
+    tab.get_by_role("button", name=button, exact=True).click(delay=60)
+
+
 def shop_page(title, main, year=2025):
     menu = '<nav><a href="/">Home</a> <a href="/kettle">Kettle</a> <a href="/terms">Terms</a></nav>'
     title = escape(title)

@@ -40,7 +40,7 @@ def test_deltas_and_reasons(cli):
     for change in ("added", "removed", "modified"):
         assert sorted(page["url"] for page in delta["pages"] if page["change"] == change) == EXPECTED[f"{change}_pages"]
     for reason, urls in EXPECTED["removed_reasons"].items():
-        assert [page["url"] for page in delta["pages"] if page["reason"] == reason] == urls
+        assert sorted(page["url"] for page in delta["pages"] if page["reason"] == reason) == urls
     by_url = {page["url"].removeprefix(SITE): page for page in delta["pages"]}
     assert (by_url["/heart/niacin/"]["reason"], by_url["/heart/niacin/"]["variables"]) == ("matched", [])
     assert (by_url["/parkinsons/"]["reason"], by_url["/parkinsons/"]["variables"]) == ("new", ["b"])

@@ -79,7 +79,7 @@ class Parts:
         options = [(len(_like(node)), node) for node in lineage if node.tag not in ("td", "th", "dd", "span")]
         # Of several that repeat, the innermost that holds more than a line is the record.
         records = [
-            node for count, node in options if count > 1 and (node.tag in ("tr", "li", "dt") or node.css_first("* *"))
+            node for count, node in options if count > 1 and (node.tag in ("tr", "li", "dt") or len([*node.iter()]) > 1)
         ]
         node = records[0] if records else max(options, key=lambda one: one[0], default=(0, self.nodes[number]))[1]
         own = _shared_name(node)

@@ -4,6 +4,12 @@ from tests.support.accessibility import serious_faults
 from tests.support.app import shop, threaded
 
 
+@pytest.fixture(params=["Asia/Tokyo", pytest.param("America/Los_Angeles", marks=pytest.mark.long)])
+def browsing(request):
+    """No reader is in UTC."""
+    return {"timezone_id": request.param}
+
+
 @pytest.fixture
 def app(tracker):
     with threaded(tracker.server.home) as url:

@@ -10,6 +10,7 @@ import requests
 from fastapi.routing import APIRoute
 from playwright.sync_api import expect
 
+from tests.support.app import press
 from webdelta import WebdeltaError
 from webdelta.watch.schedule import utc_now
 from webdelta.web.accounts import Accounts
@@ -25,17 +26,19 @@ LEAST = {
         W/marked W/pages W/read W/versions /api/changes/{id} /api/inbox /api/keys /api/trends /api/unread /api/watches
         /apiW /apiW/changes /apiW/diff /apiW/history /apiW/page /apiW/pages /apiW/progress /apiW/show /apiW/snapshots
         /apiW/evidence /api/changes/{id}/evidence /apiW/screenshot /apiW/table /apiW/versions /apiW/view
-        /apiW/lessons;
+        /apiW/lessons W/report W/version W/items /apiW/items;
         POST /account /changes/{id}/marks /read /sign-out /api/algebra /api/ask/{language} /api/cypher /api/inbox/read
         /api/keys /api/password /apiW/table;
         PATCH /api/changes/{id}; DELETE /api/keys/{id}""",
     "editor": """GET /changes/{id}/silence /import /new /new/query /people W/edit W/pick W/pickable W/query
-        /api/changes/{id}/silencers /api/people /apiW/pick /backups /api/backups /api/backups/{name};
+        /api/changes/{id}/silencers /api/people /apiW/pick /backups /api/backups /api/backups/{name}
+        /destinations /api/destinations W/browser;
         POST /actions /example /new /people W/edit W/rules /api/actions /api/drafts/site /api/example /api/people
         /api/survey /api/watches /apiW/snapshots /apiW/test-notice /apiW/trial /apiW/preview /api/drafts/drawing
         /api/drafts/text /api/import W/backfill /apiW/backfill /changes/{id}/lessons /api/changes/{id}/lessons
-        W/lessons/{id}/forget;
-        PUT /apiW; PATCH /apiW /api/people/{name}; DELETE /apiW /api/people/{name} /apiW/lessons/{id}""",
+        W/lessons/{id}/forget /destinations /api/destinations/{name}/test /apiW/preview-notice;
+        PUT /apiW /api/destinations/{name}; PATCH /apiW /api/people/{name};
+        DELETE /apiW /api/people/{name} /apiW/lessons/{id} /api/destinations/{name}""",
 }
 
 
@@ -108,7 +111,11 @@ def test_from_one_person_to_two(app, tab, sound, tracker, name, changed):
     sound()
     feed = feedparser.parse(address)
     assert (feed.bozo, [entry.link for entry in feed.entries]) == (False, [f"{app}/changes/{changed['/terms'].id}"])
-    tab.get_by_role("button", name="Revoke").click()
+    assert feedparser.parse(address.replace("search=not", "show=all")).status == 401
+    tab.reload()
+    tab.get_by_role("button", name="Revoke").click()  # there is still only one
+    assert feedparser.parse(address).status == 200
+    tab.get_by_role("button", name="Revoke for good").click()
     expect(tab.get_by_role("status")).to_contain_text("Revoked")
     assert feedparser.parse(address).status == 401
 
@@ -119,6 +126,8 @@ def test_guessing_is_stopped(app, accounts):
 
     assert sign_in(PASSWORD).status_code == 303
     assert [sign_in(word).status_code for word in (*"abcde", PASSWORD)] == [403] * 5 + [429]
+    accounts.change("editor", "a password that was reset")
+    assert sign_in("a password that was reset").status_code == 303
 
 
 def test_the_limit_on_guesses_holds_for_an_address_and_ends():
@@ -154,3 +163,56 @@ def test_the_command_makes_an_account_and_resets_its_password(app, cli, tracker,
         assert cli("account", "Ann")[0] == 0
     assert Accounts(tracker.server.home).verify("ann", PASSWORD)
     assert requests.get(f"{app}/api/watches").status_code == 401
+
+
+def enter(tab, app, name):
+    tab.goto(f"{app}/sign-in")
+    tab.get_by_label("Name").fill(name)
+    tab.get_by_label("Password").fill(PASSWORD)
+    press(tab, "Sign in")
+
+
+def test_a_removed_person_leaves_no_marks_to_the_next_of_that_name(app, accounts, tab, sound, tracker, name, changed):
+    accounts.add("Siobhán O’Brien", PASSWORD, "reader")
+    tracker.mark(changed["/kettle"].id, starred=True, note="Hers", reader="siobhán o'brien")
+    enter(tab, app, "editor")
+    tab.goto(f"{app}/people")
+    tab.locator("li", has_text="brien").get_by_role("button", name="Remove").click()
+    assert accounts.verify("Siobhán O'Brien", PASSWORD)
+    sound()
+    press(tab, "Remove for good")
+    expect(tab.locator(".rows strong")).to_have_text(["editor", "reader"])
+    assert tracker.inbox("starred", reader="siobhán o'brien") == []
+    assert [note.text for note in tracker.entry(changed["/kettle"].id).notes] == ["Hers"]
+
+
+def test_an_old_tab_undoes_no_demotion(app, accounts, tab):
+    accounts.add("ann", PASSWORD, "editor")
+    enter(tab, app, "editor")
+    tab.goto(f"{app}/people")
+    accounts.change("ann", role="reader")
+    row = tab.locator("li", has=tab.get_by_text("ann", exact=True))
+    row.locator("[type=password]").fill("a new password")
+    row.get_by_role("button", name="Save").click()
+    expect(row.get_by_role("combobox")).to_have_value("reader")
+    assert accounts.verify("ann", "a new password")
+
+
+def test_a_note_outlasts_the_session_and_nothing_is_shown_after_signing_out(app, accounts, tab, tracker, changed):
+    enter(tab, app, "reader")
+    tab.goto(f"{app}/changes/{changed['/kettle'].id}")
+    tab.get_by_label("Your note").fill("Half a thought")
+    tab.context.clear_cookies(name="webdelta_session")
+    press(tab, "Save the note")
+    tab.get_by_label("Name").fill("reader")
+    tab.get_by_label("Password").fill(PASSWORD)
+    press(tab, "Sign in")
+    expect(tab.get_by_label("Your note")).to_have_value("Half a thought")
+
+    tab.get_by_role("link", name="reader").click()
+    press(tab, "Sign out")
+    expect(tab.get_by_label("Password")).to_be_visible()
+    tab.go_back()
+    tab.go_back()
+    expect(tab.get_by_label("Password")).to_be_visible()
+    expect(tab.get_by_text("Kettle")).to_have_count(0)

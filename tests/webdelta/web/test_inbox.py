@@ -96,7 +96,7 @@ def test_reading_by_keyboard(app, tab, sound, tracker, name, changed):
     expect(tab.locator(".part:focus")).to_contain_text("£30 £25")
     sound()
     tab.get_by_role("link", name="Side by side").click()
-    expect(tab.locator(".part").first.locator("> p:not(.about)")).to_have_text(["£30", "£25"])
+    expect(tab.locator(".part").first.locator("> :not(.about)")).to_have_text(["£30", "£25"])
     expect(tab.locator(".dates time")).to_have_count(2)
     assert name not in tracker.unread()
 

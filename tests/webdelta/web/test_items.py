@@ -16,7 +16,7 @@ def test_the_inbox_names_items_and_their_table_sorts_and_downloads(app, tab, sou
     watch.start(depth=0)
     site.pages = {"/": shop(("Steel kettle", "€19"), *KETTLES[1:3], (HOSTILE.replace("<", "&lt;"), "€9", "", "/x"))}
     watch.run()
-    tab.goto(app)
+    tab.goto(f"{app}/?watch={watch.name}")
     expect(tab.locator(".entry")).to_contain_text("1 new, 1 gone, 1 changed")
     expect(tab.locator(".told li")).to_contain_text([HOSTILE, "Big kettle", "price 24 EUR → 19 EUR"])
     sound()

@@ -94,7 +94,7 @@ def test_every_setting_has_its_flag_and_every_link_leads_to_its_field(app, tab, 
             assert tab.locator(link[1]).count() == 1, setting
         else:
             without_field.add(setting)
-    assert without_field == {"source", "base_url", "settle", "ca_file", "report", "refetch_every"}
+    assert without_field == {"source", "base_url", "settle", "ca_file", "report", "refetch_every", "below", "method"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The query editor."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ def test_the_drug_query_can_be_drawn_from_nothing(app, tab, tracker, name):
             tab.get_by_role("button", name="Add a predicate").click()
         tab.get_by_label("Value", exact=True).fill(value)
     tab.get_by_label("Variable", exact=True).fill("k")
-    expect(tab.locator(".node.trouble")).to_contain_text("b is in no connectivity")
+    expect(tab.locator(".node.trouble")).to_contain_text("b is joined to no other")
     tab.locator("[data-id=a]").drag_to(tab.locator("[data-id=b]"))
     for target, most in (("c", "6"), ("k", "3")):
         tab.locator("[data-id=b]").click()
@@ -71,3 +72,26 @@ def test_a_second_tab_does_not_overwrite_the_first(app, tab, tracker, name, watc
     expect(tab.get_by_role("alert")).to_contain_text("edited by someone else")
     expect(tab.get_by_label("Query text")).to_have_value(text)
     assert "Theirs" in tracker.watch(name).query
+
+
+def test_no_work_is_dropped(app, tab, tracker, name, watch):
+    watch.edit(query='p[title] CONTAINS "Kettle" a<->p\nVALUE price = NUMBER p[".price"]')
+    tab.goto(f"{app}/watches/{name}/query")
+    tab.locator("[data-id=p]").click()
+    tab.get_by_label("Variable", exact=True).fill("kettle")
+    text = tab.get_by_label("Query text")
+    expect(text).to_have_value(re.compile(r"NUMBER kettle\["))
+
+    text.fill(mistaken := text.input_value() + "\nb[titel] CONTAINS")
+    expect(tab.locator("#locked")).to_be_visible()
+    tab.mouse.click(*(tab.locator("#add").bounding_box()[axis] + 9 for axis in "xy"))
+    tab.goto(app)
+    tab.go_back()
+    expect(text).to_have_value(mistaken)
+
+    text.fill(mistaken.rpartition("\n")[0])
+    tab.get_by_role("button", name="Add a page").click()
+    expect(tab.get_by_role("alert")).to_be_visible()
+    tab.get_by_role("button", name="Save").click()
+    expect(tab.get_by_role("alert")).to_be_in_viewport()
+    assert tracker.watch(name).revision == 1

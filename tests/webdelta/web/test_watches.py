@@ -6,17 +6,13 @@ import requests
 from playwright.sync_api import expect
 
 from cypher.parser import parse
-from tests.support.app import shop, shop_page
+from tests.support.app import press, shop, shop_page
 from tests.support.inbox import eventually
 from tests.support.site import Site, page
 
 
 def settings(tracker, name):
     return parse(tracker.watch(name).query).settings
-
-
-def press(tab, button):
-    tab.get_by_role("button", name=button, exact=True).click()
 
 
 def test_from_a_pasted_address_to_its_pages_and_to_deleting_it(app, tab, sound, site, tracker, name):
@@ -221,3 +217,34 @@ def test_the_inbox_shows_the_watches_that_are_in_trouble(app, tab, sound, watch,
     tab.goto(app)
     expect(tab.locator("#troubled")).to_contain_text("The shop: Nothing is compared")
     sound()
+
+
+def test_an_empty_schedule_is_refused_and_a_time_is_the_readers(app, tab, tracker, name, watch, site, browsing):
+    watch.edit(every="daily")
+    tab.goto(f"{app}/watches?search={site.host}")
+    expect(tab.locator(".watches .about")).to_contain_text(site.host)
+    tab.get_by_label(name, exact=True).check()
+    tab.get_by_label("Action on the ticked watches").select_option("every")
+    press(tab, "Apply")
+    expect(tab.get_by_role("alert")).to_contain_text("Type a schedule")
+    assert settings(tracker, name).polling_frequency == "daily"
+    tab.get_by_label("Group, schedule or destination").fill("monday 8am")
+    press(tab, "Apply")
+    expect(tab.locator(".watches .about")).to_contain_text(f"monday 8am {browsing['timezone_id']}")
+
+
+def test_the_state_is_true_at_once(app, tab, tracker, name, watch, site):
+    site.pages = {"/wrong": 500, "/": page("Start")}
+    watch.edit("/wrong", every="daily")
+    tab.goto(f"{app}/watches/{name}")
+    press(tab, "Check now")
+    expect(tab.locator(".badge").first).to_have_text("Failing")
+    press(tab, "Pause")
+    expect(tab.locator(".badge").first).to_have_text("Paused")
+    press(tab, "Resume")
+    tab.get_by_role("link", name="Settings").click()
+    tab.get_by_label("Address", exact=True).fill(site.url)
+    press(tab, "Save")
+    expect(tab.locator(".badge").first).to_have_text("Not running")
+    expect(tab.locator("main")).not_to_contain_text("HTTP 500")
+    assert eventually(lambda: tracker.log(name))

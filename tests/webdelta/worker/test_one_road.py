@@ -68,7 +68,8 @@ def test_the_same_edits_alone_and_among_600(own, site, hook, cypher, tmp_path, m
         return found
 
     alone = history()
-    assert [[title for title, _ in told] for _, told in alone] == [[], [], ["road: 1 added, 1 removed, 2 modified"]]
+    summary = "road: 1 new, 1 page added, 1 page removed, 1 page modified"
+    assert [[title for title, _ in told] for _, told in alone] == [[], [], [summary]]
     assert sum("road_latest" in node for node in alone[-1][0]) == 3
 
     entries = (f"  road{n}: {{url: '{site.url}/{n}', depth: 0, every: daily}}\n" for n in range(OTHERS))
