@@ -1,11 +1,18 @@
-"""The space that a year of daily snapshots of the PostgreSQL manual take, with 1% of its pages changing each day."""
+"""A year of daily snapshots of the PostgreSQL manual, with 1% of its pages changing: its space, `find` and terms."""
 
 import os
 import random
+from statistics import median
+from timeit import repeat
 
 from harness import bench, size_of
 
 from webdelta import Tracker
+
+
+def median_time(method, *arguments):
+    return median(repeat(lambda: method(*arguments), repeat=3, number=1))
+
 
 with bench() as b, b.nginx() as (url, serve):
     serve(site := b.site("postgresql", "15.18"))
@@ -20,6 +27,10 @@ with bench() as b, b.nginx() as (url, serve):
             os.utime(page, (later, later))
         with Tracker() as tracker:
             assert tracker.snapshot("daily").modified == len(changed)
+    with Tracker() as tracker:
+        for phrase in ("Revised on day 200.", "write-ahead log", "the"):
+            b.report(f"find {phrase!r}", median_time(tracker.find, "daily", phrase), "s", 1)
+        b.report("terms", median_time(tracker.terms, "daily"), "s", 5)
     after = b.stored()
     b.report("one plain copy", copy / 1e6, "MB")
     b.report("the database, with only the demo in it", before / 1e6, "MB")

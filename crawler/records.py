@@ -25,7 +25,10 @@ FRAME = "frame"  # the rel of a frame's link
 # plain tuple is several times quicker to make and to pickle than a named one.
 Anchor = tuple[str, str, str]
 Anchors = dict[Anchor, tuple[str, ...]]  # each with the link variables that it fails
-LinkTest = Callable[[str, Collection[Anchor]], Anchors]  # of one page's anchors, given its URL
+# By target: whether an anchor to it stands in the main content, and the sections of it that are cited.
+Placings = dict[str, tuple[bool, list[str]]]
+# Of one page's anchors, given its URL. Each comes with whether it stands in the main content.
+LinkTest = Callable[[str, Mapping[Anchor, bool]], Anchors]
 ItemRow = dict[str, Any]  # the properties of an item's node
 Wall = Literal["consent", "challenge", "unsure"]
 
@@ -120,6 +123,7 @@ class ParsedPage:
     values: Mapping[str, Any]  # whatever the policy has read besides
     extras: Mapping[str, str]  # the digest of each part that the watch compares besides
     compared: list[int] | None  # the `link_key` of each target that counts, where rules leave some out
+    placings: Placings = field(default_factory=dict)
     content: bytes = b""  # as `crawler.content.extracted` packs it. Empty for a very large page
     items: list[ItemRow] = field(default_factory=list)
 

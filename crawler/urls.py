@@ -169,3 +169,9 @@ def _any_of(names: Iterable[str]) -> re.Pattern[str]:
 def _normal_escape(found: re.Match[str]) -> str:
     character = chr(int(found[0][1:], 16))
     return character if _UNRESERVED.match(character) else found[0].upper()
+
+
+def section_named(fragment: str) -> str:
+    """Empty if it needs no element: the top, a script's route, a parameter, or words to find."""
+    fragment = fragment.partition(":~:")[0]
+    return "" if fragment.lower() in ("", "top") or fragment[0] in "/!" or "=" in fragment else fragment

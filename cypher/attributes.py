@@ -6,7 +6,7 @@ from datetime import datetime
 from cypher import validators
 from cypher.addresses import check_url
 from cypher.errors import SettingError, suggestion
-from cypher.predicates import LINK_ATTRIBUTES, LINK_TYPES, METADATA, ORDERINGS, Predicate
+from cypher.predicates import LINK_ATTRIBUTES, LINK_REGIONS, LINK_TYPES, METADATA, ORDERINGS, Predicate
 from cypher.regex import regex
 from cypher.selectors import selector as checked_selector
 from cypher.tokens import Token, Tokens
@@ -113,4 +113,6 @@ def _value(attribute: str, operator: str, value: str) -> str:
             return check_url(value)
         if attribute == "type" and value.lower() not in LINK_TYPES:
             raise SettingError(f"The types are {', '.join(LINK_TYPES)}.{suggestion(value, LINK_TYPES)}")
+        if attribute == "region" and value.lower() not in LINK_REGIONS:
+            raise SettingError(f"The regions are {' and '.join(LINK_REGIONS)}.{suggestion(value, LINK_REGIONS)}")
     return value

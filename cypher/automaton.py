@@ -17,7 +17,7 @@ class Automaton:
         self._states = [
             (option, connectivity, hops)
             for option in query.alternatives
-            for connectivity in option.connectivities
+            for connectivity in option.edges
             for hops in range(connectivity.most + 1)
         ]
         self._bit = {state: 1 << index for index, state in enumerate(self._states)}
@@ -62,4 +62,6 @@ class Automaton:
     def _bind(self, option: Alternative, variable: str, holds: frozenset[str]) -> int:
         if not all(predicate.label in holds for predicate in self._query.required(option, variable)):
             return 0
-        return sum(self._bit[option, connectivity, 0] for connectivity in option.leaving(variable))
+        return sum(
+            self._bit[option, connectivity, 0] for connectivity in option.edges if connectivity.source == variable
+        )

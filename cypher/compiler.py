@@ -152,7 +152,9 @@ class _Builder:
     def fits(self, option: Alternative, name: str) -> str:
         tests = [_current("doc")]
         tests += [f"{self.pass_(p.label)} IN doc.holds" for p in self.query.required(option, name)]
-        return f"EXISTS {{ ({_node(name)})-[:HAS_VERSION]->(doc) WHERE {' AND '.join(tests)} }}"
+        own = f"EXISTS {{ ({_node(name)})-[:HAS_VERSION]->(doc) WHERE {' AND '.join(tests)} }}"
+        absent = (f"NOT {self._branch(option, edge)}" for edge in option.negations if edge.source == name)
+        return "\nAND ".join([own, *absent])
 
     def _branch(self, option: Alternative, connectivity: Connectivity) -> str:
         name = connectivity.target

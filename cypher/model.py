@@ -19,10 +19,11 @@ class Connectivity:
     link: str
     least: int
     most: int
+    negated: bool = False  # then it holds where no such chain leads to a page that fits `target`
 
     def __str__(self) -> str:
         bounds = "" if self.least == self.most == 1 else f"{{{self.least},{self.most}}}"
-        return f"{self.source}<{self.link or '-'}{bounds}>{self.target}"
+        return f"{'NOT ' * self.negated}{self.source}<{self.link or '-'}{bounds}>{self.target}"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,12 @@ class Alternative:
 
     variables: tuple[str, ...]
     connectivities: tuple[Connectivity, ...]
+    negations: tuple[Connectivity, ...] = ()  # whose targets are not among the variables
+
+    @property
+    def edges(self) -> tuple[Connectivity, ...]:
+        """All that a crawl has to follow."""
+        return self.connectivities + self.negations
 
     @property
     def starts(self) -> list[str]:
@@ -43,7 +50,7 @@ class Alternative:
         return [c for c in self.connectivities if c.source == variable]
 
     def __str__(self) -> str:
-        return " AND ".join(map(str, self.connectivities)) or self.variables[0]
+        return " AND ".join(map(str, self.edges)) or self.variables[0]
 
 
 @dataclass(frozen=True)
@@ -61,9 +68,18 @@ class Query:
         return list(dict.fromkeys(v for alternative in self.alternatives for v in alternative.variables))
 
     @cached_property
+    def edges(self) -> list[Connectivity]:
+        return list(dict.fromkeys(edge for alternative in self.alternatives for edge in alternative.edges))
+
+    @cached_property
+    def absent(self) -> list[str]:
+        """The page variables that stand after NOT, and so are in no tuple."""
+        return list(dict.fromkeys(edge.target for edge in self.edges if edge.negated))
+
+    @cached_property
     def links(self) -> list[str]:
         """The link variables that have predicates."""
-        return sorted({p.variable for p in self.predicates} - set(self.variables))
+        return sorted({p.variable for p in self.predicates} - {*self.variables, *self.absent})
 
     @cached_property
     def starts(self) -> dict[str, Predicate]:
@@ -95,7 +111,7 @@ class Query:
 
     @cached_property
     def follows_links(self) -> bool:
-        return any(edge.most for option in self.alternatives for edge in option.connectivities)
+        return any(edge.most for edge in self.edges)
 
     def about(self, variable: str) -> list[Predicate]:
         return [p for p in self.predicates if p.variable == variable]
@@ -122,7 +138,7 @@ class Query:
             [
                 *map(unordered, self.predicates),
                 *(("start", unordered(start)) for start in self.starts.values()),
-                *(frozenset(option.connectivities or option.variables) for option in self.alternatives),
+                *(frozenset(option.edges or option.variables) for option in self.alternatives),
                 *self.settings.lines(meaning=True),
                 # Each of these cuts from what the one before has left.
                 self.settings.ignore_text,

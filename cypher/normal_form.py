@@ -75,4 +75,16 @@ def alternative(tokens: Tokens, conjunction: Conjunction) -> Alternative:
         if written.source.value not in joined:
             problem = f"{written.connectivity} is not connected to {connectivities[0]}."
             raise tokens.error(problem + suggestion(written.source.value, joined), written.source)
-    return Alternative(variables, tuple(sorted(connectivities, key=lambda c: variables.index(c.target))))
+    ordered = sorted(connectivities, key=lambda c: variables.index(c.target))
+    negations = tuple(c for c in ordered if c.negated)
+    bound = tuple(name for name in variables if all(name != c.target for c in negations))
+    return Alternative(bound, tuple(c for c in ordered if not c.negated), negations)
+
+
+def check_negations(tokens: Tokens, groups: list[Conjunction]) -> None:
+    every = {written.connectivity: written for group in groups for written in group}
+    for negation in (edge for edge in every if edge.negated):
+        for edge, written in every.items():
+            if edge != negation and negation.target in (edge.source, edge.target):
+                problem = f"{negation} says that there is no {negation.target}, so no other connectivity can have it."
+                raise tokens.error(problem, written.source if edge.source == negation.target else written.target)

@@ -9,7 +9,7 @@ from typing import Any
 from cypher.attributes import check_predicate, page_attribute
 from cypher.errors import QueryError, SettingError, suggestion
 from cypher.model import Alternative, Query
-from cypher.normal_form import alternative, conjunctions
+from cypher.normal_form import alternative, check_negations, conjunctions
 from cypher.predicates import Predicate
 from cypher.settings import ALIASES, SETTINGS, Settings, repeats
 from cypher.shorthand import PATTERN_SETTINGS, site_pattern
@@ -29,6 +29,7 @@ def parse(text: str) -> Query:
     _check_labels(tokens, written)
     settings = _settings(tokens, written)
     groups = conjunctions(tokens, written.formulas)
+    check_negations(tokens, groups)
     alternatives = tuple(dict.fromkeys(alternative(tokens, group) for group in groups))
     # The earliest mention of each variable is where a mistake about it is shown.
     mentions = sorted((w for group in groups for w in group), key=lambda w: -w.source.start)
@@ -68,7 +69,7 @@ def setting_parts(name: str, value: object) -> list[str]:
 
 def _expand_site(tokens: Tokens, query: Query, setting: WrittenSetting) -> Query:
     """`depth`, `whole_site` and `below` stand for the pattern that `add NAME URL` writes."""
-    if query.alternatives[0].connectivities:
+    if query.edges:
         problem = f"{setting_name(setting)} is for a query with only a start. Bound the connectivities instead."
         raise tokens.error(problem, setting.name)
     (name, start), settings = *query.starts.items(), query.settings

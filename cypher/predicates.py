@@ -17,8 +17,9 @@ METADATA = (
     *("url", "url.protocol", "url.host", "url.port", "url.path", "url.filename"),
     *("format", "size", "date"),
 )
-LINK_ATTRIBUTES = ("label", "url", "rel", "type")
+LINK_ATTRIBUTES = ("label", "url", "rel", "type", "region")
 LINK_TYPES = ("interior", "local", "global")
+LINK_REGIONS = ("main", "template")
 KEEP_CASE = ("url", "url.path", "url.filename")
 
 ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {

@@ -82,8 +82,8 @@ def following(old: Query, new: Query) -> Query:
 
 def site_settings(query: Query) -> Settings | None:
     """The pattern settings that give this query's pattern, if `add NAME URL` could have written it."""
-    edges = [edge for option in query.alternatives for edge in option.connectivities]
-    if len(edges) != 1 or not _has_pattern(query):
+    edges = query.edges
+    if len(edges) != 1 or edges[0].negated or not _has_pattern(query):
         return None
     (edge,), (start,) = edges, query.starts.values()
     present = [*map(str, query.about(edge.link)), str(edge)]

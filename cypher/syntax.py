@@ -1,6 +1,6 @@
 """Read the statements of a query as they are written. `parser` checks that they fit together."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cypher.attributes import WrittenPredicate
 from cypher.errors import suggestion
@@ -10,6 +10,7 @@ from cypher.tokens import Token, Tokens
 from cypher.validators import MAX_HOPS
 
 MAX_NESTING = 50
+_ARROWS = " x<->y says that x links to y, and is one-way."
 _DECLARATIONS = {"XN": "Xn", "XL": "Xl", "P": "P", "Q": "Q"}
 _QUALIFIERS = ("METADATA", "CONTENT", "STRUCTURE", "COUPLING_QUERY")
 _OPERATORS = {name: name for name in ("EQUALS", "CONTAINS", "ATTRCONT", "IN", "MATCHES", "EXISTS", *ORDERINGS)}
@@ -119,7 +120,8 @@ def _at_setting(tokens: Tokens) -> bool:
 
 
 def _at_predicate(tokens: Tokens, ahead: int = 0) -> bool:
-    return tokens.at("NOT", ahead=ahead) or any(tokens.at(mark, ahead=ahead + 1) for mark in ("::", "["))
+    ahead += tokens.at("NOT", ahead=ahead)
+    return any(tokens.at(mark, ahead=ahead + 1) for mark in ("::", "["))
 
 
 def _declaration(tokens: Tokens, found: Statements) -> None:
@@ -227,6 +229,8 @@ def _formula(tokens: Tokens, operator: str, depth: int) -> Formula:
 
 
 def _factor(tokens: Tokens, depth: int) -> Formula:
+    if tokens.accept("NOT"):
+        return _negation(tokens, depth)
     if tokens.accept("("):
         if depth == MAX_NESTING:
             raise tokens.error(f"Brackets nest at most {MAX_NESTING} deep.", tokens.last)
@@ -238,14 +242,27 @@ def _factor(tokens: Tokens, depth: int) -> Formula:
     while tokens.accept("<"):
         link = tokens.last if tokens.accept("-") else tokens.take("'-' or a link variable", "word")
         least, most = _bounds(tokens) if tokens.accept("{") else (1, 1)
-        tokens.expect(">")
+        if not tokens.accept(">"):
+            raise tokens.expected("'>'", _ARROWS)
         target = tokens.take("a variable", "word")
         connectivity = Connectivity(source.value, target.value, link.value.strip("-"), least, most)
         chain.append(WrittenConnectivity(connectivity, source, link, target))
         source = target
+    if tokens.at("-", ">") or tokens.at("-", "-", ">") or tokens.at(">"):
+        meant = next((one.value for one in map(tokens.peek, (1, 2, 3)) if one.kind == "word"), "p")
+        raise tokens.error(f"Did you mean {source.value}<->{meant}?{_ARROWS}", tokens.peek())
     if not chain and (tokens.peek().kind == "string" or tokens.peek(1).kind == "string"):
         raise tokens.expected("'[', '<' or EQUALS", suggestion(tokens.peek().value, ("EQUALS",)))
     return Junction("AND", chain) if chain else source
+
+
+def _negation(tokens: Tokens, depth: int) -> Formula:
+    word = tokens.last
+    found = None if tokens.at("NOT") else _factor(tokens, depth)
+    one = found.parts[0] if isinstance(found, Junction) and len(found.parts) == 1 else None
+    if not isinstance(one, WrittenConnectivity) or one.connectivity.negated:
+        raise tokens.error("NOT takes one predicate, or one connectivity, as in NOT p<->s.", word)
+    return Junction("AND", [replace(one, connectivity=replace(one.connectivity, negated=True))])
 
 
 def _bounds(tokens: Tokens) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from typing import Any
 from neo4j import Record
 
 from cypher.statements import statement
-from graphstore import backup, bodies, cleanup, labels, watches
+from graphstore import backup, bodies, cleanup, dates, labels, watches
 from graphstore.backup import LABELS
 from graphstore.batches import batches
 from graphstore.database import Database, Run
@@ -53,6 +53,7 @@ def put_in_place(draft: Lease, lease: Lease, numbers: Sequence[int]) -> None:
     db, watch, (staged, _) = lease.db, lease.watch, cleanup.aside(lease.watch)
     ((root, drafted),) = db.read(statement("backup.watch"), **naming(draft.watch))
     cleanup.drop_unused(draft)
+    dates.set_all(draft)
     cleanup.drop_aside(lease)
     lease.set(restoring=True)
     nodes = list(db.rows(statement("backfill.nodes"), watch=draft.watch))
@@ -238,5 +239,6 @@ def _page_of(row: Record) -> str:
 
 
 def _signature(properties: dict[str, Any], *more: object) -> bytes:
-    lasting = sorted((name, value) for name, value in properties.items() if name not in ("since", "until", "watch"))
+    passing = ("since", "until", "watch", *dates.PROPERTIES)
+    lasting = sorted((name, value) for name, value in properties.items() if name not in passing)
     return hashlib.blake2b(repr((lasting, more)).encode(), digest_size=16).digest()

@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from neo4j.time import DateTime
+from neo4j.time import Date, DateTime
 
 from cypher.statements import statement
 from graphstore import cleanup, labels, ledger, watches
@@ -229,10 +229,12 @@ def _load(lease: Lease, under: str, root: str, items: Iterable[Node | Relationsh
 
 def _as_of(properties: dict[str, Any], number: int) -> dict[str, Any]:
     """Without what a snapshot under way has written."""
+    later = {name for name in ("until", "first_seen") if properties.get(name, 0) > number}
+    left_out = {"watch", *later, *(f"{name}_date" for name in later)}
     return {
-        name: value.to_native() if isinstance(value, DateTime) else value
+        name: value.to_native() if isinstance(value, DateTime | Date) else value
         for name, value in properties.items()
-        if name != "watch" and not (name in ("until", "first_seen") and value > number)
+        if name not in left_out
     }
 
 

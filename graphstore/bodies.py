@@ -6,6 +6,7 @@ chain of bases has at most two links, and a base is kept for as long as anything
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import zstandard
@@ -73,6 +74,29 @@ def _as_dictionary(raw: bytes) -> zstandard.ZstdCompressionDict:
 def chains(db: Database, watch: str, digests: Iterable[str]) -> dict[str, Chain]:
     """Of those that the watch has."""
     return {row[0][0][0]: row[0] for row in db.read(statement("bodies.by_digest"), watch=watch, digests=list(digests))}
+
+
+class Bundle:
+    """Many bodies, fetched at once with their bases, and unpacked one by one."""
+
+    def __init__(self, db: Database, watch: str, digests: Iterable[str]) -> None:
+        rows = db.rows(statement("bodies.many"), watch=watch, digests=list(digests))
+        self._stored: dict[str, tuple[bytes, str | None]] = {digest: (data, base) for digest, data, base in rows}
+        self._watch = watch
+        self._against = lru_cache(CACHED_SAMPLES)(self._decompressor)
+
+    def read(self, digest: str) -> bytes:
+        """Empty if it has been pruned meanwhile."""
+        if digest not in self._stored:
+            return b""
+        data, base = self._stored[digest]
+        try:
+            return self._against(base).decompress(data)
+        except zstandard.ZstdError:
+            raise DamagedError(self._watch) from None
+
+    def _decompressor(self, base: str | None) -> zstandard.ZstdDecompressor:
+        return zstandard.ZstdDecompressor(_as_dictionary(self.read(base)) if base else None)
 
 
 class Compressor:

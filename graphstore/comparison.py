@@ -1,6 +1,6 @@
 """Two web tables compared in Cypher: the changed pages, the joins, and Delta+, Delta- and Delta-M."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import tee
 from typing import Any
@@ -10,7 +10,7 @@ from neo4j import Record
 from crawler.records import link_key
 from cypher.statements import statement
 from graphstore import labels
-from graphstore.records import BrokenLink, Change, TuplePair, UnknownPage, WebTuple
+from graphstore.records import BrokenCitation, BrokenLink, Change, TuplePair, UnknownPage, WebTuple
 from graphstore.schema import key
 from graphstore.tables import ReplayedTable, StoredTable
 from graphstore.versions import redirects, statuses
@@ -82,6 +82,16 @@ class Comparison:
             return []
         rows = self._read("broken", unreadable=self.unreadable, baseline=self.baseline, added=self.urls("added"))
         return [BrokenLink(*row) for row in rows]
+
+    def cited_sections(self) -> dict[str, list[str]]:
+        """By page, for those with another version on each side."""
+        return dict(self._db.rows(statement("tables.cited"), **self._sides))
+
+    def citations_of(self, sections: Mapping[str, list[str]]) -> list[BrokenCitation]:
+        """The links from relevant pages to these sections."""
+        lost = [[key(self.new.watch, url), names] for url, names in sections.items() if names]
+        relevant = set(self.new.relevant()) if lost else set()
+        return [BrokenCitation(*row) for row in self._read("citing", lost=lost) if row[0] in relevant] if lost else []
 
     def delta_plus(self) -> Iterator[WebTuple]:
         return self._tuples("holding", "new", urls=urls) if (urls := self._differing("added")) else iter(())

@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from typing import Any
 
-from crawler.records import Anchors, ItemRow, Status
+from crawler.records import Anchors, ItemRow, Placings, Status
 from cypher.statements import statement
 from graphstore.bodies import Blob
 from graphstore.database import Run
@@ -22,7 +22,7 @@ class PageBatch:
 
     documents: dict[str, dict[str, Any]] = field(default_factory=dict)
     blobs: dict[str, dict[str, Blob]] = field(default_factory=lambda: {name: {} for name in BODY_TYPES})  # by type
-    links: dict[str, Anchors] = field(default_factory=dict)
+    links: dict[str, tuple[Anchors, Placings]] = field(default_factory=dict)
     items: dict[str, list[ItemRow]] = field(default_factory=dict)
     validators: list[tuple[str, dict[str, object]]] = field(default_factory=list)
     statuses: dict[str, Status] = field(default_factory=dict)
@@ -39,6 +39,7 @@ class PageWrite:
     lease: Lease
     number: int
     revision: int
+    date: str
     batch: PageBatch
     links: LinkEdits
     items: ItemEdits
@@ -59,6 +60,7 @@ class PageWrite:
         return {
             "pages.close": batch.closed + self.items.closed,
             "pages.close_links": self.links.closed,
+            "pages.place_links": self.links.placed,
             "pages.detach_content": batch.outdated,
             "bodies.create": self.bodies,
             "pages.documents": [row | {"page": ids[url]} for url, row in batch.documents.items()],
@@ -73,7 +75,7 @@ class PageWrite:
         }
 
     def part(self, rows: Any) -> dict[str, object]:
-        return self.lease.part(rows, n=self.number, revision=self.revision)
+        return self.lease.part(rows, n=self.number, revision=self.revision, date=self.date)
 
 
 def write_pages(run: Run, writes: list[PageWrite]) -> None:

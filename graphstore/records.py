@@ -299,6 +299,15 @@ class BrokenLink:
 
 
 @dataclass(frozen=True)
+class BrokenCitation:
+    """A link from a relevant page to a section that its target had, and has no more."""
+
+    source: str
+    target: str
+    fragment: str
+
+
+@dataclass(frozen=True)
 class Notice:
     """A message for a watch's destinations."""
 

@@ -8,6 +8,7 @@ from functools import cache
 from cypher.statements import statement
 from graphstore import watches
 from graphstore.database import Database, Run, from_microseconds
+from graphstore.dates import set_all
 from graphstore.inbox_fields import place_of
 from graphstore.lease import Lease
 from graphstore.processes import has_ended
@@ -103,6 +104,7 @@ def redate(lease: Lease, dates: dict[int, datetime]) -> None:
     """Give snapshots other dates, by number."""
     rows = [{"number": number, "taken_at": date, "place": place_of(date)} for number, date in dates.items()]
     lease.write(lambda run: run(statement("scheduler.redate"), rows=rows))
+    set_all(lease)
 
 
 def attend(db: Database, seconds: int) -> None:

@@ -1,6 +1,6 @@
 """One web table, stored or read again, as a side of a comparison."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -51,9 +51,12 @@ class StoredTable:
         own = (url for url in urls if self.stored_url(url) == url and not self.rebase)
         return attached(self.db, self.watch, self.number, own, CONTENT)
 
-    def unreadable(self) -> set[str]:
-        """The pages that the query wanted, but that have no version because they could not be checked."""
-        unknown = self.with_status("unknown")
+    def unreadable(self, but: Container[str] = ()) -> set[str]:
+        """The pages that the query wanted, but that have no version because they could not be checked.
+
+        `but` has the kinds of status to pass over.
+        """
+        unknown = self.with_status("unknown", but)
         return unknown - self.titles(unknown).keys()
 
     def awaited(self) -> set[str]:
@@ -89,9 +92,9 @@ class StoredTable:
     def relevant(self) -> list[str]:
         return list(self.db.read(statement("tables.relevant"), **self._alone())[0]["urls"])
 
-    def bound(self) -> dict[str, int]:
-        """How many pages each variable matches."""
-        return {row[0]: row[1] for row in self.db.read(statement("tables.bound"), **self._alone())}
+    def bindings(self) -> dict[str, set[str]]:
+        """The pages that each variable matches."""
+        return {row[0]: set(row[1]) for row in self.db.read(statement("tables.bound"), **self._alone())}
 
     def tuples(self) -> Iterator[WebTuple]:
         rows = self.db.stream(statement("tables.holding"), side="new", urls=None, **self._alone())
@@ -113,8 +116,9 @@ class StoredTable:
                 bindings = dict(zip(row["variables"], row["bindings"], strict=True))
                 yield WebTuple(bindings, sorted(row["pages"]), [Link(*pair, labels[pair]) for pair in pairs])
 
-    def with_status(self, state: str) -> set[str]:
-        return {url for url, status in statuses(self.db, self.watch, self.number)[0].items() if status.state == state}
+    def with_status(self, state: str, but: Container[str] = ()) -> set[str]:
+        found = statuses(self.db, self.watch, self.number)[0]
+        return {url for url, status in found.items() if status.state == state and status.kind not in but}
 
     def _alone(self) -> dict[str, Any]:
         return {"watch": self.watch, "old": 0, "old_tuples": [], **self.parameters("new")}
@@ -149,7 +153,7 @@ class ReplayedTable(StoredTable):
     def stored_url(self, url: str) -> str:
         return self._stored_urls.get(url, url)
 
-    def unreadable(self) -> set[str]:
+    def unreadable(self, but: Container[str] = ()) -> set[str]:
         return self._unreadable
 
     def versions(self, urls: Iterable[str]) -> dict[str, dict[str, Any]]:

@@ -16,7 +16,7 @@ from graphstore import bodies, items
 from graphstore.batches import batches
 from graphstore.bodies import Blob, Compressor
 from graphstore.lease import Lease, write_together
-from graphstore.links import LinkEdits, stored_links
+from graphstore.links import LinkEdits, as_parsed, stored_links
 from graphstore.page_batch import PageBatch, PageWrite, write_pages
 from graphstore.schema import BODY, CONTENT, SCREENSHOT, key
 from graphstore.versions import SnapshotIndex, chains_of, redirects, response_properties, validator_properties
@@ -33,6 +33,7 @@ class PageWriter:
         self.untouched = previous.same_query  # whether nothing but validators was written
         # What a server has said holds until it says otherwise. The rest is found anew by each crawl.
         self.statuses = {url: s for url, s in previous.statuses.items() if s.state in ("gone", "redirected")}
+        self.date = ""  # of the snapshot, which is known only once its source is open
         self._lists_items = False
         self._lease = lease
         self._number = number
@@ -74,8 +75,7 @@ class PageWriter:
         sources = [row["url"] for row in self._lease.db.read(statement("pages.linking_to"), rows=rows)] if rows else []
         for urls in batches(sources, 100):
             stored = stored_links(self._lease.db, self._lease.watch, urls)
-            anchors = {url: [a for link in stored[url].values() for a in link.anchors] for url in urls}
-            self._write(PageBatch(links={url: fails(url, anchors[url]) for url in urls}), urls)
+            self._write(PageBatch(links={url: as_parsed(url, stored[url].values(), fails) for url in urls}), urls)
         if rows and self._lists_items:
             ends = (
                 [*row, key(self._lease.watch, self._ends.get(url, url))] for row, url in zip(rows, moved, strict=True)
@@ -92,7 +92,7 @@ class PageWriter:
         for url in previous.pages.keys() - self._kept:
             self.same_graph = False
             self._batch.closed.append(previous.node(url).document)
-            self._batch.links[url], self._batch.items[url] = {}, []
+            self._batch.links[url], self._batch.items[url] = ({}, {}), []
             self._weigh(300)
         for url in previous.statuses.keys() | self.statuses.keys():
             if previous.statuses.get(url) != self.statuses.get(url):
@@ -109,9 +109,9 @@ class PageWriter:
         validator = validator_properties(url, summary, response, digest)
         is_new = not (known and known.summary.version == summary.version)
         if parsed and (is_new or not self._previous.same_query):
-            batch.items[url] = parsed.items
+            batch.links[url], batch.items[url] = (parsed.anchors, parsed.placings), parsed.items
             self._lists_items |= bool(parsed.items)
-            batch.weight += 5 * len(parsed.items)
+            batch.weight += len(parsed.anchors) + 5 * len(parsed.items)
         # After an edit or an upgrade, a version that goes on gets its content as that is extracted now.
         if parsed and parsed.content and (is_new or not self._previous.same_query):
             batch.blobs[CONTENT][url] = Blob.of(parsed.content)
@@ -119,14 +119,11 @@ class PageWriter:
             batch.closed += [self._previous.node(url).document] if known else []
             batch.documents[url] = _document_row(url, response, parsed, validator)
             batch.blobs[BODY][url] = Blob(digest, response.body, _payload(response))
-            batch.links[url] = parsed.anchors
             if response.screenshot:
                 batch.blobs[SCREENSHOT][url] = Blob.of(response.screenshot)
             if not known or known.summary.holds != summary.holds:
                 self.same_graph = False
-            self._weigh(
-                30 + len(parsed.anchors) + sum(map(len, (response.body, parsed.content, response.screenshot))) // 500
-            )
+            self._weigh(30 + sum(map(len, (response.body, parsed.content, response.screenshot))) // 500)
         elif known and validator != validator_properties(url, known.summary, known.response, known.digest):
             batch.validators.append((self._previous.node(url).validator, validator))
             self._weigh(30 + len(parsed.content if parsed else b"") // 500)
@@ -158,8 +155,8 @@ class PageWriter:
         """The pages that are `stored` may have links already."""
         lease, links = self._lease, LinkEdits()
         existing = stored_links(lease.db, lease.watch, (url for url in batch.links if url in stored))
-        for url, anchors in batch.links.items():
-            links.add(url, anchors, existing[url], self._ends)
+        for url, (anchors, placings) in batch.links.items():
+            links.add(url, anchors, placings, existing[url], self._ends)
         if links.closed or links.created:
             self.same_graph = False
         if links.closed or links.created or batch.closed or batch.documents or batch.statuses:
@@ -168,9 +165,8 @@ class PageWriter:
         listed = items.edits_for(
             lease.db, lease.watch, batch.items, filter(stored.__contains__, batch.items), self._ends
         )
-        return PageWrite(
-            lease, self._number, self._revision, batch, links, listed, rows, self._page_ids, lambda: self._given_up
-        )
+        snapshot = self._number, self._revision, self.date
+        return PageWrite(lease, *snapshot, batch, links, listed, rows, self._page_ids, lambda: self._given_up)
 
     def _body_rows(self, batch: PageBatch) -> list[dict[str, Any]]:
         known = {*batch.blobs[BODY], *batch.blobs[CONTENT]} & self._previous.pages.keys()

@@ -14,11 +14,13 @@ import pytest
 import webdelta
 from cypher.parser import parse
 from cypher.settings import SETTINGS
+from graphstore.server.guide import cookbook
 from tests.crawler.test_formats import pdf
 from tests.support.site import Reply, page
 from webdelta.cli.arguments import parser
 from webdelta.importers.watch_file import entries
 from webdelta.watch.secrets import Secrets
+from webdelta.web.query_editor import recipes
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -192,3 +194,9 @@ def test_links_and_anchors_resolve(path):
 def test_the_readme_lists_every_page():
     readme = ROOT / "README.md"
     assert PAGES.keys() - {file for file, _ in links(readme)} == {readme}
+
+
+def test_the_editors_recipes_and_browsers_guide_are_the_manuals():
+    assert [text in PAGES[ROOT / "docs" / "query.md"] for text in recipes().values()] == [True] * 5
+    statements = [text.replace("$watch", "'drugs'") for text in cookbook().values()]
+    assert [text for text in statements if text not in PAGES[ROOT / "docs" / "reports.md"]] == []

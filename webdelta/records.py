@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from crawler.content.extracted import Block
 from graphstore.records import (
+    BrokenCitation,
     BrokenLink,
     Change,
     Edit,
@@ -51,6 +52,7 @@ class DeltaRecord:
     site_wide: list[SiteWideEdit]  # the major ones first
     unknown: list[UnknownPage]
     broken_links: list[BrokenLink]
+    broken_citations: list[BrokenCitation] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,64 @@ class PageText:
     status: int | None = None
     headers: list[tuple[str, str]] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class DatedBlock:
+    """A paragraph, and the snapshot since which it has read so."""
+
+    block: Block
+    since: int
+    since_at: datetime
+    change: str | None  # the id of the change that made it
+    maybe_earlier: bool  # whether it was there when the stored history begins
+
+
+@dataclass(frozen=True)
+class DatedPage:
+    """One version of a page, with the age of each paragraph."""
+
+    url: str
+    title: str
+    snapshot: int
+    taken_at: datetime
+    blocks: list[DatedBlock]
+
+
+@dataclass(frozen=True)
+class Span:
+    """The snapshots in which a page held a phrase. `until` is the first without it, and None while it stands."""
+
+    watch: str
+    url: str
+    title: str
+    since: int
+    until: int | None
+    since_at: datetime
+    until_at: datetime | None
+    sentence: str  # as it first read
+    moved_from: str | None = None
+    maybe_earlier: bool = False  # whether pruning hides what the page said before
+    maybe_later: bool = False  # or afterwards
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word or a phrase, and how many pages hold it in two snapshots."""
+
+    term: str
+    old: int
+    new: int
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a site has gained and lost in words, the most telling first."""
+
+    watch: str
+    old: Snapshot
+    new: Snapshot
+    terms: list[Term]
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ class Extract:
     has_controls: bool = False  # such as a button
     canonical: str = ""  # as written
     noindex: bool = False
+    sections: Sequence[str] = ()  # the ids of its headings and the like
     matched: tuple[str, ...] = ()  # the selectors that found something
     forwards: bool = False  # whether a meta refresh leads on to another address
     cut_off: bool = False  # whether the document ends before its own end

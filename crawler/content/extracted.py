@@ -143,6 +143,15 @@ def unpack(packed: bytes, key: str | None = None) -> Content | None:
     )
 
 
+def lines_only(packed: bytes) -> tuple[list[str], bytes]:
+    """The texts of the lines and their regions, in a fraction of the time that `unpack` takes."""
+    # Inside a JSON string a quotation mark is escaped, so none of these can be a page's own text.
+    start = packed.index(b',"lines":{"texts":') + len(b',"lines":{"texts":')
+    end = packed.index(b'],"levels":[', start) + 1
+    regions = packed.index(b'},"regions":"', end) + len(b'},"regions":"')
+    return json.loads(packed[start:end]), bytes.fromhex(packed[regions : packed.index(b'"', regions)].decode())
+
+
 def _listing(fields: dict[str, Any]) -> Listing:
     items = [
         Record(key, title, url, own, tuple(lines), counter) for key, title, url, own, lines, counter in fields["items"]

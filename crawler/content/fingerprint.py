@@ -26,7 +26,10 @@ class Judge(Protocol):
 
     signed_in: bool
 
-    def fails(self, source: str, anchors: Collection[Anchor]) -> Anchors: ...
+    def placed_anchors(self, page: Page) -> list[tuple[Anchor, bool]]:
+        """Each with whether it stands in the main content."""
+
+    def fails(self, source: str, anchors: Collection[Anchor], placed: Iterable[tuple[Anchor, bool]]) -> Anchors: ...
 
     def follows(self, url: str) -> bool:
         """Whether a target may be asked for."""
@@ -52,7 +55,8 @@ def read_page(
     """
     page.check_whole()
     check_link_count(len(page.linked))
-    anchors = judge.fails(page.url, page.linked)
+    placed, cited = judge.placed_anchors(page), page.cited_sections()
+    anchors = judge.fails(page.url, page.linked, placed)
     onward = _onward(page, anchors, judge)
     body = body_digest(page.response.body)
     text_digest = _digest([page.compared_title, page.compared_text])
@@ -80,6 +84,8 @@ def read_page(
         # Across an edit or an upgrade, a page with the same fingerprint has not changed.
         fingerprint = _digest([fingerprint, repr(offers[0])])
     marked = sorted(" ".join((*anchor, *failed)) for anchor, failed in anchors.items() if failed or anchor[2])
+    # A citation can be seen to break only if a new version is stored when a section or a fragment goes.
+    marked += [*page.extract.sections, *sorted(" ".join([target, *sections]) for target, sections in cited.items())]
     pictured = ["screenshot"] if page.response.screenshot else []
     summary = Summary(
         title=page.title[:MAX_LABEL],
@@ -106,7 +112,11 @@ def read_page(
         if page.extract.region or page.rules.select_text
         else None
     )
-    return ParsedPage(summary, page.format, *digests, anchors, len(page.text), *signs, values, extras, compared)
+    in_main = {anchor[0] for anchor, is_main in placed if is_main}
+    placings = {target: (target in in_main, cited.get(target, [])) for target in in_main.union(cited)}
+    return ParsedPage(
+        summary, page.format, *digests, anchors, len(page.text), *signs, values, extras, compared, placings
+    )
 
 
 def _onward(page: Page, anchors: Anchors, judge: Judge) -> dict[str, tuple[str, ...]]:

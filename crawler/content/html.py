@@ -43,6 +43,8 @@ _NESTING = _STRUCTURAL | {
 }
 _CONTAINER_IDS = frozenset(_TAG_IDS[tag] for tag in _CONTAINERS)
 _LINKS = "a[href], area[href], frame[src], iframe[src], meta[http-equiv][content]"
+_SECTIONS = "[id]:is(h1, h2, h3, h4, h5, h6, section, dt, dfn, a:not([href])), a[name]"
+_NAMED = {"id": "[id]", "name": "a[name]"}
 _REFRESH = re.compile(r"""(?is)\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""")
 _VOID = re.compile("area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr")
 _XML_ONLY = re.compile(
@@ -78,6 +80,7 @@ def extract_html(
     page.has_password = tree.css_first('input[type="password" i]') is not None
     page.has_scripts = tree.css_first("script") is not None
     page.has_controls = tree.css_first(CONTROLS) is not None
+    page.sections = [node.id or node.attributes.get("name") or "" for node in tree.css(_SECTIONS)]
     _read_declarations(tree.head or root, page)
     # Selectors are matched first, against the tree as it was parsed.
     anchors, (hidden, closed) = tree.css(_LINKS), hidden_and_closed(tree)
@@ -137,6 +140,12 @@ def _read_declarations(head: LexborNode, page: Extract) -> None:
             page.forwards = _link(node) is not None
         else:
             page.noindex |= bool(re.search(r"(?i)\b(noindex|none)\b", attributes.get("content") or ""))
+
+
+def ids_in(tree: LexborHTMLParser) -> set[str]:
+    """All that a link's fragment can name."""
+    named = (node.attributes.get(name) for name in ("id", "name") for node in tree.css(_NAMED[name]))
+    return {name.strip() for name in named if name}
 
 
 def refresh_target(content: str) -> str:

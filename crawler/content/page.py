@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from io import BytesIO
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Any
 
 import re2
@@ -23,9 +23,10 @@ from crawler.content.regions import Regions
 from crawler.content.text import Line, lines, words
 from crawler.errors import FetchError
 from crawler.records import Anchor, Response
-from crawler.urls import Urls, is_web, origin_of, rebased
+from crawler.urls import Urls, is_web, origin_of, rebased, section_named
 
 MAX_UNPACKED = 50 * 2**20  # the most that the sitemap protocol allows
+MAX_FRAGMENT = 300  # characters
 _META = re.compile(rb"(?i)<meta(?=[\s/])")
 _XHTML_END = re.compile(r"(?i)</(?:[\w.-]+:)?html\s*>")
 
@@ -234,6 +235,25 @@ class Page:
                 link = target[0], _without(patterns, label) if patterns else label
                 by_link[link] = max(place, by_link.get(link, place))
         return Regions(texts, by_line, by_link, self.extract.muted, self.extract.unannouncing)
+
+    @cached_property
+    def placed_anchors(self) -> list[tuple[Anchor, bool]]:
+        """Each compared anchor, with whether it stands in the main content. Where that is not known, it does."""
+        links, regions = (self.extract.region or self.extract).links, self.extract.link_regions or repeat(Region.MAIN)
+        return [
+            ((target[0], label, rel), region > Region.TEMPLATE)
+            for (href, label, rel), region in zip(links, regions, strict=False)
+            if (target := self._target(href))
+        ]
+
+    def cited_sections(self) -> dict[str, list[str]]:
+        """The fragments of its links to other pages, by target."""
+        found: dict[str, set[str]] = {}
+        for href in {href for href, _, _ in self.extract.links if "#" in href[1:]}:
+            target, section = self._target(href), section_named(href.partition("#")[2].strip())
+            if target and target[0] != self.url and 0 < len(section) <= MAX_FRAGMENT:
+                found.setdefault(target[0], set()).add(section)
+        return {target: sorted(sections) for target, sections in found.items()}
 
     @property
     def layout(self) -> Layout:

@@ -32,3 +32,12 @@ UNWIND based AS one
 WITH one[0] AS b, one[1] AS digest
 MATCH (base:Body:Webdelta {digest: digest, watch: b.watch}) USING INDEX SEEK base:Body(digest)
 CREATE (b)-[:BASED_ON]->(base)
+
+//: many
+// The bodies with these $digests and all their bases, each once.
+UNWIND $digests AS digest
+MATCH (b:Body:Webdelta {digest: digest, watch: $watch}) USING INDEX SEEK b:Body(digest)
+UNWIND [b] + [(b)-[:BASED_ON]->(base) | base] + [(b)-[:BASED_ON]->()-[:BASED_ON]->(base) | base] AS body
+WITH DISTINCT body
+WITH [body.digest, body.data, [(body)-[:BASED_ON]->(base) | base.digest][0]] AS row
+//+ rows.bundled

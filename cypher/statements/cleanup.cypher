@@ -11,7 +11,7 @@ MATCH (p) WHERE elementId(p) = id
 MATCH (p)-[l:LINKS_TO]->()
 WITH collect(CASE WHEN l.since >= $n THEN l END) AS new,
   collect(CASE WHEN l.since < $n AND l.until >= $n THEN l END) AS closed
-FOREACH (l IN closed | REMOVE l.until)
+FOREACH (l IN closed | REMOVE l.until, l.until_date)
 FOREACH (l IN new | DELETE l)
 
 //: find_nodes
@@ -22,7 +22,7 @@ RETURN elementId(x) AS id
 //: revert_nodes
 UNWIND $rows AS id
 MATCH (x) WHERE elementId(x) = id
-REMOVE x.until, x.first_seen
+REMOVE x.until, x.until_date, x.first_seen
 WITH x WHERE NOT x:Page AND coalesce(x.since, $n) >= $n
 OPTIONAL MATCH (x)-[:HAS_VALIDATOR]->(v)
 DETACH DELETE v, x

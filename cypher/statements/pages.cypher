@@ -26,13 +26,13 @@ RETURN known + made AS ids
 //: close
 //+ rows
 MATCH (x) WHERE elementId(x) = row
-SET x.until = part.n
+SET x.until = part.n, x.until_date = CASE WHEN x:Document THEN date(part.date) END
 
 //: documents
 //+ rows
 MATCH (p) WHERE elementId(p) = row.page
 SET p.first_seen = coalesce(p.first_seen, part.n)
-CREATE (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: part.watch, since: part.n}),
+CREATE (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: part.watch, since: part.n, since_date: date(part.date)}),
   (d)-[:HAS_VALIDATOR]->(v:Validator:Webdelta {watch: part.watch})
 SET d += row.document, v += row.validator,
   d.fetched_at = CASE WHEN row.fetched_at IS NOT NULL THEN datetime({epochMillis: row.fetched_at}) END
@@ -66,18 +66,27 @@ SET s += row[1]
 //: close_links
 //+ rows
 MATCH ()-[l]->() WHERE elementId(l) = row
-SET l.until = part.n
+SET l.until = part.n, l.until_date = date(part.date)
 WITH l WHERE l.since = l.until
 DELETE l
 
 //: links
 //+ rows
 MATCH (p) WHERE elementId(p) = row[0]
+WITH p, row, part.n AS n, date(part.date) AS day
 UNWIND row[1] AS link
 MATCH (t) WHERE elementId(t) = link[0]
 CREATE (p)-[:LINKS_TO {
-  since: part.n, label: link[1], hrefs: link[2], labels: link[3], rels: link[4], fails: link[5]
+  since: n, since_date: day, label: link[1], region: CASE WHEN link[2] THEN 'main' ELSE 'template' END,
+  fragments: link[3], labels: link[4], fails: link[5], hrefs: link[6], rels: link[7],
+  first_linked: coalesce(date(link[8]), day)
 }]->(t)
+
+//: place_links
+// Those that an earlier release stored, with no region.
+//+ rows
+MATCH ()-[l]->() WHERE elementId(l) = row[0]
+SET l.region = CASE WHEN row[1] THEN 'main' ELSE 'template' END, l.fragments = row[2]
 
 //: snapshot
 // The rows are its starts.
@@ -96,7 +105,8 @@ UNWIND $keys AS key
 MATCH (p:Page {key: key})-[l:LINKS_TO]->(t)
 USING INDEX SEEK p:Page(key)
 WHERE l.until IS NULL
-WITH [p.url, t.url, elementId(l), l.hrefs, coalesce(l.labels, [l.label]), l.rels, l.fails] AS row
+WITH [p.url, t.url, elementId(l), l.hrefs, coalesce(l.labels, [l.label]), l.rels, l.fails,
+  l.region = 'main', l.fragments, toString(l.first_linked)] AS row
 //+ rows.bundled
 
 //: linking_to

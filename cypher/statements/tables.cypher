@@ -34,7 +34,7 @@ RETURN collect(DISTINCT url) AS urls
 //: bound
 //+ tuples
 UNWIND range(0, size(t.variables) - 1) AS i
-RETURN t.variables[i] AS variable, count(DISTINCT t.bindings[i]) AS pages
+RETURN t.variables[i] AS variable, collect(DISTINCT t.bindings[i]) AS pages
 
 //: holding
 // The tuples of one side that hold any of $urls, or all of them if that is null.
@@ -224,3 +224,22 @@ WITH collect(DISTINCT url) AS relevant, collect(links)[0] AS links
 UNWIND [link IN links WHERE link.source IN relevant] AS link
 RETURN link.source AS source, link.target AS target, link.status AS status
 ORDER BY source, target
+
+//: cited
+// The sections that links cite on the pages whose version differs between the two sides.
+MATCH (p)-[:HAS_VERSION]->(d:Document:Webdelta {watch: $watch}) USING INDEX SEEK d:Document(watch, since)
+WHERE d.since > $old_number AND CURRENT(d, $new_number)
+  AND EXISTS { (p)-[:HAS_VERSION]->(before) WHERE CURRENT(before, $old_number) }
+MATCH (p)<-[l:LINKS_TO]-() WHERE l.fragments IS NOT NULL AND CURRENT(l, $new_number)
+UNWIND l.fragments AS fragment
+WITH p, collect(DISTINCT fragment) AS fragments
+WITH [p.url, fragments] AS row
+//+ rows.bundled
+
+//: citing
+// Each of $lost is the key of a page, and the sections that it no longer has.
+UNWIND $lost AS lost
+MATCH (source)-[l:LINKS_TO]->(p:Page {key: lost[0]}) USING INDEX SEEK p:Page(key)
+WHERE CURRENT(l, $new_number)
+UNWIND [fragment IN l.fragments WHERE fragment IN lost[1]] AS fragment
+RETURN source.url AS source, p.url AS target, fragment ORDER BY source, target, fragment

@@ -4,6 +4,8 @@ A pattern searches from each source by itself, and under a lower bound above 1 i
 slow (docs/performance.md), the connectivity is left to the search that finds the routes.
 """
 
+from collections.abc import Set
+
 from cypher.model import Alternative, Connectivity, Query
 from graphstore.matching.graph import Graph, StoredGraph
 
@@ -17,6 +19,12 @@ def has_pattern(edge: Connectivity) -> bool:
     return edge.least <= 1 or edge.most <= DEEPEST
 
 
+def _is_too_slow(graph: StoredGraph, edge: Connectivity, sources: Set[str], cuts: int) -> bool:
+    # Single hops from different pages share no link, so together they cost one search.
+    searches = cuts * (len(sources) if edge.most > 1 else 1)
+    return searches > 1 and searches * graph.links > PATTERN_BUDGET
+
+
 class Patterns:
     """Runs the path patterns of one alternative."""
 
@@ -25,6 +33,12 @@ class Patterns:
         self._graph = graph if isinstance(graph, StoredGraph) else None
         self._query = query
         self._edges = [edge for edge in option.connectivities if has_pattern(edge)]
+
+    def sources_joined(self, edge: Connectivity, sources: Set[str], targets: Set[str]) -> set[str] | None:
+        """None if that is left to the search."""
+        if self._graph is None or not has_pattern(edge) or _is_too_slow(self._graph, edge, sources, 1):
+            return None
+        return self._graph.joined(self._query, edge, sources, targets)[0]
 
     def narrow(self, pages: dict[str, set[str]], fixed: str | None, cuts: int) -> Connectivity | None:
         """Keep in `pages` those that every pattern joins. Returns the connectivity that left none, if one did.
@@ -36,9 +50,7 @@ class Patterns:
         pending = [edge for edge in self._edges if fixed in (None, edge.source, edge.target)]
         while pending:
             edge = pending.pop(0)
-            # Single hops from different pages share no link, so together they cost one search.
-            searches = cuts * (len(pages[edge.source]) if edge.most > 1 else 1)
-            if searches > 1 and searches * self._graph.links > PATTERN_BUDGET:
+            if _is_too_slow(self._graph, edge, pages[edge.source], cuts):
                 continue
             sources, targets = self._graph.joined(self._query, edge, pages[edge.source], pages[edge.target])
             if not sources:

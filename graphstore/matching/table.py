@@ -10,10 +10,12 @@ from cypher.model import Alternative, Connectivity, Query
 from graphstore.database import Database
 from graphstore.matching.graph import Graph, StoredGraph
 from graphstore.matching.nearest import Nearest
+from graphstore.matching.negations import Doubt, ruled_out
 from graphstore.matching.patterns import Patterns
 from graphstore.matching.search import Route, Search
 from graphstore.matching.solutions import Solution, Solver
 from graphstore.schema import key
+from graphstore.tables import StoredTable
 
 
 class Match:
@@ -56,7 +58,7 @@ class Table:
     dead_ends: list[str] = field(default_factory=list)  # for each alternative with no match, why
 
 
-def web_table(graph: Graph, query: Query) -> Table:
+def web_table(graph: Graph, query: Query, doubt: Doubt | None = None) -> Table:
     table = Table()
     search = Search(graph, query)
     everything = graph.satisfying([])
@@ -64,7 +66,12 @@ def web_table(graph: Graph, query: Query) -> Table:
     best: dict[tuple[str, str], tuple[tuple[int, int], Match]] = {}
     for option in query.alternatives:
         pages = {name: _candidates(graph, query, option, name, everything) for name in option.variables}
-        solver, solved = Solver(Patterns(graph, query, option), search, option), False
+        patterns, ruling = Patterns(graph, query, option), None
+        for edge in option.negations:
+            sources, targets = pages[edge.source], _candidates(graph, query, option, edge.target, everything)
+            pages[edge.source] = sources - ruled_out(patterns, search, edge, sources, targets, doubt or Doubt())
+            ruling = edge if sources and not pages[edge.source] else ruling
+        solver, solved = Solver(patterns, search, option), False
         for solution in solver.solutions(Solution(dict(pages))) if all(pages.values()) else []:
             solved = True
             nearest = Nearest(graph.db, search, option, solution, len(everything))
@@ -78,7 +85,8 @@ def web_table(graph: Graph, query: Query) -> Table:
                 ):
                     best[name, url] = rank, match
         if not solved:
-            table.dead_ends.append(_dead_end(graph, query, option, pages, solver.dead_end))
+            why = f"{ruling} holds of no page" if ruling else _dead_end(graph, query, option, pages, solver.dead_end)
+            table.dead_ends.append(why)
     table.matches = list({match.key: match for _, match in best.values()}.values())
     return table
 
@@ -94,15 +102,24 @@ def every_match(db: Database, watch: str, number: int, query: Query) -> Iterator
     def route(edge: Connectivity, bound: dict[str, str]) -> Route | None:
         return routes_from(edge, bound[edge.source]).get(bound[edge.target])
 
+    # The stored table has kept the answers that were in doubt.
+    stored = StoredTable(db, watch, number).bindings() if query.absent else {}
+
+    def allows(option: Alternative, bound: dict[str, str]) -> bool:
+        return all(route(edge, bound) for edge in option.connectivities) and not any(
+            routes_from(edge, bound[edge.source]).keys() & absent[edge.target] for edge in option.negations
+        )
+
+    absent = {name: graph.satisfying([p.label for p in query.about(name)]) for name in query.absent}
     for index, option in enumerate(query.alternatives):
         twins = [other for other in query.alternatives[:index] if set(other.variables) == set(option.variables)]
         compiled = all_matches(query, option, watch, number)
         for (urls,) in db.stream(compiled.text, **compiled.parameters):
             bound = dict(zip(option.variables, urls, strict=True))
+            if any(bound[edge.source] not in stored.get(edge.source, ()) for edge in option.negations):
+                continue
             # A match that two alternatives allow is still one match.
-            if not any(
-                twin.starts == option.starts and all(route(e, bound) for e in twin.connectivities) for twin in twins
-            ):
+            if not any(twin.starts == option.starts and allows(twin, bound) for twin in twins):
                 routes = tuple(
                     routes_from(edge, bound[edge.source])[bound[edge.target]] for edge in option.connectivities
                 )

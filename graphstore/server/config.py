@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from graphstore.errors import DatabaseError
+from graphstore.server import guide
 
 log = logging.getLogger("webdelta")
 
@@ -21,6 +22,11 @@ STYLE = Path(__file__).with_name("webdelta.grass")
 def browser_url(http: int) -> str:
     """By name, because Browser loads styles only from a short list of hosts."""
     return f"http://localhost:{http}/browser/"
+
+
+def browser_files() -> dict[str, bytes]:
+    """What the server is to serve beside Browser, by name."""
+    return {STYLE.name: STYLE.read_bytes(), guide.NAME: guide.markup().encode()}
 
 
 def neo4j_conf(bolt: int, http: int) -> str:
@@ -40,7 +46,8 @@ def neo4j_conf(bolt: int, http: int) -> str:
             f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: {_LOOPBACK}"
         ),
         # With autoComplete on, Browser draws every link between the nodes shown.
-        "browser.post_connect_cmd": f'config {{"autoComplete":false}}; style {browser_url(http)}{STYLE.name}',
+        "browser.post_connect_cmd": f'config {{"autoComplete":false}}; style {browser_url(http)}{STYLE.name}; '
+        f"{guide.CHOOSE_WATCH}; play {browser_url(http)}{guide.NAME}",
         # By default a file grows by up to 32 MB at a time.
         "db.store.files.preallocate": "false",
         # A text or list that does not fit its record takes whole blocks, of 120 bytes by default. Most here are short.

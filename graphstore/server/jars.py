@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib.resources import files
@@ -87,14 +87,15 @@ def _download(jars: list[Jar], folder: Path, progress: Callable[[str, int, int |
     return list(paths.values())
 
 
-def styled(browser: Path, style: Path) -> Path:
-    """A copy of Browser's jar that also serves a style. It is made once, or no archive of classes would fit it."""
-    copy = cache_folder() / "jars" / f"{browser.stem}-{hashlib.sha256(style.read_bytes()).hexdigest()[:8]}.jar"
+def extended(browser: Path, files: Mapping[str, bytes]) -> Path:
+    """A copy of Browser's jar that also serves these files. It is made once, or no class archive would fit it."""
+    copy = cache_folder() / "jars" / f"{browser.stem}-{hashlib.sha256(b''.join(files.values())).hexdigest()[:8]}.jar"
     with FileLock(copy.with_name(".lock")):
         if not zipfile.is_zipfile(copy):
             draft = Path(shutil.copyfile(browser, copy.with_suffix(".part")))
             with zipfile.ZipFile(draft, "a", strict_timestamps=False) as jar:
-                jar.write(style, f"browser/{style.name}")
+                for name, data in files.items():
+                    jar.writestr(f"browser/{name}", data)
             put_in_place(draft, copy)
     return copy
 

@@ -129,7 +129,8 @@ class LocalServer:
         for name in ("conf", "web"):
             (self.folder / name).mkdir(exist_ok=True)
         (self.folder / "conf" / "neo4j.conf").write_text(config.neo4j_conf(bolt, http), "utf-8")
-        paths = [jars.styled(path, config.STYLE) if path.name.startswith("neo4j-browser") else path for path in paths]
+        files = config.browser_files()
+        paths = [jars.extended(path, files) if path.name.startswith("neo4j-browser") else path for path in paths]
         # The class path is longer than a Windows command line may be.
         class_path = json.dumps(os.pathsep.join(map(str, paths)), ensure_ascii=False)
         (self.folder / "classpath").write_text(f"-cp {class_path}", "locale")

@@ -17,6 +17,7 @@ from tests.support.cases import matching_case, shape, shapes, take
 from webdelta.watch.policy import QueryPolicy
 
 SEEDS = range(4)
+SLOW_TO_PLAN = ("or", "not in a fork", "deep fork", "low diamond", "two starts")
 EXAMPLE = Path(__file__).parents[2] / "webdelta" / "example"
 
 
@@ -56,7 +57,7 @@ def test_the_web_table_agrees_with_the_oracle(tracker, name, tmp_path, monkeypat
 # Each takes Neo4j seconds to plan, and the shapes left out are parts of these.
 @pytest.mark.parametrize(
     "kind",
-    ["triangle", "or", *(pytest.param(k, marks=pytest.mark.long) for k in ("deep fork", "low diamond", "two starts"))],
+    ["triangle", "not or", *(pytest.param(k, marks=pytest.mark.long) for k in SLOW_TO_PLAN)],
 )
 def test_all_matches_and_the_explained_cypher_agree_with_the_oracle(tracker, cypher, name, tmp_path, kind):
     _, web, pattern = matching_case(kind, "all")
@@ -125,7 +126,7 @@ def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, 
     assert len(pairs) - len(alike) <= len(modified - {url for a, b in alike for url in set(a.pages) & set(b.pages)})
 
 
-@pytest.mark.parametrize(("kind", "seed"), list(product(("fork", "diamond", "or"), (1, 2))))
+@pytest.mark.parametrize(("kind", "seed"), list(product(("fork", "diamond", "not or"), (1, 2))))
 def test_an_edit_of_the_query_on_an_unchanged_site_is_no_change(tracker, name, tmp_path, kind, seed):
     _, web, pattern = matching_case(kind, f"edit {seed}")
     for text in (matching_case("chain", seed)[2].text(), pattern.text()):

@@ -7,6 +7,7 @@ from itertools import pairwise, product
 from tests.support.site import page
 
 HOST = "https://site.test"
+ABSENT = "n"
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Web:
 
 @dataclass
 class Pattern:
-    """Each alternative is a list of (source, target, label or None, least, most)."""
+    """Each alternative is a list of (source, target, label or None, least, most). The target `n` stands after NOT."""
 
     starts: dict  # by variable, the URLs
     words: dict  # by variable, what its title contains
@@ -44,7 +45,8 @@ class Pattern:
         labels = {edge[2] for edges in self.alternatives for edge in edges} - {None}
         lines += [f'{label}[label] EQUALS "{label}"' for label in sorted(labels)]
         written = [
-            " AND ".join(f"{x}<{e or '-'}{{{m},{n}}}>{y}" for x, y, e, m, n in edges) for edges in self.alternatives
+            " AND ".join(f"{'NOT ' * (y == ABSENT)}{x}<{e or '-'}{{{m},{n}}}>{y}" for x, y, e, m, n in edges)
+            for edges in self.alternatives
         ]
         return "\n".join([*lines, " OR ".join(f"({edges})" for edges in written)])
 
@@ -82,6 +84,9 @@ SHAPES = {
     "triangle": [["ab", "bc", "bd", "cd"]],
     "two starts": [["ac", "bc", "cd"]],
     "or": [["ab", "bc"], ["ab", "bd"], ["ac"]],
+    "not": [["ab", "bn"]],
+    "not in a fork": [["ab", "bc", "cn", "bd"]],
+    "not or": [["ab", "bn"], ["ab", "bc"]],
 }
 TREES = ("chain", "fork", "deep fork")
 
@@ -116,7 +121,14 @@ def routes(web, edge):
 def matches(web, pattern):
     """Every match, as (bindings, {edge: route})."""
     found = []
-    for edges in pattern.alternatives:
+    for option in pattern.alternatives:
+        edges = [edge for edge in option if edge[1] != ABSENT]
+        barred = {
+            (edge[0], source)
+            for edge in set(option) - set(edges)
+            for source, target in routes(web, edge)
+            if pattern.words.get(ABSENT, "") in web.titles[target]
+        }
         variables = sorted({v for edge in edges for v in edge[:2]})
         chains = {edge: routes(web, edge) for edge in edges}
         pools = [
@@ -129,7 +141,9 @@ def matches(web, pattern):
         ]
         for urls in product(*pools):
             bound = dict(zip(variables, urls, strict=True))
-            if all((bound[edge[0]], bound[edge[1]]) in chains[edge] for edge in edges):
+            if barred.isdisjoint(bound.items()) and all(
+                (bound[edge[0]], bound[edge[1]]) in chains[edge] for edge in edges
+            ):
                 found.append((bound, {edge: chains[edge][bound[edge[0]], bound[edge[1]]] for edge in edges}))
     return found
 

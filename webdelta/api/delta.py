@@ -7,7 +7,17 @@ from typing import Any
 
 from crawler.content.extracted import Content
 from graphstore import watches
-from graphstore.records import BrokenLink, Change, Edit, LinkChange, SiteWideEdit, TuplePair, UnknownPage, WebTuple
+from graphstore.records import (
+    BrokenCitation,
+    BrokenLink,
+    Change,
+    Edit,
+    LinkChange,
+    SiteWideEdit,
+    TuplePair,
+    UnknownPage,
+    WebTuple,
+)
 from webdelta.changes import filters
 from webdelta.changes.paragraphs import Passage, passages_of
 from webdelta.diff.algebra import WebTable
@@ -43,11 +53,11 @@ class Delta:
 
     @property
     def pages(self) -> list[Change]:
-        return self.record.pages
+        return self._compared.pages
 
     @property
     def site_wide(self) -> list[SiteWideEdit]:
-        return self.record.site_wide
+        return self._compared.site_wide
 
     @property
     def baseline(self) -> int:
@@ -60,6 +70,10 @@ class Delta:
     @property
     def broken_links(self) -> list[BrokenLink]:
         return self.record.broken_links
+
+    @property
+    def broken_citations(self) -> list[BrokenCitation]:
+        return self.record.broken_citations
 
     @cached_property
     def links(self) -> list[LinkChange]:

@@ -98,11 +98,11 @@ def changes(
 
     if isinstance(name, str) and not group:
         return wanted.under(policy_of(db, name)).run(period(db, name, since, until))
-    named = _named(db, [name] if isinstance(name, str) else name or (), group)
+    asked = named(db, [name] if isinstance(name, str) else name or (), group)
     changed = watches.changed(db, *span(since, until))
     found: list[tuple[list[Change], set[int]]] = []
     refusals: list[WebdeltaError] = []
-    for watch in sorted(named, key=lambda one: one.name not in changed):
+    for watch in sorted(asked, key=lambda one: one.name not in changed):
         if watch.name not in changed and (found or len(refusals) > 100):
             break
         try:
@@ -126,7 +126,7 @@ def items(db: Database, name: str, at: Reference, since: Reference, where: str) 
         found = list(items_at(db, name, policy, taken))
     else:
         earlier = references.at_or_first(db, watches.find(db, name), since, taken)
-        changes = compare.between(db, name, earlier, taken).record.pages
+        changes = compare.between(db, name, earlier, taken).pages
         found = sorted(
             (item for change in changes for item in change.items), key=lambda item: CHANGES.index(str(item.change))
         )
@@ -158,7 +158,8 @@ def trends(
 def preview(db: Database, name: str, query: str) -> Preview:
     newest, policy = references.one(db, watches.find(db, name), None), QueryPolicy(parse(query))
     side = TableLoader(db, name, policy, newest.live, newest.reading, reparse=True).of(newest)
-    return Preview(dict.fromkeys(policy.query.variables, 0) | side.bound(), len(side.unreadable()))
+    bound = side.bindings()
+    return Preview({name: len(bound.get(name, ())) for name in policy.query.variables}, len(side.unreadable()))
 
 
 def policy_of(db: Database, name: str) -> QueryPolicy:
@@ -175,7 +176,7 @@ def other_query(connection: Connection, query: str | Path | Query | None) -> Que
     return definition.definition(query, {}, Secrets(connection.home))
 
 
-def _named(db: Database, names: Sequence[str], group: str | None) -> list[WatchInfo]:
+def named(db: Database, names: Sequence[str], group: str | None) -> list[WatchInfo]:
     found = [watches.find(db, name) for name in dict.fromkeys(names)] or watches.all_watches(db)
     if not group:
         return found

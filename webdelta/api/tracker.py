@@ -32,6 +32,7 @@ from webdelta.api import (
     lessons,
     maintenance,
     notices,
+    phrases,
     queries,
     service,
     snapshots,
@@ -53,10 +54,12 @@ from webdelta.diff.conditions import Texts
 from webdelta.diff.picker import Picker
 from webdelta.diff.references import Reference
 from webdelta.diff.rule_preview import Trial
+from webdelta.history.phrases import Found
 from webdelta.history.search import Changes
+from webdelta.history.site_map import SiteMap
 from webdelta.history.trends import Trends
 from webdelta.progress import Progress, no_progress
-from webdelta.records import Backfill, Imported, PageDiff, PageHistory, PageText, PlanStep, Verdict
+from webdelta.records import Backfill, DatedPage, Imported, PageDiff, PageHistory, PageText, PlanStep, Terms, Verdict
 from webdelta.render.pictures.explanation import Explanation
 from webdelta.storage.server import Server
 from webdelta.watch import named_destinations
@@ -319,6 +322,22 @@ class Tracker:
         self, *names: str, value: Texts = None, page: Texts = None, since: When | None = None, until: When | None = None
     ) -> Trends:
         return queries.trends(self._db, names, value, page, since, until)
+
+    def find(self, name: Texts, phrase: str, *, group: str | None = None) -> Found:
+        """From when until when each page held a phrase: in one watch, in several, in a group, or with None in all."""
+        return phrases.find(self._db, name, group, phrase)
+
+    def terms(self, name: str, *, since: Reference = None, until: Reference = None) -> Terms:
+        """The words and phrases that the pages have gained and lost, by default from the first snapshot to the last."""
+        return phrases.terms(self._db, name, since, until)
+
+    def dated(self, name: str, url: str, at: Reference = None) -> DatedPage:
+        """A page as it was, with the snapshot since which each paragraph had read so."""
+        return phrases.dated(self._db, name, url, at)
+
+    def site_map(self, name: str, snapshot: Reference = None, *, since: Reference = None) -> SiteMap:
+        """The pages and the links in their main content, with the changes of that snapshot or `since` another."""
+        return phrases.site_map(self._db, name, snapshot, since)
 
     def busiest(self, most: int, value: str = "") -> list[str]:
         """The watches with the most major changes, of those that keep `value` if that is given."""

@@ -138,7 +138,7 @@ def _of_archive(
 def _folders(policy: QueryPolicy, starts: Sequence[str]) -> list[str]:
     """Where the crawl is likely to go from its starts."""
     query = policy.query
-    if not any(edge.most for option in query.alternatives for edge in option.connectivities):
+    if not query.follows_links:
         return []
     if site_settings(query) and query.links:
         return [re.sub(r"[^/]*$", "", start.partition("?")[0]) for start in starts]

@@ -103,6 +103,7 @@ def parser() -> ArgumentParser:
     table = command("table", "queries:table", "print a snapshot's web table", formats=_DRAWN)
     table.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help=f"{_SNAPSHOT} (the newest)")
     table.add_argument("--all", action="store_true", help="every match, not only the nearest tuples")
+    table.add_argument("--map", action="store_true", help="all links in the pages' main content instead, as GraphML")
     _other_query(table)
 
     join = command("join", "queries:join", "join two snapshots' web tables", formats=_LISTED)
@@ -170,15 +171,21 @@ def parser() -> ArgumentParser:
     items.add_argument("--since", metavar="DATE", help="only those that came, went or changed since then")
     items.add_argument("--where", metavar="PREDICATES", help="such as 'title CONTAINS \"kettle\" AND price < 30'")
 
+    find = command("find", "queries:find", "say from when until when each page held a phrase", False, (*_LISTED, "svg"))
+    find.add_argument("names", nargs="*", metavar="NAME", help="one watch or several (all)")
+    find.add_argument("phrase", metavar="PHRASE", help="in quotes, if it has several words")
+    find.add_argument("--group", metavar="NAME", help="the watches of this group")
+
     history = command("history", "queries:history", "follow one page through its versions and moves", formats=_LISTED)
     history.add_argument("url", metavar="URL", help="the page's URL or path")
 
     trends = command(
-        "trends", "queries:trends", "show change rates, or how a value moved", False, (*_LISTED, "svg", "html")
+        "trends", "queries:trends", "show change rates, how a value moved, or terms", False, (*_LISTED, "svg", "html")
     )
     trends.add_argument("names", nargs="+", metavar="NAME", help="one watch, or several to compare")
     trends.add_argument("--value", action="append", metavar="NAME", help="a VALUE of the query")
     trends.add_argument("--page", action="append", metavar="TEXT", help="with --value: pages with this in URL or title")
+    trends.add_argument("--terms", action="store_true", help="the words and phrases that the pages gained and lost")
     _period(trends)
 
     algebra = command("algebra", "queries:algebra", "combine web tables", False, _DRAWN)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 MAIN_COMMANDS = "up demo add edit list snapshot diff changes items"
 COMMAND_GROUPS = {
-    "read the past": "show history log trends compare export",
+    "read the past": "find show history log trends compare export",
     "ask of the graph": "table join algebra cypher explain",
     "manage watches": "pause resume remove import apply backfill test-notice",
     "run a service": "run serve account db",

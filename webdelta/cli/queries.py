@@ -1,5 +1,6 @@
 """The commands that read: each calls the API, and prints the answer."""
 
+import shlex
 from argparse import Namespace
 from typing import Any
 
@@ -10,13 +11,14 @@ from webdelta.cli.output import PAGE, SNAPSHOT, WEIGHT, Output
 from webdelta.records import CHANGES
 from webdelta.render.data import as_json
 from webdelta.render.data.as_json import fields_of
-from webdelta.render.data.as_rows import tuple_columns
+from webdelta.render.data.as_rows import SPAN, TERM, tuple_columns
 from webdelta.render.data.feed import atom
 from webdelta.render.text import history as history_text
 from webdelta.render.text import listings, verdict
 from webdelta.render.text.items import item_columns, item_lines
 from webdelta.render.text.page import page_lines
-from webdelta.text import caught, columns, safe, when
+from webdelta.render.text.phrases import span_lines, term_lines
+from webdelta.text import caught, columns, counted, safe, when
 from webdelta_errors import WebdeltaError
 
 _CHANGE = f"snapshot taken_at {PAGE} values excerpt {WEIGHT}"
@@ -39,6 +41,11 @@ def demo(tracker: Tracker, options: Namespace, out: Output) -> None:
 def table(tracker: Tracker, options: Namespace, out: Output) -> None:
     if options.all and out.format in PICTURES:
         raise WebdeltaError("A picture shows the nearest tuples, so it does not go with --all.")
+    if options.map:
+        if options.all or options.query or out.format not in ("text", "graphml"):
+            raise WebdeltaError("--map writes GraphML, and does not go with --all or --query.")
+        out.write(tracker.site_map(options.name, options.snapshot).graph().graphml())
+        return
     out.table(tracker.table(options.name, options.snapshot, options.all, query=options.query))
 
 
@@ -112,7 +119,21 @@ def history(tracker: Tracker, options: Namespace, out: Output) -> None:
     out.show(parts, history_text.history_lines(found, tracker.log(name, pruned=True)), "changes", _CHANGE)
 
 
+def find(tracker: Tracker, options: Namespace, out: Output) -> None:
+    found = tracker.find(options.names, options.phrase, group=options.group)
+    for watch, numbers in found.pruned.items():
+        out.tell(f"{watch}: {counted(len(numbers), 'snapshot')} pruned. What stood only there cannot be found.")
+    if out.format == "svg":
+        out.write(found.svg())
+    else:
+        text = span_lines(found.spans, found.counts, out.paint)
+        out.show({"spans": found.spans, "pruned": found.pruned}, text, "spans", SPAN)
+
+
 def trends(tracker: Tracker, options: Namespace, out: Output) -> None:
+    if options.terms:
+        _terms(tracker, options, out)
+        return
     trends = tracker.trends(*options.names, **given(options, "value", "page", "since", "until"))
     if out.format in ("html", "svg"):
         out.write(trends.report() if out.format == "html" else trends.svg())
@@ -151,6 +172,15 @@ def log(tracker: Tracker, options: Namespace, out: Output) -> None:
     snapshots = [snapshot for snapshot in every if options.pruned or not snapshot.pruned]
     text = listings.log_lines(options.name, snapshots, [s.number for s in every if s.pruned])
     out.show({"snapshots": snapshots}, text, "snapshots", SNAPSHOT)
+
+
+def _terms(tracker: Tracker, options: Namespace, out: Output) -> None:
+    if options.names[1:] or options.value or options.page or out.format in ("html", "svg"):
+        raise WebdeltaError("--terms lists the terms of one watch. It does not go with --value, --page or a picture.")
+    found = tracker.terms(options.names[0], since=options.since, until=options.until)
+    out.show(fields_of(found), term_lines(found), "terms", TERM)
+    if found.terms and out.format == "text":
+        out.tell(safe(f"To see where and when: webdelta find {found.watch} {shlex.quote(found.terms[0].term)}"))
 
 
 def _show_version(tracker: Tracker, options: Namespace, out: Output) -> None:

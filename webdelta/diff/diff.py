@@ -18,6 +18,7 @@ from webdelta.changes.edits import judged_edits
 from webdelta.changes.pair import Pair
 from webdelta.changes.site_wide import key_of
 from webdelta.diff.algebra import WebTable, table_of
+from webdelta.diff.citations import broken_citations
 from webdelta.diff.contents import Ends, contents_of, ends_of, open_contents
 from webdelta.diff.load import describe, site_of
 from webdelta.records import CHANGES, SITE_WIDE, DeltaRecord, PageDiff, Surroundings, by_importance, parts_of
@@ -44,13 +45,25 @@ class Diff:
         self.watch = comparison.new.watch
 
     @cached_property
+    def _described(self) -> tuple[list[Change], list[SiteWideEdit]]:
+        return self._stored() if self.recorded else self._worked_out()
+
+    @property
+    def pages(self) -> list[Change]:
+        return self._described[0]
+
+    @property
+    def site_wide(self) -> list[SiteWideEdit]:
+        return self._described[1]
+
+    @cached_property
     def record(self) -> DeltaRecord:
-        comparison = self.comparison
-        pages, shared = self._stored() if self.recorded else self._worked_out()
+        comparison, (pages, shared) = self.comparison, self._described
         baseline = self.new.baseline if self.recorded else len(comparison.baseline)
         broken = comparison.broken_links() if self.new.broken or not self.recorded else []
         sides = (self.watch, comparison.old.watch, self.old, self.new)
-        return DeltaRecord(*sides, self.edited, baseline, pages, shared, comparison.unknown, broken)
+        citations = broken_citations(comparison, self.policy)
+        return DeltaRecord(*sides, self.edited, baseline, pages, shared, comparison.unknown, broken, citations)
 
     @property
     def has_nodes(self) -> bool:
@@ -60,7 +73,7 @@ class Diff:
     def whole(self, changes: Iterable[Change]) -> list[Change]:
         """With all of their edits and link changes, where a record was cut and the bodies remain."""
         found = {change.url: change for change in changes}
-        shared = {(edit.kind, edit.old, edit.new, edit.target) for edit in self.record.site_wide}
+        shared = {(edit.kind, edit.old, edit.new, edit.target) for edit in self.site_wide}
         with open_contents(self.comparison.sides, self.policy, self.comparison.retargets) as contents:
             for change, pair in contents.pairs([change for change in found.values() if change.cut]):
                 edits, links, _ = judged_edits(pair)
@@ -74,7 +87,7 @@ class Diff:
     def page(self, typed: str) -> PageDiff:
         """Between snapshots that have no record, the page is judged alone, which spares reading all the others."""
         url = self._ends(typed)[1]
-        change = next((page for page in self.record.pages if page.url == url), None) if self.recorded else None
+        change = next((page for page in self.pages if page.url == url), None) if self.recorded else None
         if change and (change.change == "modified" or change.moved_from):
             (change,) = self.whole([change])
             weight = change.significance, change.why, change.echoed_in
@@ -160,7 +173,7 @@ class Diff:
     def _ends(self, typed: str) -> Ends:
         for url in self.policy.pages_named(typed):
             held = [bool(side.titles([url])) for side in self.comparison.sides]
-            moved = any(held) and not all(held) and next((p for p in self.record.pages if p.url == url), None)
+            moved = any(held) and not all(held) and next((p for p in self.pages if p.url == url), None)
             if any(held):
                 return ends_of(moved) if moved and (moved.moved_from or moved.moved_to) else (url, url)
         raise NotFoundError(

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from crawler.errors import FetchError
 from crawler.records import Response, Status
 from crawler.redirects import MAX_REDIRECTS, REDIRECTS
-from crawler.urls import Urls, is_web, page_url
+from crawler.urls import Urls, is_web, page_url, section_named
 from webdelta.gate.contents import PageContents, contents_of
 
 # A visitor who follows a link to one of these finds nothing.
@@ -140,8 +140,6 @@ class Build:
 
 
 def has_anchor(contents: PageContents, fragment: str) -> bool:
-    """Whether a fragment leads somewhere. The top, a script's route and words to find need no element."""
-    fragment = fragment.partition(":~:")[0]
-    if not contents.is_html or fragment.lower() in ("", "top") or fragment in contents.ids:
-        return True
-    return fragment[0] in "/!" or "=" in fragment or unquote(fragment) in contents.ids
+    """Whether a fragment leads somewhere."""
+    section = section_named(fragment)
+    return not (contents.is_html and section) or not contents.ids.isdisjoint((section, unquote(section)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from w3lib.encoding import html_to_unicode
 
 from crawler.content import formats
-from crawler.content.html import refresh_target, xhtml_as_html
+from crawler.content.html import ids_in, refresh_target, xhtml_as_html
 from crawler.content.metadata import split_srcset
 from crawler.content.text import words
 from crawler.content.visibility import parsed
@@ -74,7 +74,7 @@ def _read_html(markup: str, page: PageContents) -> None:
     page.base, page.canonical = first("base", "href"), first('link[rel~="canonical" i]', "href")
     page.noindex |= any(map(_NOINDEX.search, values(_ROBOTS, "content")))
     page.forwards_to = refresh_target(first('meta[http-equiv="refresh" i]:not(body noscript *)', "content"))
-    page.ids = {*values("[id]", "id"), *values("a[name]", "name")}
+    page.ids = ids_in(tree)
     page.links = {*values("a[href], area[href]", "href"), *values("iframe, frame", "src")}
     page.assets = {*values(_LOADED, "src", "href", "poster", "data-src"), *values("object", "data")}
     page.assets.update(values('meta[property="og:image"]', "content"), *map(split_srcset, values("[srcset]", "srcset")))

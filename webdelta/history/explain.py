@@ -10,8 +10,7 @@ from webdelta.render.pictures.explanation import Explanation, MatchStep
 def explain(query: Query, watch: str | None) -> Explanation:
     settings = query.settings
     crawl = [f"Start {name} at {', '.join(start.values)}." for name, start in query.starts.items()]
-    connectivities = dict.fromkeys(edge for option in query.alternatives for edge in option.connectivities)
-    crawl += [_following(query, edge) for edge in connectivities if edge.most]
+    crawl += [_following(query, edge) for edge in query.edges if edge.most]
     hosts = "".join(f", {host}" for host in settings.host)
     crawl.append(f"Live, stay on the start URLs' hosts and their www. twins{hosts}.")
     robots = "ignored" if settings.ignore_robots else "obeyed"
@@ -28,7 +27,7 @@ def explain(query: Query, watch: str | None) -> Explanation:
         crawl,
         cypher,
         query.text,
-        [_step(query, edge) for edge in connectivities],
+        [_step(query, edge) for edge in query.edges],
     )
 
 
@@ -37,6 +36,8 @@ def _step(query: Query, edge: Connectivity) -> MatchStep:
         how = f"Searched hop by hop: with a lower bound above 1, a path pattern is too slow past {DEEPEST} links."
         return MatchStep(str(edge), how, statement("matching.forward"), {})
     how = f"$keys are the pages of {edge.source}, $urls those of {edge.target}, and $n is the snapshot."
+    if edge.negated:
+        how += f" The pages of {edge.source} that it gives are dropped."
     if edge.most > 1:
         how += (
             f" Searched hop by hop instead if {edge.source} has several pages, and their number times the snapshot's"
@@ -49,4 +50,4 @@ def _step(query: Query, edge: Connectivity) -> MatchStep:
 def _following(query: Query, edge: Connectivity) -> str:
     links = "1 link" if edge.most == 1 else f"up to {edge.most} links"
     only = f" satisfying {edge.link}" if edge.link in query.links else ""
-    return f"From each {edge.source}, follow {links}{only} to find {edge.target}."
+    return f"From each {edge.source}, follow {links}{only} to {'rule out' if edge.negated else 'find'} {edge.target}."

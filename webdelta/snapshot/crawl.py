@@ -12,6 +12,7 @@ from crawler.soft_errors import LAPSED
 from crawler.urls import host_of
 from crawler.walk import Crawl, crawl
 from cypher.values import ValueResult
+from graphstore.dates import day_of
 from graphstore.lease import Lease
 from graphstore.versions import SnapshotIndex, load_indexes
 from graphstore.watches import Head
@@ -84,11 +85,13 @@ class SnapshotCrawl:
                 lease.note_start()
                 source, captured_at = stack.enter_context(self._opened(secrets, previous))
                 crawled = Crawled(source, self._request.date(lease.watch, self._last, captured_at))
+                writer.date = day_of(crawled.taken_at)
                 with crawl(source, self._policy, previous, self._progress.waiting) as walk:
                     self._follow(walk, writer, crawled, all_parsed=not previous.same_query)
                     crawled.dropped = self._ask_for_dropped(walk, writer, previous, tables)
             self._progress("Storing", 0, None)
-            writer.finish(walk.starts, lambda url, anchors: self._policy.fails(url, walk.in_page_order(url, anchors)))
+            fails = self._policy.fails
+            writer.finish(walk.starts, lambda url, placed: fails(url, walk.in_page_order(url, placed), placed.items()))
         same_starts = set(walk.starts) == self._last_starts
         crawled.starts, crawled.signed_out = walk.starts, LAPSED in walk.statuses.values()
         crawled.same_graph, crawled.untouched = writer.same_graph and same_starts, writer.untouched and same_starts

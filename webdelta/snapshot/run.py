@@ -14,6 +14,7 @@ from graphstore import cleanup, snapshots, values, watches
 from graphstore.comparison import Comparison
 from graphstore.lease import Lease
 from graphstore.matching.graph import StoredGraph
+from graphstore.matching.negations import Doubt
 from graphstore.matching.table import Match, web_table
 from graphstore.records import Snapshot
 from graphstore.snapshots import PendingSnapshot
@@ -30,6 +31,8 @@ from webdelta.watch.policy import QueryPolicy
 from webdelta.watch.secrets import Secrets
 from webdelta_errors import Diagnostic, WebdeltaError
 from webdelta_errors.remedies import RunCommand, UseOption
+
+NEVER_READ = ("disallowed", "out_of_scope", "private_address")  # such a page decides nothing
 
 log = logging.getLogger("webdelta")
 
@@ -90,7 +93,9 @@ class SnapshotRun:
             crawl = SnapshotCrawl(lease, self._head, request, self.policy, self._progress)
             crawled = crawl.run(secrets, self._tables, last is not None and last.fresh_params == self._fresh, stack)
             unchanged = bool(last and last.tuples and crawled.untouched and last.live == request.live)
-            matches = None if last and last.tuples and crawled.same_graph else self._match(crawled)
+            # A negation also depends on which pages could not be read.
+            same_table = crawled.untouched if self.policy.query.absent else crawled.same_graph
+            matches = None if last and last.tuples and same_table else self._match(crawled)
             pending = PendingSnapshot(lease, self._record(crawled, matches), unchanged)
             if not (unchanged or lease.is_draft):
                 pending.state["host"] = host_of(crawled.starts[0][1])
@@ -116,12 +121,20 @@ class SnapshotRun:
         self._progress("Matching", 0, None)
         lease = self._lease
         graph = StoredGraph(lease.db, lease.watch, self._number, crawled.starts, lease.gatherer)
-        table = web_table(graph, self.policy.query)
+        table = web_table(graph, self.policy.query, self._doubt())
         if not table.matches:
             reasons = "; ".join(dict.fromkeys(table.dead_ends))
             cause = f"The query matches nothing: {reasons}. Loosen that part, or wait for such a page."
             log.warning(Diagnostic(cause, RunCommand("change the query", ("add", lease.watch, "FILE", "--replace"))))
         return table.matches
+
+    def _doubt(self) -> Doubt | None:
+        """A first snapshot has no earlier answer to keep, and nor has one after an edit."""
+        lease, last = self._lease, self._last
+        if not (self.policy.query.absent and last) or self._tables.edited(last):
+            return None
+        unread = StoredTable(lease.db, lease.watch, self._number).unreadable(but=NEVER_READ)
+        return Doubt(unread, StoredTable(lease.db, lease.watch, last.number).bindings())
 
     def _record(self, crawled: Crawled, matches: list[Match] | None) -> Snapshot:
         """As yet without its changes. With no `matches`, it has the web table of the last one."""

@@ -6,7 +6,7 @@ import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -109,11 +109,15 @@ def _write(file: IO[bytes], lines: Iterable[object]) -> None:
             packed.write(data)
 
 
-def _encoded(value: datetime | bytes) -> dict[str, str]:
-    return {"$time": value.isoformat()} if isinstance(value, datetime) else {"$bytes": b64encode(value).decode()}
+def _encoded(value: date | bytes) -> dict[str, str]:
+    if isinstance(value, date):
+        return {"$time" if isinstance(value, datetime) else "$date": value.isoformat()}
+    return {"$bytes": b64encode(value).decode()}
 
 
 def _decoded(value: dict[str, Any]) -> object:
     if "$time" in value:
         return datetime.fromisoformat(value["$time"])
+    if "$date" in value:
+        return date.fromisoformat(value["$date"])
     return b64decode(value["$bytes"]) if "$bytes" in value else value

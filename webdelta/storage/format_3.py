@@ -1,11 +1,14 @@
 """The migration to storage format 3: statuses get a kind, links lose the lists that say nothing, labels have one rule,
-changes get an importance and the text that search now looks in, and the watch keeps `all` as its default for `alert`.
+versions and links get dates, changes get an importance and the text that search now looks in, and the watch keeps `all`
+as its default for `alert`.
 
 Bodies stay as they are, each compressed alone. A page's current version gets its extracted content from the next crawl.
 """
 
+from functools import partial
+
 from cypher.statements import statement
-from graphstore import labels, watches
+from graphstore import dates, labels, watches
 from graphstore.batches import batches
 from graphstore.changes import History, properties
 from graphstore.database import Run
@@ -28,6 +31,7 @@ def migrate(lease: Lease, progress: Progress) -> None:
     for done, batch in enumerate(batches(pages, PAGES_AT_A_TIME)):
         progress(f"Upgrading {watch}", done * PAGES_AT_A_TIME, len(pages))
         lease.write_rows("format_3.shorten_links", batch)
+    dates.set_all(lease, partial(progress, f"Dating the links of {watch}"))
     lease.set(default_alert="all")
     for snapshot in watches.snapshots(db, watch):
         if snapshot.added or snapshot.removed or snapshot.modified:

@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from crawler.content import extracted
 from crawler.content.extracted import Content, Values
@@ -65,6 +65,7 @@ class QueryPolicy:
         predicates = [attributes.spelled_canonically(predicate, self.urls) for predicate in query.predicates]
         self._of_pages = [p for p in predicates if p.variable not in query.links]
         self._of_links = [p for p in predicates if p.variable in query.links]
+        self._tests_regions = any(p.attribute == "region" for p in self._of_links)
         # The pattern that `add NAME URL` writes keeps to a folder, but what a page frames is part of the page.
         self._frames_pass = bool(self._of_links) and site_settings(query) is not None
         self._asking = [p for p in predicates if _asks_for_files(p)]
@@ -107,7 +108,7 @@ class QueryPolicy:
 
     def read(self, url: str, response: Response) -> ParsedPage:
         keeps_content = self.keeps_content and len(response.body) <= MAX_CONTENT
-        page = self.page(url, response, with_regions=keeps_content)
+        page = self.page(url, response, with_regions=keeps_content or self._tests_regions)
         holds = tuple(p.label for p in self._of_pages if p.holds(attributes.of_page(page, p)))
         listing = listing_of(page) if self.keeps_content else Listing()
         read = (*self.query.values, *(self.query.offered if prices.offers_of(page) else ()))
@@ -129,10 +130,17 @@ class QueryPolicy:
 
     def content_key(self, url: str) -> str:
         """Stored content serves only a policy with the same key, which would extract it in the same way."""
-        query, rules = self.query, self._own_rules.get(url, self._rules)
+        return self._content_keys.get(url) or self._content_keys[""]
+
+    @cached_property
+    def _content_keys(self) -> dict[str, str]:
+        """By page, for those with rules of their own."""
+        query, keys = self.query, {}
         values = [*map(str, (*query.values, *query.watched))]
-        made_of = PARSER_VERSION, vars(rules), query.settings.ignore_param, query.settings.rendered, values
-        return hashlib.sha256(repr(made_of).encode()).hexdigest()[:16]
+        for url, rules in (self._own_rules | {"": self._rules}).items():
+            made_of = PARSER_VERSION, vars(rules), query.settings.ignore_param, query.settings.rendered, values
+            keys[url] = hashlib.sha256(repr(made_of).encode()).hexdigest()[:16]
+        return keys
 
     def without_rules(self) -> "QueryPolicy":
         """One that compares all of a page's text."""
@@ -157,13 +165,25 @@ class QueryPolicy:
         page = self.page(url, response)
         return page.title[:MAX_LABEL], attributes.value_of(page, value)
 
-    def fails(self, source: str, anchors: Collection[Anchor]) -> Anchors:
+    def placed_anchors(self, page: Page) -> list[tuple[Anchor, bool]]:
+        """What a watch does not compare counts as template, except for a predicate, which sees the page whole."""
+        rules = page.rules
+        if self._tests_regions and (rules.select or rules.ignore or rules.always_matters or rules.never_matters):
+            page = Page(page.url, page.response, self.urls, ContentRules(), with_regions=True)
+        return page.placed_anchors
+
+    def fails(self, source: str, anchors: Collection[Anchor], placed: Iterable[tuple[Anchor, bool]] = ()) -> Anchors:
         failed: Anchors = dict.fromkeys(anchors, ())
         for index, predicate in enumerate(self._of_links):
-            values = attributes.anchor_values(source, anchors, predicate.attribute)
-            wrong = {value for value in set(values) if not self._link_holds(index, value)}
-            for anchor, value in zip(anchors, values, strict=True):
-                if value in wrong and not (self._frames_pass and anchor[2] == FRAME):
+            if predicate.attribute == "region":
+                fitting = {one for one, is_main in placed if self._link_holds(index, "main" if is_main else "template")}
+                unfit = [anchor for anchor in anchors if anchor not in fitting]
+            else:
+                values = attributes.anchor_values(source, anchors, predicate.attribute)
+                wrong = {value for value in set(values) if not self._link_holds(index, value)}
+                unfit = [anchor for anchor, value in zip(anchors, values, strict=True) if value in wrong]
+            for anchor in unfit:
+                if not (self._frames_pass and anchor[2] == FRAME):
                     failed[anchor] = tuple(sorted({*failed[anchor], predicate.variable}))
         return failed
 

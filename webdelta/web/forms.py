@@ -101,7 +101,7 @@ def shown(query: Query) -> dict[str, str]:
     if site := site_settings(query):
         scope = "page" if not site.depth else "site" if site.whole_site else "section"
         texts |= {"scope": scope, "depth": "" if site.depth in (0, DEFAULT_DEPTH) else str(site.depth)}
-    elif not query.alternatives[0].connectivities:
+    elif not query.edges:
         texts |= {"scope": "page", "depth": ""}
     return texts
 

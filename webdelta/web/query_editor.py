@@ -1,5 +1,7 @@
 """A query as the editor draws it, and back to text. A drawing may be unfinished; its text then has an error."""
 
+from pathlib import Path
+
 from pydantic import BaseModel
 
 from cypher.model import Connectivity, Query
@@ -31,6 +33,7 @@ class Edge(BaseModel):
     link: str = ""
     least: int = 1
     most: int = 1
+    negated: bool = False
     alternative: int = 1
 
 
@@ -41,6 +44,12 @@ class Drawing(BaseModel):
     links: list[Variable] = []
     edges: list[Edge] = []
     settings: list[str] = []  # with values and comments: the lines that are not drawn
+
+
+def recipes() -> dict[str, str]:
+    """Queries to start from, by the title that is the first line of each file."""
+    files = (file.read_text("utf-8").split("\n", 1) for file in sorted(Path(__file__).with_name("recipes").iterdir()))
+    return {title.removeprefix("# "): text for title, text in files}
 
 
 def drawing_of(query: Query) -> Drawing:
@@ -59,12 +68,12 @@ def drawing_of(query: Query) -> Drawing:
     edges = [
         Edge(**vars(edge), alternative=number)
         for number, option in enumerate(query.alternatives, 1)
-        for edge in option.connectivities
+        for edge in option.edges
     ]
     # The drawing spells out the pattern that these stand for.
     settings = [line for line in query.settings.lines() if line.split()[0].partition("::")[2] not in PATTERN_SETTINGS]
     return Drawing(
-        pages=list(map(variable, query.variables)),
+        pages=list(map(variable, (*query.variables, *query.absent))),
         links=list(map(variable, query.links)),
         edges=edges,
         settings=[*map(str, query.values), *settings, *_comments(query.text)],
@@ -92,9 +101,7 @@ def lines_of(drawing: Drawing) -> list[tuple[str, str]]:
     last = None
     for index, edge in sorted(enumerate(drawing.edges), key=lambda item: item[1].alternative):
         joint = "" if last is None else "AND " if last == edge.alternative else "OR "
-        lines.append(
-            (joint + str(Connectivity(edge.source, edge.target, edge.link, edge.least, edge.most)), f"edge {index}")
-        )
+        lines.append((joint + str(Connectivity(**edge.model_dump(exclude={"alternative"}))), f"edge {index}"))
         last = edge.alternative
     return lines + [(line, "") for line in drawing.settings]
 

@@ -26,7 +26,8 @@ LEAST = {
         W/marked W/pages W/read W/versions /api/changes/{id} /api/inbox /api/keys /api/trends /api/unread /api/watches
         /apiW /apiW/changes /apiW/diff /apiW/history /apiW/page /apiW/pages /apiW/progress /apiW/show /apiW/snapshots
         /apiW/evidence /api/changes/{id}/evidence /apiW/screenshot /apiW/table /apiW/versions /apiW/view
-        /apiW/lessons W/report W/version W/items /apiW/items;
+        /apiW/lessons W/report W/version W/items /apiW/items
+        /find /api/find W/terms /apiW/terms W/dated /apiW/dated W/map /apiW/map;
         POST /account /changes/{id}/marks /read /sign-out /api/algebra /api/ask/{language} /api/cypher /api/inbox/read
         /api/keys /api/password /apiW/table;
         PATCH /api/changes/{id}; DELETE /api/keys/{id}""",

@@ -95,3 +95,14 @@ def test_no_work_is_dropped(app, tab, tracker, name, watch):
     tab.get_by_role("button", name="Save").click()
     expect(tab.get_by_role("alert")).to_be_in_viewport()
     assert tracker.watch(name).revision == 1
+
+
+def test_a_recipe_is_a_start_and_a_negation_is_drawn(app, tab, sound):
+    tab.goto(f"{app}/new/query")
+    tab.get_by_role("button", name="Pages that link to two kinds of page").click()
+    expect(tab.locator("#recipes")).to_be_hidden()
+    tab.locator(".label").last.click()
+    tab.get_by_label("There must be no such effects").check()
+    expect(tab.get_by_label("Query text")).to_have_value(re.compile("AND NOT drug<->effects"))
+    expect(tab.locator(".node.removed")).to_contain_text("no effects")
+    sound()

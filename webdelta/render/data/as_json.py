@@ -83,6 +83,7 @@ def delta_parts(delta: DeltaRecord, links: list[LinkChange], tables: dict[str, I
         "site_wide": delta.site_wide,
         "unknown": delta.unknown,
         "broken_links": delta.broken_links,
+        "broken_citations": delta.broken_citations,
         **tables,
     }
 

@@ -17,6 +17,9 @@ Columns = Mapping[str, Sequence[str]]  # by heading, the path of names that lead
 # In many countries a spreadsheet splits lines at semicolons, whatever is quoted, so a cell can begin after one too.
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@＝＋－＠])""")
 
+SPAN = "watch url title since until since_at until_at sentence moved_from maybe_earlier maybe_later"
+TERM = "term old new"
+
 
 def named(names: str) -> Columns:
     return {name: [name] for name in names.split()}

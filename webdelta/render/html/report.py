@@ -120,7 +120,8 @@ def report_data(delta: DeltaRecord, view: DeltaView, tables: dict[str, list[Tupl
             }
             for e in delta.site_wide[:50]
         ],
-        "broken": [[link.source, link.target, link.status] for link in delta.broken_links[:1000]],
+        "broken": [[link.source, link.target, link.status] for link in delta.broken_links[:1000]]
+        + [[one.source, f"{one.target}#{one.fragment}", "no such section"] for one in delta.broken_citations[:1000]],
     }
 
 

@@ -3,11 +3,11 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import accumulate
 
-from graphstore.records import Series
+from graphstore.records import Series, Snapshot
 from webdelta.records import Figures
 from webdelta.render.pictures.labels import told_apart
 from webdelta.text import figure, when, xml_text
@@ -46,6 +46,15 @@ def trend_chart(trends: Figures) -> str:
     return _chart(", ".join(trends.asked) + some, lines, steps=True)
 
 
+def count_chart(title: str, counts: Mapping[str, Sequence[tuple[Snapshot, int]]]) -> str:
+    """A line for each watch, or for those with the highest counts."""
+    highest = heapq.nlargest(MAX_LINES, counts, key=lambda watch: max((n for _, n in counts[watch]), default=0))
+    lines: list[tuple[str, Line]] = [
+        (watch, [(snapshot.taken_at.timestamp(), count) for snapshot, count in counts[watch]]) for watch in highest
+    ]
+    return _chart(title, lines, steps=True, are_counts=True)
+
+
 def _changes_chart(trends: Figures) -> str:
     counts: dict[str, Line] = {
         watch: [(s.taken_at.timestamp(), s.added + s.removed + s.modified) for s in snapshots]
@@ -54,7 +63,7 @@ def _changes_chart(trends: Figures) -> str:
     busiest = heapq.nlargest(MAX_LINES, counts, key=lambda watch: sum(count or 0 for _, count in counts[watch]))
     some = f": the {MAX_LINES} of {len(counts):,} watches that changed most" if len(counts) > MAX_LINES else ""
     lines = [(watch, line) for watch, line in counts.items() if watch in busiest]
-    return _chart(f"Changed pages in each snapshot{some}", lines, steps=False)
+    return _chart(f"Changed pages in each snapshot{some}", lines, steps=False, are_counts=True)
 
 
 def _numbers(series: Series) -> list[float]:
@@ -75,13 +84,13 @@ def _line(series: Series, dates: dict[int, float]) -> Iterator[tuple[float, floa
                 yield dates[until - 1], None
 
 
-def _chart(title: str, lines: list[tuple[str, Line]], steps: bool) -> str:
+def _chart(title: str, lines: list[tuple[str, Line]], steps: bool, are_counts: bool = False) -> str:
     times = [time for _, line in lines for time, _ in line]
     values = [value for _, line in lines for _, value in line if value is not None]
     parts = [f'<text x="16" y="26" font-weight="bold">{xml_text(title)}</text>']
     if not values:
         return _framed(title, [*parts, '<text x="16" y="56">There is no number to draw in this period.</text>'], 80)
-    ticks = _ticks(min(values) if steps else 0, max(values))
+    ticks = _ticks(0, max(*values, 4)) if are_counts else _ticks(min(values), max(values))
     first, last = min(times), max(times)
 
     def x(time: float) -> float:

@@ -80,11 +80,12 @@ def query_picture(query: Query) -> Picture:
 
     picture = Picture(" OR ".join(map(str, query.alternatives)))
     picture.boxes = {name: Box([name, *tests(name)], "bound") for name in query.variables}
+    picture.boxes |= {name: Box([f"no {name}", *tests(name)], "unchanged") for name in query.absent}
     for number, option in enumerate(query.alternatives, 1):
-        for edge in option.connectivities:
+        for edge in option.edges:
             hops = counted(edge.most, "link") if edge.least == edge.most else f"{edge.least} to {edge.most} links"
             alternative = f"({number})" if len(query.alternatives) > 1 else ""
-            label = " ".join(filter(None, (alternative, edge.link, hops)))
+            label = " ".join(filter(None, (alternative, "NOT" * edge.negated, edge.link, hops)))
             earlier = picture.arrows.get((edge.source, edge.target))
             picture.arrows[edge.source, edge.target] = f"{earlier}; {label}" if earlier else label
     picture.boxes |= {name: Box([f"link {name}", *tests(name)], "unchanged") for name in query.links}

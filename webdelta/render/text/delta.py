@@ -60,6 +60,8 @@ class DeltaText:
             yield paint(minor + ("." if self._everything else "; --all shows them."), "dim")
         broken = [f"{self._short(b.source)} → {self._short(b.target)} ({b.status})" for b in delta.broken_links]
         yield from self._section("Newly broken links", broken)
+        cited = [f"{self._short(c.source)} → {self._short(c.target)}#{c.fragment}" for c in delta.broken_citations]
+        yield from self._section("Links to a section that has gone", cited)
         unknown = [f"{self._short(page.url)}: {page.reason}" for page in delta.unknown]
         yield from self._section("Could not be checked, so kept as they were", unknown)
 

@@ -34,6 +34,9 @@ def delta_markdown(delta: DeltaRecord, view: DeltaView) -> str:
         "Items": [_item(item) for page in major for item in told_items(page)],
         "Site-wide edits": list(map(_site_wide, delta.site_wide)),
         "Newly broken links": [f"{_link('', b.source)} → {escaped(b.target)} ({b.status})" for b in delta.broken_links],
+        "Links to a section that has gone": [
+            f"{_link('', c.source)} → {escaped(f'{c.target}#{c.fragment}')}" for c in delta.broken_citations
+        ],
     }
     for heading, entries in lists.items():
         if entries:

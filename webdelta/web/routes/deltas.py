@@ -98,6 +98,7 @@ def version_page(context: Here, name: str, url: str, at: str) -> Response:
     so_far = [one for one in versions if one.since <= taken.number]
     since = tracker.log(name, pruned=True)[so_far[0].since - 1].taken_at if so_far else taken.taken_at
     links = {
+        "dated": f"{root}/dated?{urlencode({'url': url, 'at': taken.number})}",
         "newer": newer and newer[-1],
         "older": next((address(one.url, one.readable) for one in so_far[1:]), ""),
     }

@@ -13,7 +13,7 @@ from webdelta.watch.secrets import Secrets
 from webdelta.web import allowed_settings
 from webdelta.web.context import Here
 from webdelta.web.errors import ApiError, api_error
-from webdelta.web.query_editor import Drawing, drawing_of, lines_of, unjoined
+from webdelta.web.query_editor import Drawing, drawing_of, lines_of, recipes, unjoined
 from webdelta.web.roles import open_to
 
 router = APIRouter()
@@ -50,14 +50,15 @@ class Draft(BaseModel):
 @router.get("/new/query", include_in_schema=False)
 @open_to("editor")
 def new_query_page(context: Here) -> Response:
-    return context.page("editor.html", others=[watch.name for watch in context.tracker.watches() if watch.published])
+    others = [watch.name for watch in context.tracker.watches() if watch.published]
+    return context.page("editor.html", others=others, recipes=recipes())
 
 
 @router.get("/watches/{name}/query", include_in_schema=False)
 @open_to("editor")
 def query_page(context: Here, name: str) -> Response:
     (watch,) = context.tracker.status(name)
-    return context.page("editor.html", watch=watch, others=[name] if watch.published else [])
+    return context.page("editor.html", watch=watch, others=[name] if watch.published else [], recipes={})
 
 
 @router.put("/api/watches/{name}")

@@ -54,19 +54,21 @@ function showProblem(found) {
 function draw() {
   const wrong = (id) => problem?.part && problem.part === id;
   const written = (test) => `${test.attribute} ${test.operator} ${test.values.join(", ")}`;
+  const isAbsent = (name) => drawing.edges.some((edge) => edge.negated && edge.target === name);
   const nodes = drawing.pages.map(({ name, tests }) => ({
     id: name,
-    kind: wrong(name) ? "trouble" : "variable",
-    text: name in counts ? `${name}: ${plural(counts[name], "page")}` : name,
+    kind: wrong(name) ? "trouble" : isAbsent(name) ? "removed" : "variable",
+    text: name in counts ? `${name}: ${plural(counts[name], "page")}` : isAbsent(name) ? `no ${name}` : name,
     notes: [...tests.map(written), ...(wrong(name) ? [problem.message] : [])],
     selected: editor.selected === name,
   }));
+  $("recipes").hidden = Boolean(nodes.length || $("text").value.trim());
   const several = drawing.edges.some((edge) => edge.alternative > 1);
   const edges = drawing.edges.map((edge, index) => {
     const id = `edge ${index}`;
     const hops = edge.least === edge.most ? plural(edge.most, "link") : `${edge.least} to ${edge.most} links`;
-    const kind = wrong(id) || wrong(edge.link) ? "trouble" : editor.selected === id ? "variable" : "";
-    return { id, from: edge.source, to: edge.target, kind, label: `${several ? `(${edge.alternative}) ` : ""}${edge.link} ${hops}`.trim() };
+    const kind = wrong(id) || wrong(edge.link) ? "trouble" : editor.selected === id ? "variable" : edge.negated ? "removed" : "";
+    return { id, from: edge.source, to: edge.target, kind, label: `${several ? `(${edge.alternative}) ` : ""}${edge.negated ? "NOT " : ""}${edge.link} ${hops}`.trim() };
   });
   const pick = (id) => ((editor.selected = id), draw(), showPanel(), $("panel").querySelector("input")?.focus());
   $("canvas").replaceChildren(nodes.length ? drawGraph(nodes, edges, pick, { width: 220 }) : el("p", { class: "quiet" }, "Add a page to begin. The first is where the crawl starts."));
@@ -93,6 +95,14 @@ $("canvas").addEventListener("pointerdown", (event) => (dragged = pageAt(event))
 $("canvas").addEventListener("pointerup", (event) => dragged && pageAt(event) && pageAt(event) !== dragged && editor.join(dragged, pageAt(event)));
 
 $("text").addEventListener("input", () => translate("text", { query: $("text").value }, takeDrawing));
+
+// A recipe is offered only while it would write over nothing.
+for (const button of document.querySelectorAll("[data-recipe]")) {
+  button.addEventListener("click", () => {
+    $("text").value = button.dataset.recipe;
+    $("text").dispatchEvent(new Event("input", { bubbles: true }));
+  });
+}
 
 $("preview")?.addEventListener("click", async () => {
   await pending;

@@ -2,7 +2,7 @@
 import { el } from "/viewer/graph.js";
 
 const PAGE_ATTRIBUTES = ["title", "text", "url", "url.host", "url.path", "url.filename", "format", "size", "date", "html.body.h1"];
-const LINK_ATTRIBUTES = ["label", "url", "rel", "type"];
+const LINK_ATTRIBUTES = ["label", "url", "rel", "type", "region"];
 const OPERATORS = ["CONTAINS", "EQUALS", "STARTS WITH", "ENDS WITH", "MATCHES", "IN", "ATTRCONT", "EXISTS", "<", "<=", ">", ">="];
 
 const field = (label, attributes, change) => el("input", { "aria-label": label, ...attributes, oninput: (event) => change(event.target.value) });
@@ -64,6 +64,8 @@ export function edgePanel(drawing, edge, editor) {
     el("p", { class: "tools" }, number("least", "Least links", 0), number("most", "Most links", 0)),
     el("p", { class: "tools" }, number("alternative", "Alternative", 1),
       el("label", {}, "Link variable ", el("input", { value: edge.link, size: 4, onchange: named }))),
+    el("label", { class: "switch" }, el("input", { type: "checkbox", checked: Boolean(edge.negated), onchange: (event) => ((edge.negated = event.target.checked), editor.edited()) }),
+      ` There must be no such ${edge.target}`),
     ...(link ? testRows(link, LINK_ATTRIBUTES, editor) : [el("p", { class: "quiet" }, "Name a link variable to set predicates on the links.")]),
   ];
 }
