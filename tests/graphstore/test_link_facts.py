@@ -27,7 +27,7 @@ def edition(folder, day, label, ids=("scope", "größe")):
 def test_dates_hold_through_undo_backup_and_backfill(tracker, cypher, name, tmp_path):
     tracker.add(name, "https://site.test/")
     for day, label in (("2024-02-01", "Law"), ("2024-03-01", "The law"), ("2024-04-01", "Our law")):
-        tracker.snapshot(name, edition(tmp_path, day, label))
+        tracker.snapshot(name, edition(tmp_path, day, label), at=day)
     tracker.undo(name)
     tracker.backup(tmp_path / "backup", name)
     tracker.restore(tmp_path / "backup", replace=True)

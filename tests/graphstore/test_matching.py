@@ -22,7 +22,9 @@ EXAMPLE = Path(__file__).parents[2] / "webdelta" / "example"
 
 
 def deltas(delta):
-    return delta.pages, list(delta.delta_plus()), list(delta.delta_minus()), list(delta.delta_modified())
+    # What a page said as it left is known only to the snapshot that it left in.
+    pages = [replace(page, excerpt="") if page.change == "removed" else page for page in delta.pages]
+    return pages, list(delta.delta_plus()), list(delta.delta_minus()), list(delta.delta_modified())
 
 
 @contextmanager
@@ -104,9 +106,6 @@ def test_joins_and_deltas_agree_with_their_definitions(tracker, name, tmp_path, 
     # Neighbours are compared from their Change nodes, the newest two by label, and others by interval.
     by_label = deltas(delta)
     take(tracker, name, tmp_path / "again", after)
-    # What a page said as it left is known only to the snapshot that it left in.
-    apart, next_to = ([replace(one, excerpt="") for one in found.pages] for found in (tracker.diff(name, 1, 3), delta))
-    assert apart == next_to
     assert deltas(tracker.diff(name, 1, 3)) == by_label
     assert {page.url for page in delta.pages if page.reason == "gone"} == was - after.titles.keys()
 

@@ -130,7 +130,7 @@ def test_its_data_opens_whole_and_the_upgrade_is_no_change(
         assert upgraded.items("old-shop", since=taken.number - 2) == []
         (queued,) = hook.told()
         assert "Kettle: modified" in queued["message"]
-        assert "webdelta diff old-shop 4 5" in queued["message"]
+        assert "Notice old-shop-5-" in queued["message"]
         upgraded.snapshot("old-manual", history.manual(tmp_path, 2))
         assert upgraded.diff("old-manual").pages == []
         assert [exit_code_of_a_minor_change(upgraded, site, cli, year) for year in (2031, 2032)] == [1, 1]

@@ -15,6 +15,7 @@ PRIVATE = {
     "proxy": "the proxy",
     "notify": "a destination of notices",
     "login_field": "a field of the sign-in form",
+    "body": "a part of the form or JSON that is sent",
     "steps": "what a step types",
 }
 """The settings that can name a secret, with what that secret is."""

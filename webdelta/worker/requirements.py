@@ -19,7 +19,8 @@ def lack_to_crawl(settings: Settings, secrets: Secrets) -> str | None:
     for file in filter(None, (settings.cookies, settings.ca_file)):
         if not os.access(os.path.expanduser(file), os.R_OK):
             return f"The watch needs {file}, which cannot be read."
-    return lack(secrets, *settings.header, settings.basic_auth, settings.proxy, *settings.login_field, settings.steps)
+    sent = *settings.header, settings.basic_auth, settings.proxy, *settings.login_field, settings.steps, settings.body
+    return lack(secrets, *sent)
 
 
 def lack_of_keys(query: str, secrets: Secrets) -> str | None:

@@ -77,6 +77,7 @@ def test_the_marked_page_keeps_its_markup_and_loses_what_could_run(watch, cli):
     elements = list(html5lib.parse(markup, namespaceHTMLElements=False).find("body").iter())
     assert not {element.tag for element in elements} & {"script", "img", "pill"}
     assert {value for element in elements for value in element.attrib.values()} == {
+        "edit",
         "webdelta",
         f"{watch.site.url}/a",
         "noreferrer",

@@ -20,7 +20,8 @@ def publish(tracker, name, tmp_path):
     def take(year=2025, **texts):
         pages = {f"/{path}": shop_page("Policy", text, year) for path, text in texts.items()}
         pages["/"] = shop_page("Home", "<p>" + " ".join(f'<a href="{path}">more</a>' for path in pages), year)
-        return tracker.snapshot(name, write_mirror(tmp_path / f"2024-{len(tracker.log(name, True)) + 1:02}-01", pages))
+        day = f"2024-{len(tracker.log(name, True)) + 1:02}-01"
+        return tracker.snapshot(name, write_mirror(tmp_path / day, pages), at=day)
 
     return take
 

@@ -14,7 +14,7 @@ def shown(old, new, **settings):
     body = LexborHTMLParser(marked_up(old, new, **settings)).body.inner_html.partition("</aside>\n")[2]
     for tag, mark in (("<del>", "[-"), ("</del>", "-]"), ("<ins>", "{+"), ("</ins>", "+}"), (' class="deleted"', "")):
         body = body.replace(tag, mark)
-    return body
+    return body.replace('<span id="edit"></span>', "")
 
 
 def table(*rows, cell="{}"):

@@ -24,13 +24,21 @@ def test_signed_in_it_draws_the_delta_in_its_colours(cli, drugs, tab, monkeypatc
     status = cli.json("db", "open", "drugs")
     tab.get_by_test_id("password").fill(Path(status["password_file"]).read_text())
     tab.get_by_test_id("connect").click()
-    expect(tab.get_by_text("node.Added")).to_be_attached()
+    expect(tab.get_by_text("Your sites in webdelta")).to_be_visible()
     tab.get_by_test_id("editor-Run").click()
     circles = tab.locator("g.node circle.b-outline")
     expect(circles).to_have_count(34)
     fills = Counter(circle.get_attribute("fill") for circle in circles.all())
     assert fills == {"#6fdd8b": 13, "#ffaba8": 11, "#fae17d": 9, "#d0d7de": 1}
     expect(tab.locator("g.node", has_text="Panacea")).to_have_count(1)
+
+    for _ in range(4):
+        tab.get_by_test_id("nextSlide").last.click()
+    tab.screenshot(path="/tmp/x/guide1.png")  #DBG
+    tab.get_by_text("AS citations").click()
+    tab.get_by_test_id("editor-Run").click()
+    expect(tab.get_by_role("table").first).to_contain_text("citations")
+    tab.screenshot(path="/tmp/x/guide2.png")  #DBG
     assert "node.Added { color: #6fdd8b" in cli("db", "style")[1]
 
 

@@ -23,6 +23,7 @@ def test_from_a_term_to_its_pages_and_to_the_change_that_made_it(app, tab, sound
     sound()
     tab.locator(".dated", has_text="Returns").get_by_role("link").click()
     expect(tab).to_have_url(f"{app}/changes/{changed['/terms'].id}")
+    expect(tab.get_by_role("button", name="Unread")).to_have_attribute("aria-pressed", "false")
 
 
 def test_the_map_steps_through_the_dates_and_is_a_graph(app, tab, sound, tracker, cli, name, tmp_path):

@@ -131,7 +131,7 @@ def test_a_message_fits_its_channel_and_says_what_it_left_out(room):
     title, body = message("shop", [notice], room)
     assert room / 2 < len((title + body).encode()) <= room
     assert f"… and {300 - body.count(chr(10) * 2)} more." in body
-    assert body.endswith("webdelta diff shop 1 2\nNotice shop-2-0a0a0a0a")
+    assert body.endswith("Notice shop-2-0a0a0a0a")
 
 
 def test_a_chat_gets_what_fits_and_no_mention(watch, site, hook):
@@ -156,7 +156,7 @@ def test_a_digest_gathers_snapshots_into_one_message(watch, shop, hook):
         later(watch, hours=3)
     (notice,) = hook.told()
     assert notice["title"].endswith("changes in 2 snapshots")
-    assert all(part in notice["message"] for part in ("Snapshot 2: Kettle", "Snapshot 3: Toaster", " 1 3"))
+    assert all(part in notice["message"] for part in ("Snapshot 2: Kettle", "Snapshot 3: Toaster"))
 
 
 def test_the_digests_of_many_watches_are_one_message(watch, shop, hook, site):
@@ -227,7 +227,7 @@ def test_a_fault_in_wording_costs_neither_the_snapshot_nor_the_notice(watch, sho
         assert watch.run() == {"/goods/kettle": "modified content"}
     (notice,), (mail,) = hook.told(), mailbox.mails
     assert notice["title"] == mail["Subject"] == f"{watch.name}: 1 modified"
-    assert f"webdelta diff {watch.name} 1 2" in notice["message"]
+    assert "could not be put into words" in notice["message"]
     assert list(mail.iter_attachments()) == []
     assert "IndexError" in faults.pop()
 
@@ -292,7 +292,7 @@ def test_a_test_notice_and_no_secret_in_the_graph_or_the_output(watch, hook, cli
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"notify": "pigeon://hunter22"}, "cannot use this pigeon://"),
+        ({"notify": "pigeon://hunter22"}, "this pigeon:// destination is unknown"),
         ({"notify": "reader@site.test"}, "mailtos://"),
         ({"query": 'notify EQUALS "json://user:hunter22@127.0.0.1/"'}, "secret does not belong"),
         ({"notify_where": "rent FELL"}, "rent"),
