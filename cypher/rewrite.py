@@ -20,7 +20,7 @@ from webdelta_errors.remedies import RunCommand
 Span = tuple[int, int]
 
 # A query's strings have no line breaks. This stands for one, in the settings that are typed on several lines.
-_LINE_BREAKS = {"body": " ", "notice_subject": " ", "notice_body": "\\n"}
+_LINE_BREAKS = {"body": " ", "tell_me": " ", "notice_subject": " ", "notice_body": "\\n"}
 
 
 def edited(query: Query, settings: Mapping[str, Sequence[object]], unset: Collection[str]) -> Query:
@@ -154,7 +154,7 @@ def without_statement(text: str, span: Span, label: Token | None) -> str:
 
 def checked(name: str, value: object) -> object:
     """A value as its setting reads it. Raises SettingError."""
-    if name in ("title", "group"):  # a copied title often has no-break spaces
+    if name in ("title", "group", "tell_me"):  # copied text often has no-break spaces
         value = re.sub(r"[^\S\n\r\t]", " ", str(value))
     if name in _LINE_BREAKS:
         value = _LINE_BREAKS[name].join(str(value).strip().expandtabs(2).splitlines())

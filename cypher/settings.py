@@ -84,6 +84,9 @@ class Settings:
     )
     alert: str = _one("major", read.alert, "major|all", "which changes set off notices and --exit-code (major)")
     notify_where: str = _one("", read.text, "PREDICATES", "tell only of such changes, as in 'price FELL'")
+    tell_me: str = _one("", read.sentence, "TEXT", "have the language model tell only of such changes")
+    summarize: bool = _one(False, read.switch, "", "have the language model sum changes up")
+    send_private: bool = _one(False, read.switch, "", "let the model see these pages, although they need a login")
     notice_subject: str = _one("", read.template, "TEMPLATE", "such as '{{ title }}: {{ summary }}'")
     notice_body: str = _one("", read.template, "TEMPLATE", "the text of a notice of changes; \\n starts a line")
     digest: str = _one("", read.time_of_day, "TIME", "gather notices until 'daily 08:00'")
@@ -94,6 +97,10 @@ class Settings:
     @property
     def posts(self) -> bool:
         return self.method == "POST" or bool(self.body)
+
+    @property
+    def uses_model(self) -> bool:
+        return bool(self.tell_me) or self.summarize
 
     @property
     def pictured(self) -> bool:

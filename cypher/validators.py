@@ -32,6 +32,12 @@ def method(value: str) -> str:
     return value.strip().upper()
 
 
+def sentence(value: str) -> str:
+    if len(value) > 1000:
+        raise SettingError(f"It holds up to 1,000 characters, and this has {len(value):,}.")
+    return text(value)
+
+
 def template(value: str) -> str:
     if len(value) > 5000:
         raise SettingError(f"It holds up to 5,000 characters, and this has {len(value):,}.")

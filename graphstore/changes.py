@@ -12,7 +12,7 @@ from cypher.statements import statement
 from graphstore.database import Database, from_microseconds, unbundled
 from graphstore.inbox_fields import filed
 from graphstore.lease import Lease
-from graphstore.records import Change, Edit, Item, LinkChange, Series, SiteWideEdit, Snapshot, Span
+from graphstore.records import Change, Edit, Item, LinkChange, Review, Series, SiteWideEdit, Snapshot, Span
 from graphstore.schema import key, naming
 
 _PLAIN = ("url", "title", "change", "reason", "variables", "moved_from", "moved_to")
@@ -54,6 +54,7 @@ def record(watch: str, node: Mapping[str, Any], taken_at: datetime) -> Change:
     edits = [Edit(tuple(path), before, old, new, *rest) for (path, before, *rest), old, new in texts]
     links = [LinkChange(node["url"], *link) for link in detail.pop("links")]
     given["items"] = [Item(*row) for name in ("items", "more_items") for row in json.loads(node.get(name) or "[]")]
+    given["review"] = node.get("review") and Review(**json.loads(node["review"]))
     given["fetched_at"] = node.get("fetched_at") and from_microseconds(node["fetched_at"] * 1000)
     return Change(
         **given, **detail, watch=watch, snapshot=node["snapshot"], taken_at=taken_at, edits=edits, links=links

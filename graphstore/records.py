@@ -56,6 +56,7 @@ class Snapshot:
     sells: bool = False  # whether a page up to now has had a price or stock in its structured data
     commit: str | None = None  # of git, that it was filled in from
     scheduled: bool = False  # whether a worker took it
+    summary: str | None = None  # a language model's, of its changes
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +166,17 @@ class ListDifferences:
     resumed: set[str]  # the lists that were empty, and are compared with their last items
 
 
+@dataclass(frozen=True)
+class Review:
+    """What a language model has said of a change."""
+
+    model: str
+    wanted: bool | None = None  # None if it was not asked, or gave no verdict
+    reason: str = ""
+    summary: str = ""
+    items: dict[str, str] = field(default_factory=dict)  # by key, why each of those that it turned down
+
+
 @dataclass(slots=True)
 class Change:
     """One page's part in a delta. It is worked out once, and every output renders it."""
@@ -203,6 +215,7 @@ class Change:
     items: list[Item] = field(default_factory=list)  # that it tells of
     item_counts: dict[str, int] = field(default_factory=dict)  # by change. The inbox reads only the first items
     besides: str = ""  # an excerpt of the edits that those do not account for
+    review: Review | None = field(default=None, compare=False)
     # What search looks in, from when the edits are cut until the change is stored.
     search_text: str = field(default="", compare=False, repr=False)
 

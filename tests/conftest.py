@@ -21,6 +21,7 @@ from graphstore.server import classes
 from graphstore.server.local import LocalServer
 from tests.support import tokens
 from tests.support.inbox import Hook
+from tests.support.model import ScriptedModel
 from tests.support.site import Site
 from tests.support.watching import Watching
 from webdelta import Server, Tracker
@@ -38,7 +39,7 @@ expect.set_options(timeout=30_000)
 
 # The tests never touch a database, a data folder or a proxy that the environment names.
 for variable in list(os.environ):
-    if variable.startswith("NEO4J_") or variable in (
+    if variable.startswith(("NEO4J_", "WEBDELTA_MODEL")) or variable in (
         "WEBDELTA_HOME",
         "WEBDELTA_BOLT_PORT",
         "WEBDELTA_HTTP_PORT",
@@ -167,6 +168,14 @@ def tls(tmp_path_factory):
 def hook():
     with Hook() as hook:
         yield hook
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with ScriptedModel() as model:
+        monkeypatch.setenv("WEBDELTA_MODEL_URL", model.url)
+        monkeypatch.setenv("WEBDELTA_MODEL", "small")
+        yield model
 
 
 @pytest.fixture

@@ -53,6 +53,8 @@ WITH c WHERE $earliest <= c.place < $latest AND CASE
     ELSE $times[0] <= c.place < $times[1] END THEN false
   WHEN $narrowed AND $watches[c.watch] IS NULL THEN false
   WHEN $show IN ['major', 'minor'] AND ($show = 'major') <> coalesce(c.leads, false) THEN false
+  WHEN $show IN ['major', 'turned-down'] AND ($show = 'turned-down') <> (c.turned_down IS NOT NULL) THEN false
+  WHEN $show = 'turned-down' AND NOT coalesce(c.leads, false) THEN false
   WHEN $kind <> '' AND $kind <> CASE WHEN c.moved_from IS NULL THEN c.change ELSE 'moved' END THEN false
   ELSE all(term IN $terms WHERE coalesce(c.long_words, c.words) CONTAINS term)
 END AND ($show <> 'unread' OR

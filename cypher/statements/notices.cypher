@@ -163,3 +163,11 @@ WITH c.url AS url, e ORDER BY e.snapshot
 WITH url, collect(CASE e.change WHEN 'removed' THEN '' ELSE coalesce(e.new_identity, '') END) AS states
 WHERE states[-1] IN states[..-1]
 RETURN url, states[-2] IN states[..-2] AS again
+
+//: reword
+// The notices of snapshot $n get this $content. Without any, they leave the queue.
+//+ all
+WHERE n.snapshot = $n AND n.kind = 'changes' AND n.attempts = 0
+SET n += coalesce($content, {})
+WITH n WHERE $content IS NULL
+DETACH DELETE n

@@ -14,7 +14,7 @@ from webdelta.text import ZONE
 from webdelta.watch.dates import When, span
 from webdelta_errors import WebdeltaError
 
-SHOWN = ("major", "unread", "starred", "minor", "all")
+SHOWN = ("major", "unread", "starred", "minor", "turned-down", "all")
 MAX_NOTE = 10_000
 MAX_SEARCH = 200
 

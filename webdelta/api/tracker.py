@@ -31,6 +31,7 @@ from webdelta.api import (
     inbox,
     lessons,
     maintenance,
+    models,
     notices,
     phrases,
     queries,
@@ -527,6 +528,23 @@ class Tracker:
     def test_notice(self, name: str) -> list[Sent]:
         """Send a notice to each destination now. Nothing is queued."""
         return notices.send_test(self._connection, name)
+
+    # The language model
+
+    def model(self) -> models.ModelInfo | None:
+        return models.info(self._connection)
+
+    def set_model(self, url: str | None, name: str = "", key: str | None = None, daily_cap: int | str = "") -> None:
+        """Name it, or with None remove it. Without a `key`, the stored one stays if the server is the same."""
+        models.store(self._connection, url, name, key, daily_cap)
+
+    def test_model(self) -> str:
+        """Its verdict on a made-up change."""
+        return models.test(self._connection)
+
+    def try_sentence(self, name: str, sentence: str) -> list[Change]:
+        """The latest major changes, each with the `review` that it would get under this `tell_me`."""
+        return models.trial(self._connection, name, sentence)
 
     # Keeping the data
 

@@ -241,6 +241,7 @@ def _service_commands(command: Callable[..., ArgumentParser]) -> None:
     run.add_argument("--once", action="store_true", help="do what is due now and exit, for cron")
     run.add_argument("--jobs", type=int, default=16, metavar="N", help="watches at a time (16)")
     _backup_flags(run)
+    command("mcp", "service:mcp", "let an assistant read the history, by the Model Context Protocol", False, ("text",))
     command("pause", "watches:pause", "keep the scheduler from taking a watch")
     command("resume", "watches:resume", "let the scheduler take a watch again")
     command("test-notice", "service:test_notice", "send a notice to each of a watch's destinations")

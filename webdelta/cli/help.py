@@ -7,7 +7,7 @@ COMMAND_GROUPS = {
     "read the past": "find show history log trends compare export",
     "ask of the graph": "table join algebra cypher explain",
     "manage watches": "pause resume remove import apply backfill test-notice",
-    "run a service": "run serve account db",
+    "run a service": "run serve account db mcp",
     "keep the data": "backup restore check prune",
     "test a build": "gate",
 }
@@ -16,6 +16,7 @@ SETTING_GROUPS = {
     "which pages": "depth whole_site below host exclude include ignore_param max_pages",
     "what is compared": "select ignore select_text ignore_text ignore_order compare identity major minor items",
     "notices": "notify alert notify_where report digest quiet_flapping attach_report notice_subject notice_body",
+    "with a language model": "tell_me summarize send_private",
     "pages that need a browser": "javascript steps screenshots visual",
     "signing in": "login login_field login_check basic_auth cookies header",
     "requests": "method body connections delay timeout max_size refetch_every ignore_robots user_agent proxy "

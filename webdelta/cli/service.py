@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from getpass import getpass
+from importlib.util import find_spec
 from typing import Any
 
 from webdelta.api.tracker import Tracker
@@ -77,6 +78,14 @@ def check(tracker: Tracker, options: Namespace, out: Output) -> int:
     lines = [safe(f"{one.watch}: {one.problem}") for one in found]
     out.show({"problems": found}, [*lines, "Restore it from a backup."] if found else ["No problems."])
     return 2 if found else 0
+
+
+def mcp(tracker: Tracker, options: Namespace, out: Output) -> None:
+    if not find_spec("mcp"):
+        raise WebdeltaError("This needs the extra `mcp`. From a clone: pip install '.[mcp]'")
+    from webdelta.assistant.server import serve
+
+    serve(tracker)
 
 
 def db(tracker: Tracker, options: Namespace, out: Output) -> None:

@@ -1,6 +1,7 @@
 """What a notice says."""
 
 import hashlib
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from crawler.urls import origin_of
 from cypher.settings import Settings
 from graphstore.records import Change, Edit, Item, Notice, SiteWideEdit, Snapshot
 from webdelta.changes.excerpts import excerpt, heading_of, shortened, telling, weightiest
+from webdelta.notices.messages import BY_MODEL
 from webdelta.records import CHANGES, by_importance, kind_of, tally, told_once
 from webdelta.render.data.as_json import change_fields, encode, fields_of
 from webdelta.render.items import is_own_page, item_counts, item_line, item_tally, other_words, told_items
@@ -59,6 +61,11 @@ def about_changes(
     told = [storable(block) for block in islice(blocks, MAX_BLOCKS)]
     id, more = notice_id(watch, new.number, new.taken_at), sum(1 for _ in blocks)
     return Notice(id, "changes", title, told, more, new.number, data=_data(own, changes, shared))
+
+
+def with_remarks(notice: Notice, **remarks: str) -> Notice:
+    """A model's `summary`, or why the notice is `unfiltered`."""
+    return replace(notice, data=json.dumps(json.loads(notice.data) | remarks))
 
 
 def plainly(watch: str, new: Snapshot) -> Notice:
@@ -172,6 +179,8 @@ def _page_lines(change: Change, flaps: bool) -> Iterator[str]:
         yield words
     for item in items[: 0 if is_own_page(change) else FIRST_ITEMS]:
         yield from _item_lines(item, change)
+    if change.review and change.review.summary:
+        yield f"{BY_MODEL}{change.review.summary}"
     if len(change.route) > 1:
         origin = origin_of(change.url)
         steps = (url.removeprefix(origin) if url.startswith(f"{origin}/") else url for url in change.route)

@@ -11,6 +11,7 @@ from graphstore.records import Notice
 from webdelta.notices.chat import UNCHANGED, Markup
 from webdelta.text import clipped, safe
 
+BY_MODEL = "Summary by a language model: "
 MOST_SHOWN = 100  # Gmail cuts a message of many more paragraphs
 
 ChangeData = dict[str, Any]  # a change as `content` keeps it for a notice
@@ -55,9 +56,18 @@ def paragraphs(watch: str, parts: Sequence[Notice]) -> tuple[str, list[Paragraph
     # One busy watch must not crowd the others out.
     share = max(MOST_SHOWN // len(by_watch), 1) if len(by_watch) > 1 else None
     found = [paragraph for own in by_watch.values() for paragraph in own[:share]]
+    found = [*summaries(parts), *found]
     if share:
         return f"Changes in {len(by_watch):,} watches", found
     return f"{parts[0].name or watch}: changes in {len(parts):,} snapshots" if len(parts) > 1 else parts[0].title, found
+
+
+def summaries(parts: Sequence[Notice]) -> list[Paragraph]:
+    return [Paragraph(BY_MODEL + text, None) for text in _remarks(parts, "summary")]
+
+
+def _remarks(parts: Sequence[Notice], name: str) -> list[str]:
+    return list(dict.fromkeys(text for part in parts if (text := json.loads(part.data or "{}").get(name))))
 
 
 def address(change: ChangeData, app: str = "") -> str:
@@ -68,10 +78,11 @@ def address(change: ChangeData, app: str = "") -> str:
 
 def ending(watch: str, parts: Sequence[Notice], shown: int) -> str:
     first, last = parts[0], parts[-1]
-    more = sum(len(part.blocks) + part.more for part in parts) - shown
+    more = sum(len(part.blocks) + part.more for part in parts) + len(summaries(parts)) - shown
     rest = f"… and {more:,} more.\n" if more > 0 else ""
     if more > 0 and first.snapshot and (app := os.environ.get("WEBDELTA_URL", "").rstrip("/")):
         rest += f"{app}/?watch={watch}\n" if first.watch == last.watch else f"{app}/\n"
+    rest += "".join(f"Not filtered by the language model. {why}\n" for why in _remarks(parts, "unfiltered")[:1])
     return f"{rest}Notice {first.id}"
 
 
@@ -138,4 +149,4 @@ def as_data(watch: str, parts: Sequence[Notice], in_full: bool = True) -> dict[s
         "changes": [one | ({"address": link} if (link := address(one)) else {}) for one in changes],
         "site_wide": site_wide,
         "more_changes": more,
-    }
+    } | {name: texts[0] for name in ("summary", "unfiltered") if (texts := _remarks(parts, name))}

@@ -54,3 +54,16 @@ def why(change: Change) -> str:
 def moved_values(change: Change) -> list[str]:
     moving = [(v["name"], v.get("last", v["old"]), v["new"]) for v in change.values if v["old"] != v["new"]]
     return [f"{name} {figure(old)} → {figure(new)}" for name, old, new in moving]
+
+
+def by_model(change: Change) -> str:
+    """Always marked as a model's."""
+    if not (review := change.review):
+        return ""
+    if review.wanted is False:
+        return f"Turned down by a language model: {review.reason}"
+    if review.summary:
+        return f"Summary by a language model: {review.summary}"
+    if review.wanted is None:
+        return f"Not judged by the language model. {review.reason}"
+    return f"Wanted, says a language model: {review.reason}"

@@ -25,7 +25,7 @@ from webdelta.changes.excerpts import telling
 from webdelta.records import kind_of
 from webdelta.render.data import as_json, as_rows
 from webdelta.render.items import WORDS, field_text, item_details, item_tally, other_words, told_items
-from webdelta.render.reasons import because, moved_values, why
+from webdelta.render.reasons import because, by_model, moved_values, why
 from webdelta.text import as_seen, clipped, counted, figure, when
 from webdelta.web.backend import Backend
 from webdelta.web.roles import Person
@@ -56,6 +56,7 @@ _FILTERS: tuple[Callable[..., object], ...] = (
     leading,
     moved_values,
     telling,
+    by_model,
     telling_edit,
     trailing,
     with_marks,

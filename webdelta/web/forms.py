@@ -48,6 +48,9 @@ _ALL = [
     Field("alert", "Tell me of", choices=_ALERTS),
     Field("digest", "Gather notices until", "Such as “daily 08:00”. Empty sends each at once."),
     Field("notify_where", "Only changes where", "Such as: price FELL, or: page[inserted] CONTAINS “recall”"),
+    Field("tell_me", "Tell me only of", "In your own words, such as: changes to refunds or data sharing"),
+    Field("summarize", "Sum changes up"),
+    Field("send_private", "Let the model see these pages, also if they are behind a login"),
     Field("notice_subject", "Subject", "A template, such as: {{ title }}: {{ summary }}"),
     Field("notice_body", "Text", "Such as: {% for change in changes %}{{ change.title }} {{ change.url }}{% endfor %}"),
     Field(

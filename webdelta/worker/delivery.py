@@ -21,6 +21,7 @@ from webdelta.watch.address_keys import without_plain_keys
 from webdelta.watch.schedule import settings_of
 from webdelta.watch.secrets import Secrets
 from webdelta.worker.requirements import lack
+from webdelta.worker.reviews import with_paragraph
 from webdelta_errors import WebdeltaError, diagnostic
 
 FIRST_PAUSE = timedelta(seconds=30)
@@ -151,7 +152,8 @@ class _Delivery:
 
         if missing := lack(self._secrets, message.destination):
             return DeliveryError(missing, Failure.DOWN)
-        parts, report = self._with_report(message.destination, self._worded(message))
+        worded = with_paragraph(self._lease, self._worded(message), self._secrets)
+        parts, report = self._with_report(message.destination, worded)
         tries: list[tuple[destinations.Form, str | None]] = [(destinations.Form.FULL, report)] if report else []
         tries += [(form, None) for form in destinations.Form]
         for form, attached in tries:

@@ -32,7 +32,7 @@ from webdelta.storage import retention
 from webdelta.watch.policy import QueryPolicy
 from webdelta.watch.schedule import Timetable, settings_of, utc_now, wrong_clock
 from webdelta.watch.secrets import Secrets
-from webdelta.worker import delivery, warnings
+from webdelta.worker import delivery, reviews, warnings
 from webdelta.worker.change_notice import notice_of
 from webdelta_errors import Diagnostic, WebdeltaError, diagnostic
 from webdelta_errors.remedies import UseOption
@@ -75,6 +75,7 @@ class WatchRun:
         self._clock = clock
         self._slots = slots or Slots()
         self._is_scheduled = False
+        self._unreviewed: list[Snapshot] = []
         self._state = scheduler.leased_state(lease)
         self._has_notices = self._state.notices > 0
         self._revision = self._state.revision
@@ -138,6 +139,10 @@ class WatchRun:
 
     def finish(self, patient: bool = False) -> None:
         self._follow_edits()
+        if self._unreviewed:
+            self._progress("Asking the model", 0, None)
+            taken, self._unreviewed = self._unreviewed, []
+            reviews.review_all(self._lease, taken, self.settings, self._secrets)
         if self._has_notices:
             with self._slots.after_crawl():
                 self._lease.keep()  # a notice that is sent must also leave the queue
@@ -180,6 +185,8 @@ class WatchRun:
         request = replace(request, now=self._clock(), scheduled=self._is_scheduled, slots=self._slots)
         taken = take(self._lease, request, self._secrets, self._progress, before_publish)
         self._state = replace(self._state, published=taken.number, trouble=None, failures=0, unsettled=True)
+        if self.settings.uses_model and (taken.added or taken.removed or taken.modified):
+            self._unreviewed.append(taken)
         return taken
 
     def _change_notice(self, pending: PendingSnapshot, policy: QueryPolicy) -> list[TimedNotice]:

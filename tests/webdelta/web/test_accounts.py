@@ -33,13 +33,14 @@ LEAST = {
         PATCH /api/changes/{id}; DELETE /api/keys/{id}""",
     "editor": """GET /changes/{id}/silence /import /new /new/query /people W/edit W/pick W/pickable W/query
         /api/changes/{id}/silencers /api/people /apiW/pick /backups /api/backups /api/backups/{name}
-        /destinations /api/destinations W/browser;
+        /destinations /api/destinations W/browser /model /api/model;
         POST /actions /example /new /people W/edit W/rules /api/actions /api/drafts/site /api/example /api/people
         /api/survey /api/watches /apiW/snapshots /apiW/test-notice /apiW/trial /apiW/preview /api/drafts/drawing
         /api/drafts/text /api/import W/backfill /apiW/backfill /changes/{id}/lessons /api/changes/{id}/lessons
-        W/lessons/{id}/forget /destinations /api/destinations/{name}/test /apiW/preview-notice;
-        PUT /apiW /api/destinations/{name}; PATCH /apiW /api/people/{name};
-        DELETE /apiW /api/people/{name} /apiW/lessons/{id} /api/destinations/{name}""",
+        W/lessons/{id}/forget /destinations /api/destinations/{name}/test /apiW/preview-notice
+        /model /api/model/test /apiW/try-sentence;
+        PUT /apiW /api/model /api/destinations/{name}; PATCH /apiW /api/people/{name};
+        DELETE /apiW /api/model /api/people/{name} /apiW/lessons/{id} /api/destinations/{name}""",
 }
 
 

@@ -10,7 +10,7 @@ from graphstore.records import Change, Edit, Item, LinkChange
 from webdelta.records import DeltaRecord, Figures, PageHistory
 
 _PAGE = "id url title change reason variables route significance why importance signals"
-_PAGE_IF_ANY = "moved_from moved_to echoed_in"
+_PAGE_IF_ANY = "moved_from moved_to echoed_in review"
 _ITEM = "key title url fields listed_on"
 _ITEM_IF_ANY = "change old_fields old_title old_url last_state"
 

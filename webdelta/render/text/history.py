@@ -7,7 +7,7 @@ from graphstore.records import Change, CypherResult, Series, Snapshot
 from webdelta.records import Figures, PageHistory
 from webdelta.render.data.as_rows import cell_text
 from webdelta.render.items import items_gist, told_items
-from webdelta.render.reasons import because, was_pruned, why
+from webdelta.render.reasons import because, by_model, was_pruned, why
 from webdelta.render.text.page import item_block
 from webdelta.render.text.paint import Paint
 from webdelta.text import caught, clipped, columns, counted, figure, safe, when
@@ -38,6 +38,8 @@ def change_lines(
                 yield from (f"      {line}" for line in item_block(change, paint, MOST_ITEMS))
             elif change.excerpt:
                 yield paint(f"      {change.excerpt}", "dim" if change.why else "")
+            if said := by_model(change):
+                yield paint(f"      {said}", "dim")
     unsearched = f" {was_pruned(pruned)}, and could not be searched." if pruned else ""
     yield f"{counted(count, 'change')}.{unsearched}"
 

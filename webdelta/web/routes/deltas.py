@@ -1,5 +1,6 @@
 """A pair of snapshots, and one page through its versions."""
 
+from contextlib import suppress
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
@@ -16,6 +17,7 @@ from webdelta.render.html.browsing import browsable
 from webdelta.render.html.report import MAX_TUPLES
 from webdelta.web.context import Here, streamed
 from webdelta.web.roles import open_to
+from webdelta_errors import WebdeltaError
 
 _SANDBOXED = {
     "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
@@ -30,7 +32,11 @@ Tuples = Annotated[int, Query(ge=1, le=32_000)]
 def delta_page(context: Here, name: str, old: str = "", new: str = "") -> Response:
     if old.isdecimal() and new.isdecimal() and len(old + new) < 30 and int(old) > int(new):
         return context.go(context.link(old=new, new=old))  # or what came would be shown as gone
-    return context.page("delta.html", watch=context.tracker.status(name)[0])
+    (watch,), summary = context.tracker.status(name), None
+    with suppress(WebdeltaError):  # the viewer says what is wrong
+        earlier, later = context.tracker.pair(name, old or None, new or None)
+        summary = later.summary if later.number == earlier.number + 1 else None
+    return context.page("delta.html", watch=watch, summary=summary)
 
 
 @router.get("/watches/{name}/report", include_in_schema=False)

@@ -86,6 +86,7 @@ def inbox_page(context: Here, asked: Filtered, format: Takeaway = "") -> Respons
         troubled=tracker.troubled(watches),
         groups={name: groups[name] for name in sorted(groups) if name},
         kinds=KINDS,
+        has_verdicts=any(settings_of(watch.query).tell_me for watch in watches),
     )
 
 
@@ -151,7 +152,8 @@ def _merged(context: RequestContext, id: str, note: str) -> str:
 def _has_more_matches(context: RequestContext, arguments: dict[str, Any], shown: list[Entry]) -> bool:
     """Whether a search would find more in everything than in this box."""
     if arguments["show"] in ("all", "major"):
-        return arguments["show"] == "major" and bool(context.tracker.inbox(limit=1, **arguments | {"show": "minor"}))
+        others = ("minor", "turned-down") if arguments["show"] == "major" else ()
+        return any(context.tracker.inbox(limit=1, **arguments | {"show": box}) for box in others)
     return len(shown) > LISTED or len(context.tracker.inbox(limit=len(shown) + 1, **arguments | {"show": "all"})) > len(
         shown
     )

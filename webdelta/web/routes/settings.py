@@ -74,6 +74,8 @@ def settings_form(context: Here, name: str) -> Response:
         if "preview" in context.form:
             preview = context.tracker.preview_notice(name, typed["notice_subject"], typed["notice_body"])
             return _form(context, watch, as_typed, preview=preview)
+        if "try" in context.form:
+            return _form(context, watch, as_typed, tried=context.tracker.try_sentence(name, typed["tell_me"]))
         amend(context.tracker, name, _amendment(context, changed, typed, watch.revision))
     except WebdeltaError as problem:
         return _form(context, watch, as_typed, status_of(problem), error=beside_form(problem))
@@ -129,7 +131,7 @@ def _form(
     shown = forms.shown(query)
     given = {"watch": watch, "query": query, "shown": shown, "typed": shown | typed, "errors": {}, "sent": None}
     unchosen = [one for one in context.tracker.destination_names() if reference(one) not in query.settings.notify]
-    given |= {"preview": None, "unchosen": unchosen}
+    given |= {"preview": None, "tried": None, "unchosen": unchosen, "model": context.tracker.model()}
     choices = {"scopes": forms.SCOPES, "fields": forms.FIELDS, "labels": forms.LABELS}
     stored = {"destinations": context.tracker.destinations(watch.name), "lessons": context.tracker.lessons(watch.name)}
     return context.page("settings.html", status, **given | choices | stored | values)

@@ -1,0 +1,1 @@
+"""`webdelta mcp`: the history, for assistants to read."""
