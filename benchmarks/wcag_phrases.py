@@ -11,14 +11,14 @@ from harness import SITES, bench
 from webdelta import Tracker
 
 BASE = "https://wcag.example/"
-UNSEEN = {"script", "style", "template", "noscript", "head"}
+UNSEEN = {"script", "style", "template", "noscript", "head", "title"}
 INLINE = re.compile("a|abbr|b|bdi|cite|code|del|dfn|em|i|img|ins|kbd|label|mark|q|s|samp|small|span|strong|su[bp]|var")
 PLAIN = str.maketrans("’‘“”‐‑–—−", "''\"\"-----", "\xad\u200b")
 
 
 def text_of(element, left_out=()):
     """With a line for each block."""
-    tag = element.tag if isinstance(element.tag, str) else "script"
+    tag = element.tag.rpartition("}")[2] if isinstance(element.tag, str) else "script"
     if tag in UNSEEN or "hidden" in element.attrib or element in left_out:
         return ""
     inner = " ".join((element.text or "").split("\n"))
@@ -83,9 +83,8 @@ with bench() as b, Tracker() as tracker:
         ["\n".join(map(plain, main.splitlines())) for _, _, main in side.values()] for side in (sides[0], sides[-1])
     ]
     for term in terms[:50]:
-        pattern = re.compile(rf"(?<!\w){re.escape(term.term)}(?!\w)")
+        pattern = re.compile(rf"(?<!\w){re.escape(plain(term.term))}(?!\w)")
         counts = [sum(bool(pattern.search(text)) for text in side) for side in mains]
         wrong += counts != [term.old, term.new]
         print(f"  {term.old:4} {term.new:4}  {term.term[:90]}", "" if counts == [term.old, term.new] else counts)
     b.report("of the first 50 terms, those whose counts differ", wrong, "", 1)
-    print([(place, term) for place, term in enumerate(terms, 1) if "mobility" in term.term])

@@ -17,7 +17,7 @@ UNWIND $rows AS id
 MATCH (p) WHERE elementId(p) = id
 MATCH (p)-[l:LINKS_TO]->(t)
 WITH p, t, collect(l) AS links
-WITH links, [l IN links WHERE none(k IN links WHERE k.until = l.since)] AS firsts
+WITH links, [l IN links WHERE none(k IN links WHERE coalesce(k.until, 0) = l.since)] AS firsts
 UNWIND links AS l
 WITH l, reduce(first = null, k IN firsts |
   CASE WHEN k.since <= l.since AND coalesce(first.since, 0) < k.since THEN k ELSE first END) AS first

@@ -47,7 +47,7 @@ def neo4j_conf(bolt: int, http: int) -> str:
         ),
         # With autoComplete on, Browser draws every link between the nodes shown.
         "browser.post_connect_cmd": f'config {{"autoComplete":false}}; style {browser_url(http)}{STYLE.name}; '
-        f"{guide.CHOOSE_WATCH}; play {browser_url(http)}{guide.NAME}",
+        f"{guide.CHOOSE_WATCH}; guide {browser_url(http)}{guide.NAME}",
         # By default a file grows by up to 32 MB at a time.
         "db.store.files.preallocate": "false",
         # A text or list that does not fit its record takes whole blocks, of 120 bytes by default. Most here are short.

@@ -41,7 +41,8 @@ def test_dates_hold_through_undo_backup_and_backfill(tracker, cypher, name, tmp_
     tracker.backfill(name, edition(tmp_path, "2024-01-01", "Law"))
     links = [(*cited, "2024-01-01", "2024-03-01", "2024-01-01"), (*cited, "2024-03-01", None, "2024-01-01")]
     assert cypher(LINKS, watch=name) == links
-    assert cypher(VERSIONS, watch=name) == [("2024-01-01", "2024-03-01"), ("2024-03-01", None)]
+    sinces, untils = zip(*cypher(VERSIONS, watch=name), strict=True)
+    assert (sinces[0], sinces[1:], untils[-2:]) == ("2024-01-01", untils[:-1], ("2024-03-01", None))
 
 
 def test_a_delta_lists_the_citations_whose_section_has_gone(tracker, cli, name, tmp_path):

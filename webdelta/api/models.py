@@ -78,5 +78,5 @@ def trial(connection: Connection, name: str, sentence: str) -> list[Change]:
 
 def _named(connection: Connection) -> Model:
     if not (model := setting.named(Secrets(connection.home))):
-        raise WebdeltaError("No language model is named. Name one under Model in the web app.")
+        raise WebdeltaError("No language model is named. Name one under Setup in the web app.")
     return model

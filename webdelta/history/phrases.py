@@ -73,8 +73,11 @@ class Phrase:
 def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    text = _UNUSUAL.sub(lambda mark: mark[0].translate(_PLAIN), text)
-    return unicodedata.normalize("NFC", text.casefold())
+    return unicodedata.normalize("NFC", with_plain_marks(text).casefold())
+
+
+def with_plain_marks(text: str) -> str:
+    return _UNUSUAL.sub(lambda mark: mark[0].translate(_PLAIN), text)
 
 
 @dataclass

@@ -59,7 +59,8 @@ class SiteMap:
         is_page, short = len(section.pages) == 1, section.prefix.removeprefix(root).lstrip("/")
         return {
             "id": section.pages[0] if is_page else section.prefix,
-            "name": titles.get(section.pages[0]) or short if is_page else short + "…" * (short[-1:] != "/"),
+            "title": titles.get(section.pages[0], "") if is_page else "",
+            "path": (short or "/") + "…" * (not is_page and short[-1:] != "/"),
             "pages": len(section.pages),
             "changes": tally(changes),
             "kind": chief and kind_of(chief),

@@ -16,14 +16,15 @@ from graphstore import texts
 from graphstore.database import Database
 from graphstore.records import Snapshot
 from graphstore.tables import StoredTable
-from webdelta.history.phrases import folded
+from webdelta.history.phrases import with_plain_marks
 from webdelta.history.texts import Texts
 from webdelta.records import Term
 from webdelta.watch.policy import QueryPolicy
 
-MOST_TERMS = 200
-MOST_TRIED = 3000  # seeds
+MOST_TERMS = 100  # that were gained, and as many that were lost
+MOST_TRIED = 3000  # seeds of each kind
 LONGEST = 24  # tokens in a term
+TELLING = 16  # bytes, from which a term counts in full
 EXPLAINED = 0.8  # of a part's gain or loss. A phrase with so much of it stands for the part
 REPEATED = 5  # pages at least, and over half of all, for a line that markup does not place to be template
 
@@ -48,12 +49,14 @@ def terms_between(db: Database, watch: str, policy: QueryPolicy, old: Snapshot, 
     sizes = len(before), len(after)
 
     def weight(gram: Gram) -> tuple[float, int, Gram]:
-        return _surprise(holding[gram] - gains[gram], holding[gram], *sizes), len(gram), gram
+        return _weight("".join(gram), holding[gram] - gains[gram], holding[gram], *sizes), len(gram), gram
 
     site = _Site(changed, after.values())
-    seeds = (gram for gram in heapq.nlargest(MOST_TRIED, gains, key=weight) if weight(gram)[0] > 0)
-    found = list(site.terms((gram, gains[gram]) for gram in seeds))
-    return sorted(found, key=lambda term: -_surprise(term.old, term.new, *sizes))
+    found: list[Term] = []
+    for sign in (1, -1):
+        seeds = heapq.nlargest(MOST_TRIED, (gram for gram, gain in gains.items() if gain * sign > 0), key=weight)
+        found += site.terms((gram, gains[gram]) for gram in seeds if weight(gram)[0] > 0)
+    return sorted(found, key=lambda term: -_weight(term.term, term.old, term.new, *sizes))
 
 
 def _pages(db: Database, watch: str, policy: QueryPolicy, numbers: Sequence[int]) -> list[dict[str, Page]]:
@@ -78,7 +81,7 @@ def _repeated(pages: dict[str, list[tuple[str, int]]]) -> set[tuple[str, int]]:
 
 
 def _tokens(line: str) -> str:
-    text = _PUNCTUATION.sub(f" {_STOP} ", folded(line))
+    text = _PUNCTUATION.sub(f" {_STOP} ", with_plain_marks(line).lower())
     for joiner in _JOINERS:
         text = text.replace(joiner, f" {joiner} ")
     return " ".join(spaced(text).replace(GLUE, "").split())
@@ -95,7 +98,8 @@ def _grams(text: str) -> Iterator[Iterable[Gram]]:
 
 
 def _is_term(gram: Gram) -> bool:
-    return _STOP not in gram and gram[0] not in _JOINERS and gram[-1] not in _JOINERS
+    is_letter = len(gram) == len(gram[0]) == 1 and gram[0].isascii()  # such as the end of "don't"
+    return _STOP not in gram and gram[0] not in _JOINERS and gram[-1] not in _JOINERS and not is_letter
 
 
 def _gains(changed: list[tuple[Page, Page]]) -> dict[Gram, int]:
@@ -119,8 +123,11 @@ def _holding(pages: Iterable[Page], wanted: dict[Gram, int]) -> Counter[Gram]:
     return counts
 
 
-def _surprise(old: int, new: int, old_pages: int, new_pages: int) -> float:
-    """Dunning's log-likelihood ratio. It is 0 for a term that has only grown or shrunk with the site."""
+def _weight(term: str, old: int, new: int, old_pages: int, new_pages: int) -> float:
+    """How telling it is: 0 for a term that has only grown or shrunk with the site, and little for a short one.
+
+    Dunning's log-likelihood ratio alone would put a fall from 2 pages to none above one from 10 to 7.
+    """
     # A page more on each side gives a watch of one page something to go by.
     old_pages, new_pages = old_pages + 1, new_pages + 1
     if (new - old) * (new / new_pages - old / old_pages) <= 0:
@@ -128,7 +135,9 @@ def _surprise(old: int, new: int, old_pages: int, new_pages: int) -> float:
     share = (old + new) / (old_pages + new_pages)
     cells = [(old, old_pages * share), (new, new_pages * share)]
     cells += [(old_pages - old, old_pages * (1 - share)), (new_pages - new, new_pages * (1 - share))]
-    return 2 * sum(seen * math.log(seen / expected) for seen, expected in cells if seen)
+    surprise = 2 * sum(seen * math.log(seen / expected) for seen, expected in cells if seen)
+    moved = min(abs(new - old), abs(new - old * new_pages / old_pages))
+    return (surprise + moved**2 * (1 - share) ** 2) * min(len(term.encode()) / TELLING, 1) ** 2
 
 
 class _Site:

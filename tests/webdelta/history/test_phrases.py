@@ -102,5 +102,5 @@ def test_the_longest_phrase_stands_for_its_parts_and_the_template_for_nothing(pu
     publish(**texts(0))
     publish(2026, **texts(4))
     terms = cli.json("trends", name, "--terms")["terms"]
-    assert [tuple(one.values()) for one in terms] == [(came, 0, 4), (went.casefold(), 6, 2)]
-    assert len(tracker.find(name, terms[1]["term"]).spans) == 6
+    assert {tuple(one.values()) for one in terms} == {(came, 0, 4), (went.lower(), 6, 2)}
+    assert len(tracker.find(name, went.lower()).spans) == 6

@@ -24,7 +24,8 @@ def test_signed_in_it_draws_the_delta_in_its_colours(cli, drugs, tab, monkeypatc
     status = cli.json("db", "open", "drugs")
     tab.get_by_test_id("password").fill(Path(status["password_file"]).read_text())
     tab.get_by_test_id("connect").click()
-    expect(tab.get_by_text("Your sites in webdelta")).to_be_visible()
+    expect(tab.get_by_text("Your sites in webdelta").last).to_be_visible()
+    expect(tab.get_by_text("node.Added")).to_be_attached()
     tab.get_by_test_id("editor-Run").click()
     circles = tab.locator("g.node circle.b-outline")
     expect(circles).to_have_count(34)
@@ -33,7 +34,7 @@ def test_signed_in_it_draws_the_delta_in_its_colours(cli, drugs, tab, monkeypatc
     expect(tab.locator("g.node", has_text="Panacea")).to_have_count(1)
 
     for _ in range(4):
-        tab.get_by_test_id("nextSlide").last.click()
+        tab.get_by_test_id("guideNextSlide").click()
     tab.screenshot(path="/tmp/x/guide1.png")  # DBG
     tab.get_by_text("AS citations").click()
     tab.get_by_test_id("editor-Run").click()

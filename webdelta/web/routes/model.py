@@ -84,4 +84,5 @@ def _page(context: RequestContext, typed: dict[str, str], status: int = 200, **v
     shown = {"url": named.url, "name": named.name, "daily_cap": str(named.daily_cap)} if named else {}
     chosen = {watch.name: settings_of(watch.query) for watch in context.tracker.watches()}
     users = {name: settings.title or name for name, settings in chosen.items() if settings.uses_model}
-    return context.page("model.html", status, model=named, typed=shown | typed, errors={}, users=users, **values)
+    given = {"model": named, "typed": shown | typed, "errors": {}, "users": users, "answer": ""}
+    return context.page("model.html", status, **given | values)

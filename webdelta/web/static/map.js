@@ -40,7 +40,10 @@ function summary(nodes) {
 }
 
 function drawing({ nodes, links, old, new: now }) {
-  for (const node of nodes) Object.assign(node, places.get(node.id), { r: 4 + 1.5 * Math.log2(node.pages) + (node.kind ? 2 + node.importance / 9 : 0) });
+  for (const node of nodes) Object.assign(node, places.get(node.id), { r: 4 + 1.5 * Math.log2(node.pages) + (node.kind ? 2 + node.importance ** 2 / 750 : 0) });
+  // Titles that all start alike would tell nothing apart.
+  const namesakes = Object.groupBy(nodes, (node) => short(node.title));
+  for (const node of nodes) node.name = node.title && namesakes[short(node.title)].length === 1 ? node.title : node.path;
   const lines = links.toSorted((a, b) => b[2] - a[2]).slice(0, MOST_LINES);
   place(nodes, lines, WIDTH, HEIGHT);
   places.clear();
@@ -52,7 +55,7 @@ function drawing({ nodes, links, old, new: now }) {
     const page = new URLSearchParams(node.kind ? { url: node.id, old, new: now } : { url: node.id, at: now });
     const open = () => (node.pages > 1 ? go({ section: node.id }) : location.assign(`/watches/${WATCH}/${node.kind ? "read" : "dated"}?${page}`));
     const light = (isOn) => () => lines.forEach(([a, b], n) => paths[n].classList.toggle("lit", isOn && (a === index || b === index)));
-    const about = `${node.name}: ${node.pages > 1 ? summary([node]) : node.kind || "unchanged"}`;
+    const about = `${node.title || node.path}: ${node.pages > 1 ? summary([node]) : node.kind || "unchanged"}`;
     return el("g", {
       class: `spot ${node.kind || "unchanged"}${node.is_minor ? " minor" : ""}${node.pages > 1 ? " section" : ""}`,
       transform: `translate(${node.x},${node.y})`, tabindex: 0, role: "link", "aria-label": about,

@@ -4,7 +4,7 @@ const ROUNDS = 250;
 // Each node has a radius `r`, and gets `x` and `y`. One that has them from the date before stays near its place.
 export function place(nodes, links, width, height) {
   const isSettled = nodes.filter((node) => "x" in node).length > nodes.length / 2;
-  const room = Math.sqrt((width * height) / nodes.length) * 0.55;
+  const room = Math.sqrt((width * height) / nodes.length) * 0.46;
   const degrees = nodes.map(() => 0);
   for (const [source, target] of links) for (const end of [source, target]) degrees[end] += 1;
   nodes.forEach((node, index) => {
@@ -28,7 +28,7 @@ export function place(nodes, links, width, height) {
     const most = ((isSettled ? 0.6 : 40) * round) / ROUNDS + 0.1;
     nodes.forEach((node, index) => {
       const scale = Math.min(most / Math.hypot(moves[index].x, moves[index].y), 0.2);
-      node.x = Math.min(Math.max(node.x + moves[index].x * scale, 70), width - 70);
+      node.x = Math.min(Math.max(node.x + moves[index].x * scale, 85), width - 85);
       node.y = Math.min(Math.max(node.y + moves[index].y * scale, node.r + 4), height - node.r - 20);
     });
   }
