@@ -43,7 +43,7 @@ function drawing({ nodes, links, old, new: now }) {
   for (const node of nodes) Object.assign(node, places.get(node.id), { r: 4 + 1.5 * Math.log2(node.pages) + (node.kind ? 2 + node.importance ** 2 / 750 : 0) });
   // Titles that all start alike would tell nothing apart.
   const namesakes = Object.groupBy(nodes, (node) => short(node.title));
-  for (const node of nodes) node.name = node.title && namesakes[short(node.title)].length === 1 ? node.title : node.path;
+  for (const node of nodes) node.name = node.title && namesakes[short(node.title)].length === 1 ? node.title : node.path.replace(/^.+(.{25})$/, "…$1");
   const lines = links.toSorted((a, b) => b[2] - a[2]).slice(0, MOST_LINES);
   place(nodes, lines, WIDTH, HEIGHT);
   places.clear();
