@@ -26,7 +26,10 @@ def markup() -> str:
         _runnable(":param watch => 'NAME'"),
     ]
     slides = {"Your sites in webdelta": "".join(start)} | {title: _runnable(text) for title, text in cookbook().items()}
-    body = "".join(f'<slide><div style="padding: 0 16px"><h3>{escape(title)}</h3>{content}</div></slide>' for title, content in slides.items())
+    body = "".join(
+        f'<slide><div style="padding: 0 16px"><h3>{escape(title)}</h3>{content}</div></slide>'
+        for title, content in slides.items()
+    )
     return f'<article class="guide"><carousel class="deck container-fluid">{body}</carousel></article>'
 
 

@@ -17,6 +17,7 @@ def shop(site, extra=""):
     site.pages["/data"] = Reply('{"price": 10}', type="application/json")
 
 
+@pytest.mark.long
 def test_an_empty_shell_gets_a_hint_and_rendering_it_is_no_change(site, watch, cli):
     shop(site)
     watch.edit()
@@ -41,6 +42,7 @@ def test_rendered_changes_are_found_and_scripts_keep_to_the_scope(site, watch):
         assert other.requests == []
 
 
+@pytest.mark.long
 def test_a_page_whose_data_fails_or_whose_script_never_ends_is_unknown(site, watch):
     shop(site)
     site.pages |= {
@@ -56,6 +58,7 @@ def test_a_page_whose_data_fails_or_whose_script_never_ends_is_unknown(site, wat
     }
 
 
+@pytest.mark.long
 def test_shadow_roots_routes_and_what_loads_on_scrolling(site, watch):
     def app(word):
         return f"""<title>App</title><a href="#/pricing">Pricing</a><div id=host></div><main id=view></main>
@@ -73,6 +76,7 @@ def test_shadow_roots_routes_and_what_loads_on_scrolling(site, watch):
     assert "Route" not in watch.tracker.page(watch.name, "/").text
 
 
+@pytest.mark.long
 def test_steps(site, watch):
     site.pages["/"] = """<input id=q><button id=go>Find</button><p id=out><script>
     go.onclick = () => setTimeout(() => out.innerHTML = `<b class=hit>No ${q.value} left</b>`, 700)</script>"""
@@ -84,6 +88,7 @@ def test_steps(site, watch):
         watch.run()
 
 
+@pytest.mark.long
 def test_screenshots_are_kept_with_versions_and_a_visual_change_has_a_threshold(site, watch, cypher, tmp_path):
     def banner(height):
         return page("Shop", f'<div style="background: red; height: {height}px"></div>')

@@ -33,6 +33,7 @@ def refusal(cli, *command):
     return err
 
 
+@pytest.mark.long
 def test_commands_started_together_share_one_server_of_their_own(home, server, cli):
     assert cli.json("db", "status")["running"] is False
     command = [sys.executable, "-m", "webdelta", "db", "start", "--format", "json"]

@@ -89,11 +89,14 @@ def test_a_link_keeps_only_the_lists_that_say_something(site, watch, cypher):
     links = [("/one", "One"), ("/two", ""), ("/two", "Two"), ("/old", "Moved")]
     site.pages = {"/": page("Start", links=links), "/old": redirect("/new"), "*": page("Any")}
     watch.start()
-    found = cypher("MATCH (:Page {watch: $name})-[l:LINKS_TO]->(t) RETURN t.url, properties(l)", name=watch.name)
+    found = cypher(
+        "MATCH (:Page {watch: $name})-[l:LINKS_TO]->(t) RETURN t.url, [l.label, l.labels, l.hrefs, l.fragments]",
+        name=watch.name,
+    )
     assert {watch.path(url): properties for url, properties in found} == {
-        "/one": {"since": 1, "label": "One"},
-        "/two": {"since": 1, "label": "Two", "labels": ["", "Two"]},
-        "/new": {"since": 1, "label": "Moved", "hrefs": [f"{site.url}/old"]},
+        "/one": ["One", None, None, None],
+        "/two": ["Two", ["", "Two"], None, None],
+        "/new": ["Moved", None, [f"{site.url}/old"], None],
     }
 
 

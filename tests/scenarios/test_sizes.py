@@ -59,6 +59,7 @@ def round_trip(watch, hook, tmp_path, rng, first, pages, largest):
 
 
 @pytest.mark.parametrize("first", SCRIPTS.values(), ids=SCRIPTS)
+@pytest.mark.long
 def test_texts_around_every_cap(watch, hook, tmp_path, first):
     round_trip(watch, hook, tmp_path, random.Random(first), first, 4, 150_000)
 

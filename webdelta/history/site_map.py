@@ -78,7 +78,9 @@ class SiteMap:
         links = texts.main_links(db, self.watch, self.new.number, places)
         staying = {place for url, place in places.items() if not self._is_removed(url)}
         if len(staying) < len(set(places.values())):
-            moved = {one.moved_from: places[url] for url, one in self.changes.items() if one.moved_from and url in places}
+            moved = {
+                one.moved_from: places[url] for url, one in self.changes.items() if one.moved_from and url in places
+            }
             former = texts.main_links(db, self.watch, self.old.number, moved | places)
             links |= Counter({pair: count for pair, count in former.items() if not staying.issuperset(pair)})
         return links

@@ -13,6 +13,7 @@ from tests.support.site import page
 from webdelta import Tracker
 
 
+@pytest.mark.long
 def test_signed_in_it_draws_the_delta_in_its_colours(cli, drugs, tab, monkeypatch, request):
     if "NEO4J_URI" in os.environ:
         # The tests' server is in a container, and only the local one serves the style.
@@ -43,6 +44,7 @@ def test_signed_in_it_draws_the_delta_in_its_colours(cli, drugs, tab, monkeypatc
     assert "node.Added { color: #6fdd8b" in cli("db", "style")[1]
 
 
+@pytest.mark.long
 def test_a_server_named_by_neo4j_uri_is_opened_too(cli, server, drugs, tab, monkeypatch, tmp_path):
     uri, password = server
     for variable, value in {"NEO4J_URI": uri, "NEO4J_PASSWORD": password, "WEBDELTA_HOME": str(tmp_path)}.items():

@@ -81,6 +81,7 @@ def test_what_a_stranger_a_reader_and_an_editor_may_do_on_every_route(app, accou
             assert admitted(method, path, cookies={"webdelta_session": session}) == (least == "stranger"), path
 
 
+@pytest.mark.long
 def test_from_one_person_to_two(app, tab, sound, tracker, name, changed):
     def fill(**fields):
         for label, text in fields.items():
@@ -174,6 +175,7 @@ def enter(tab, app, name):
     press(tab, "Sign in")
 
 
+@pytest.mark.long
 def test_a_removed_person_leaves_no_marks_to_the_next_of_that_name(app, accounts, tab, sound, tracker, name, changed):
     accounts.add("Siobhán O’Brien", PASSWORD, "reader")
     tracker.mark(changed["/kettle"].id, starred=True, note="Hers", reader="siobhán o'brien")
@@ -188,6 +190,7 @@ def test_a_removed_person_leaves_no_marks_to_the_next_of_that_name(app, accounts
     assert [note.text for note in tracker.entry(changed["/kettle"].id).notes] == ["Hers"]
 
 
+@pytest.mark.long
 def test_an_old_tab_undoes_no_demotion(app, accounts, tab):
     accounts.add("ann", PASSWORD, "editor")
     enter(tab, app, "editor")
@@ -200,6 +203,7 @@ def test_an_old_tab_undoes_no_demotion(app, accounts, tab):
     assert accounts.verify("ann", "a new password")
 
 
+@pytest.mark.long
 def test_a_note_outlasts_the_session_and_nothing_is_shown_after_signing_out(app, accounts, tab, tracker, changed):
     enter(tab, app, "reader")
     tab.goto(f"{app}/changes/{changed['/kettle'].id}")

@@ -1,5 +1,6 @@
 """Reading a change and the versions around it."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.app import press, shop_page
@@ -20,6 +21,7 @@ def test_a_note_is_never_lost(app, tab, tracker, name, changed):
     assert tracker.entry(id).unread
 
 
+@pytest.mark.long
 def test_a_long_change_reads_in_paragraphs_and_the_whole_page_opens_at_the_edit(app, tab, sound, watch, site):
     filler = "".join(f"<p>Clause {n} stays as it was.</p>" for n in range(200))
     sentence = "You may return {} goods that you bought in any of our shops in this or another country within {} days."
@@ -36,6 +38,7 @@ def test_a_long_change_reads_in_paragraphs_and_the_whole_page_opens_at_the_edit(
     expect(tab.locator("ins").first).to_be_in_viewport()
 
 
+@pytest.mark.long
 def test_an_old_version_is_dated_and_browsed_as_of_its_date(app, tab, name, changed, site):
     site.asked()
     tab.goto(f"{app}/watches/{name}/versions?url=/kettle")

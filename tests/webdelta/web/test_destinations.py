@@ -1,5 +1,6 @@
 """Destinations that are set once, and notices in a watch's own words."""
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -7,6 +8,7 @@ from tests.support.app import press, shop
 from tests.support.inbox import Hook, Mailbox
 
 
+@pytest.mark.long
 def test_a_destination_is_set_once_and_chosen_by_name(app, tab, sound, tracker, name, watch, site, hook):
     site.pages = shop()
     watch.start(title="The shop", group="Buying")
@@ -46,6 +48,7 @@ def test_a_destination_is_set_once_and_chosen_by_name(app, tab, sound, tracker, 
     assert tracker.destination_names() == []
 
 
+@pytest.mark.long
 def test_a_mail_address_leads_to_the_form_for_mail(app, tab, name, watch):
     watch.edit()
     tab.goto(f"{app}/watches/{name}/edit")
@@ -62,6 +65,7 @@ def test_a_mail_address_leads_to_the_form_for_mail(app, tab, name, watch):
     assert [mail["To"] for mail in mailbox.mails] == ["me@site.test"]
 
 
+@pytest.mark.long
 def test_a_template_is_previewed_on_a_past_change(app, tab, sound, tracker, name, changed):
     tab.goto(f"{app}/watches/{name}/edit")
     tab.get_by_text("Word them yourself").click()

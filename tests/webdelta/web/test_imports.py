@@ -1,5 +1,6 @@
 """Importing a file, filling in the past and printing a change, in the browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.app import HOSTILE, shop
@@ -17,6 +18,7 @@ def test_a_file_shows_its_plan_and_is_then_imported(app, tab, sound, tracker, na
     expect(tab.get_by_role("link", name="W shop")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_new_watch_gets_its_past(app, tab, sound, site, name):
     site.pages = shop(price=25)
     with Wayback() as archive:

@@ -76,6 +76,7 @@ def test_undoing_a_snapshot_takes_its_marks_along(tracker, name, changed):
     assert (name in tracker.unread(), tracker.inbox("starred", watches=[name]), tracker.check(name)) == (False, [], [])
 
 
+@pytest.mark.long
 def test_reading_by_keyboard(app, tab, sound, tracker, name, changed):
     tab.goto(f"{app}/?group=Buying")
     expect(tab.locator(".entry .subject")).to_have_text(["Kettle", "Terms"])
@@ -107,6 +108,7 @@ def test_reading_by_keyboard(app, tab, sound, tracker, name, changed):
     expect(tab.locator(".entry .subject")).to_have_text(["Shop"])
 
 
+@pytest.mark.long
 def test_a_filter_is_kept_by_downloads_and_feeds_and_by_marking_all(app, tab, tracker, name, changed):
     tab.goto(f"{app}/?watch={name}")
     tab.get_by_label("Search the changed text").fill("not")
@@ -142,6 +144,7 @@ def test_a_long_change_is_whole_until_its_pages_are_pruned_and_then_says_so(app,
     assert "This is not all of the change" in requests.get(address).text
 
 
+@pytest.mark.long
 def test_versions_follow_a_move_and_can_be_read_after_a_prune(app, tab, sound, tracker, name, changed, watch, site):
     site.pages["/rules"] = site.pages.pop("/terms")
     site.pages = {path: markup.replace("/terms", "/rules") for path, markup in site.pages.items()}

@@ -2,6 +2,7 @@
 
 import csv
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -11,6 +12,7 @@ from tests.support.lists import around, paged, shop
 KETTLES = [("Steel kettle", "€24"), ("Glass kettle", "€130"), ("Travel kettle", "€15"), ("Big kettle", "€50")]
 
 
+@pytest.mark.long
 def test_the_inbox_names_items_and_their_table_sorts_and_downloads(app, tab, sound, watch, site):
     site.pages = {"/": shop(*KETTLES)}
     watch.start(depth=0)
@@ -48,6 +50,7 @@ def test_the_inbox_names_items_and_their_table_sorts_and_downloads(app, tab, sou
     expect(tab.get_by_role("alert")).to_be_visible()
 
 
+@pytest.mark.long
 def test_pointing_at_one_item_names_them_all(app, tab, sound, watch, site):
     notes = (f"<div class=note><p>The board met on day {n}.</p><p>It agreed.</p></div>" for n in range(3))
     site.pages = {"/": around("".join(notes))}
@@ -63,6 +66,7 @@ def test_pointing_at_one_item_names_them_all(app, tab, sound, watch, site):
     expect(tab.locator("td:first-child")).to_contain_text(["day 0", "day 1", "day 2"])
 
 
+@pytest.mark.long
 def test_this_page_offers_to_follow_the_pages_of_its_list(app, tab, sound, site, tracker, name):
     site.pages = paged([f"Job number {n}" for n in range(8)], 3)
     tab.goto(f"{app}/new?url={site.url}/jobs")

@@ -22,6 +22,7 @@ def titles(entries):
     ("browsing", "day"),
     [({"timezone_id": "Asia/Tokyo"}, "2025-03-11"), ({"timezone_id": "America/Los_Angeles"}, "2025-03-09")],
 )
+@pytest.mark.long
 def test_a_date_filter_takes_the_day_that_is_shown(app, tab, tracker, name, tmp_path, day):
     tracker.add(name, "https://site.test/")
     for price, at in ((30, datetime(2025, 3, 1, 12)), (25, datetime(2025, 3, 10, 20 if "11" in day else 2))):
@@ -53,6 +54,7 @@ def test_search_finds_all_of_a_change_and_shows_the_hit(app, tab, sound, tracker
     sound()
 
 
+@pytest.mark.long
 def test_search_says_when_another_box_has_matches(app, tab, name, changed):
     tab.goto(f"{app}/?watch={name}&search=2026")
     tab.get_by_role("link", name="Look through everything").click()
@@ -64,9 +66,11 @@ def test_reading_keeps_to_the_list(app, tab, tracker, name, changed, monkeypatch
     tracker.mark(changed["/terms"].id, starred=True)
     tab.goto(listed := f"{app}/?show=starred&watch={name}")
     tab.locator(".subject").first.click()
+    expect(read := tab.locator(".marks [name=read]")).to_have_attribute("aria-pressed", "false")
     tab.get_by_role("link", name="Next change").click()
     expect(tab.get_by_role("heading", level=1)).to_have_text("Shop")
     expect(tab.get_by_role("link", name="Next change")).to_have_count(0)
+    expect(read).to_have_attribute("aria-pressed", "false")
     tab.wait_for_load_state()
     tab.keyboard.press("u")
     expect(tab).to_have_url(listed)
@@ -115,6 +119,7 @@ def test_major_changes_include_an_edit_on_every_page(app, tab, name, watch, site
     expect(tab.locator("main ins")).to_have_text("no longer")
 
 
+@pytest.mark.long
 def test_the_largest_fall_comes_first_and_follows_a_move(app, tab, sound, tracker, name, watch, site):
     def publish(kettle, pot, path):
         site.pages = {"/": shop_page("Shop", f'<p>See the <a href="{path}">kettle</a> or a <a href="/pot">pot</a>.')}

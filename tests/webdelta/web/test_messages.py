@@ -132,6 +132,7 @@ def test_a_log_record_keeps_the_remedies_of_its_arguments():
     assert (of_record(record).cause, of_record(record).remedies) == ("2 left. It stopped.", (MORE,))
 
 
+@pytest.mark.long
 def test_a_hint_links_to_its_field(app, tab, sound, site, name, watch):
     site.pages = {"/": page("Start", links=["/a", "/b"]), "/a": page("A"), "/b": page("B")}
     watch.edit(max_pages=2)
@@ -144,6 +145,7 @@ def test_a_hint_links_to_its_field(app, tab, sound, site, name, watch):
     expect(tab.get_by_label("Most pages")).to_be_in_viewport()
 
 
+@pytest.mark.long
 def test_stored_trouble_keeps_its_remedies_and_that_of_earlier_releases_still_shows(app, tab, cli, cypher, name, watch):
     watch.edit()
     store = "MATCH (w:Watch {name: $name}) SET w += $properties, w.failures = 1"

@@ -1,5 +1,6 @@
 """Naming a model in the app, and trying a sentence."""
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -7,6 +8,7 @@ from tests.support.app import press, shop
 from tests.support.model import ScriptedModel
 
 
+@pytest.mark.long
 def test_from_naming_a_model_to_what_it_has_turned_down(app, tab, sound, tracker, name, changed, watch, site, request):
     request.addfinalizer(lambda: tracker.set_model(None))
     with ScriptedModel() as model, ScriptedModel() as other:

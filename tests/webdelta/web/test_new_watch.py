@@ -30,6 +30,7 @@ def added(app, tracker, site):
         eventually(lambda name=watch.name: requests.delete(f"{app}/api/watches/{name}").ok)
 
 
+@pytest.mark.long
 def test_a_slow_double_click_makes_one_watch_and_a_second_is_pointed_out(app, tab, sound, site, added):
     site.pages["/docs/"] = page("Docs", links=[f"/docs/{n}" for n in range(3)])
     tab.goto(f"{app}/new")
@@ -71,6 +72,7 @@ def test_each_mistake_has_its_next_step_at_its_field(app, tab, sound, site, watc
     sound()
 
 
+@pytest.mark.long
 def test_the_bookmarklet_and_a_shared_page_fill_the_form_in_and_save_nothing(app, tab, tracker, site, added):
     site.pages = {"/team/project/issues": page("Issues", links=["/team/project/issues/1", "/team/project/wiki"])}
     site.pages |= {"/team/project/issues/1": page("One"), "/team/project/wiki": page("Wiki")}

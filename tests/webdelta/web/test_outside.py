@@ -30,6 +30,7 @@ def forwarding(app):
 
 
 @pytest.mark.parametrize("browsing", [{"ignore_https_errors": True}])
+@pytest.mark.long
 def test_an_https_site_through_a_tls_proxy(app, tab, tracker, name, tls, monkeypatch):
     Accounts(tracker.server.home).add("ann", "a long password", "editor")
     with Site(tls=tls[0]) as site, Site(tls=tls[0]) as proxy:
@@ -73,6 +74,7 @@ def test_libreoffice_reads_the_spreadsheet_as_text(app, tracker, name, watch, si
     assert "=3+3" in row["notes"]
 
 
+@pytest.mark.long
 def test_the_button_for_browser_names_the_server_and_a_query_that_runs(app, tab, sound, server, cypher, name, changed):
     tab.goto(f"{app}/watches/{name}")
     tab.get_by_role("link", name="Neo4j Browser").click()

@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[3]
 pytestmark = pytest.mark.usefixtures("drugs")
 
 
+@pytest.mark.long
 def test_the_drug_query_can_be_drawn_from_nothing(app, tab, tracker, name):
     tab.goto(f"{app}/new/query")
     for value in ("www.panacea.gov", "drug list", "side effects", "uses"):
@@ -41,6 +42,7 @@ def test_the_drug_query_can_be_drawn_from_nothing(app, tab, tracker, name):
     assert sorted(one.pages for one in tracker.table(name)) == sorted(published)
 
 
+@pytest.mark.long
 def test_text_redraws_and_its_errors_show_in_place(app, tab, sound):
     tab.goto(f"{app}/watches/drugs/query")
     expect(tab.locator(".node")).to_have_count(4)
@@ -74,6 +76,7 @@ def test_a_second_tab_does_not_overwrite_the_first(app, tab, tracker, name, watc
     assert "Theirs" in tracker.watch(name).query
 
 
+@pytest.mark.long
 def test_no_work_is_dropped(app, tab, tracker, name, watch):
     watch.edit(query='p[title] CONTAINS "Kettle" a<->p\nVALUE price = NUMBER p[".price"]')
     tab.goto(f"{app}/watches/{name}/query")

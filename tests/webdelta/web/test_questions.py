@@ -9,6 +9,7 @@ from tests.support.app import HOSTILE
 pytestmark = pytest.mark.usefixtures("drugs")
 
 
+@pytest.mark.long
 def test_changes_and_trends(app, tab, sound):
     tab.goto(f"{app}/watches/drugs/changes")
     tab.get_by_label("Where").fill('x[title] CONTAINS "cancer"')
@@ -25,6 +26,7 @@ def test_changes_and_trends(app, tab, sound):
     sound()
 
 
+@pytest.mark.long
 def test_answers_have_pages_and_downloads_and_a_mistake_leaves_none(app, tab, sound):
     def ask(language, text):
         tab.get_by_label("Language").select_option(language)
@@ -48,6 +50,7 @@ def test_answers_have_pages_and_downloads_and_a_mistake_leaves_none(app, tab, so
     expect(tab.locator("#answer")).to_be_empty()
 
 
+@pytest.mark.long
 def test_a_page_in_a_delta_has_an_address_and_leads_to_its_change(app, tab, sound):
     tab.goto(f"{app}/watches/drugs/delta?old=1&new=2")
     tab.get_by_label("Search pages and changed text").fill("newly reviewed")

@@ -2,6 +2,7 @@
 
 import threading
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -49,6 +50,7 @@ def test_from_a_pasted_address_to_its_pages_and_to_deleting_it(app, tab, sound, 
     assert name not in [watch.name for watch in tracker.watches()]
 
 
+@pytest.mark.long
 def test_a_corrected_address_takes_its_section_along(app, tab, site, watch):
     site.pages = {"/doc/": page("Wrong"), "/docs/": page("Docs", links=["/docs/a"]), "/docs/a": page("A")}
     watch.start("/doc/", depth=3)
@@ -106,6 +108,7 @@ def test_secrets_are_used_and_never_given_back(app, tab, site, hook, name, watch
         assert requests.post(f"{app}/api/watches", json={"url": site.url, "settings": named}).status_code == 422
 
 
+@pytest.mark.long
 def test_acting_on_many_watches(app, tab, sound, tracker, name, site):
     names = [f"{name}-{n}" for n in range(3)]
     for one in names:
@@ -146,6 +149,7 @@ def test_the_badge_follows_the_last_check_whoever_made_it(app, site, name, watch
     assert badge() == "Matches nothing"
 
 
+@pytest.mark.long
 def test_pointing_at_a_part_shows_its_past_before_it_is_saved(app, tab, sound, tracker, name, changed, watch, site):
     tab.goto(f"{app}/watches/{name}/pick?url=/kettle")
     stored, panel = tab.frame_locator("iframe"), tab.locator("#picked")
@@ -165,6 +169,7 @@ def test_pointing_at_a_part_shows_its_past_before_it_is_saved(app, tab, sound, t
     expect(tab.locator(".entry strong")).to_have_text(["price 25 → 20", "price 30 → 25"])
 
 
+@pytest.mark.long
 def test_an_edit_can_be_silenced(app, tab, sound, changed, watch, site):
     tab.goto(f"{app}/changes/{changed['/kettle'].id}")
     tab.locator(".part", has_text="Sold").get_by_text("Don't tell me about this again").click()
@@ -179,6 +184,7 @@ def test_an_edit_can_be_silenced(app, tab, sound, changed, watch, site):
     assert watch.run() == {"/kettle": "modified content"}
 
 
+@pytest.mark.long
 def test_ignoring_a_part_with_no_name_leaves_other_pages_alone(app, tab, sound, watch, site):
     def publish(tip, clause):
         site.pages = {"/": shop_page("Shop", f"<p>Welcome.</p><p>{tip}</p>")}
@@ -199,6 +205,7 @@ def test_ignoring_a_part_with_no_name_leaves_other_pages_alone(app, tab, sound, 
     assert watch.run() == {"/terms": "modified content"}
 
 
+@pytest.mark.long
 def test_two_tracked_parts_are_two_values_of_the_variable_that_binds_their_page(app, tab, watch, site):
     site.pages = shop()
     watch.start(query='k[title] EQUALS "Kettle" t[title] EQUALS "Terms" a<->k AND a<->t')
@@ -233,6 +240,7 @@ def test_an_empty_schedule_is_refused_and_a_time_is_the_readers(app, tab, tracke
     expect(tab.locator(".watches .about")).to_contain_text(f"monday 8am {browsing['timezone_id']}")
 
 
+@pytest.mark.long
 def test_the_state_is_true_at_once(app, tab, tracker, name, watch, site):
     site.pages = {"/wrong": 500, "/": page("Start")}
     watch.edit("/wrong", every="daily")

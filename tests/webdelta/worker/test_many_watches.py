@@ -47,6 +47,7 @@ def test_each_gets_what_a_process_of_its_own_would_give(run, tracker, site, hook
     assert (tracker.snapshot("w-same").modified, tracker.check("w-same")) == (1, [])
 
 
+@pytest.mark.long
 def test_a_schedule_makes_no_new_labels_and_a_snapshot_by_hand_numbers_the_newest(run, tracker, site, cypher):
     def labels():
         found = cypher("MATCH (d:Document {watch: 'w-edited'}) UNWIND labels(d) AS label RETURN label, d.since")
@@ -89,6 +90,7 @@ def test_after_a_crash_each_is_taken_all_the_same(run, tracker, site):
     assert [len(tracker.log(f"w-{one}")) for one in PAGES] == [1] * len(PAGES)
 
 
+@pytest.mark.long
 def test_a_host_that_another_data_folder_is_at_is_waited_for(run, tracker, site):
     scheduler.claim_hosts(tracker._db, "elsewhere", "other", [site.host], 60)
     (thread := threading.Thread(target=run, args=[0])).start()

@@ -43,6 +43,7 @@ def own(tracker, server, cypher, tmp_path, monkeypatch):
     cypher("MATCH (n:Webdelta) WHERE n.watch STARTS WITH 'road' DETACH DELETE n")
 
 
+@pytest.mark.long
 def test_the_same_edits_alone_and_among_600(own, site, hook, cypher, tmp_path, monkeypatch):
     monkeypatch.setenv("ROAD_HOOK", hook.destination)
 

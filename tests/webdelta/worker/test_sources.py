@@ -27,6 +27,7 @@ def days(tracker, name):
     return lambda: [snapshot.taken_at.day for snapshot in tracker.log(name)]
 
 
+@pytest.mark.long
 def test_a_source_is_imported_once_in_order_of_capture(tracker, name, tmp_path, cli, hook, days):
     tracker.add(name, "site.test", source=tmp_path, settle=0.1, notify=hook.destination)
     (tmp_path / "a.warc.gz").write_bytes(capture(5))

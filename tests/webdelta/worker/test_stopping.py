@@ -52,6 +52,7 @@ def test_a_scheduled_crawl_ends_when_it_is_told_to(watch, tracker, arrived, acti
     assert tracker.run(once=True) == []  # it is not due again
 
 
+@pytest.mark.long
 def test_a_job_that_makes_no_progress_is_ended_and_told(watch, tracker, hook, arrived, monkeypatch, caplog):
     watch.edit(every="1 hour", timeout=600, notify=hook.destination)
     with working(tracker), monkeypatch.context() as impatient:

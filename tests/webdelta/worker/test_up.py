@@ -4,6 +4,7 @@ import re
 import shutil
 import sys
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -12,6 +13,7 @@ from tests.support.inbox import eventually
 from webdelta.storage import backup_file
 
 
+@pytest.mark.long
 def test_up_sends_a_notice_whose_link_opens_the_change_and_offers_a_backup(tab, site, hook, tracker, name, tmp_path):
     site.pages = shop()
     tracker.add("w-earlier", site.url)
@@ -29,6 +31,7 @@ def test_up_sends_a_notice_whose_link_opens_the_change_and_offers_a_backup(tab, 
         expect(tab.locator(".part ins")).to_have_text("not")
         (listed,) = eventually(lambda: requests.get(f"{app}/api/backups").json())
         assert requests.get(f"{app}/api/backups/accounts.json").status_code == 404
+        tab.get_by_role("link", name="Setup").click()
         tab.get_by_role("link", name="Backups").click()
         with tab.expect_download() as download:
             tab.get_by_role("link", name="Download").click()

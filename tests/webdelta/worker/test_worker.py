@@ -86,6 +86,7 @@ def test_once_takes_what_is_due_and_missed_runs_collapse(watch, site, cli, track
     assert tracker.status(f"{watch.name}-paused")[0].next_run
 
 
+@pytest.mark.long
 def test_a_slow_or_failing_watch_holds_up_no_other_and_sigterm_ends_it_cleanly(watch, site, tracker, spawn, cypher):
     arrived = threading.Event()
     with Site() as slow:
@@ -111,6 +112,7 @@ def test_a_slow_or_failing_watch_holds_up_no_other_and_sigterm_ends_it_cleanly(w
     assert cypher(left, name=f"{watch.name}-slow") == [(0, None, None, None)]
 
 
+@pytest.mark.long
 def test_workers_share_the_watches_through_routing(name, site, tracker, spawn, server, monkeypatch):
     site.pages["*"] = page("Page")
     for n in range(5):

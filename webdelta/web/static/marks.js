@@ -2,7 +2,8 @@
 import { api } from "./api.js";
 
 export async function mark(form, marks) {
-  const entry = await api(`/changes/${form.dataset.id}`, marks, "PATCH");
+  // A quick reader has gone on to the next change before the answer comes.
+  const entry = await api(`/changes/${form.dataset.id}`, marks, "PATCH", { keepalive: true });
   for (const [name, pressed, next] of [["starred", entry.starred, !entry.starred], ["read", entry.unread, entry.unread]]) {
     form.elements[name].setAttribute("aria-pressed", pressed);
     form.elements[name].value = next;

@@ -18,7 +18,10 @@ export function place(nodes, links, width, height) {
       const [dx, dy] = [nodes[a].x - nodes[b].x, nodes[a].y - nodes[b].y];
       const apart = Math.hypot(dx, dy) || 1;
       const by = force(apart) / apart;
-      for (const [end, sign] of [[a, 1], [b, -1]]) (moves[end].x += sign * dx * by), (moves[end].y += sign * dy * by);
+      for (const [end, sign] of [[a, 1], [b, -1]]) {
+        moves[end].x += sign * dx * by;
+        moves[end].y += sign * dy * by;
+      }
     };
     for (let a = 0; a < nodes.length; a++) {
       for (let b = 0; b < a; b++) push(a, b, (apart) => (room * room) / apart + 40 * Math.max(nodes[a].r + nodes[b].r + 8 - apart, 0));
