@@ -145,6 +145,8 @@ class _Site:
 
     def __init__(self, changed: list[tuple[Page, Page]], pages: Iterable[Page]) -> None:
         self._changed = [(_joined(before), _joined(after)) for before, after in changed]
+        # A phrase can come or go only in a line that did, and those are far quicker to search.
+        self._edited = [_joined(set(before) ^ set(after)) for before, after in changed]
         self._pages = list(map(_joined, pages))
 
     def terms(self, seeds: Iterable[tuple[Gram, int]]) -> Iterator[Term]:
@@ -162,7 +164,7 @@ class _Site:
                 return
 
     def _grown(self, seed: str, gain: int) -> tuple[str, int]:
-        holding = [pair for pair in self._changed if seed in pair[0] or seed in pair[1]]
+        holding = [pair for pair, edited in zip(self._changed, self._edited, strict=True) if seed in edited]
         moved = [pair[gain > 0] for pair in holding if seed not in pair[gain < 0]]
 
         def gain_of(phrase: str) -> int:

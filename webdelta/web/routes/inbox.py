@@ -150,13 +150,10 @@ def _merged(context: RequestContext, id: str, note: str) -> str:
 
 
 def _has_more_matches(context: RequestContext, arguments: dict[str, Any], shown: list[Entry]) -> bool:
-    """Whether a search would find more in everything than in this box."""
-    if arguments["show"] in ("all", "major"):
-        others = ("minor", "turned-down") if arguments["show"] == "major" else ()
-        return any(context.tracker.inbox(limit=1, **arguments | {"show": box}) for box in others)
-    return len(shown) > LISTED or len(context.tracker.inbox(limit=len(shown) + 1, **arguments | {"show": "all"})) > len(
-        shown
-    )
+    """Whether a search that does not fill a page of this box would find more in everything."""
+    if arguments["show"] == "all" or len(shown) > LISTED:
+        return False
+    return len(context.tracker.inbox(limit=len(shown) + 1, **arguments | {"show": "all"})) > len(shown)
 
 
 def _every(context: RequestContext, arguments: dict[str, Any]) -> Iterator[Entry]:
