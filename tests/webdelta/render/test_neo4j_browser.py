@@ -36,11 +36,9 @@ def test_signed_in_it_draws_the_delta_in_its_colours(cli, drugs, tab, monkeypatc
 
     for _ in range(4):
         tab.get_by_test_id("guideNextSlide").click()
-    tab.screenshot(path="/tmp/x/guide1.png")  # DBG
     tab.get_by_text("AS citations").click()
     tab.get_by_test_id("editor-Run").click()
     expect(tab.get_by_role("table").first).to_contain_text("citations")
-    tab.screenshot(path="/tmp/x/guide2.png")  # DBG
     assert "node.Added { color: #6fdd8b" in cli("db", "style")[1]
 
 
