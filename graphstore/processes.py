@@ -1,10 +1,15 @@
-"""Name a process of this machine in a way that survives the reuse of its id."""
+"""Processes of this machine: start one that outlives this one, and name one so that its id can be reused."""
 
 import hashlib
 import os
 import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import IO
 
 import psutil
 
@@ -21,6 +26,28 @@ def machine() -> str:
     # One user's processes may be hidden from another.
     digest = hashlib.sha256(os.fsencode(space + psutil.Process().username())).hexdigest()
     return f"{socket.gethostname()} [{digest[:12]}]"
+
+
+def start_detached(
+    command: list[str], folder: Path, output: IO[bytes] | int, environment: Mapping[str, str] | None = None
+) -> subprocess.Popen[bytes]:
+    """It hears no Ctrl-C, and goes on when the terminal closes."""
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+    process = subprocess.Popen(
+        command,
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+        creationflags=flags,
+    )
+    # A program that goes on would otherwise be left with a zombie.
+    threading.Thread(target=process.wait, daemon=True, name="detached").start()
+    return process
 
 
 def has_ended(where: str | None, stamp: str) -> bool:

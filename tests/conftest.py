@@ -17,7 +17,6 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
 from crawler.browser.renderer import chromium_path
-from graphstore.server import classes
 from graphstore.server.local import LocalServer
 from tests.support import tokens
 from tests.support.inbox import Hook
@@ -96,10 +95,7 @@ def server(tmp_path_factory):
                 yield container.get_connection_url(), container.password
             return
         try:
-            with patch.context() as starting:
-                # Getting ready to write an archive of classes doubles the start, and this server never writes one.
-                starting.setattr(classes, "options", lambda *_: [])
-                status = Server().start()
+            status = Server().start()
             yield status.bolt_uri, Path(status.password_file).read_text()
         finally:
             if not keep and (process := LocalServer(home).process):

@@ -5,7 +5,6 @@ import logging
 import os
 import secrets
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -17,7 +16,7 @@ import psutil
 from graphstore.database import PANIC
 from graphstore.errors import DatabaseError, NotStartedError
 from graphstore.files import put_in_place
-from graphstore.processes import find_process, process_stamp
+from graphstore.processes import find_process, process_stamp, start_detached
 from graphstore.server import classes, config
 from graphstore.server.java import find_java
 from webdelta_errors import Diagnostic
@@ -98,10 +97,7 @@ class LocalServer:
         """Stop the server; say whether it was running."""
         with self._lock():
             was_running = self._end(self._state().process)
-            if any(self.folder.glob("*.jsa")):
-                from graphstore.server import jars
-
-                classes.keep_written(self.folder, jars.cache_folder())
+            classes.start_archiving(self.folder)
             return was_running
 
     def _end(self, stamp: str) -> bool:
@@ -122,6 +118,7 @@ class LocalServer:
 
         java = find_java()
         last = self._state()
+        classes.start_archiving(self.folder)  # after a server that ended by itself, as when the machine shut down
         paths = jars.fetch(jars.pinned(), progress)
         progress("Starting Neo4j", 0, None)
         bolt, http = config.choose_ports(last.bolt, last.http)
@@ -133,8 +130,8 @@ class LocalServer:
         paths = [jars.extended(path, files) if path.name.startswith("neo4j-browser") else path for path in paths]
         # The class path is longer than a Windows command line may be.
         class_path = json.dumps(os.pathsep.join(map(str, paths)), ensure_ascii=False)
-        (self.folder / "classpath").write_text(f"-cp {class_path}", "locale")
-        command = [java, *config.jvm_options(), "@classpath"]
+        (self.folder / classes.CLASS_PATH).write_text(f"-cp {class_path}", "locale")
+        command = [java, *config.jvm_options(), f"@{classes.CLASS_PATH}"]
         if not (self.data / "databases").exists():
             self._set_password(command)
         command += classes.options(java, paths, jars.cache_folder(), self.folder)
@@ -142,27 +139,16 @@ class LocalServer:
         command += [f"--home-dir={self.folder}", f"--config-dir={self.folder / 'conf'}"]
         with suppress(FileNotFoundError):
             self._debug_log.replace(self._debug_log.with_name("debug.previous.log"))
-        detached = 0
-        if sys.platform == "win32":
-            detached = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
         with self.console.open("wb") as console:
-            self._child = subprocess.Popen(
-                command,
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=console,
-                stderr=console,
-                start_new_session=True,
-                creationflags=detached,
-            )
-        self._save(_State(process_stamp(self._child.pid), bolt, http))
+            server = start_detached(command, self.folder, console)
+        self._save(_State(process_stamp(server.pid), bolt, http))
 
     def _set_password(self, java: list[str]) -> None:
         with open(self.password_file, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(secrets.token_hex(16))
         # `@password` names the file, which keeps the password out of the process list.
         done = subprocess.run(
-            [*java, "org.neo4j.cli.AdminTool", "dbms", "set-initial-password", "@password"],
+            [*java, "-XX:TieredStopAtLevel=1", "org.neo4j.cli.AdminTool", "dbms", "set-initial-password", "@password"],
             cwd=self.folder,
             env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")},
             stdout=subprocess.PIPE,
