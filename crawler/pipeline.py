@@ -15,7 +15,7 @@ from crawler.parser_pool import PROCESSES
 
 # How far the other connections may run ahead of one slow response.
 WINDOW = 256
-WINDOW_BYTES = 16 * 2**20
+WINDOW_BYTES = 4 * 2**20  # of bodies. What is made of them is several times as large
 # Waking a thread or a process costs about as much as reading a small page, so fetched pages go on in batches.
 BATCH = 32
 BATCH_BYTES = 2**18
@@ -39,7 +39,9 @@ class FetchQueue:
         self._early: Numbered = {}
         self._started = self._gathered = self._given = 0
         self._gathering = threading.Lock()
-        self._typical_size = float(WINDOW_BYTES)
+        self._sizes: dict[int, int] = {}  # of what is fetched and not yet given
+        self._held = 0  # their sum
+        self._room = threading.Condition()
         self._closed = False
         self._threads = 0
 
@@ -57,21 +59,23 @@ class FetchQueue:
             self._threads = self._workers + PROCESSES
             for loop in [self._fetch] * self._workers + [self._read] * PROCESSES:
                 threading.Thread(target=self._reporting, args=[loop], daemon=True, name="webdelta-crawl").start()
-        window = min(WINDOW, self._workers + int(WINDOW_BYTES / (self._typical_size + 1)))
-        while self._waiting and self._started - self._given < window:
+        while self._waiting and self._started - self._given < WINDOW:
             self._started += 1
             self._to_fetch.put((self._started, self._waiting.popleft()))
-        self._given += 1
+        with self._room:
+            self._held -= self._sizes.pop(self._given, 0)
+            self._given += 1
+            self._room.notify_all()
         while self._given not in self._early:
             if isinstance(done := self._next_done(), BaseException):
                 raise done
             self._early |= done
-        result = self._early.pop(self._given)
-        self._typical_size = max(_size(result), 0.8 * self._typical_size)
-        return result
+        return self._early.pop(self._given)
 
     def close(self) -> None:
-        self._closed = True
+        with self._room:
+            self._closed = True
+            self._room.notify_all()
         for _ in range(self._threads):
             self._to_fetch.put(None)
             self._to_read.put(None)
@@ -90,8 +94,20 @@ class FetchQueue:
             self._done.put(error)
 
     def _fetch(self) -> None:
-        while (asked := self._to_fetch.get()) and not self._closed:
-            self._to_read.put((asked[0], self._fetcher.fetch(asked[1])))
+        while (asked := self._to_fetch.get()) and self._wait_for_room(asked[0]):
+            number, result = asked[0], self._fetcher.fetch(asked[1])
+            if size := _size(result):
+                with self._room:
+                    self._sizes[number] = size
+                    self._held += size
+            self._to_read.put((number, result))
+
+    def _wait_for_room(self, number: int) -> bool:
+        """False once the crawl has ended. What is needed next never waits."""
+        if self._held > WINDOW_BYTES:
+            with self._room:
+                self._room.wait_for(lambda: self._held <= WINDOW_BYTES or number <= self._given or self._closed)
+        return not self._closed
 
     def _read(self) -> None:
         while (batch := self._gather()) and not self._closed:
@@ -113,4 +129,4 @@ class FetchQueue:
 
 
 def _size(result: FetchResult) -> int:
-    return len(result.response.body) + len(result.parsed.content if result.parsed else b"") if result.response else 0
+    return len(result.response.body) if result.response else 0

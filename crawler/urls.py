@@ -36,7 +36,7 @@ class Urls:
         """With `routes`, a fragment such as `#/pricing` or `#!pricing` names a page of its own, and stays."""
         self.routes = routes
         self._ignored = tuple(ignored)
-        self._noise = _any_of([*_TRACKING.split(), *_SESSION.split()])
+        self._noise = _any_of((*_TRACKING.split(), *_SESSION.split()))
         self._named = _any_of(self._ignored)
         self._cached = lru_cache(30_000)(self._resolve)
         self._page = lru_cache(30_000)(self._identify)
@@ -162,7 +162,8 @@ def _name(pair: str) -> str:
     return pair.partition("=")[0].replace("%5B", "[").replace("%5D", "]")
 
 
-def _any_of(names: Iterable[str]) -> re.Pattern[str]:
+@lru_cache(100)
+def _any_of(names: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(translate(name.replace("[", "[[]")) for name in names) or "(?!)", re.IGNORECASE)
 
 

@@ -71,7 +71,8 @@ class Predicate:
         if self.operator == "EXISTS":
             return True
         if self.operator == "MATCHES":
-            return bool(regex(self.values[0], self.attribute in KEEP_CASE).search(" ".join(found.split())))
+            # RE2 searches bytes, and is several times slower if it must tell where in a text it has found them.
+            return bool(regex(self.values[0], self.attribute in KEEP_CASE).search(" ".join(found.split()).encode()))
         compare = _COMPARISONS[self.operator]
         if self.numeric:
             number = exact_number(found)

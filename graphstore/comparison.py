@@ -160,11 +160,11 @@ class Comparison:
         if self.edited or old == new or any(isinstance(side, ReplayedTable) for side in self.sides):
             return None
         if self._unpublished:
-            return labels.changed(self._db, watch, "latest", "next")
+            return labels.upcoming(self._db, watch, old)
         newest = labels.newest(self._db, watch)
         if (old, new) != (newest[0] - 1, newest[0]):
             return None
-        changes = labels.changed(self._db, watch, "previous", "latest")
+        changes = labels.changed(self._db, watch)
         # A reader holds no lease, so a writer may have moved the labels meanwhile.
         return changes if labels.newest(self._db, watch) == newest else None
 

@@ -236,13 +236,19 @@ def _said(error: Exception) -> str:
 
 def _runner(tx: neo4j.ManagedTransaction | neo4j.Session) -> Run:
     def run(text: str, /, **parameters: Any) -> list[neo4j.Record]:
+        sent = _unlogged(parameters)
         try:
-            return list(tx.run(text, _unlogged(parameters)))
+            return list(tx.run(text, sent))
         except exceptions.TransientError as error:
             # The driver takes this for transient, and would try again in vain.
             if "OutOfMemory" in (error.code or ""):
                 raise DatabaseError(_OUT_OF_MEMORY) from error
             raise
+        finally:
+            # The driver's result holds them in a cycle, which Python may not collect for hundreds of batches.
+            for rows in sent.values():
+                if isinstance(rows, _Rows):
+                    rows.clear()
 
     return run
 

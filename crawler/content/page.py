@@ -30,6 +30,8 @@ MAX_FRAGMENT = 300  # characters
 _META = re.compile(rb"(?i)<meta(?=[\s/])")
 _XHTML_END = re.compile(r"(?i)</(?:[\w.-]+:)?html\s*>")
 
+_Resolved = tuple[Anchor, str] | None  # a link, with its target as it was linked. None if it leads to no page
+
 
 @dataclass(frozen=True)
 class ContentRules:
@@ -87,11 +89,17 @@ class Page:
 
     @cached_property
     def text(self) -> str:
+        if self.extract.line_regions is not None and not (self.extract.region or self._cuts_text):
+            return " ".join([line.text for line in self.uncut_lines])  # which are needed anyway
         return words(self.extract.text)
 
     @cached_property
     def linked(self) -> dict[Anchor, str]:
-        return self._resolve(self.extract.links)
+        """Each distinct anchor, with its target as it was linked."""
+        found: dict[Anchor, str] = {}
+        for anchor, linked in filter(None, self._resolved):
+            found.setdefault(anchor, linked)
+        return found
 
     @cached_property
     def markup(self) -> str:
@@ -210,7 +218,7 @@ class Page:
         """(target, label) pairs."""
         if self.rules.select_text:
             return set()
-        anchors = self._resolve(self.extract.region.links) if self.extract.region else self.linked
+        anchors = [one[0] for one in self._compared_anchors if one] if self.extract.region else self.linked
         if patterns := self.rules.ignore_text:
             return {(href, _without(patterns, label)) for href, label, _ in anchors}
         return {anchor[:2] for anchor in anchors}
@@ -229,30 +237,28 @@ class Page:
         )
         by_link: dict[tuple[str, str], Region] = {}
         patterns = self.rules.ignore_text
-        links = (self.extract.region or self.extract).links
-        for (href, label, _), place in zip(links, self.extract.link_regions, strict=True):
-            if not self.rules.select_text and (target := self._target(href)):
-                link = target[0], _without(patterns, label) if patterns else label
-                by_link[link] = max(place, by_link.get(link, place))
+        for resolved, place in zip(self._compared_anchors, self.extract.link_regions, strict=True):
+            if resolved and not self.rules.select_text:
+                target, label, _ = resolved[0]
+                link = target, _without(patterns, label) if patterns else label
+                if by_link.setdefault(link, place) < place:
+                    by_link[link] = place
         return Regions(texts, by_line, by_link, self.extract.muted, self.extract.unannouncing)
 
     @cached_property
     def placed_anchors(self) -> list[tuple[Anchor, bool]]:
         """Each compared anchor, with whether it stands in the main content. Where that is not known, it does."""
-        links, regions = (self.extract.region or self.extract).links, self.extract.link_regions or repeat(Region.MAIN)
-        return [
-            ((target[0], label, rel), region > Region.TEMPLATE)
-            for (href, label, rel), region in zip(links, regions, strict=False)
-            if (target := self._target(href))
-        ]
+        placed = zip(self._compared_anchors, self.extract.link_regions or repeat(Region.MAIN), strict=False)
+        return [(resolved[0], region > Region.TEMPLATE) for resolved, region in placed if resolved]
 
     def cited_sections(self) -> dict[str, list[str]]:
         """The fragments of its links to other pages, by target."""
         found: dict[str, set[str]] = {}
-        for href in {href for href, _, _ in self.extract.links if "#" in href[1:]}:
-            target, section = self._target(href), section_named(href.partition("#")[2].strip())
-            if target and target[0] != self.url and 0 < len(section) <= MAX_FRAGMENT:
-                found.setdefault(target[0], set()).add(section)
+        for (href, _, _), resolved in zip(self.extract.links, self._resolved, strict=True):
+            if "#" in href[1:] and resolved and (target := resolved[0][0]) != self.url:
+                section = section_named(href.partition("#")[2].strip())
+                if 0 < len(section) <= MAX_FRAGMENT:
+                    found.setdefault(target, set()).add(section)
         return {target: sorted(sections) for target, sections in found.items()}
 
     @property
@@ -286,13 +292,16 @@ class Page:
             return documents.extract_plain(self.markup)
         return Extract()
 
-    def _resolve(self, links: Iterable[RawLink]) -> dict[Anchor, str]:
-        """Each distinct anchor, with its target as it was linked."""
-        found: dict[Anchor, str] = {}
-        for href, label, rel in links:
-            if target := self._target(href):
-                found.setdefault((target[0], label, rel), target[1])
-        return found
+    @cached_property
+    def _resolved(self) -> list[_Resolved]:
+        return self._resolve(self.extract.links)
+
+    @cached_property
+    def _compared_anchors(self) -> list[_Resolved]:
+        return self._resolve(self.extract.region.links) if self.extract.region else self._resolved
+
+    def _resolve(self, links: Iterable[RawLink]) -> list[_Resolved]:
+        return [(target := self._target(href)) and ((target[0], label, rel), target[1]) for href, label, rel in links]
 
     def _target(self, href: str) -> tuple[str, str] | None:
         """The page that a link leads to, and its address as it was linked."""

@@ -1,6 +1,7 @@
 """Whether a thing can be had, by the words that shops use for that. The states are those of schema.org."""
 
 import re
+from functools import cache
 
 LONGEST = 60  # characters of a text that tells a stock state. A longer one only mentions it
 
@@ -21,10 +22,6 @@ _WORDS = {
         |在庫あり|有货|现货|재고.있음|^(?:available|verfügbar|dispon[ií](?:ble|bile|vel)|dostępn\\w+)$
     """,
 }
-_STATES = {
-    state: re.compile(rf"(?<![^\W\d\u3000-\ud7ff])(?:{''.join(words.split())})(?![^\W\d\u3000-\ud7ff])")
-    for state, words in _WORDS.items()
-}
 _ANY = re.compile("|".join("".join(words.split()) for words in _WORDS.values()))
 # An offer to tell the visitor later says that it cannot be had now.
 _LATER = re.compile(r"\b(?:when|once|if|wenn|sobald|falls|quand|dès|cuando|quando|wanneer|zodra|när)\b")
@@ -34,8 +31,15 @@ def stock_in(text: str) -> str:
     """Empty if the text tells none."""
     if len(text) > LONGEST or not _ANY.search(text := text.casefold()):
         return ""
-    state = next((state for state, words in _STATES.items() if words.search(text)), "")
+    state = next((state for state in _WORDS if _whole_words(state).search(text)), "")
     return "" if _LATER.search(text) else state
+
+
+@cache
+def _whole_words(state: str) -> re.Pattern[str]:
+    """Slow to compile, and most crawls need none."""
+    letter = r"[^\W\d\u3000-\ud7ff]"
+    return re.compile(f"(?<!{letter})(?:{''.join(_WORDS[state].split())})(?!{letter})")
 
 
 def stock_by_class(classes: str) -> str:

@@ -2,11 +2,14 @@
 
 import os
 import ssl
+import time
 from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from http.cookiejar import CookieJar
 from pathlib import Path
+from urllib.request import getproxies
 
 from requests.cookies import create_cookie
 from requests.utils import DEFAULT_ACCEPT_ENCODING, get_environ_proxies
@@ -17,6 +20,8 @@ from crawler.live.keys import Keys
 from crawler.urls import origin_of
 
 USER_AGENT = "webdelta/0.1"
+
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,10 @@ class Access:
         return headers
 
     def proxies_for(self, url: str) -> dict[str, str]:
-        return {"all": self.proxy} if self.proxy else dict(get_environ_proxies(url))
+        if self.proxy:
+            return {"all": self.proxy}
+        variables = tuple(map(os.environ.get, _PROXY_VARIABLES))
+        return dict(get_environ_proxies(url)) if _has_proxy(variables, time.monotonic() // 60) else {}
 
     def verify(self) -> bool | str:
         if self.insecure:
@@ -87,3 +95,9 @@ class Access:
             name, value = (text.encode().decode("latin-1") for text in (name, value))
             jar.set_cookie(create_cookie(name, value, **settings))
         return jar
+
+
+@lru_cache(1)
+def _has_proxy(variables: tuple[str | None, ...], minute: float) -> bool:
+    """Asking takes longer than a request does. The answer stands while the arguments do."""
+    return not getproxies().keys().isdisjoint(("http", "https", "all"))

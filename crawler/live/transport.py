@@ -133,6 +133,10 @@ class _Adapter(HTTPAdapter):
             self._last = wanted, pool
         return pool
 
+    def request_url(self, request: Any, proxies: Any) -> str:
+        """Finding that there is no proxy for it is a tenth of a request's cost."""
+        return str(super().request_url(request, proxies) if proxies else request.path_url)
+
     def build_response(self, req: Any, resp: Any) -> Any:
         """Leave urllib3's response as it is: the crawl keeps its own cookies, and decodes text itself."""
         return resp

@@ -1,6 +1,6 @@
 // On 5.26 a label that is matched as a parameter scans every node, and one that is written into the text has the
-// statement planned anew for each watch. So `mark` and `move` find documents by index. Only `changed` has labels in
-// its text, and it is kept small enough to plan once for each watch that changes.
+// statement planned anew for each watch, which takes longer than the snapshot of a small one. So a snapshot finds
+// documents by index, and only `changed` has labels in its text.
 
 //: mark
 // Each row is a label, and the snapshot whose web table it is to mark.
@@ -36,9 +36,21 @@ REMOVE d:$(lost)
 //: changed
 // The labels of two snapshots take the place of OLD_LABEL and NEW_LABEL. A version that has both is unchanged.
 MATCH (d:OLD_LABEL|NEW_LABEL {watch: $watch}) WHERE NOT d:OLD_LABEL&NEW_LABEL
-WITH d.url AS url, collect(d) AS versions
+WITH d, d:NEW_LABEL AS is_new
+//+ changes
+
+//: upcoming
+// The same across the labels $old, which marks snapshot $n, and $new.
+MATCH (d:Document {watch: $watch}) USING INDEX SEEK d:Document(watch, since)
+WHERE d.since > 0 AND (d.until IS NULL OR d.until > $n) AND d:Webdelta
+WITH d, labels(d) AS has
+WITH d, $old IN has AS is_old, $new IN has AS is_new WHERE is_old <> is_new
+//+ changes
+
+//: changes
+WITH d.url AS url, collect(d) AS versions, max(is_new) AS is_new
 WHERE size(versions) = 1 OR versions[0].identity <> versions[1].identity
-RETURN url, CASE WHEN size(versions) = 2 THEN 'modified' WHEN versions[0]:NEW_LABEL THEN 'added' ELSE 'removed' END AS change
+RETURN url, CASE WHEN size(versions) = 2 THEN 'modified' WHEN is_new THEN 'added' ELSE 'removed' END AS change
 
 //: newest
 MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique)

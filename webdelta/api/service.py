@@ -10,8 +10,8 @@ from graphstore import watches
 from graphstore.database import Database
 from graphstore.errors import DatabaseError
 from webdelta.storage import backup_trouble
-from webdelta.storage.data_folder import forget_secrets
 from webdelta.storage.server import Server
+from webdelta.storage.unused_secrets import forget_secrets
 from webdelta_errors import WebdeltaError
 from webdelta_errors.remedies import UseOption
 

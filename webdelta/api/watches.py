@@ -22,7 +22,7 @@ from webdelta.api.validation import validate
 from webdelta.history.explain import explain as explain_query
 from webdelta.render.pictures.explanation import Explanation
 from webdelta.snapshot.values import fill_values
-from webdelta.storage.data_folder import forget_secrets
+from webdelta.storage.unused_secrets import forget_secrets
 from webdelta.watch import definition
 from webdelta.watch.address_keys import check_not_named, with_secret_keys
 from webdelta.watch.policy import QueryPolicy

@@ -30,7 +30,7 @@ class LineFeatures:
         self._copies = Counter(content.regions.texts)
         self._title = set(content.title.casefold().split())
         sizes = [len(line.text.encode()) for line in lines]
-        labels = Labels(content)
+        labels = labels_of(content)
         linked = [size * labels.share_of(line.text) for size, line in zip(sizes, lines, strict=True)]
         own = [size * (region > Region.TEMPLATE) for size, region in zip(sizes, self._regions, strict=True)]
         prose = [size if size - link >= PROSE else 0 for size, link in zip(own, linked, strict=True)]
@@ -173,8 +173,9 @@ class _Tree:
 class Labels:
     """Which words of a line are a link's label. Only the labels are stored, not where they stand."""
 
-    def __init__(self, content: Content) -> None:
-        self._whole = {label for _, label in content.links if label}
+    def __init__(self, labels: frozenset[str]) -> None:
+        self._whole = labels
+        self._shares: dict[str, float] = {}
         self._by_start: dict[str, list[str]] = {}
         for label in sorted(self._whole):
             if len(alike := self._by_start.setdefault(label.partition(" ")[0], [])) < MAX_ALIKE:
@@ -188,7 +189,17 @@ class Labels:
         return list(filter(None, found))
 
     def share_of(self, text: str) -> float:
-        return min(sum(map(len, self.within(text))) / len(text), 1)
+        if text not in self._shares:
+            self._shares[text] = min(sum(map(len, self.within(text))) / len(text), 1)
+        return self._shares[text]
+
+
+_shared_labels = lru_cache(2)(Labels)
+
+
+def labels_of(content: Content) -> Labels:
+    """The two versions of a page most often have the same, and most of their lines too."""
+    return _shared_labels(frozenset(label for _, label in content.links if label))
 
 
 @lru_cache(20_000)

@@ -1,7 +1,7 @@
 """Evidence that a line is template, where the markup does not say so: its kind, the rest of the site, and a model."""
 
 from collections.abc import Callable, Set
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 from crawler.content.announcements import has_stop
@@ -9,7 +9,7 @@ from crawler.content.boilerplate import MENU_LABEL, MENU_LINKS, PRICE
 from crawler.content.extract import Region
 from crawler.content.extracted import Content
 from webdelta.changes import vocabulary
-from webdelta.changes.line_features import Labels
+from webdelta.changes.line_features import Labels, labels_of
 from webdelta.changes.main_content import MainContent
 
 UNLIKELY = 0.09  # chance of being main content, below which a line is template
@@ -123,11 +123,18 @@ class Evidence:
 
     @cached_property
     def _prose(self) -> list[int]:
-        """The lines that are sentences of the page's own: the long ones, if it has any."""
-        texts, lines = self._texts, self._content.main_lines
-        sentences = [n for n in lines if (has_stop(texts[n]) or len(texts[n]) > 2 * PROSE) and "©" not in texts[n]]
-        own = [n for n in sentences if self._labels.share_of(texts[n]) < LINKED]
-        return [n for n in own if len(texts[n].encode()) >= PROSE] or own
+        """The first and the last of the lines that are sentences of the page's own: the long ones, if it has any."""
+        lines = self._content.main_lines
+        for least in (PROSE, 0):
+            is_own = partial(self._is_own_sentence, least)
+            if (first := next(filter(is_own, lines), None)) is not None:
+                return [first, next(filter(is_own, reversed(lines)))]
+        return []
+
+    def _is_own_sentence(self, least: int, line: int) -> bool:
+        text = self._texts[line]
+        is_sentence = len(text.encode()) >= least and (has_stop(text) or len(text) > 2 * PROSE) and "©" not in text
+        return is_sentence and self._labels.share_of(text) < LINKED
 
     @cached_property
     def _has_more_of_its_own(self) -> bool:
@@ -145,4 +152,4 @@ class Evidence:
 
     @cached_property
     def _labels(self) -> Labels:
-        return Labels(self._content)
+        return labels_of(self._content)

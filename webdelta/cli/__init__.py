@@ -26,6 +26,7 @@ def program() -> int:
     """`main`, as a process of its own."""
     # A crawl makes millions of small objects and next to no cycles.
     gc.set_threshold(100_000)
+    gc.disable()  # until the modules are loaded
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
     try:
@@ -98,6 +99,9 @@ def _run(options: Namespace, console: "Console") -> int:
     from webdelta.cli.output import Output
 
     command = resolve_name(options.run)
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
     out = Output(console, options.format, getattr(options, "output", None))
     with Tracker(progress=console.progress) as tracker:
         return command(tracker, options, out) or 0

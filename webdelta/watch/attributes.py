@@ -64,7 +64,8 @@ def of_name(url: str, format: str, attribute: str) -> list[str]:
     if attribute == "format":
         return formats.spellings(format)
     if attribute == "url":
-        return [spelling for form in (url, url.partition("://")[2] or url) for spelling in (form, unquote(form))]
+        forms = [url, url.partition("://")[2] or url]
+        return [spelling for form in forms for spelling in (form, unquote(form))] if "%" in url else forms
     parts = urlsplit(url)
     name = parts.path.rpartition("/")[2]
     return {

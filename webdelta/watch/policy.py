@@ -78,6 +78,7 @@ class QueryPolicy:
         self.detect_traps = True
         self.keeps_content = True
         self._link_holds = lru_cache(_CACHED)(self._test_link)
+        self._url_holds = lru_cache(_CACHED)(self._test_url)
 
     def __reduce__(self) -> tuple[type["QueryPolicy"], tuple[Query]]:
         return type(self), (self.query,)
@@ -208,14 +209,15 @@ class QueryPolicy:
 
     def _asks(self, url: str, without: str) -> bool:
         """Whether a predicate names this URL, or holds of it only for what `without` lacks."""
-        for predicate in self._by_url:
-            holds, anyway = (
-                predicate.holds(attributes.of_name(one, "", predicate.attribute)) for one in (url, without)
-            )
+        for index, predicate in enumerate(self._by_url):
             named = predicate.attribute == "url" and predicate.operator in ("EQUALS", "IN")
-            if holds and (named or not anyway):
+            if self._url_holds(index, url) and (named or not self._url_holds(index, without)):
                 return True
         return False
+
+    def _test_url(self, index: int, url: str) -> bool:
+        predicate = self._by_url[index]
+        return predicate.holds(attributes.of_name(url, "", predicate.attribute))
 
     def _test_link(self, index: int, value: str) -> bool:
         predicate = self._of_links[index]
