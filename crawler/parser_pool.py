@@ -30,6 +30,9 @@ MEMORY = 2 * 2**30
 # Small pages are read in this process until the others have started, which a small crawl would not wait for.
 SMALL = 100_000
 PAGES_BEFORE_PROCESSES = 50
+# A process keeps the memory that a large page took, so one that has grown past this is replaced.
+LARGE = 2**20
+SWOLLEN = 100 * 2**20
 
 Result = TypeVar("Result")
 Read = Callable[[str, Response], Result]
@@ -134,6 +137,8 @@ class _Process(Generic[Result]):
             return None
         finally:
             self._deadline = math.inf
+        if any(len(response.body) > LARGE for _, response in pages) and _resident(child.pid) > SWOLLEN:
+            self.stop()
         return answers
 
     def kill_if_over_limits(self) -> None:

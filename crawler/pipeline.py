@@ -65,7 +65,8 @@ class FetchQueue:
         with self._room:
             self._held -= self._sizes.pop(self._given, 0)
             self._given += 1
-            self._room.notify_all()
+            if self._held <= WINDOW_BYTES or self._given not in self._sizes:
+                self._room.notify_all()
         while self._given not in self._early:
             if isinstance(done := self._next_done(), BaseException):
                 raise done

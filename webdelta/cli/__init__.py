@@ -13,6 +13,7 @@ from types import FrameType
 from typing import TYPE_CHECKING
 
 from graphstore.interrupts import interruption
+from webdelta import memory
 from webdelta.cli.arguments import parser
 from webdelta_errors import WebdeltaError
 
@@ -24,8 +25,7 @@ _INTERRUPTED = "webdelta: interrupted. Nothing half done was kept."
 
 def program() -> int:
     """`main`, as a process of its own."""
-    # A crawl makes millions of small objects and next to no cycles.
-    gc.set_threshold(100_000)
+    memory.tune()
     gc.disable()  # until the modules are loaded
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)

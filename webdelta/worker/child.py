@@ -3,7 +3,6 @@
 It writes its log to standard output as lines of JSON, and stops when its standard input closes.
 """
 
-import gc
 import json
 import logging
 import os
@@ -19,6 +18,7 @@ from types import FrameType
 
 from graphstore.errors import BusyError, DatabaseError, NotFoundError
 from graphstore.interrupts import interruption
+from webdelta import memory
 from webdelta.progress import no_progress
 from webdelta.storage.server import Server
 from webdelta.watch.schedule import utc_now
@@ -142,7 +142,7 @@ def _one_run(orders: int) -> Outcome:
 
 def main(serve: Callable[[int], Outcome]) -> int:
     """`serve` is given what was standard input."""
-    gc.set_threshold(100_000)
+    memory.tune()
     log.setLevel(logging.INFO)
     log.addHandler(_ToWorker())
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
