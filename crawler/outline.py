@@ -1,7 +1,7 @@
 """A page's followable links, packed small: a crawl holds one for every page, and the store keeps it."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 
 
 def pack(links: Mapping[str, tuple[str, ...]]) -> bytes:
@@ -9,7 +9,10 @@ def pack(links: Mapping[str, tuple[str, ...]]) -> bytes:
     return zlib.compress("\n".join(" ".join((url, *fails)) for url, fails in links.items()).encode())
 
 
-def unpack(outline: bytes) -> Iterator[tuple[str, list[str]]]:
-    for line in zlib.decompress(outline).decode().splitlines():
-        url, *fails = line.split(" ")
-        yield url, fails
+def unpack(outline: bytes) -> list[tuple[str, Sequence[str]]]:
+    lines = zlib.decompress(outline).decode().splitlines()
+    return [(line, ()) if " " not in line else _marked(*line.split(" ")) for line in lines]
+
+
+def _marked(url: str, *fails: str) -> tuple[str, Sequence[str]]:
+    return url, fails

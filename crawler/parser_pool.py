@@ -20,6 +20,7 @@ from typing import Generic, TypeVar
 
 import psutil
 
+from crawler import cores
 from crawler.content.formats import OFFICE_SIGNATURES
 from crawler.errors import CrawlEndedError, FetchError
 from crawler.records import Response, Status
@@ -123,6 +124,7 @@ class _Process(Generic[Result]):
                 stderr=subprocess.DEVNULL,
                 pipesize=2**18,
             )
+            cores.set_free(self._child.pid)
             message.insert(0, self._read)
         child = self._child
         assert child.stdin and child.stdout

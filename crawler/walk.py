@@ -3,6 +3,8 @@
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import reduce
+from operator import or_
 from sys import intern
 
 from crawler import outline
@@ -245,7 +247,10 @@ class Crawl:
         transitions = self._policy.transitions(self._states[url], summary.holds) if summary else []
         if not summary or not transitions:
             return
+        most = reduce(or_, (reached for _, reached, _ in transitions))
         for target, fails in outline.unpack(summary.outline):
+            if not fails and not most & ~self._states.get(target, 0):
+                continue  # a short cut, for most links
             states = 0
             for link, reached, loops in transitions:
                 if link not in fails and (loops or self._page(target) != url):

@@ -1,10 +1,11 @@
 """The first half of a snapshot: crawl the pages, and store those that differ."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from crawler.cores import on_one_core
 from crawler.errors import CrawlError
 from crawler.live.downloader import SharedHostState
 from crawler.records import PARSER_VERSION, RESTRAINED, Source, Visit
@@ -86,7 +87,7 @@ class SnapshotCrawl:
                 source, captured_at = stack.enter_context(self._opened(secrets, previous))
                 crawled = Crawled(source, self._request.date(lease.watch, self._last, captured_at))
                 writer.date = day_of(crawled.taken_at)
-                with crawl(source, self._policy, previous, self._progress.waiting) as walk:
+                with self._cores(), crawl(source, self._policy, previous, self._progress.waiting) as walk:
                     self._follow(walk, writer, crawled, all_parsed=not previous.same_query)
                     crawled.dropped = self._ask_for_dropped(walk, writer, previous, tables)
             self._progress("Storing", 0, None)
@@ -97,6 +98,10 @@ class SnapshotCrawl:
         crawled.same_graph, crawled.untouched = writer.same_graph and same_starts, writer.untouched and same_starts
         crawled.unknown = sum(status.state == "unknown" for status in writer.statuses.values())
         return crawled
+
+    def _cores(self) -> AbstractContextManager[None]:
+        """Other sources start programs, which would be kept to that core too."""
+        return on_one_core() if self._request.live and not self._policy.query.settings.rendered else nullcontext()
 
     def _previous(self, same_params: bool) -> SnapshotIndex:
         lease, watch, last = self._lease, self._watch, self._last

@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 
+from crawler.cores import on_one_core
 from graphstore import lease
 from graphstore.errors import BusyError, DatabaseError, NotFoundError
 from graphstore.gatherer import Gatherer
@@ -94,7 +95,8 @@ class BatchWorker:
 def _serve(orders: int) -> Outcome:
     sys.setswitchinterval(SWITCH_INTERVAL)
     gc.freeze()
-    with closing(BatchWorker(**json.loads(sys.argv[1]))) as worker, open(orders, "rb") as lines:
+    order = json.loads(sys.argv[1])
+    with on_one_core(order.pop("core")), closing(BatchWorker(**order)) as worker, open(orders, "rb") as lines:
         for line in lines:
             worker.add(*json.loads(line))
     return Outcome.STOPPED

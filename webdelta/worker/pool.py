@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -138,14 +139,15 @@ class Job(Child):
 class BatchProcess(Child):
     """The process for many small watches. If it crashes, each that it had begun gets a process of its own."""
 
-    def __init__(self, order: dict[str, object], clock: Clock, ended: Ended) -> None:
+    def __init__(self, order: dict[str, object], core: int, clock: Clock, ended: Ended) -> None:
+        self.core = core
         self.names: dict[str, float | None] = {}  # when each was begun
         self._clock = clock
         self._ended = ended
         self._open = True
         self._lock = threading.Lock()
         self._orders: SimpleQueue[bytes] = SimpleQueue()
-        super().__init__(lambda: self._run(order))
+        super().__init__(lambda: self._run(order | {"core": core}))
 
     def give(self, names: list[str]) -> bool:
         """Say whether it still takes any."""
@@ -233,6 +235,12 @@ class BatchPool:
         for batch in batches(names, self._batch):
             least = min(self.all, key=lambda one: len(one.names), default=None)
             if least is None or (len(least.names) >= self._batch and len(self.all) < self._most):
-                self.all.append(least := BatchProcess(self._order | {"once": once}, self._clock, self._ended))
+                least = BatchProcess(self._order | {"once": once}, self._free_core(), self._clock, self._ended)
+                self.all.append(least)
             for name in () if least.give(batch) else batch:
                 self._ended(name, Outcome.AGAIN)
+
+    def _free_core(self) -> int:
+        """Each worker counts from a number of its own, so that those of one machine do not all take the same."""
+        taken = {one.core for one in self.all}
+        return next(core for core in count(os.getpid()) if core not in taken)
