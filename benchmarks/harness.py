@@ -107,9 +107,9 @@ class Bench:
         own = {"WEBDELTA_HOME": str(home or self.folder / "home")}
         return self.webdelta(*arguments, env=self.release(commit) | own, **options)
 
-    def neo4j(self):
+    def neo4j(self, home=None):
         """The server's process, if it runs."""
-        return LocalServer(self.folder / "home").process
+        return LocalServer(home or self.folder / "home").process
 
     def _cpu(self):
         spent, server = os.times(), self.neo4j()

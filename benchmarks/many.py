@@ -1,4 +1,7 @@
-"""10,000 watches of one page over 500 hosts, beside urlwatch and changedetection.io: `many.py [WATCHES]`."""
+"""Watches of one page, 20 to a host, beside urlwatch: `many.py WATCHES [more]`.
+
+With `more`, also beside changedetection.io, an idle worker, `check` and `backup`.
+"""
 
 import json
 import os
@@ -12,6 +15,7 @@ from harness import bench, days_later, free_port
 from made_site import MadeSite
 
 WATCHES = int(sys.argv[1]) if sys.argv[1:] else 10_000
+FIRST_LIMIT = {300: 4, 10_000: 2}.get(WATCHES)
 HOSTS = [f"127.0.{1 + n // 250}.{1 + n % 250}" for n in range(WATCHES // 20)]
 OF_CHANGEDETECTION = WATCHES // 20  # it is given fewer, and its time is scaled
 SAVE_WATCHES = """
@@ -63,6 +67,21 @@ def idle(b):
             worker.terminate()
 
 
+def compare(b, what, ours, theirs, limit):
+    what = f"{what}: {ours.seconds:.1f} s over urlwatch's {theirs.seconds:.1f} s"
+    b.report(what, ours.seconds / theirs.seconds, "times", limit)
+    b.report(f"  memory (urlwatch {theirs.megabytes:.0f} MB; {ours.work})", ours.megabytes, "MB", 500)
+
+
+def more(b, urls):
+    run = changedetection(b, random.Random(1).sample(urls, OF_CHANGEDETECTION))
+    what = f"changedetection.io: {run.seconds:.0f} s for {OF_CHANGEDETECTION}, scaled"
+    b.report(what, run.seconds * WATCHES / OF_CHANGEDETECTION, "s")
+    idle(b)
+    b.report("check", b.webdelta("check").seconds, "s", 600)
+    b.report("backup", b.webdelta("backup", "all.backup").seconds, "s", 600)
+
+
 with bench() as b, b.nginx(HOSTS) as (url, serve):
     os.environ["no_proxy"] = "*"
     serve((site := MadeSite(b.folder / "site", WATCHES + 1)).folder)
@@ -70,22 +89,13 @@ with bench() as b, b.nginx(HOSTS) as (url, serve):
     (b.folder / "urls.yaml").write_text("\n---\n".join(f"url: {one}" for one in urls))
     b.report(f"{WATCHES:,} watches imported", b.webdelta("import", "urls.yaml").seconds, "s")
     ours, theirs = taken(b, 0), urlwatch(b)
-    b.report(f"first run ({ours.work}; urlwatch {theirs.seconds:.0f} s)", ours.seconds, "s")
+    compare(b, "first run", ours, theirs, FIRST_LIMIT)
     for day in (1, 2):
         changed = site.change(0.01)
         ours, theirs = taken(b, 2 * day), urlwatch(b)
         assert theirs.out.count("CHANGED: ") == 2 * changed
-        what = f"1% changed: {ours.seconds:.0f} s over urlwatch's {theirs.seconds:.0f} s"
-        b.report(what, ours.seconds / theirs.seconds, "times", 1)
-        b.report(f"  memory (urlwatch {theirs.megabytes:.0f} MB; {ours.work})", ours.megabytes, "MB", 500)
+        compare(b, "1% changed", ours, theirs, 1)
     found = b.json("cypher", "MATCH (s:Snapshot) WHERE s.watch <> 'drugs' RETURN count(s) AS n, sum(s.modified) AS m")
     assert found["rows"] == [{"n": 3 * WATCHES, "m": 2 * changed}], found
-    run = changedetection(b, random.Random(1).sample(urls, OF_CHANGEDETECTION))
-    b.report(
-        f"changedetection.io: {run.seconds:.0f} s for {OF_CHANGEDETECTION}, scaled",
-        run.seconds * WATCHES / OF_CHANGEDETECTION,
-        "s",
-    )
-    idle(b)
-    b.report("check", b.webdelta("check").seconds, "s", 600)
-    b.report("backup", b.webdelta("backup", "all.backup").seconds, "s", 600)
+    if "more" in sys.argv:
+        more(b, urls)

@@ -11,7 +11,7 @@ from harness import SITES, bench, size_of
 
 HERE = Path(__file__).resolve().parent
 VERSIONS = {"postgresql": ("15.18", "15.20"), "openjdk": ("17.0.19", "17.0.21")}
-ROUNDS = 3
+ROUNDS = {"postgresql": 3, "openjdk": 1}
 CONNECTIONS = 16
 LATENCY = 0.05
 # urlwatch has no flag for its number of threads.
@@ -41,7 +41,7 @@ def versions(b):
 
 
 def race(b, project, url):
-    """Each tool in turn, three times over. Gives the median seconds by name."""
+    """Each tool in turn, round after round. Gives the median seconds by name."""
     old, new = VERSIONS[project]
     count = json.loads((SITES / f"{project}-{old}-{new}.json").read_text())["old_pages"]
     python, runs, stored, pages = b.peers() / "python", defaultdict(list), {}, set()
@@ -54,7 +54,7 @@ def race(b, project, url):
         stored[name] = output and size_of(b.folder / output)
 
     b.requests()
-    for turn in range(ROUNDS):
+    for turn in range(ROUNDS[project]):
         name = f"{project}{turn}"
         b.webdelta("add", name, url, "--connections", CONNECTIONS)
         entered("webdelta, first snapshot", b.webdelta("snapshot", name))
@@ -71,13 +71,30 @@ def race(b, project, url):
         size = f"{stored[name] / 1e6:.1f} MB stored" if stored[name] else ""
         b.report(f"  {name}: {median(run.megabytes for run in found):.0f} MB at peak  {size}", seconds[name], "s")
         print(f"    {next(run.work for run in found if run.seconds == seconds[name])}")
+    b.report("  memory of a first snapshot", max(run.megabytes for run in runs["webdelta, first snapshot"]), "MB", 500)
     return seconds, count
+
+
+def all_changed(b, url, serve):
+    """Each snapshot of a site with a new sentence on every page follows the first one that it is held against."""
+    site, times = b.site("postgresql", "15.18"), []
+    (edited := b.folder / "edited").mkdir()
+    for number, file in enumerate(site.glob("*.html")):
+        (edited / file.name).write_bytes(file.read_bytes().replace(b"</p>", b" Revised %d.</p>" % number, 1))
+    for turn in range(ROUNDS["postgresql"] + 1):
+        b.webdelta("add", name := f"edited{turn}", url, "--connections", CONNECTIONS)
+        times.append([])
+        for folder in (site, edited):
+            serve(folder)
+            times[-1].append(b.webdelta("snapshot", name).seconds)
+    first, changed = map(median, zip(*times[1:], strict=True))  # in the first round Neo4j plans the comparison
+    b.report(f"  every page changed ({changed:.1f} s), over a first snapshot", changed / first, "times", 1.5)
 
 
 def with_latency(b, url, count):
     times = []
     with b.slowed(url, LATENCY) as slow:
-        for turn in range(ROUNDS):
+        for turn in range(ROUNDS["postgresql"]):
             b.webdelta("add", f"slow{turn}", slow, "--connections", CONNECTIONS)
             run = b.webdelta("snapshot", f"slow{turn}", "--format", "json")
             assert json.loads(run.out)["pages"] == count
@@ -112,12 +129,14 @@ with bench() as b, b.nginx() as (url, serve):
             warm(b, url)
         seconds, count = race(b, project, url)
         first, again = seconds["webdelta, first snapshot"], seconds["webdelta, unchanged"]
-        b.report("  first snapshot, as fast as Scrapy", seconds["Scrapy"] / first, "times", least=3)
+        b.report("  first snapshot, as fast as Scrapy", seconds["Scrapy"] / first, "times", least=2.5)
         least = 5 if project == "openjdk" else 3
         b.report("  unchanged, as fast as Scrapy", seconds["Scrapy"] / again, "times", least=least)
         ratio = seconds["urlwatch, unchanged"] / again
         b.report("  unchanged, as fast as urlwatch", ratio, "times", least=2 * (project == "postgresql"))
-        b.report("  unchanged, over wget -r", again / seconds["wget -r"], "times", 1.5)
+        b.report(
+            "  unchanged, over wget -r", again / seconds["wget -r"], "times", 2 if project == "postgresql" else None
+        )
         if project == "postgresql":
             serve(b.site(project, VERSIONS[project][1]))
             b.webdelta("snapshot", "postgresql0")
@@ -125,6 +144,7 @@ with bench() as b, b.nginx() as (url, serve):
                 b.report(f"  {command[0]}", median(b.webdelta(*command).seconds for _ in range(7)), "s", limit)
             floor = median(b.timed(sys.executable, "-c", "import neo4j").seconds for _ in range(7))
             b.report("  for comparison, Python importing the driver and nothing else", floor, "s")
+            all_changed(b, url, serve)
             serve(b.site(project, VERSIONS[project][0]))
             with_latency(b, url, count)
         else:

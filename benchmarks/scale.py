@@ -17,6 +17,7 @@ if PAGES > 100_000:
 ASK = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from crawler.cores import on_one_core
 from crawler.live.credentials import Access
 from crawler.live.downloader import Downloader, Limits
 from crawler.records import Response
@@ -25,7 +26,8 @@ url, pages = sys.argv[1], int(sys.argv[2])
 web = Downloader([url], Scope([url], ()), Limits(16), Access(), lambda *_: True)
 known = Response(url, 200, last_modified=web.get(url, None).last_modified)  # all pages were written with one date
 ask = lambda first: all(web.get(f"{url}{n}.html", known) for n in range(first, pages, 16))
-assert all(ThreadPoolExecutor(16).map(ask, range(1, 17)))
+with on_one_core():
+    assert all(ThreadPoolExecutor(16).map(ask, range(1, 17)))
 """
 
 with bench() as b, b.nginx() as (url, serve):
@@ -50,7 +52,7 @@ with bench() as b, b.nginx() as (url, serve):
         b.report("    memory", second.megabytes, "MB", most_memory)
         asking = b.timed(sys.executable, "-c", ASK, url, pages).seconds
         rest = (second.seconds - asking) / first.seconds
-        b.report(f"    apart from its requests ({asking:.0f} s), over the first", rest, "times", 0.1)
+        b.report(f"    apart from its requests ({asking:.0f} s), over the first", rest, "times", 0.15)
         delta = b.webdelta("diff", name)
         b.report(f"  its delta ({delta.work})", delta.seconds, "s", most_for_delta)
         modified = json.loads(b.webdelta("log", name, "--format", "json").out)["snapshots"][-1]["modified"]

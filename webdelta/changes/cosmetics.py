@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Set
-from itertools import accumulate, zip_longest
+from itertools import accumulate, takewhile, zip_longest
+from operator import eq
 
 from crawler.content.extracted import Content
 
@@ -25,7 +26,8 @@ _DASH = re.compile(r"(?<=[^\W\d]) - (?=[^\W\d])")
 
 def read_alike(old: list[str], new: list[str]) -> bool:
     """Whether two runs of lines differ only in typography, and in where their lines break."""
-    letters = (filter(_is_letter, "".join(side)) for side in (old, new))
+    same = sum(takewhile(bool, map(eq, old, new)))  # lines
+    letters = (filter(_is_letter, "".join(side[same:])) for side in (old, new))
     if any(a != b for a, b in zip_longest(*letters)):
         return False
     (text, spaces, breaks), (new_text, new_spaces, new_breaks) = _gaps(old), _gaps(new)

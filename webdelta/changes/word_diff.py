@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from rapidfuzz.distance import Indel
 
@@ -160,9 +160,9 @@ class Words:
     def __init__(self, lines: list[Line]) -> None:
         self.lines = lines
         self.texts = [line.text for line in lines]
-        texts = list(map(spaced, self.texts))
-        self.words = " ".join(texts).split(" ") if lines else []
-        self.starts = [0, *accumulate(text.count(" ") + 1 for text in texts)]
+        by_line = [(text if text.isascii() else spaced(text)).split(" ") for text in self.texts]
+        self.words = list(chain.from_iterable(by_line))
+        self.starts = [0, *accumulate(map(len, by_line))]
         self._heading_starts: list[int] = []
         self._paths: list[tuple[str, ...]] = [()]
         above: list[Line] = []

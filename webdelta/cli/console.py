@@ -27,6 +27,7 @@ class Console(logging.Handler):
         self._bar: Progress | None = None
         self._task = ""
         self._dated = dated
+        self._is_terminal = sys.stderr.isatty()
 
     def paint(self, output: Path | None = None) -> Paint:
         wanted = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
@@ -67,7 +68,7 @@ class Console(logging.Handler):
         self.tell(safe(date + ("Warning: " if record.levelno == logging.WARNING else "") + self.format(record)))
 
     def progress(self, task: str, done: int, total: int | None) -> None:
-        if not sys.stderr.isatty():
+        if not self._is_terminal:
             # In a log or a mail from cron, only the slow first start is worth a line.
             if task != self._task and task.endswith("Neo4j"):
                 self.tell(f"{task}…")

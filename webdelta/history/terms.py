@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from crawler.content.extract import Region
 from crawler.words import GLUE, run_on, spaced
@@ -39,19 +40,35 @@ _PUNCTUATION = re.compile(rf"[^{_LETTER}\s](?:(?<![{_LETTER}][{_JOINERS}])|(?![{
 _JOINED = re.compile(f" ([{_JOINERS}]) ")
 
 
+class _Edited(NamedTuple):
+    """A page that has changed: its two versions, and the lines that stayed, went and came. Each is one string."""
+
+    before: str
+    after: str
+    kept: str
+    went: str
+    came: str
+
+    @classmethod
+    def of(cls, before: Page, after: Page) -> "_Edited":
+        was, now = set(before), set(after)
+        return cls(*map(_joined, (before, after, was & now, was - now, now - was)))
+
+
 def terms_between(db: Database, watch: str, policy: QueryPolicy, old: Snapshot, new: Snapshot) -> list[Term]:
     """The most telling first."""
     before, after = _pages(db, watch, policy, (old.number, new.number))
-    changed = [(before.get(url, []), after.get(url, [])) for url in sorted({*before, *after})]
-    changed = [pair for pair in changed if pair[0] != pair[1]]
+    pairs = ((before.get(url, []), after.get(url, [])) for url in sorted({*before, *after}))
+    changed = [_Edited.of(was, now) for was, now in pairs if was != now]
+    pages = list(map(_joined, after.values()))
     gains = _gains(changed)
-    holding = _holding(after.values(), gains)
+    holding = _holding(pages, gains)
     sizes = len(before), len(after)
 
     def weight(gram: Gram) -> tuple[float, int, Gram]:
         return _weight("".join(gram), holding[gram] - gains[gram], holding[gram], *sizes), len(gram), gram
 
-    site = _Site(changed, after.values())
+    site = _Site(changed, pages)
     found: list[Term] = []
     for sign in (1, -1):
         seeds = heapq.nlargest(MOST_TRIED, (gram for gram, gain in gains.items() if gain * sign > 0), key=weight)
@@ -102,23 +119,21 @@ def _is_term(gram: Gram) -> bool:
     return _STOP not in gram and gram[0] not in _JOINERS and gram[-1] not in _JOINERS and not is_letter
 
 
-def _gains(changed: list[tuple[Page, Page]]) -> dict[Gram, int]:
+def _gains(changed: list[_Edited]) -> dict[Gram, int]:
     """In pages, and negative for a loss. Where there are enough, only those of several pages."""
     gains = Counter[Gram]()
-    for before, after in changed:
-        kept = set(before) & set(after)
-        common = _joined(kept)
-        went, came = (set[Gram]().union(*_grams(_joined(set(side) - kept))) for side in (before, after))
-        gains.update(gram for gram in came - went if f" {' '.join(gram)} " not in common)
-        gains.subtract(gram for gram in went - came if f" {' '.join(gram)} " not in common)
+    for page in changed:
+        went, came = (set[Gram]().union(*_grams(lines)) for lines in (page.went, page.came))
+        gains.update(gram for gram in came - went if f" {' '.join(gram)} " not in page.kept)
+        gains.subtract(gram for gram in went - came if f" {' '.join(gram)} " not in page.kept)
     several = {gram: gain for gram, gain in gains.items() if abs(gain) > 1 and _is_term(gram)}
     return several if len(several) >= MOST_TRIED else {g: gain for g, gain in gains.items() if gain and _is_term(g)}
 
 
-def _holding(pages: Iterable[Page], wanted: dict[Gram, int]) -> Counter[Gram]:
+def _holding(pages: list[str], wanted: dict[Gram, int]) -> Counter[Gram]:
     counts, known = Counter[Gram](), set(wanted)
     for page in pages:
-        for grams in _grams(_joined(page)):
+        for grams in _grams(page):
             counts.update(known.intersection(grams))
     return counts
 
@@ -143,11 +158,9 @@ def _weight(term: str, old: int, new: int, old_pages: int, new_pages: int) -> fl
 class _Site:
     """Grows each seed into the longest phrase that has come or gone with it."""
 
-    def __init__(self, changed: list[tuple[Page, Page]], pages: Iterable[Page]) -> None:
-        self._changed = [(_joined(before), _joined(after)) for before, after in changed]
-        # A phrase can come or go only in a line that did, and those are far quicker to search.
-        self._edited = [_joined(set(before) ^ set(after)) for before, after in changed]
-        self._pages = list(map(_joined, pages))
+    def __init__(self, changed: list[_Edited], pages: list[str]) -> None:
+        self._changed = changed
+        self._pages = pages
 
     def terms(self, seeds: Iterable[tuple[Gram, int]]) -> Iterator[Term]:
         told: list[tuple[str, int]] = []
@@ -164,7 +177,8 @@ class _Site:
                 return
 
     def _grown(self, seed: str, gain: int) -> tuple[str, int]:
-        holding = [pair for pair, edited in zip(self._changed, self._edited, strict=True) if seed in edited]
+        # A phrase can come or go only in a line that did, and those are far quicker to search.
+        holding = [(page.before, page.after) for page in self._changed if seed in page.went or seed in page.came]
         moved = [pair[gain > 0] for pair in holding if seed not in pair[gain < 0]]
 
         def gain_of(phrase: str) -> int:

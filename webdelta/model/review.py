@@ -41,14 +41,13 @@ class Reviewer:
         self._ask = ask
         self._model = model
         self._settings = settings
-        self._found = Reviewed()
 
     def review(self, changes: Sequence[Change], shared: Sequence[SiteWideEdit]) -> Reviewed:
         """The most important come first, in case time runs out, and all verdicts before any summary."""
-        found = self._found
+        found = Reviewed()
         judged = by_importance(told_once(change for change in changes if matters(change, shared)))
         for change in judged if self._settings.tell_me else ():
-            found.changes[change.id] = self._judged(change, shared)
+            found.changes[change.id] = self._judged(change, shared, found)
         kept = [change for change in wanted(judged, found) if change.significance == "major"]
         if self._settings.summarize:
             found.summary = paragraph(self._ask, questions.overview(kept)) if kept[1:] else ""
@@ -59,26 +58,26 @@ class Reviewer:
                     found.changes[change.id] = replace(found.changes.get(change.id, Review(self._model)), summary=text)
         return found
 
-    def _judged(self, change: Change, shared: Sequence[SiteWideEdit]) -> Review:
+    def _judged(self, change: Change, shared: Sequence[SiteWideEdit], found: Reviewed) -> Review:
         items = {
-            item.key: self._verdict(questions.about_item(item, change), questions.parts_of_item(item))
+            item.key: self._verdict(found, questions.about_item(item, change), questions.parts_of_item(item))
             for item in told_items(change)
             if change.significance == "major"
         }
         verdicts = list(items.values())
         if change.significance == "major" and (not items or other_words(change)):
             is_whole = not change.failure and not (change.cut and change.change == "modified")
-            verdicts.append(self._verdict(questions.about(change), questions.parts_of(change), is_whole))
+            verdicts.append(self._verdict(found, questions.about(change), questions.parts_of(change), is_whole))
         for place in (place for place in change.site_wide if shared[place].significance == "major"):
-            if place not in self._found.site_wide:
+            if place not in found.site_wide:
                 parts = questions.parts_of_site_wide(shared[place])
-                self._found.site_wide[place] = self._verdict("An edit on many pages of the site", parts)
-            verdicts.append(self._found.site_wide[place])
+                found.site_wide[place] = self._verdict(found, "An edit on many pages of the site", parts)
+            verdicts.append(found.site_wide[place])
         is_wanted, reason = max(verdicts, key=lambda verdict: (False, None, True).index(verdict[0]))
         turned_down = {key: reason for key, (is_it, reason) in items.items() if is_it is False}
         return Review(self._model, is_wanted, reason, items=turned_down)
 
-    def _verdict(self, about: str, parts: list[list[str]], is_whole: bool = True) -> Verdict:
+    def _verdict(self, found: Reviewed, about: str, parts: list[list[str]], is_whole: bool = True) -> Verdict:
         """A change is turned down only by a model that has seen all of it."""
         try:
             for part in parts[:MOST_PARTS]:
@@ -88,7 +87,7 @@ class Reviewer:
             if not answer["wanted"] and (parts[MOST_PARTS:] or not is_whole):
                 raise ModelError("The change is too long for the model to see all of it.")
         except ModelError as error:
-            self._found.failure = self._found.failure or error.cause
+            found.failure = found.failure or error.cause
             return None, error.cause
         return answer["wanted"], clipped(answer["reason"], 300)
 

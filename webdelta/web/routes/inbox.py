@@ -57,7 +57,8 @@ Filtered = Annotated[Filter, Depends()]
 def inbox_page(context: Here, asked: Filtered, format: Takeaway = "") -> Response:
     tracker, entries, error = context.tracker, list[Entry](), ""
     watches = tracker.watches()
-    titles = {watch.name: settings_of(watch.query).title or watch.name for watch in watches}
+    settings = {watch.name: settings_of(watch.query) for watch in watches}
+    titles = {name: own.title or name for name, own in settings.items()}
     if format:
         about = [f"{name}: {titles.get(value, value) if name == 'watch' else value}" for name, value in asked if value]
         return taken_away(context, format, _every(context, asked.arguments(context, watches)), titles, about)
@@ -86,7 +87,7 @@ def inbox_page(context: Here, asked: Filtered, format: Takeaway = "") -> Respons
         troubled=tracker.troubled(watches),
         groups={name: groups[name] for name in sorted(groups) if name},
         kinds=KINDS,
-        has_verdicts=any(settings_of(watch.query).tell_me for watch in watches),
+        has_verdicts=any(own.tell_me for own in settings.values()),
     )
 
 
