@@ -27,10 +27,12 @@ class Comparison:
         edited: bool,
         recorded: bool = False,
         unpublished: bool = False,
+        one_of_many: bool = False,
     ) -> None:
         """With `recorded`, the new side's Change nodes list every changed page, which spares a pass over both sides.
 
         With `unpublished`, the caller holds the lease and has labelled the new side, which is not yet published.
+        For `one_of_many` small watches, no statement is planned that would serve only this one.
         """
         self.old = old
         self.new = new
@@ -38,6 +40,7 @@ class Comparison:
         self._identity = identity
         self._recorded = recorded
         self._unpublished = unpublished
+        self._one_of_many = one_of_many
         self._db = new.db
         self._sides = {"watch": new.watch, **old.parameters("old"), **new.parameters("new")}
         if old.watch != new.watch:
@@ -159,12 +162,14 @@ class Comparison:
         watch, old, new = self.new.watch, self.old.number, self.new.number
         if self.edited or old == new or any(isinstance(side, ReplayedTable) for side in self.sides):
             return None
-        if self._unpublished:
+        if self._unpublished and self._one_of_many:
             return labels.upcoming(self._db, watch, old)
+        if self._unpublished:
+            return labels.changed(self._db, watch, "latest", "next")
         newest = labels.newest(self._db, watch)
         if (old, new) != (newest[0] - 1, newest[0]):
             return None
-        changes = labels.changed(self._db, watch)
+        changes = labels.changed(self._db, watch, "previous", "latest")
         # A reader holds no lease, so a writer may have moved the labels meanwhile.
         return changes if labels.newest(self._db, watch) == newest else None
 

@@ -37,15 +37,14 @@ def expected(watch: str, taken: Sequence[Snapshot]) -> dict[str, int]:
     return found
 
 
-def changed(db: Database, watch: str) -> dict[str, str]:
-    """The change of each page that has only `previous` or `latest`, or has them on versions that are not joinable."""
-    text = statement("labels.changed")
-    text = text.replace("OLD_LABEL", label(watch, "previous")).replace("NEW_LABEL", label(watch, "latest"))
+def changed(db: Database, watch: str, old: str, new: str) -> dict[str, str]:
+    """The change of each page that has only one of the two labels, or has them on versions that are not joinable."""
+    text = statement("labels.changed").replace("OLD_LABEL", label(watch, old)).replace("NEW_LABEL", label(watch, new))
     return {row["url"]: row["change"] for row in db.read(text, watch=watch)}
 
 
 def upcoming(db: Database, watch: str, published: int) -> dict[str, str]:
-    """As `changed`, from `latest` to `next`."""
+    """As `changed`, from `latest` to `next`, in a statement that is planned once for all watches."""
     sides = {"old": label(watch, "latest"), "new": label(watch, "next")}
     return {
         row["url"]: row["change"] for row in db.read(statement("labels.upcoming"), watch=watch, n=published, **sides)

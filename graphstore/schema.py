@@ -3,7 +3,7 @@
 import hashlib
 
 from cypher.statements import statement
-from graphstore.database import Database
+from graphstore.database import Database, Run
 from graphstore.errors import DatabaseError
 from graphstore.records import label_stem
 
@@ -29,12 +29,10 @@ def prepare(db: Database) -> bool:
         )
     if version == VERSION:
         return bool(found[0]["migrating"])
-    for text in statement("schema.create").split(";"):
-        _create(db, text)
+    _create_indexes(db)
     db.write(lambda run: run(statement("schema.wait")))
     # From here on older releases keep out, so none writes what the migration has already passed.
-    db.write(lambda run: run(statement("schema.mark"), version=VERSION))
-    return True
+    return bool(db.write(lambda run: run(statement("schema.mark"), version=VERSION))[0]["migrating"])
 
 
 def behind(db: Database) -> list[str]:
@@ -49,12 +47,16 @@ def all_migrated(db: Database) -> None:
     db.write(lambda run: run(statement("schema.migrated"), version=VERSION))
 
 
-def _create(db: Database, text: str) -> None:
+def _create_indexes(db: Database) -> None:
+    def create(run: Run) -> None:
+        for text in statement("schema.create").split(";"):
+            run(text)
+
     try:
-        db.write(lambda run: run(text))
+        db.write(create)
     except DatabaseError:
         # IF NOT EXISTS can still lose to a command that makes the same index at the same moment.
-        db.write(lambda run: run(text))
+        db.write(create)
 
 
 def key(*parts: str) -> int:

@@ -1,6 +1,6 @@
 // On 5.26 a label that is matched as a parameter scans every node, and one that is written into the text has the
-// statement planned anew for each watch, which takes longer than the snapshot of a small one. So a snapshot finds
-// documents by index, and only `changed` has labels in its text.
+// statement planned anew for each watch, which takes longer than the snapshot of a small one. So only `changed` has
+// labels in its text, and the others find documents by index.
 
 //: mark
 // Each row is a label, and the snapshot whose web table it is to mark.

@@ -26,8 +26,11 @@ CREATE INDEX webdelta_value IF NOT EXISTS FOR (n:Value) ON (n.watch, n.name)
 CALL db.awaitIndexes(300)
 
 //: mark
+// A database that had no such node has nothing to migrate.
 MERGE (s:Webdelta {unique: 'schema'})
-SET s:Schema, s.version = $version, s.watch = '', s.migrating = true
+ON MATCH SET s.migrating = true
+SET s:Schema, s.version = $version, s.watch = ''
+RETURN s.migrating AS migrating
 
 //: migrating
 MATCH (s:Webdelta {unique: 'schema'}) SET s.migrating = true

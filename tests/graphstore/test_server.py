@@ -13,6 +13,8 @@ import psutil
 import pytest
 
 from graphstore.server import jars
+from graphstore.server.local import LocalServer
+from tests.support.inbox import eventually
 from tests.support.site import Reply
 from webdelta import Server, WebdeltaError
 
@@ -50,6 +52,21 @@ def test_commands_started_together_share_one_server_of_their_own(home, server, c
     }
     assert os.name == "nt" or stat.S_IMODE(Path(first["password_file"]).stat().st_mode) == 0o600
     assert cli.json("db", "stop")["running"] is False
+
+
+@pytest.mark.long
+def test_the_archive_of_classes_is_made_after_a_stop_and_serves_the_next_start(home, cli, tmp_path, monkeypatch):
+    jars.fetch(jars.pinned(), lambda *_: None)
+    (cache := tmp_path / "cache").mkdir()
+    (cache / "jars").symlink_to(jars.cache_folder() / "jars")
+    monkeypatch.setenv("WEBDELTA_CACHE", str(cache))
+    cli("db", "start")
+    cli("db", "stop")
+    assert not any(cache.glob("*.jsa"))
+    eventually(lambda: not any(cache.glob("*.part")), 300)
+    (archive,) = cache.glob("*.jsa")
+    cli("db", "start")
+    assert str(archive) in [mapped.path for mapped in LocalServer(home).process.memory_maps()]
 
 
 @pytest.mark.long

@@ -12,6 +12,7 @@ from cypher.parser import parse
 from cypher.values import Value, ValueResult
 from graphstore import cleanup, snapshots, values, watches
 from graphstore.comparison import Comparison
+from graphstore.gatherer import ALONE
 from graphstore.lease import Lease
 from graphstore.matching.graph import StoredGraph
 from graphstore.matching.negations import Doubt
@@ -177,7 +178,8 @@ class SnapshotRun:
         lease, policy = self._lease, self.policy
         new = StoredTable(lease.db, lease.watch, self._number)
         old, edited = self._tables.of(last, new), self._tables.edited(last)
-        comparison = Comparison(old, new, policy.query.settings.identity, edited, unpublished=True)
+        identity, is_batched = policy.query.settings.identity, lease.gatherer is not ALONE
+        comparison = Comparison(old, new, identity, edited, unpublished=True, one_of_many=is_batched)
         live = changes.Live(crawled.source, crawled.files) if self._request.live else None
         pending.site_wide, spots = changes.record(
             lease, last, pending.snapshot, comparison, policy, live, self._progress, crawled.dropped
