@@ -108,7 +108,7 @@ class Lease:
         """Raise BusyError if the lease has been taken away. It may be called as often as one likes."""
         if self._stoppable and time.monotonic() - self._checked_at >= CHECK_EVERY:
             self._checked_at = time.monotonic()
-            if not self.db.read(statement("lease.holds"), token=self._token, unique=self._unique):
+            if self._unique not in self.gatherer.run(_still_held, self):
                 raise self._lost()
 
     def keep(self) -> None:
@@ -236,6 +236,10 @@ def _acquire(leases: Sequence[Lease], stop_crawl: bool = False) -> dict[str, Map
 def _holders(run: Run, leases: Sequence[Lease]) -> dict[str, Mapping[str, Any]]:
     uniques = [lease._unique for lease in _in_lock_order(leases)]
     return {holder["name"]: holder for holder in run(statement("lease.holders"), uniques=uniques)[0][0]}
+
+
+def _still_held(leases: Sequence[Lease]) -> set[str]:
+    return set(leases[0].db.read(statement("lease.holds"), rows=_tokens(leases))[0][0])
 
 
 def _extend(leases: Sequence[Lease]) -> None:

@@ -37,8 +37,10 @@ RETURN collect([row[0], done, w.revision]) AS held
 REMOVE w.lease, w.lease_machine, w.lease_process, w.lease_until, w.lease_batch, w.lease_stoppable
 
 //: holds
-MATCH (w:Webdelta {unique: $unique}) USING INDEX SEEK w:Webdelta(unique) WHERE w.lease = $token
-RETURN true AS held
+// Those of the watches that still have their token.
+UNWIND $rows AS row
+MATCH (w:Webdelta {unique: row[0]}) USING INDEX SEEK w:Webdelta(unique) WHERE w.lease = row[1]
+RETURN collect(row[0]) AS held
 
 //: stop
 // Take the lease from a scheduled crawl. Like a writer that has stalled, it can then write nothing more.
