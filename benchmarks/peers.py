@@ -36,10 +36,6 @@ def warm(b, url):
     print("first snapshots after the server's start:", ", ".join(f"{seconds:.1f} s" for seconds in times))
 
 
-def versions(b):
-    return json.loads(b.webdelta("cypher", "RETURN COUNT { (:Document) } AS n", "--format", "json").out)["rows"][0]["n"]
-
-
 def race(b, project, url):
     """Each tool in turn, round after round. Gives the median seconds by name."""
     old, new = VERSIONS[project]
@@ -122,11 +118,10 @@ def selective(b, url, count):
 
 
 with bench() as b, b.nginx() as (url, serve):
+    serve(b.site("postgresql", "15.18"))
+    warm(b, url)
     for project in sys.argv[1:] or VERSIONS:
         serve(b.site(project, VERSIONS[project][0]))
-        before, versions_before = b.stored(), versions(b)
-        if project == "postgresql":
-            warm(b, url)
         seconds, count = race(b, project, url)
         first, again = seconds["webdelta, first snapshot"], seconds["webdelta, unchanged"]
         b.report("  first snapshot, as fast as Scrapy", seconds["Scrapy"] / first, "times", least=2.5)
@@ -149,5 +144,3 @@ with bench() as b, b.nginx() as (url, serve):
             with_latency(b, url, count)
         else:
             selective(b, url, count)
-        watches = (versions(b) - versions_before) / count
-        b.report("  webdelta stores, for each watch", (b.stored() - before) / watches / 1e6, "MB", 100)

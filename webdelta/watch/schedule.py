@@ -171,11 +171,17 @@ def _read(text: str) -> tuple[Settings, list[str], list[str], float]:
     starts = query.addresses
     hosts = sorted({re.sub(r"^\w+://(www\.)?|[/?#].*", "", url.lower().removeprefix("www.")) for url in starts})
     return (
-        query.settings,
+        _shared(query.settings),
         [value.name for value in query.values],
         hosts,
         math.inf if query.follows_links else len(starts),
     )
+
+
+@lru_cache(1000)
+def _shared(settings: Settings) -> Settings:
+    """Thousands of watches may have the same."""
+    return settings
 
 
 @lru_cache(1000)

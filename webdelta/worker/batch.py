@@ -32,6 +32,7 @@ from webdelta.worker.watch_run import WatchRun
 GROUP = 50  # watches in one transaction
 GATHERING = 0.05  # seconds for which a watch waits for others to come to its step
 SWITCH_INTERVAL = 0.05  # seconds. Each thread that waits for the interpreter wakes this often, and there are hundreds
+COLLECTING = 20_000, 2, 2  # thresholds. Each watch leaves cycles behind, and outlives a few collections
 MAX_THREADS = 20_000  # more than a worker ever hands out
 
 log = logging.getLogger("webdelta")
@@ -95,6 +96,7 @@ class BatchWorker:
 def _serve(orders: int) -> Outcome:
     sys.setswitchinterval(SWITCH_INTERVAL)
     gc.freeze()
+    gc.set_threshold(*COLLECTING)
     order = json.loads(sys.argv[1])
     with on_one_core(order.pop("core")), closing(BatchWorker(**order)) as worker, open(orders, "rb") as lines:
         for line in lines:

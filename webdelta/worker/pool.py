@@ -204,7 +204,7 @@ def _ahead(clock: Clock) -> float:
     return round((clock() - utc_now()).total_seconds(), 2)
 
 
-AHEAD = 16  # watches that one is given for each of its threads
+AHEAD = 12  # watches that one is given for each of its threads
 BATCH = 50
 IDLE = 60  # seconds, after which one with nothing to do is ended
 SILENT = 300  # seconds, after which one that has not finished a watch is ended, and that watch is taken alone
