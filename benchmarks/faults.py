@@ -195,7 +195,7 @@ def compare_with_served(tracker):
 
 
 def count_notices(tracker):
-    ids = [notice["message"].split()[-1] for notice in hook.received if "webdelta diff" in notice["message"]]
+    ids = [notice["id"] for notice in hook.received if notice["kind"] == "changes"]
     due = {(one.watch, one.snapshot) for name in ("site", *SMALL) for one in tracker.changes(name)}
     missing = due - {(name, int(number)) for name, number, *_ in (one.split("-") for one in ids)}
     b.report(f"of {len(due):,} notices, with {len(ids) - len(set(ids))} that came twice: missing", len(missing), "", 1)
