@@ -33,7 +33,7 @@ def test_the_database_is_killed_in_the_middle_of_a_snapshot(name, site, hook, sp
 
     def publish(text, last):
         # Enough for some batches to be written before the last page is asked for.
-        site.pages = {f"/{n}": page(f"Page {n}", f"{text}<!--{' ' * 700_000}-->", [f"/{n + 1}"]) for n in range(40)}
+        site.pages = {f"/{n}": page(f"Page {n}", f"{text}{n}<!--{' ' * 700_000}-->", [f"/{n + 1}"]) for n in range(40)}
         site.pages |= {"/": page("Home", "", ["/0"]), "/40": last}
 
     with Tracker() as tracker:
