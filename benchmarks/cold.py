@@ -54,7 +54,7 @@ with bench(demo=False) as b, b.nginx() as (url, serve):
             command("db", "stop")
             wait_for_archive(b.folder)
     assert any(b.folder.glob("*.jsa"))
-    report_starts("a later start", {command: seconds[1:] for command, seconds in starts.items()}, 1)
+    report_starts("a later start", {command: seconds[1:] for command, seconds in starts.items()}, 2 / 3)
     warm = [snapshot() for _ in range(7)][-ROUNDS:]
     first, later = (sorted(runs[-ROUNDS:], key=lambda run: run.seconds)[1] for runs in (cold, warm))
     what = f"the very first snapshot ({first.seconds:.1f} s) over a warm one ({later.seconds:.1f} s)"

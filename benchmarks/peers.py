@@ -130,7 +130,7 @@ with bench() as b, b.nginx() as (url, serve):
         ratio = seconds["urlwatch, unchanged"] / again
         b.report("  unchanged, as fast as urlwatch", ratio, "times", least=2 * (project == "postgresql"))
         b.report(
-            "  unchanged, over wget -r", again / seconds["wget -r"], "times", 2 if project == "postgresql" else None
+            "  unchanged, over wget -r", again / seconds["wget -r"], "times", 2 if project == "postgresql" else 1.5
         )
         if project == "postgresql":
             serve(b.site(project, VERSIONS[project][1]))
