@@ -24,10 +24,7 @@ def in_turns(both, number, *arguments):
 
 def postgresql(b, both, url, serve):
     times = {name: [] for name in ("first", "unchanged", "diff", "all changed")}
-    edited = b.site("postgresql", "15.20").with_name("edited")
-    edited.mkdir()
-    for number, file in enumerate(b.site("postgresql", "15.20").glob("*.html")):
-        (edited / file.name).write_bytes(file.read_bytes().replace(b"</p>", b" Revised %d.</p>" % number, 1))
+    edited = b.edited_site("postgresql", "15.20")
     for number in range(ROUNDS + 2):
         name, timed = f"pg{number}", partial(in_turns, both, number)
         timed("add", name, url, "--connections", 16)

@@ -178,6 +178,13 @@ class Bench:
                 archive.extractall(self.folder, filter="data")
         return self.folder / version
 
+    def edited_site(self, project, version):
+        """A copy with a new sentence, of its own, on every page."""
+        (edited := self.folder / f"{version}-edited").mkdir()
+        for number, file in enumerate(self.site(project, version).glob("*.html")):
+            (edited / file.name).write_bytes(file.read_bytes().replace(b"</p>", b" Revised %d.</p>" % number, 1))
+        return edited
+
     @contextmanager
     def nginx(self, addresses=("127.0.0.1",)):
         """Gives the URL, and a function that sets the folder to serve."""

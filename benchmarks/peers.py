@@ -73,10 +73,7 @@ def race(b, project, url):
 
 def all_changed(b, url, serve):
     """Each snapshot of a site with a new sentence on every page follows the first one that it is held against."""
-    site, times = b.site("postgresql", "15.18"), []
-    (edited := b.folder / "edited").mkdir()
-    for number, file in enumerate(site.glob("*.html")):
-        (edited / file.name).write_bytes(file.read_bytes().replace(b"</p>", b" Revised %d.</p>" % number, 1))
+    site, edited, times = b.site("postgresql", "15.18"), b.edited_site("postgresql", "15.18"), []
     for turn in range(ROUNDS["postgresql"] + 1):
         b.webdelta("add", name := f"edited{turn}", url, "--connections", CONNECTIONS)
         times.append([])

@@ -2,7 +2,7 @@
 
 from harness import bench, size_of
 
-SITES = {("postgresql", "15.18"): None, ("openjdk", "17.0.19"): 130}
+SITES = {("postgresql", "15.18"): 100, ("openjdk", "17.0.19"): 130}
 
 with bench() as b, b.nginx() as (url, serve):
     for (project, version), limit in SITES.items():

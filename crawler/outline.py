@@ -10,9 +10,5 @@ def pack(links: Mapping[str, tuple[str, ...]]) -> bytes:
 
 
 def unpack(outline: bytes) -> list[tuple[str, Sequence[str]]]:
-    lines = zlib.decompress(outline).decode().splitlines()
-    return [(line, ()) if " " not in line else _marked(*line.split(" ")) for line in lines]
-
-
-def _marked(url: str, *fails: str) -> tuple[str, Sequence[str]]:
-    return url, fails
+    parts = (line.partition(" ") for line in zlib.decompress(outline).decode().splitlines())
+    return [(url, fails.split(" ") if fails else ()) for url, _, fails in parts]

@@ -1,4 +1,4 @@
-"""Processes of this machine: start one that outlives this one, and name one so that its id can be reused."""
+"""Processes of this machine: start one that outlives this one, and name one in a way that survives reused ids."""
 
 import hashlib
 import os
@@ -26,6 +26,12 @@ def machine() -> str:
     # One user's processes may be hidden from another.
     digest = hashlib.sha256(os.fsencode(space + psutil.Process().username())).hexdigest()
     return f"{socket.gethostname()} [{digest[:12]}]"
+
+
+def python_module(name: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
+    """The command and the environment that run a module of this installation, whatever the working folder holds."""
+    paths = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    return [sys.executable, "-P", "-m", name, *arguments], os.environ | paths
 
 
 def start_detached(

@@ -13,15 +13,25 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import NamedTuple
 
 from graphstore.files import put_in_place
-from graphstore.processes import start_detached
+from graphstore.processes import python_module, start_detached
 
 CLASS_PATH = "classpath"  # a file of options for Java, in the server's folder
 _LOADED = "classes.txt"
 _ORDER = "classes.json"  # which Java is to make which archive
 _LONGEST_LINE = 4000  # Java refuses its own list if a line has over 4,096 characters
 _KEPT = 2  # archives, since each is large
+
+
+class Order(NamedTuple):
+    """All that it takes to make an archive."""
+
+    java: str
+    archive: Path
+    class_path: bytes
+    loaded: bytes
 
 
 def options(java: str, jars: list[Path], cache: Path, folder: Path) -> list[str]:
@@ -34,23 +44,28 @@ def options(java: str, jars: list[Path], cache: Path, folder: Path) -> list[str]
     return [f"-XX:DumpLoadedClassList={_LOADED}"]
 
 
-def start_archiving(folder: Path) -> None:
+def take_order(folder: Path) -> Order | None:
     """Once the server of `folder` has ended. If this fails, starts are only slower."""
     with suppress(OSError, ValueError):
         java, archive = json.loads((folder / _ORDER).read_text())
         (folder / _ORDER).unlink()
-        loaded = (folder / _LOADED).read_bytes()
+        order = Order(java, Path(archive), (folder / CLASS_PATH).read_bytes(), (folder / _LOADED).read_bytes())
         (folder / _LOADED).unlink()
-        if Path(archive).exists():
-            return
+        return order
+    return None
+
+
+def start_archiving(order: Order | None) -> None:
+    if order is None or order.archive.exists():
+        return
+    with suppress(OSError):
         # It works on copies, so that the data folder can be started again or removed meanwhile.
-        draft = Path(mkdtemp(".part", "classes-", Path(archive).parent))
-        shutil.copy(folder / CLASS_PATH, draft)
-        whole_lines = loaded.split(b"\n")[:-1]
+        draft = Path(mkdtemp(".part", "classes-", order.archive.parent))
+        (draft / CLASS_PATH).write_bytes(order.class_path)
+        whole_lines = order.loaded.split(b"\n")[:-1]
         (draft / _LOADED).write_bytes(b"".join(line + b"\n" for line in whole_lines if len(line) < _LONGEST_LINE))
-        paths = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        command = [sys.executable, "-P", "-m", __name__, java, str(draft), archive]
-        start_detached(command, draft.parent, subprocess.DEVNULL, os.environ | paths)
+        command, environment = python_module(__name__, order.java, str(draft), str(order.archive))
+        start_detached(command, draft.parent, subprocess.DEVNULL, environment)
 
 
 def _make_archive(java: str, draft: Path, archive: Path) -> None:

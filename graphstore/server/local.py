@@ -83,7 +83,9 @@ class LocalServer:
             return
         with self._lock():
             # A command that was interrupted may have left a server that is still starting.
+            order = None
             if self.process is None:
+                order = classes.take_order(self.folder)  # of a server that ended by itself, as in a shutdown
                 self._launch(progress)
             if not self._state().ready:
                 self._wait_until_ready(progress)
@@ -92,12 +94,13 @@ class LocalServer:
                         "Neo4j started, and stays running for the next command.", RunCommand("end it", ("db", "stop"))
                     )
                 )
+            classes.start_archiving(order)
 
     def stop(self) -> bool:
         """Stop the server; say whether it was running."""
         with self._lock():
             was_running = self._end(self._state().process)
-            classes.start_archiving(self.folder)
+            classes.start_archiving(classes.take_order(self.folder))
             return was_running
 
     def _end(self, stamp: str) -> bool:
@@ -118,7 +121,6 @@ class LocalServer:
 
         java = find_java()
         last = self._state()
-        classes.start_archiving(self.folder)  # after a server that ended by itself, as when the machine shut down
         paths = jars.fetch(jars.pinned(), progress)
         progress("Starting Neo4j", 0, None)
         bolt, http = config.choose_ports(last.bolt, last.http)

@@ -55,16 +55,21 @@ def test_commands_started_together_share_one_server_of_their_own(home, server, c
 
 
 @pytest.mark.long
-def test_the_archive_of_classes_is_made_after_a_stop_and_serves_the_next_start(home, cli, tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_the_archive_of_classes_is_made_after_a_server_has_ended(home, cli, tmp_path, monkeypatch, is_killed):
     jars.fetch(jars.pinned(), lambda *_: None)
     (cache := tmp_path / "cache").mkdir()
     (cache / "jars").symlink_to(jars.cache_folder() / "jars")
     monkeypatch.setenv("WEBDELTA_CACHE", str(cache))
     cli("db", "start")
-    cli("db", "stop")
+    if is_killed:
+        LocalServer(home).process.kill()
+        eventually(lambda: LocalServer(home).process is None)
+    cli("db", "start" if is_killed else "stop")
     assert not any(cache.glob("*.jsa"))
     eventually(lambda: not any(cache.glob("*.part")), 300)
     (archive,) = cache.glob("*.jsa")
+    cli("db", "stop")
     cli("db", "start")
     assert str(archive) in [mapped.path for mapped in LocalServer(home).process.memory_maps()]
 

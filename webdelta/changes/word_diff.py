@@ -160,7 +160,7 @@ class Words:
     def __init__(self, lines: list[Line]) -> None:
         self.lines = lines
         self.texts = [line.text for line in lines]
-        by_line = [(text if text.isascii() else spaced(text)).split(" ") for text in self.texts]
+        by_line = [spaced(text).split(" ") for text in self.texts]
         self.words = list(chain.from_iterable(by_line))
         self.starts = [0, *accumulate(map(len, by_line))]
         self._heading_starts: list[int] = []

@@ -1,13 +1,12 @@
 """The `webdelta` command. Nothing outside this package prints or picks an exit status."""
 
-import gc
 import io
 import logging
 import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from types import FrameType
 from typing import TYPE_CHECKING
@@ -25,12 +24,11 @@ _INTERRUPTED = "webdelta: interrupted. Nothing half done was kept."
 
 def program() -> int:
     """`main`, as a process of its own."""
-    memory.tune()
-    gc.disable()  # until the modules are loaded
+    memory.before_imports()
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
     try:
-        return main()
+        return main(loaded=memory.after_imports)
     except KeyboardInterrupt:
         print(_INTERRUPTED, file=sys.stderr)
         return 2
@@ -41,7 +39,7 @@ def program() -> int:
                 sys.stderr.flush()
                 sys.stdout.flush()
             os._exit(2)
-        gc.freeze()  # or Python would look through them all once more as it exits
+        memory.before_exit()
 
 
 def _interrupt(_: int, frame: FrameType | None) -> None:
@@ -57,7 +55,8 @@ def _leave(*_: object) -> None:
     os._exit(2)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, loaded: Callable[[], None] = lambda: None) -> int:
+    """`loaded` is called once the command's modules are."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -73,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # The driver logs each retry, and the error that follows says it better.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
     try:
-        return _run(options, console)
+        return _run(options, console, loaded)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -92,16 +91,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         log.removeHandler(console)
 
 
-def _run(options: Namespace, console: "Console") -> int:
+def _run(options: Namespace, console: "Console", loaded: Callable[[], None]) -> int:
     from pkgutil import resolve_name
 
     from webdelta.api.tracker import Tracker
     from webdelta.cli.output import Output
 
     command = resolve_name(options.run)
-    if not gc.isenabled():
-        gc.freeze()
-        gc.enable()
+    loaded()
     out = Output(console, options.format, getattr(options, "output", None))
     with Tracker(progress=console.progress) as tracker:
         return command(tracker, options, out) or 0

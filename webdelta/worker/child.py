@@ -142,7 +142,7 @@ def _one_run(orders: int) -> Outcome:
 
 def main(serve: Callable[[int], Outcome]) -> int:
     """`serve` is given what was standard input."""
-    memory.tune()
+    memory.after_imports()
     log.setLevel(logging.INFO)
     log.addHandler(_ToWorker())
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)

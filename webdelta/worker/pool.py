@@ -5,7 +5,6 @@ import logging
 import os
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -20,6 +19,7 @@ from graphstore import scheduler
 from graphstore.batches import batches
 from graphstore.database import Database
 from graphstore.lease import STALLED, Lease
+from graphstore.processes import python_module
 from graphstore.records import State
 from webdelta.snapshot import import_folder
 from webdelta.watch.schedule import Timetable, settings_of, utc_now
@@ -60,14 +60,10 @@ class Child:
             self._process.kill()
 
     def _spawn(self, module: str, order: dict[str, object], started: Callable[[], None] = lambda: None) -> int:
+        command, environment = python_module(f"webdelta.worker.{module}", json.dumps(order))
         with (
             suppress(BrokenPipeError),
-            subprocess.Popen(
-                [sys.executable, "-P", "-m", f"webdelta.worker.{module}", json.dumps(order)],
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-            ) as process,
+            subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process,
         ):
             self._process = process
             started()
