@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from graphstore import scheduler
 from graphstore.database import Database
 from graphstore.records import State
-from webdelta.watch.schedule import Timetable
+from webdelta.watch.schedule import Timetable, is_small
 
 OVERLAP = timedelta(seconds=5)  # a transaction shows later than the time that it wrote
 AFRESH = 1800  # seconds, after which all are read again, in case one was changed by hand
@@ -18,6 +18,7 @@ class DueList:
 
     def __init__(self) -> None:
         self.states: dict[str, State] = {}
+        self.small: set[str] = set()  # the names of those that can share a process
         self._times: dict[str, datetime] = {}  # when each next needs something
         self._since: datetime | None = None
         self._all_read = 0.0
@@ -36,8 +37,11 @@ class DueList:
         for name in names:
             self.states.pop(name, None)
             self._times.pop(name, None)
+            self.small.discard(name)
         for state in found:
             self.states[state.name] = state
+            if is_small(state):
+                self.small.add(state.name)
             timetable = Timetable(state)
             if times := list(filter(None, (timetable.next_run(now), timetable.notices_time(now)))):
                 self._times[state.name] = min(times)

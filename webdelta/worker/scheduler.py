@@ -6,7 +6,7 @@ import shutil
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import chain
@@ -21,7 +21,7 @@ from graphstore.records import State
 from webdelta.progress import no_progress
 from webdelta.storage.rotation import Rotation
 from webdelta.storage.server import Server
-from webdelta.watch.schedule import Timetable, hosts_of, is_small, settings_of, utc_now
+from webdelta.watch.schedule import Timetable, hosts_of, settings_of, utc_now
 from webdelta.watch.secrets import Secrets
 from webdelta.worker import requirements
 from webdelta.worker.backups import BackupThread
@@ -135,9 +135,7 @@ class Worker:
         self._check_disk()
         self._db = db = self._db or self._server.connect()
         now = self._clock()
-        if (
-            not once or len(self._due.states) <= MAX_DEDICATED_WATCHES
-        ):  # each of many is looked at again by whoever takes it
+        if not (once and self._has_many):  # each of many is looked at again by whoever takes it
             self._due.refresh(db, now, self._doubtful)
             self._doubtful = set()
         if self._trouble:
@@ -155,14 +153,17 @@ class Worker:
         soonest = self._due.next_time(now)
         return min(POLL, (soonest - now).total_seconds()) if soonest else POLL
 
-    def _waiting(self, now: datetime, once: bool) -> Iterator[State]:
-        states = list(self._due.states.values()) if once else self._due.pressing(now)
+    def _waiting(self, now: datetime, once: bool, small: Container[str]) -> Iterator[State]:
+        """The `small` ones come last, so that thousands of them need no look while there is no room for any."""
+        states = self._due.states.values() if once else self._due.pressing(now)
         passed = (
             self._outcomes.keys() if once else {name for name, end in self._resting.items() if end > time.monotonic()}
         )
-        for some in batches((one for one in states if one.name not in self._running and one.name not in passed), 2000):
-            # Python seeds this hash anew in each process. So a worker keeps to few hosts, and not to another's.
-            yield from sorted(some, key=lambda one: (hash(hosts_of(one.query)[0]), hash(one.name)))
+        waiting = [one for one in states if one.name not in self._running and one.name not in passed]
+        for are_small in (False, True):
+            for some in batches((one for one in waiting if (one.name in small) == are_small), 2000):
+                # Python seeds this hash anew in each process. So a worker keeps to few hosts, and not to another's.
+                yield from sorted(some, key=lambda one: (hash(hosts_of(one.query)[0]), hash(one.name)))
 
     def _work_for(self, db: Database, state: State, now: datetime, once: bool) -> Work | None:
         is_due = Timetable(state).due(now, once)
@@ -175,20 +176,24 @@ class Worker:
             log.info("%s: another process has it.", state.name)
             self._outcomes[state.name] = Outcome.BUSY
         hosts = hosts_of(state.query) if to_take and not settings_of(state.query).source else []
-        batched = self._may_batch(state) and (is_small(state) if to_take else not is_due)
+        may_batch = self._has_many and state.name not in self._alone
+        batched = may_batch and (state.name in self._due.small if to_take else not is_due)
         return None if state.busy else Work(state, to_take, hosts, batched)
 
-    def _may_batch(self, state: State) -> bool:
-        return len(self._due.states) > MAX_DEDICATED_WATCHES and state.name not in self._alone
+    @property
+    def _has_many(self) -> bool:
+        return len(self._due.states) > MAX_DEDICATED_WATCHES
 
     def _hand_out(self, db: Database, now: datetime, once: bool) -> None:
         """As many as there is room for, of those whose hosts no worker of another data folder is at."""
         room = {False: self._room(), True: self._batches.room()}
         load, chosen, self._waits = Counter(hosts[0] for hosts in self._running.values() if hosts), [], False
-        for state in self._waiting(now, once):
-            if room[True] <= 0 and self._may_batch(state) and is_small(state):
-                self._waits = True  # without a closer look, which thousands of them would make slow
-            elif work := self._work_for(db, state, now, once):
+        small = self._due.small - self._alone if self._has_many else set()
+        for state in self._waiting(now, once, small):
+            if room[True] <= 0 and state.name in small:
+                self._waits = True
+                break
+            if work := self._work_for(db, state, now, once):
                 crowded = work.hosts and load[work.hosts[0]] >= OF_ONE_HOST
                 if room[work.batched] <= 0 or crowded or self._hosts.are_taken(work.hosts):
                     self._waits = True
@@ -197,18 +202,18 @@ class Worker:
                 load.update(work.hosts[:1])
                 chosen.append(work)
         wanted = chain(*self._running.values(), *(work.hosts for work in chosen))
-        granted, small = self._hosts.claim(db, wanted), []
+        granted, together = self._hosts.claim(db, wanted), []
         for state, to_take, hosts, batched in chosen:
             if not granted.issuperset(hosts):
                 self._waits = True
                 continue
             self._running[state.name] = hosts
             if batched:
-                small.append(state.name)
+                together.append(state.name)
             else:
                 order = {"home": str(self._server.home), "name": state.name, "once": once, "only_notices": not to_take}
                 self._jobs[state.name] = Job(db, state, order, self._clock, self._has_ended)
-        self._batches.give(small, once)
+        self._batches.give(together, once)
 
     def _has_ended(self, name: str, outcome: Outcome) -> None:
         self._ended.put((name, outcome))
