@@ -160,7 +160,7 @@ def test_a_truncated_or_foreign_backup_changes_nothing(watch, site, cypher, tmp_
 
 DAMAGE = {
     "MATCH (b:Body {watch: $w}) WITH b LIMIT 1 SET b.digest = 'other'": "does not match its digest",
-    "MATCH (b:Body {watch: $w}) WITH b LIMIT 1 DETACH DELETE b": "lacks its page, body",
+    "MATCH (:Document {watch: $w, since: 2})-[:HAS_BODY]->(b) DETACH DELETE b": "lacks its page, body",
     "MATCH (d:Document {watch: $w, until: 2}) REMOVE d.until": "Intervals overlap",
     "MATCH (:Page {watch: $w})-[l:LINKS_TO]->() SET l.until = 1": "empty or missing interval",
     "MATCH (d:Document {watch: $w}) REMOVE d:$($w + '_latest')": "_latest is wrong",
