@@ -92,6 +92,9 @@ def as_a_member(one, wiki, name):
 
 
 def through_the_form(one, wiki):
+    # When two requests make a folder of its cache at once, DokuWiki prints an error on the page: a true change.
+    for digit in "0123456789abcdef":
+        (wiki.data / "cache" / digit).mkdir(exist_ok=True)
     login = ("--login", "/doku.php?id=start&do=login", "--login-check", "Log Out")
     fields = ("--login-field", f"u={USER}", "--login-field", f"p={PASSWORD}")
     one.webdelta("add", "form", wiki.origin + "/", *login, *fields)
