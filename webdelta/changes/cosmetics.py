@@ -1,9 +1,9 @@
 """Differences in text that cannot alter their meaning."""
 
 import re
-from collections.abc import Set
-from itertools import accumulate, takewhile, zip_longest
-from operator import eq
+from collections.abc import Iterator, Set
+from itertools import accumulate, starmap, takewhile, zip_longest
+from operator import eq, ne
 
 from crawler.content.extracted import Content
 
@@ -27,8 +27,7 @@ _DASH = re.compile(r"(?<=[^\W\d]) - (?=[^\W\d])")
 def read_alike(old: list[str], new: list[str]) -> bool:
     """Whether two runs of lines differ only in typography, and in where their lines break."""
     same = sum(takewhile(bool, map(eq, old, new)))  # lines
-    letters = (filter(_is_letter, "".join(side[same:])) for side in (old, new))
-    if any(a != b for a, b in zip_longest(*letters)):
+    if any(starmap(ne, zip_longest(_letters(old[same:]), _letters(new[same:])))):
         return False
     (text, spaces, breaks), (new_text, new_spaces, new_breaks) = _gaps(old), _gaps(new)
     if text != new_text:
@@ -46,8 +45,8 @@ def recased(old: Set[tuple[str, str]], new: Set[tuple[str, str]]) -> dict[str, s
     return {label: fresh[key] for target, label in old - new if (key := (target, label.casefold())) in fresh}
 
 
-def _is_letter(character: str) -> bool:
-    return character.isalnum() and character != "ʼ"
+def _letters(lines: list[str]) -> Iterator[str]:
+    return filter(str.isalnum, "".join(lines).replace("ʼ", ""))
 
 
 def _gaps(lines: list[str]) -> tuple[str, set[int], set[int]]:
