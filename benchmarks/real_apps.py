@@ -92,9 +92,6 @@ def as_a_member(one, wiki, name):
 
 
 def through_the_form(one, wiki):
-    # When two requests make a folder of its cache at once, DokuWiki prints an error on the page: a true change.
-    for digit in "0123456789abcdef":
-        (wiki.data / "cache" / digit).mkdir(exist_ok=True)
     login = ("--login", "/doku.php?id=start&do=login", "--login-check", "Log Out")
     fields = ("--login-field", f"u={USER}", "--login-field", f"p={PASSWORD}")
     one.webdelta("add", "form", wiki.origin + "/", *login, *fields)
@@ -156,8 +153,17 @@ def among_generated_pages(one, name, app, start, most_requests=None, most_others
     print(one.webdelta("diff", name).out)
 
 
-def dokuwiki(one):
+@contextmanager
+def steady_wiki():
+    """When two requests make a folder of its cache at once, DokuWiki prints an error on the page: a true change."""
     with DokuWiki() as wiki:
+        for digit in "0123456789abcdef":
+            (wiki.data / "cache" / digit).mkdir(exist_ok=True)
+        yield wiki
+
+
+def dokuwiki(one):
+    with steady_wiki() as wiki:
         with documents_across_the_upgrade(one):
             across_the_upgrade(one, wiki)
         as_a_member(one, wiki, "member")
@@ -165,7 +171,7 @@ def dokuwiki(one):
         as_a_member(one, wiki, "closed")
         wiki.open_to_visitors(True)
         as_a_visitor(one, "wiki", wiki)
-    with DokuWiki() as wiki:
+    with steady_wiki() as wiki:
         wiki.open_to_visitors(False)
         through_the_form(one, wiki)
 
